@@ -16,6 +16,7 @@ export * from './data/byte-writer.ts';
 export * from './data/cells.ts';
 export * from './data/chunk.ts';
 export * from './data/field.ts';
+export * from './data/json-path.ts';
 export * from './data/numeral.ts';
 export * from './data/path.ts';
 export * from './data/plain.ts';
