@@ -1,9 +1,10 @@
 import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { BIGQUERY_MEMORY, bigQueryMemoryTable } from './bigquery-memory.ts';
+import { type ConnectorBenchmark, connectorBenchmarks, withComparisons } from './connector.ts';
 import { DUCKDB_VERSION } from './duckdb.ts';
 import { loads } from './loads.ts';
-import { type Measurement, measure } from './measure.ts';
+import { type Contender, type Measurement, measure } from './measure.ts';
 import { type Comparison, moves } from './moves.ts';
 import { seedOrders } from './orders.ts';
 import { Workbench } from './workbench.ts';
@@ -36,13 +37,47 @@ function tableRow(
     yardstick.name,
     timeOf(theirs),
     `${ratio.toFixed(2)}x`,
-    `${target}x ${ratio <= target ? 'met' : 'MISSED'}`,
+    target === undefined ? '' : `${target}x ${ratio <= target ? 'met' : 'MISSED'}`,
     `${ours.peakMiB.toFixed(0)} MiB${ours.peakMiB <= MEMORY_TARGET_MIB ? '' : ' MISSED'}`,
   ];
   return `| ${cells.join(' | ')} |`;
 }
 
+function compare(comparisons: readonly Comparison[]): Map<Contender, Measurement> {
+  const contenders = new Set(comparisons.flatMap(({ subject, yardstick }) => [subject, yardstick]));
+  const measured = measure([...contenders], bench.folder, Number(flags.rounds));
+  for (const each of comparisons)
+    console.log(tableRow(each, measured.get(each.subject)!, measured.get(each.yardstick)!));
+  return measured;
+}
+
+/** Prints its comparisons, and gives its lines of the memory table. */
+async function runConnector(benchmark: ConnectorBenchmark): Promise<string[]> {
+  const comparisons = await withComparisons(benchmark, bench, (all) => {
+    const measured = compare(all);
+    return all.map(({ subject }) => ({ name: subject.name, peakMiB: measured.get(subject)!.peakMiB }));
+  });
+  if (tenth === undefined) {
+    tenth = await Workbench.open(Math.ceil(bench.rows / 10));
+    seedOrders(tenth);
+  }
+  const { folder } = tenth;
+  const smaller = await withComparisons(benchmark, tenth, (all) => [
+    ...measure(
+      all.map(({ subject }) => subject),
+      folder,
+      1,
+    ).values(),
+  ]);
+  return comparisons.map(
+    ({ name, peakMiB }, index) =>
+      `| ${name} | ${smaller[index]!.peakMiB.toFixed(0)} MiB | ${peakMiB.toFixed(0)} MiB |`,
+  );
+}
+
+const only = new RegExp(flags.only, 'i');
 const bench = await Workbench.open(Number(flags.rows));
+let tenth: Workbench | undefined;
 try {
   console.log(
     `${bench.rows.toLocaleString('en-US')} rows, medians of ${flags.rounds} (fastest-slowest), ${availableParallelism()} cores of ${cpus()[0]?.model}`,
@@ -51,20 +86,20 @@ try {
     `Node ${process.versions.node}, PostgreSQL ${bench.sql('show server_version').split(' ')[0]}, DuckDB ${DUCKDB_VERSION}\n`,
   );
   seedOrders(bench);
-  const comparisons = [...moves(bench), ...loads(bench)].filter(({ subject }) =>
-    new RegExp(flags.only, 'i').test(subject.name),
-  );
-  const contenders = new Set(comparisons.flatMap(({ subject, yardstick }) => [subject, yardstick]));
-  const measured = measure([...contenders], bench.folder, Number(flags.rounds));
   console.log(
     '| Move | faucet | Yardstick | Its time | Ratio | Target | Peak memory |\n|---|---|---|---|---|---|---|',
   );
-  for (const each of comparisons)
-    console.log(tableRow(each, measured.get(each.subject)!, measured.get(each.yardstick)!));
+  compare([...moves(bench), ...loads(bench)].filter(({ subject }) => only.test(subject.name)));
+  const growth: string[] = [];
+  for (const benchmark of await connectorBenchmarks(only)) growth.push(...(await runConnector(benchmark)));
   console.log(
     `\nEach output was checked equal to its yardstick's. The memory target is ${MEMORY_TARGET_MIB} MiB.`,
   );
-  if (new RegExp(flags.only, 'i').test(BIGQUERY_MEMORY)) console.log(`\n${await bigQueryMemoryTable(bench)}`);
+  if (growth.length > 0)
+    console.log(
+      ['\n| Peak memory | A tenth of the rows | All rows |', '|---|---|---|', ...growth].join('\n'),
+    );
+  if (only.test(BIGQUERY_MEMORY)) console.log(`\n${await bigQueryMemoryTable(bench)}`);
 } finally {
-  await bench.close();
+  await Promise.all([bench.close(), tenth?.close()]);
 }

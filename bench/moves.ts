@@ -9,7 +9,7 @@ export interface Comparison {
   readonly subject: Contender;
   readonly yardstick: Contender;
   /** The most that the subject's time may be, as a multiple of the yardstick's. */
-  readonly target: number;
+  readonly target?: number;
 }
 
 export const use = (type: string, config: object): object => ({ type, config });

@@ -3,6 +3,7 @@ import { COMPONENT_KINDS, componentsOf, nounOf } from '../cli/src/components.ts'
 import { propertiesOf } from '../cli/src/reference/blocks.ts';
 import { configShape, isRequired } from '../packages/config/src/index.ts';
 import type { Shape } from '../packages/core/src/index.ts';
+import { capabilitySection } from './capability-tables.ts';
 
 const code = (text: string): string => `\`${text}\``;
 
@@ -89,5 +90,5 @@ export function referencePage(): string {
   ]);
   const introduction =
     'Every key, generated from the schemas by `npm run generate`. [Configuration](configuration.md) explains tokens, templates and the matrix. The keys of a component go under its `config`.';
-  return `${['# Config reference', introduction, '## Top level', table(configShape(catalog)), ...sections].join('\n\n')}\n`;
+  return `${['# Config reference', introduction, ...capabilitySection(), '## Top level', table(configShape(catalog)), ...sections].join('\n\n')}\n`;
 }

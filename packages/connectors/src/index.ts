@@ -1,4 +1,4 @@
-import type { Definition, Sink, Source, StateStore } from '@faucet/core';
+import type { Definition, SinkDefinition, SourceDefinition, StateStore } from '@faucet/core';
 import { bigquerySink } from './bigquery/sink.ts';
 import { bigquerySource } from './bigquery/source.ts';
 import { csvSink } from './csv/sink.ts';
@@ -15,18 +15,12 @@ import { stdoutSink } from './stdout/sink.ts';
 export { matchingFiles } from './files/input-files.ts';
 export { appendLines, type Line, LineFile, removeLines } from './files/line-file.ts';
 
-export const sources: readonly Definition<Source>[] = [
+export const sources: readonly SourceDefinition[] = [
   postgresSource,
   bigquerySource,
   csvSource,
   jsonlSource,
   jsonSource,
 ];
-export const sinks: readonly Definition<Sink>[] = [
-  postgresSink,
-  bigquerySink,
-  jsonlSink,
-  csvSink,
-  stdoutSink,
-];
+export const sinks: readonly SinkDefinition[] = [postgresSink, bigquerySink, jsonlSink, csvSink, stdoutSink];
 export const stateStores: readonly Definition<StateStore>[] = [fileStore, postgresStore, memoryStore];

@@ -17,6 +17,7 @@ const GiB = 1024 ** 3;
 export const bigquerySink = defineSink({
   type: 'bigquery',
   summary: 'Loads a BigQuery table by load job, all rows at once, and creates it if it is missing.',
+  capabilities: { canRollBack: true, exactlyOnce: true, columns: 'evolvable' },
   options: option
     .object('', {
       project_id: projectOption,
@@ -55,10 +56,8 @@ export const bigquerySink = defineSink({
       uri: `bigquery://${[project_id, dataset_id, table_id].map((id) => secrets.masked(id)).join('.')}`,
       dataset: sinkDataset(settings, nameMask(context)),
       rowsPerWrite: given.batch_size,
-      canRollBack: true,
       writeMode: given.write_mode,
       commitsOnce: true,
-      columns: 'evolvable',
       destination: { id: `bigquery://${showTable(table)}`, replaces: given.write_mode === 'overwrite' },
       states: {
         read: async (key, signal) => (await states()).read(key, signal),

@@ -57,6 +57,7 @@ const options = option.object('', {
 export const bigquerySource = defineSource({
   type: 'bigquery',
   summary: 'Reads a query or a table from BigQuery, page by page.',
+  capabilities: { incremental: true, declares: 'types', tracesSql: true },
   options,
   query: { textKey: 'query', valuesKey: 'params', slotsBetween },
   check: (given) => [...checkConnection(given), ...checkQuery(given), ...checkIncremental(given.incremental)],

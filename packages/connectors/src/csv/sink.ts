@@ -9,6 +9,7 @@ import { CsvScanner } from './scanner.ts';
 export const csvSink = defineSink({
   type: 'csv',
   summary: 'Writes a CSV file. Null is an empty cell, and the empty string is "".',
+  capabilities: { canRollBack: true, exactlyOnce: false, columns: 'fixed' },
   options: option.object('', {
     path: outputPathOption.example('out/orders.csv'),
     delimiter: characterOption('A character or its byte number.').default(','),
@@ -22,9 +23,9 @@ export const csvSink = defineSink({
     ...fileSinkOptions,
   }),
   check: (options) => [...checkFileSink(options), ...checkDialect(options.delimiter, '"')],
-  async create(options, context) {
+  create(options, context) {
     const delimiter = byteOf(options.delimiter);
-    const sink = await fileSink(options, context, async (appendsTo, signal) => {
+    return fileSink(options, context, async (appendsTo, signal) => {
       const hasHeader = appendsTo !== undefined && options.write_headers;
       const layout = {
         delimiter,
@@ -37,7 +38,6 @@ export const csvSink = defineSink({
       };
       return new CsvEncoder(layout, context.log);
     });
-    return { ...sink, columns: 'fixed' };
   },
 });
 

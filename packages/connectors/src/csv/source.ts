@@ -6,6 +6,7 @@ import { CsvScanner } from './scanner.ts';
 export const csvSource = defineSource({
   type: 'csv',
   summary: 'Reads delimited text files. Every cell is a string until it is cast.',
+  capabilities: { incremental: false, declares: 'names', tracesSql: false },
   options: option.object('', {
     path: inputPathOption.example('orders.csv'),
     has_headers: option

@@ -5,6 +5,7 @@ import { JSON_LINES, PRETTY_JSON } from './encoder.ts';
 export const jsonlSink = defineSink({
   type: 'jsonl',
   summary: 'Writes a JSON Lines file.',
+  capabilities: { canRollBack: true, exactlyOnce: false },
   options: option.object('', {
     path: outputPathOption.example('out/orders.jsonl'),
     pretty: option

@@ -7,6 +7,7 @@ import { parseRecordsPath } from './records-path.ts';
 export const jsonlSource = defineSource({
   type: 'jsonl',
   summary: 'Reads JSON Lines files: one object on each line, with every digit kept.',
+  capabilities: { incremental: false, declares: 'nothing', tracesSql: false },
   options: option.object('', { path: inputPathOption.example('orders.jsonl'), ...fileSourceOptions }),
   check: checkFileSource,
   create: (options, context) =>
@@ -16,6 +17,7 @@ export const jsonlSource = defineSource({
 export const jsonSource = defineSource({
   type: 'json',
   summary: 'Reads an array of objects from JSON files of any size.',
+  capabilities: { incremental: false, declares: 'nothing', tracesSql: false },
   options: option.object('', {
     path: inputPathOption.example('orders.json'),
     records_path: option

@@ -23,6 +23,7 @@ import {
 export const postgresSink = defineSink({
   type: 'postgres',
   summary: 'Loads a PostgreSQL table by COPY, in one transaction, and creates it if it is missing.',
+  capabilities: { canRollBack: true, exactlyOnce: true, columns: 'evolvable' },
   options: option.object('', {
     connection_url: connectionUrlOption,
     table_name: option
@@ -62,9 +63,7 @@ export const postgresSink = defineSink({
       uri: tableUri(given.connection_url, given.schema, given.table_name, secrets),
       dataset: sinkDataset(given, nameMask(context)),
       rowsPerWrite: given.batch_size,
-      canRollBack: true,
       writeMode: given.write_mode,
-      columns: 'evolvable',
       destination: {
         id: tableId(given.connection_url, settings.table),
         replaces: given.write_mode === 'overwrite',

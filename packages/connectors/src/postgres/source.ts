@@ -46,6 +46,7 @@ const options = option.object('', {
 export const postgresSource = defineSource({
   type: 'postgres',
   summary: 'Reads a query or a table from PostgreSQL, by COPY.',
+  capabilities: { incremental: true, declares: 'types', tracesSql: true },
   options,
   query: { textKey: 'query', valuesKey: 'params', slotsBetween },
   check: (given) => [

@@ -49,6 +49,7 @@ const ENCODERS = {
 export const stdoutSink = defineSink({
   type: 'stdout',
   summary: 'Prints records. A failed run cannot take them back.',
+  capabilities: { canRollBack: false, exactlyOnce: false },
   options: option.object('', {
     destination: option.choice('The stream to print to.', ['stdout', 'stderr']).default('stdout'),
     format: option
@@ -67,7 +68,6 @@ export const stdoutSink = defineSink({
     },
     rowsPerWrite: flush_per_record ? 1 : batch_size,
     rowLimit: max_records,
-    canRollBack: false,
     open: async (signal) =>
       new TextWriter(destination, ENCODERS[format], standardOutput(process[destination]), signal),
     async *probe(): AsyncGenerator<ProbeResult> {

@@ -109,8 +109,33 @@ export interface Sink {
   readonly columns?: 'fixed' | 'evolvable';
 }
 
+/**
+ * The most that a sink can do, whatever its options. The reference shows it, and the connector suite holds it true.
+ * Its write modes, and whether it creates tables, are read off the options `write_mode`, `append` and `create_table`.
+ */
+export interface SinkCapabilities extends Pick<Sink, 'canRollBack' | 'columns'> {
+  /** It has `states`, so a bookmark is committed together with its rows. */
+  readonly exactlyOnce: boolean;
+}
+
+export interface SinkDefinition<Options = unknown> extends Definition<Sink, Options> {
+  readonly capabilities: SinkCapabilities;
+}
+
+/** It takes `canRollBack` and `columns` from the capabilities, and sets them only where its options change them. */
+type CreatedSink = Omit<Sink, 'canRollBack'> & Partial<Pick<Sink, 'canRollBack'>>;
+
 export function defineSink<Options>(
-  declared: Omit<Definition<Sink, Options>, 'kind'>,
-): Definition<Sink, Options> {
-  return { kind: 'sink', ...declared };
+  declared: Omit<Definition<CreatedSink, Options>, 'kind'> & Pick<SinkDefinition, 'capabilities'>,
+): SinkDefinition<Options> {
+  const { canRollBack, columns } = declared.capabilities;
+  return {
+    kind: 'sink',
+    ...declared,
+    create: async (options, context) => ({
+      canRollBack,
+      columns,
+      ...(await declared.create(options, context)),
+    }),
+  };
 }

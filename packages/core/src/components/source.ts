@@ -38,8 +38,22 @@ export interface Source {
   readonly readsOnce?: boolean;
 }
 
+/** The most that a source can do, whatever its options. The reference shows it, and the connector suite holds it true. */
+export interface SourceCapabilities {
+  /** It has `increments`, so a run can go on from where the last one stopped. */
+  readonly incremental: boolean;
+  /** What its first batch knows of the fields, before any record is read. */
+  readonly declares: 'types' | 'names' | 'nothing';
+  /** Its dataset has `sql`, so full lineage follows columns through a query to their tables. */
+  readonly tracesSql: boolean;
+}
+
+export interface SourceDefinition<Options = unknown> extends Definition<Source, Options> {
+  readonly capabilities: SourceCapabilities;
+}
+
 export function defineSource<Options>(
-  declared: Omit<Definition<Source, Options>, 'kind'>,
-): Definition<Source, Options> {
+  declared: Omit<SourceDefinition<Options>, 'kind'>,
+): SourceDefinition<Options> {
   return { kind: 'source', ...declared };
 }

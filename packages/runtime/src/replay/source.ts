@@ -41,6 +41,7 @@ interface Group {
 /** The payloads of these letters, which must be objects, in order. `path` names their file or files in lineage. */
 export function replaySource(path: string, letters: () => AsyncIterable<PlacedLetter>): Configured<Source> {
   const definition = defineSource({
+    capabilities: { incremental: false, declares: 'nothing', tracesSql: false },
     type: 'dlq',
     summary: 'Reads the payloads of dead letters.',
     options: option.object('', {}),

@@ -1,0 +1,24 @@
+import { execFileSync } from 'node:child_process';
+import { duckdbProgram } from '../duckdb.ts';
+import { type Comparison, toFile, use } from '../moves.ts';
+import { digestOfBytes } from '../orders.ts';
+import type { Workbench } from '../workbench.ts';
+
+export default function json(bench: Workbench): Comparison[] {
+  const duckdb = duckdbProgram();
+  const seed =
+    "copy (from read_csv('orders.csv', all_varchar = true)) to 'orders.json' (format json, array true)";
+  execFileSync(duckdb, ['-c', seed], { cwd: bench.folder });
+  const faucet = bench.faucet('json-jsonl', {
+    source: use('json', { path: 'orders.json' }),
+    sink: use('jsonl', { path: 'output' }),
+  });
+  const copy = `copy (from read_json_objects('orders.json', format = 'array')) to 'output' (format csv, header false, quote '')`;
+  const digest = (): string => digestOfBytes(bench, 'output');
+  return [
+    {
+      subject: toFile(bench, 'JSON array -> JSONL', faucet, digest),
+      yardstick: toFile(bench, 'DuckDB', [duckdb, '-c', copy], digest),
+    },
+  ];
+}
