@@ -1,12 +1,9 @@
-import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { type Command, launch, run } from './command.ts';
 import { freePort } from './free-port.ts';
-import { installed } from './install.ts';
+import { installPython, pythonIn } from './python.ts';
 import { startServer } from './server.ts';
 
-const REQUIREMENTS = fileURLToPath(new URL('bigquery-requirements.txt', import.meta.url));
 const PROJECT_ID = 'faucet-test';
 const PROBE_TIMEOUT_MS = 10_000;
 
@@ -26,7 +23,7 @@ export interface BigQueryService {
 
 /** Starts the local-bigquery emulator on loopback. docs/interop.md lists where it differs from BigQuery. */
 export async function startBigQuery(): Promise<BigQueryService> {
-  const home = await installed('bigquery', await readFile(REQUIREMENTS, 'utf8'), install);
+  const home = await installPython('bigquery', installExtensions);
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
   // The script is given to Python because its first line names the folder that it was installed in.
@@ -41,22 +38,14 @@ export async function startBigQuery(): Promise<BigQueryService> {
   const { stop } = await startServer({
     name: 'bigquery',
     start: (cwd: string): Promise<Command> =>
-      launch(python(home), [...args, `--data-dir=${cwd}`], { cwd, env }),
+      launch(pythonIn(home), [...args, `--data-dir=${cwd}`], { cwd, env }),
     isReady: (): Promise<boolean> => listsDatasets(url),
   });
   return { url, projectId: PROJECT_ID, stop };
 }
 
-function python(home: string): string {
-  return join(home, 'venv/bin/python');
-}
-
-async function install(cwd: string): Promise<void> {
-  // pyenv runs only the versions that are selected.
-  await run('python3.13', ['-m', 'venv', 'venv'], { cwd, env: { PYENV_VERSION: '3.13' } });
-  const options = ['--quiet', '--no-deps', '--no-compile', '--no-input', '--disable-pip-version-check'];
-  await run(python(cwd), ['-m', 'pip', 'install', ...options, '-r', REQUIREMENTS], { cwd });
-  await run(python(cwd), ['-c', INSTALL_EXTENSIONS], { cwd, env: { HOME: cwd } });
+async function installExtensions(cwd: string): Promise<void> {
+  await run(pythonIn(cwd), ['-c', INSTALL_EXTENSIONS], { cwd, env: { HOME: cwd } });
 }
 
 // The emulator listens before it opens its database, so only a real request shows that it works.
