@@ -4,6 +4,7 @@ import {
   FaucetError,
   type FieldType,
   findColumn,
+  isDated,
   isList,
   mayBeNested,
   Numeral,
@@ -24,7 +25,6 @@ import {
 import { type Condition, ORDERINGS, oneOf, orderedAgainst } from './filter/conditions.ts';
 import { scaleFor } from './filter/scales.ts';
 import { influencedBy, keepRows } from './shared/columns.ts';
-import { isDated } from './shared/moment.ts';
 import { type Warn, warnOnce } from './shared/warn-once.ts';
 
 const options = option.object('', {

@@ -1,7 +1,7 @@
+import { parseMoment, spellTimestamp } from '@faucet/core';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { respellUsualTimestamp } from '../src/cast/rfc-3339.ts';
-import { parseMoment, spellTimestamp } from '../src/shared/moment.ts';
 
 test('the shortcut for usual timestamps gives what parsing and spelling them gives', () => {
   const parts = [

@@ -1,8 +1,9 @@
 import { isList, isMap, JsonSyntaxError, Numeral, parseJson, quoted, textOf, type Value } from '@faucet/core';
+import { fitsDigits, fitsDouble, fitsInt64 } from '../shared/number-fit.ts';
+import { Unfit, wrongType } from '../shared/unfit.ts';
 import { findByName, itemOf, type TableColumn, typeName } from './columns.ts';
-import { type DecimalType, fitsDecimal, fitsDigits, fitsDouble, fitsInt64, fitsJson } from './numbers.ts';
+import { type DecimalType, fitsDecimal, fitsJson } from './numbers.ts';
 import { datedText, timeText } from './times.ts';
-import { Unfit, wrongType } from './unfit.ts';
 
 export const DEEPEST_JSON = 500;
 const BASE64 = /^[A-Za-z0-9+/]*={0,2}$/;

@@ -9,8 +9,8 @@ import {
   textOf,
   type Value,
 } from '@faucet/core';
+import { plainDigits } from '../shared/number-fit.ts';
 import { findByName, itemOf, type TableColumn } from './columns.ts';
-import { plainDigits } from './numbers.ts';
 
 const EXACT_NUMBER_TYPES = new Set(['INT64', 'NUMERIC', 'BIGNUMERIC']);
 

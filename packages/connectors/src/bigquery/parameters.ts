@@ -1,5 +1,6 @@
 import { isList, isMap, Numeral, type OptionFault, textOf, type Value } from '@faucet/core';
-import { fitsDecimal, fitsInt64 } from './numbers.ts';
+import { fitsInt64 } from '../shared/number-fit.ts';
+import { fitsDecimal } from './numbers.ts';
 import type { QueryParameter } from './rest-types.ts';
 
 const INSTANT = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d(?::\d\d)?)$/;

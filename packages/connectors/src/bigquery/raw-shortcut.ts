@@ -1,7 +1,7 @@
 import { Ascii, type FieldType, isDigit, type TypeKind } from '@faucet/core';
+import { SAFE_DIGITS } from '../shared/number-fit.ts';
 import type { TableColumn } from './columns.ts';
 import { DEEPEST_JSON } from './fit-value.ts';
-import { SAFE_DIGITS } from './numbers.ts';
 
 /** Whether the JSON that a raw cell was copied as can stay. If not, its value is checked. */
 export type RawCheck = (bytes: Buffer, start: number, end: number) => boolean;

@@ -11,12 +11,12 @@ import {
   type Value,
 } from '@faucet/core';
 import { ColumnWriter } from '../shared/column-writer.ts';
+import { Unfit } from '../shared/unfit.ts';
 import type { TableColumn } from './columns.ts';
 import { fitValue } from './fit-value.ts';
 import { loadJson } from './load-json.ts';
 import type { NewColumn } from './new-column.ts';
 import { rawCheckBetween } from './raw-shortcut.ts';
-import { Unfit } from './unfit.ts';
 
 export type InvalidValuePolicy = 'error' | 'null' | 'strip';
 

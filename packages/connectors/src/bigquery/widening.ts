@@ -1,8 +1,8 @@
 import type { Value } from '@faucet/core';
+import { Unfit } from '../shared/unfit.ts';
 import type { TableColumn } from './columns.ts';
 import { fitValue } from './fit-value.ts';
 import type { Table } from './rest-types.ts';
-import { Unfit } from './unfit.ts';
 
 /** What ALTER COLUMN can make of each type and keep every value, narrowest first. None has a length or a scale. */
 const WIDER_TYPES: Record<string, readonly string[]> = {

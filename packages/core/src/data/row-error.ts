@@ -29,7 +29,7 @@ export class RowError extends FaucetError {
 /** A fault in one row, named by where the row stood in its source: `orders.csv line 3, column "qty": ...`. */
 export function rowError(code: ErrorCode, fault: RowFault): FaucetError {
   const { places, row, column, problem, value } = fault;
-  const place = `${places.file === undefined ? 'row' : `${places.file} line`} ${places.numbers[row]}`;
+  const place = `${places.file === undefined ? 'row' : `${places.file} ${places.unit ?? 'line'}`} ${places.numbers[row]}`;
   const where = column === undefined ? place : `${place}, column ${quoted(column)}`;
   const detail = value === undefined ? fault.detail : `The value is ${abridged(stringifyJson(value))}.`;
   return new RowError(code, `${where}: ${problem}`, { ...fault, detail, serial: places.serials?.[row] });

@@ -1,12 +1,13 @@
-import { Numeral, type TypeKind } from '@faucet/core';
 import {
   isDated,
   isEndOfTime,
   type Moment,
+  Numeral,
   parseMoment,
   spellDate,
   spellTimestamp,
-} from '../shared/moment.ts';
+  type TypeKind,
+} from '@faucet/core';
 import { fitsInt64, INT64_DIGITS, isNonFinite, isNumeric } from '../shared/numbers.ts';
 import { numberReaderFor, type ReadNumber, readNumber } from './number-text.ts';
 import { respellUsualTimestamp } from './rfc-3339.ts';

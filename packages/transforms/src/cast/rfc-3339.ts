@@ -1,4 +1,4 @@
-import { parseMoment, spellFraction, withoutEndZeros } from '../shared/moment.ts';
+import { parseMoment, spellFraction, withoutEndZeros } from '@faucet/core';
 
 const USUAL =
   /^\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])[T ](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z|[+-](?:[01]\d|2[0-3]):[0-5]\d)$/;

@@ -1,10 +1,4 @@
-import {
-  ifOnCalendar,
-  type Moment,
-  minutesOfOffset,
-  OFFSET_PATTERN,
-  withoutEndZeros,
-} from '../shared/moment.ts';
+import { ifOnCalendar, type Moment, minutesOfOffset, OFFSET_PATTERN, withoutEndZeros } from '@faucet/core';
 import { literalPattern } from '../shared/text.ts';
 
 type Unit = keyof Moment | 'half of the day' | 'weekday';

@@ -1,5 +1,15 @@
-import { isList, isMap, Numeral, type TypeKind, type Value, valuesEqual } from '@faucet/core';
-import { epochSeconds, isDated, isEndOfTime, parseMoment } from '../shared/moment.ts';
+import {
+  epochSeconds,
+  isDated,
+  isEndOfTime,
+  isList,
+  isMap,
+  Numeral,
+  parseMoment,
+  type TypeKind,
+  type Value,
+  valuesEqual,
+} from '@faucet/core';
 import { isNonFinite, isNumeric } from '../shared/numbers.ts';
 
 /** One way of comparing values. */

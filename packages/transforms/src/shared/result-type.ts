@@ -1,5 +1,12 @@
-import { ANY, type FieldType, Numeral, type TypeKind, type Value } from '@faucet/core';
-import { parseMoment, spellDate } from './moment.ts';
+import {
+  ANY,
+  type FieldType,
+  Numeral,
+  parseMoment,
+  spellDate,
+  type TypeKind,
+  type Value,
+} from '@faucet/core';
 import { fitsInt64, isNonFinite } from './numbers.ts';
 
 /** The type of a field after a step put these values in it: its old kind, if they all are of it. */

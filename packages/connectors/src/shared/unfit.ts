@@ -1,6 +1,6 @@
 import type { FaultKind } from '@faucet/core';
 
-/** A value that a column cannot hold, or that BigQuery would change on the way in. */
+/** A value that a column cannot hold, or that it would change on the way in. */
 export class Unfit {
   constructor(
     readonly problem: string,

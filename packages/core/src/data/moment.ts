@@ -1,4 +1,5 @@
-import type { TypeKind, Value } from '@faucet/core';
+import type { TypeKind } from './field.ts';
+import type { Value } from './value.ts';
 
 /** A date and time as written. No `Date` is involved, so no digit and no year is lost. */
 export interface Moment {
