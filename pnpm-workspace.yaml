@@ -6,6 +6,8 @@ packages:
 ignoredBuiltDependencies:
   - esbuild
 
-# Unpatched, an idle connection renews a 1 ms timer for ever, with a delay that newer Nodes warn of.
 patchedDependencies:
+  # Unpatched, an idle connection renews a 1 ms timer for ever, with a delay that newer Nodes warn of.
   kafkajs@2.2.4: patches/kafkajs@2.2.4.patch
+  # Unpatched, a block's last match can start in its last 12 bytes, which the reference decoder refuses.
+  lz4js@0.2.0: patches/lz4js@0.2.0.patch

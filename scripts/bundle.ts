@@ -1,4 +1,4 @@
-import { chmod, copyFile, rm } from 'node:fs/promises';
+import { chmod, copyFile, cp, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build, type Plugin } from 'esbuild';
@@ -8,6 +8,9 @@ import { precompiledValidatorsSource } from '../packages/config/src/index.ts';
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
 
 const SQL_PARSER = 'packages/sql-lineage/node_modules/libpg-query/wasm/libpg-query.wasm';
+const ZSTD = 'packages/connectors/node_modules/@structured-world/structured-zstd';
+/** The library reads one of these from beside its chunk. */
+const ZSTD_BUILDS = ['simd', 'scalar'].map((build) => join(build, 'structured_zstd_wasm_bg.wasm'));
 
 // The bundled CommonJS libraries still call `require` for Node's own modules.
 const REQUIRE_SHIM =
@@ -92,6 +95,7 @@ export async function bundle(folder: string): Promise<string> {
     logLevel: 'warning',
   });
   await copyFile(join(ROOT, SQL_PARSER), join(folder, 'chunks', basename(SQL_PARSER)));
+  for (const file of ZSTD_BUILDS) await cp(join(ROOT, ZSTD, file), join(folder, 'chunks', file));
   await bundlePage(join(folder, 'chunks'));
   const entry = join(folder, 'faucet.js');
   await chmod(entry, 0o755);

@@ -1,0 +1,61 @@
+import { createHash } from 'node:crypto';
+import { describe, expect, test } from 'vitest';
+import { loadCodec } from '../src/codecs/index.ts';
+import { ZstdDecoder } from '../src/codecs/zstd.ts';
+
+const noise = (length) => createHash('shake128', { outputLength: length }).update('seed').digest();
+const text = (length) => Buffer.alloc(length, 'order 17, shipped; ');
+const SAMPLES = [0, 1, 14, 15, 270, 140_000].flatMap((length) => [noise(length), text(length)]);
+
+describe.each(['gzip', 'snappy', 'snappy_xerial', 'lz4_block', 'lz4_frame', 'zstd'] as const)(
+  '%s',
+  (name) => {
+    test('gives back what it was given', async () => {
+      const codec = await loadCodec(name);
+      for (const sample of SAMPLES)
+        expect(codec.decompress(codec.compress(sample), sample.length).equals(sample)).toBe(true);
+      expect(codec.compress(text(140_000)).length).toBeLessThan(14_000);
+    });
+
+    test('stops at the limit', async () => {
+      const codec = await loadCodec(name);
+      expect(() => codec.decompress(codec.compress(text(140_000)), 139_999)).toThrow();
+    });
+  },
+);
+
+test.each(['snappy_xerial', 'lz4_frame', 'zstd'] as const)(
+  '%s reads every frame, and no part of one',
+  async (name) => {
+    const codec = await loadCodec(name);
+    const two = Buffer.concat([codec.compress(text(50)), codec.compress(noise(50))]);
+    expect(codec.decompress(two, 100)).toEqual(Buffer.concat([text(50), noise(50)]));
+    expect(() => codec.decompress(two.subarray(0, -1), 100)).toThrow('cut short');
+  },
+);
+
+test("Kafka's snappy reads a bare block, which librdkafka writes", async () => {
+  const bare = (await loadCodec('snappy')).compress(text(500));
+  expect((await loadCodec('snappy_xerial')).decompress(bare, 500)).toEqual(text(500));
+});
+
+test('an LZ4 block starts no match in its last 12 bytes, which the format forbids', async () => {
+  const late = Buffer.concat([noise(40), noise(11)]);
+  expect((await loadCodec('lz4_block')).compress(late).subarray(-51)).toEqual(late);
+});
+
+test('zstd is read in chunks cut anywhere, past skippable frames', async () => {
+  const frame = (await loadCodec('zstd')).compress(text(300));
+  const input = Buffer.concat([Buffer.from('502a4d1803000000010203', 'hex'), frame, frame]);
+  const decoder = new ZstdDecoder();
+  const pieces = [...input].flatMap((byte) => [...decoder.push(Buffer.of(byte))]);
+  decoder.finish();
+  expect(Buffer.concat(pieces)).toEqual(Buffer.concat([text(300), text(300)]));
+});
+
+test('zstd notices a changed byte', async () => {
+  const codec = await loadCodec('zstd');
+  const frame = codec.compress(noise(100));
+  frame[50] ^= 1;
+  expect(() => codec.decompress(frame, 100)).toThrow('checksum');
+});
