@@ -1,11 +1,13 @@
 import { type BigQueryService, startBigQuery } from './bigquery.ts';
 import { type KafkaService, startKafka } from './kafka.ts';
 import { type PostgresService, startPostgres } from './postgres.ts';
+import { type S3Service, startS3 } from './s3.ts';
 
 export type { BigQueryService, KafkaService, PostgresService };
 
 export interface Services {
   readonly postgres: PostgresService;
+  readonly s3: S3Service;
   readonly kafka: KafkaService;
   readonly bigquery: BigQueryService;
 }
@@ -35,6 +37,17 @@ const DEFINITIONS: { readonly [Name in ServiceName]: Definition<Services[Name]> 
   postgres: {
     start: startPostgres,
     variables: ({ url }: PostgresService): Variables => ({ FAUCET_TEST_PG_URL: url }),
+  },
+  s3: {
+    start: startS3,
+    variables: ({ url, bucket, rclone, reader, env }: S3Service): Variables => ({
+      S3_URL: url,
+      S3_BUCKET: bucket,
+      S3_READER_KEY_ID: reader.accessKey,
+      S3_READER_SECRET: reader.secretKey,
+      S3_CLIENT: rclone,
+      ...env,
+    }),
   },
   kafka: {
     start: startKafka,
