@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { writeFile } from 'node:fs/promises';
+import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Command, launch, run } from './command.ts';
 import { freePort } from './free-port.ts';
@@ -8,6 +8,7 @@ import { startServer } from './server.ts';
 
 const PACKAGES = ['seaweedfs=4.18', 'rclone=1.73.3'];
 const HOST = '127.0.0.1';
+const PARTS = ['master', 'volume', 'filer', 's3'];
 const BUCKET = 'faucet-test';
 
 export interface S3Service {
@@ -40,11 +41,13 @@ export async function startS3(): Promise<S3Service> {
     { name: 'admin', credentials: [admin], actions: ['Admin', 'Read', 'List', 'Tagging', 'Write'] },
     { name: 'reader', credentials: [reader], actions: ['Read', 'List'] },
   ];
-  const { stop } = await startServer({
+  const grpcPorts = new Map<string, number>();
+  for (const part of PARTS) grpcPorts.set(part, await freePort());
+  const server = await startServer({
     name: 's3',
     async start(cwd: string): Promise<Command> {
       await writeFile(join(cwd, 'identities.json'), JSON.stringify({ identities }));
-      return launch(join(home, 'env/bin/weed'), await serverArguments(cwd, port), { cwd });
+      return launch(join(home, 'env/bin/weed'), await serverArguments(cwd, port, grpcPorts), { cwd });
     },
     // The gateway listens before a volume can take data, so only an upload shows that it works.
     isReady: (): Promise<boolean> =>
@@ -53,6 +56,12 @@ export async function startS3(): Promise<S3Service> {
         () => false,
       ),
   });
+  async function stop(): Promise<void> {
+    await server.stop();
+    // No option moves these into the server's folder.
+    for (const [part, grpcPort] of grpcPorts)
+      await rm(`/tmp/seaweedfs-${part}-grpc-${grpcPort}.sock`, { force: true });
+  }
   return { url, bucket: BUCKET, rclone, env, reader, stop };
 }
 
@@ -77,10 +86,17 @@ function clientVariables(url: string, { accessKey, secretKey }: Key): Record<str
   };
 }
 
-async function serverArguments(folder: string, s3Port: number): Promise<string[]> {
-  const ports = [`-s3.port=${s3Port}`, `-s3.port.grpc=${await freePort()}`, '-s3.port.iceberg=0'];
-  for (const part of ['master', 'volume', 'filer'])
-    ports.push(`-${part}.port=${await freePort()}`, `-${part}.port.grpc=${await freePort()}`);
+async function serverArguments(
+  folder: string,
+  s3Port: number,
+  grpcPorts: ReadonlyMap<string, number>,
+): Promise<string[]> {
+  const ports = ['-s3.port.iceberg=0'];
+  for (const [part, grpcPort] of grpcPorts)
+    ports.push(
+      `-${part}.port=${part === 's3' ? s3Port : await freePort()}`,
+      `-${part}.port.grpc=${grpcPort}`,
+    );
   return [
     '-logtostderr',
     'server',

@@ -2,8 +2,8 @@ import { Ascii, defineSink, LIMITS, option } from '@faucet/core';
 import type { Compression } from '../files/compression.ts';
 import { checkFileSink, fileSink, fileSinkOptions, outputPathOption } from '../files/file-sink.ts';
 import { readFile } from '../files/file-source.ts';
-import { byteOf, characterOption, checkDialect } from './dialect.ts';
-import { CsvEncoder } from './encoder.ts';
+import { byteOf, checkDialect } from './dialect.ts';
+import { csvEncoder, csvWriteOptions } from './format.ts';
 import { CsvScanner } from './scanner.ts';
 
 export const csvSink = defineSink({
@@ -12,14 +12,7 @@ export const csvSink = defineSink({
   capabilities: { canRollBack: true, exactlyOnce: false, columns: 'fixed' },
   options: option.object('', {
     path: outputPathOption.example('out/orders.csv'),
-    delimiter: characterOption('A character or its byte number.').default(','),
-    write_headers: option.boolean('Start the file with the column names.').default(true),
-    on_unknown_field: option
-      .choice('For a field that the header lacks: fail, or leave it out with a warning.', ['error', 'warn'])
-      .default('error'),
-    escape_formulas: option
-      .boolean("Put ' before text that a spreadsheet would run as a formula.")
-      .default(false),
+    ...csvWriteOptions,
     ...fileSinkOptions,
   }),
   check: (options) => [...checkFileSink(options), ...checkDialect(options.delimiter, '"')],
@@ -27,16 +20,10 @@ export const csvSink = defineSink({
     const delimiter = byteOf(options.delimiter);
     return fileSink(options, context, async (appendsTo, signal) => {
       const hasHeader = appendsTo !== undefined && options.write_headers;
-      const layout = {
-        delimiter,
-        escapeFormulas: options.escape_formulas,
-        writeHeaders: options.write_headers,
-        onUnknownField: options.on_unknown_field,
-        existingHeader: hasHeader
-          ? await readHeader(appendsTo, delimiter, options.compression, signal)
-          : undefined,
-      };
-      return new CsvEncoder(layout, context.log);
+      const header = hasHeader
+        ? await readHeader(appendsTo, delimiter, options.compression, signal)
+        : undefined;
+      return csvEncoder(options, context.log, header);
     });
   },
 });

@@ -7,7 +7,7 @@ import {
   counted,
   fileAddress,
   type OptionFault,
-  type OptionType,
+  type OptionValues,
   option,
   type ProbeResult,
   probe,
@@ -30,9 +30,7 @@ export const fileSourceOptions = {
   ...readLimitOptions,
 };
 
-export type FileSourceOptions = { readonly path: string } & {
-  readonly [Key in keyof typeof fileSourceOptions]: OptionType<(typeof fileSourceOptions)[Key]>;
-};
+export type FileSourceOptions = { readonly path: string } & OptionValues<typeof fileSourceOptions>;
 
 /** Makes the scanner of one file. Its first batch is the empty one that declares the file's fields. */
 export type FileFormat = (file: string, reject: ReadOptions['reject']) => Scanner;
@@ -58,7 +56,7 @@ export function readFile(
 }
 
 /** Else the last record would come in a batch of its own, too late to have a say in a CSV header. */
-async function* withLastLineEnded(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+export async function* withLastLineEnded(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   let held: Buffer | undefined;
   for await (const chunk of chunks) {
     if (chunk.length === 0) continue;

@@ -6,7 +6,7 @@ import { type Compression, isGzip } from './compression.ts';
 import { fileError } from './file-errors.ts';
 
 export const STDIN = '-';
-const CHUNK_BYTES = 1024 * 1024;
+export const CHUNK_BYTES = 1024 * 1024;
 
 /** The files that a path names, in a stable order. A file that exists is never taken for a glob. */
 export async function matchingFiles(path: string): Promise<string[]> {
@@ -26,6 +26,15 @@ export async function* readChunks(
 ): AsyncGenerator<Buffer> {
   const file: Readable =
     path === STDIN ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES });
+  yield* decompressed(path, file, compression, signal);
+}
+
+export async function* decompressed(
+  path: string,
+  file: Readable,
+  compression: Compression,
+  signal: AbortSignal,
+): AsyncGenerator<Buffer> {
   // A fault in either stream ends the iteration below, so the callback has nothing to do.
   const bytes = isGzip(path, compression)
     ? pipeline(file, createGunzip({ chunkSize: CHUNK_BYTES }), () => {})

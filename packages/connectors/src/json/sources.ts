@@ -1,8 +1,8 @@
-import { defineSource, type OptionFault, option } from '@faucet/core';
+import { defineSource, option } from '@faucet/core';
 import { checkFileSource, fileSource, fileSourceOptions, inputPathOption } from '../files/file-source.ts';
 import { JsonDocumentScanner } from './document-scanner.ts';
 import { JsonLinesScanner } from './lines-scanner.ts';
-import { parseRecordsPath } from './records-path.ts';
+import { checkRecordsPath, parseRecordsPath, recordsPathOption } from './records-path.ts';
 
 export const jsonlSource = defineSource({
   type: 'jsonl',
@@ -20,10 +20,7 @@ export const jsonSource = defineSource({
   capabilities: { incremental: false, declares: 'nothing', tracesSql: false },
   options: option.object('', {
     path: inputPathOption.example('orders.json'),
-    records_path: option
-      .string('The keys that lead to the array, when the document is not the array itself.')
-      .optional()
-      .example('$.data.items'),
+    records_path: recordsPathOption,
     ...fileSourceOptions,
   }),
   check: (options) => [...checkFileSource(options), ...checkRecordsPath(options.records_path)],
@@ -32,14 +29,3 @@ export const jsonSource = defineSource({
     return fileSource(options, context, (file) => new JsonDocumentScanner(file, path, options));
   },
 });
-
-function checkRecordsPath(path: string | undefined): OptionFault[] {
-  if (path === undefined || parseRecordsPath(path) !== undefined) return [];
-  return [
-    {
-      path: ['records_path'],
-      message: 'takes keys only, and [*] at the end',
-      hint: "Write it as $.data.items or $['a.b'][*].",
-    },
-  ];
-}

@@ -102,14 +102,14 @@ export class Option<Type> {
 export type OptionType<Declared> = Declared extends Option<infer Type> ? Type : never;
 
 type Options = Readonly<Record<string, Option<unknown>>>;
-type ObjectType<Properties extends Options> = {
+export type OptionValues<Properties extends Options> = {
   readonly [Key in keyof Properties]: OptionType<Properties[Key]>;
 };
 type WrappedType<Variants extends Options> = {
   [Type in keyof Variants]: { readonly type: Type; readonly config: OptionType<Variants[Type]> };
 }[keyof Variants];
 type TaggedType<Variants extends Readonly<Record<string, Options>>> = {
-  [Type in keyof Variants]: { readonly type: Type } & ObjectType<Variants[Type]>;
+  [Type in keyof Variants]: { readonly type: Type } & OptionValues<Variants[Type]>;
 }[keyof Variants];
 
 function shapesOf(options: Options): Record<string, Shape> {
@@ -150,7 +150,7 @@ export const option = {
   object: <Properties extends Options>(
     description: string,
     properties: Properties,
-  ): Option<ObjectType<Properties>> =>
+  ): Option<OptionValues<Properties>> =>
     new Option({ kind: 'object', description, properties: shapesOf(properties) }),
 
   wrapped: <Variants extends Options>(
