@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
 import { slotsBetween } from '../src/bigquery/query-slots.ts';
-import { asSubquery } from '../src/bigquery/sql-text.ts';
+import { GOOGLE_SQL } from '../src/bigquery/sql-text.ts';
+import { asSubquery } from '../src/shared/positional-slots.ts';
 
 // Each ~ is a gap.
 const slotsOf = (sql) =>
@@ -28,5 +29,5 @@ it.each([
 });
 
 it('makes a subquery of a statement that ends in a semicolon and a comment', () => {
-  expect(asSubquery("select ';'; -- done;")).toBe("(\nselect ';'  -- done;\n)");
+  expect(asSubquery("select ';'; -- done;", GOOGLE_SQL)).toBe("(\nselect ';'  -- done;\n)");
 });

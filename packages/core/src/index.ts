@@ -17,6 +17,7 @@ export * from './data/cells.ts';
 export * from './data/chunk.ts';
 export * from './data/field.ts';
 export * from './data/json-path.ts';
+export * from './data/key-set.ts';
 export * from './data/moment.ts';
 export * from './data/numeral.ts';
 export * from './data/path.ts';

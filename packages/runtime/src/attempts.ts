@@ -4,12 +4,13 @@ import {
   type Bookmark,
   type CommitReport,
   type FaucetError,
+  isKeyed,
   messageOf,
   type RowCounts,
   type TransformInput,
 } from '@faucet/core';
 import { Chain } from './chain.ts';
-import { commitsBookmarkInSink, isKeyed } from './guarantee.ts';
+import { commitsBookmarkInSink } from './guarantee.ts';
 import { QualityGate } from './quality/gate.ts';
 import { DeadLetters } from './rejection/dead-letters.ts';
 import { DriftGuard } from './rejection/drift.ts';
@@ -107,7 +108,7 @@ function isSafeToRepeat(
   const { source, sink } = invocation;
   if (source.readsOnce) return false;
   if (error.kind === 'commit_in_doubt')
-    return isKeyed(sink) || commitsBookmarkInSink(invocation) || sink.writeMode === 'overwrite';
+    return isKeyed(sink.writeMode) || commitsBookmarkInSink(invocation) || sink.writeMode === 'overwrite';
   return sink.canRollBack || counts.written === atLastCommit.written;
 }
 

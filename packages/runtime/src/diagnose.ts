@@ -62,8 +62,9 @@ export async function* diagnoseRow(
     yield { component: `sink ${row.sink.definition.type}`, ...REPLACED_BY_EACH };
   for await (const result of varies?.sink ? [AWAITS_PARENT] : sink.probe(deadline(), fields, allowsDrift))
     yield { component: `sink ${row.sink.definition.type}`, ...result };
-  if (!varies?.sink && commitsBookmarkInSink(invocation) && sink.states?.probe !== undefined)
-    yield { component: `sink ${row.sink.definition.type}`, ...(await sink.states.probe(deadline())) };
+  const bookmarks =
+    !varies?.sink && commitsBookmarkInSink(invocation) && (await sink.states?.probe?.(deadline()));
+  if (bookmarks) yield { component: `sink ${row.sink.definition.type}`, ...bookmarks };
 
   if (row.state !== undefined) {
     const component = `state ${row.state.definition.type}`;

@@ -1,4 +1,4 @@
-import { FaucetError, quarantinesRows, quoted, type Sink, type StateStore } from '@faucet/core';
+import { FaucetError, isKeyed, quarantinesRows, quoted, type StateStore } from '@faucet/core';
 import type { Invocation } from './invocations.ts';
 
 export interface Guarantee {
@@ -7,16 +7,12 @@ export interface Guarantee {
   readonly explanation: string;
 }
 
-export function isKeyed({ writeMode }: Sink): boolean {
-  return writeMode === 'upsert' || writeMode === 'delete';
-}
-
 export function commitsBookmarkInSink({ row, source, sink }: Invocation): boolean {
   return (
     row.delivery === 'exactly_once' &&
     source.increments !== undefined &&
     sink.states !== undefined &&
-    !isKeyed(sink)
+    !isKeyed(sink.writeMode)
   );
 }
 
@@ -25,7 +21,7 @@ export function guaranteeOf(invocation: Invocation): Guarantee {
   const { source, sink } = invocation;
   const once = (explanation: string): Guarantee => ({ level: 'exactly_once', explanation });
   const atLeastOnce = (explanation: string): Guarantee => ({ level: 'at_least_once', explanation });
-  if (isKeyed(sink)) return once('by key');
+  if (isKeyed(sink.writeMode)) return once('by key');
   if (commitsBookmarkInSink(invocation)) return once('the bookmark commits with the rows');
   if (!sink.canRollBack) return atLeastOnce("a failed run's rows stay, and the next run writes them again");
   if (source.increments === undefined) {
@@ -61,14 +57,14 @@ export function policyConflicts(
       'Take incremental off the source for a full refresh, or use upsert.',
     ],
     [
-      increments?.repeatsRows && !isKeyed(sink),
+      increments?.repeatsRows && !isKeyed(sink.writeMode),
       'lookback reads rows again, and this sink would double them',
       'Set write_mode: upsert and key on the sink.',
     ],
     [
-      wantsOnce && !isKeyed(sink) && !inSink,
+      wantsOnce && !isKeyed(sink.writeMode) && !inSink,
       'exactly_once cannot be given with this source and sink',
-      'Set write_mode: upsert and key on the sink, or load an incremental source into Postgres or BigQuery.',
+      'Set write_mode: upsert and key on the sink, or load an incremental source into a database table.',
     ],
     [
       inSink && store?.isDurable === false,

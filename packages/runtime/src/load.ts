@@ -36,8 +36,12 @@ export class Load {
   ) {}
 
   static async open(workings: Workings): Promise<Load> {
-    const { invocation, settings, meter, drift, counts } = workings;
-    const options = { ...drift?.loadOptions, hasRejected: (): boolean => counts.rejected > 0 };
+    const { invocation, settings, meter, drift, counts, keeper } = workings;
+    const options = {
+      ...drift?.loadOptions,
+      commitsState: keeper?.commitsInSink,
+      hasRejected: (): boolean => counts.rejected > 0,
+    };
     const writer = settings.dryRun
       ? DISCARD
       : await meter.open(() => invocation.sink.open(settings.signal, options));

@@ -1,5 +1,5 @@
-import { type ComponentContext, FaucetError, quoted } from '@faucet/core';
-import { isKeyed, policyConflicts } from './guarantee.ts';
+import { type ComponentContext, FaucetError, isKeyed, quoted } from '@faucet/core';
+import { policyConflicts } from './guarantee.ts';
 import { findConflicts, type Invocation } from './invocations.ts';
 import { deadLetterSink } from './rejection/dead-letters.ts';
 import type { RunSettings } from './settings.ts';
@@ -34,7 +34,7 @@ async function deadLetterProblem(
 ): Promise<string | undefined> {
   if (row.deadLetters === undefined) return undefined;
   const sink = await deadLetterSink(row.deadLetters, context);
-  if (isKeyed(sink) || sink.destination?.replaces) return 'must append';
+  if (isKeyed(sink.writeMode) || sink.destination?.replaces) return 'must append';
   if (sink.rowLimit !== undefined) return 'must take every row, so it can have no max_records';
   const id = sink.destination?.id;
   const rival = all.find((other) => id !== undefined && other.sink.destination?.id === id);

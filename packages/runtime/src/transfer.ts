@@ -23,6 +23,8 @@ export class Transfer {
   #rowsLeft: number;
   #bookmark: (() => Bookmark) | undefined;
   #rowsSinceCommit = 0;
+  /** By the source, since the last commit. */
+  #valuesAdjusted = 0;
 
   constructor(
     private readonly workings: Workings,
@@ -80,7 +82,11 @@ export class Transfer {
       counts.read++;
       deadLetters!.add({ stage: 'parse', reason: 'partial', error, record: text }, this.#page);
     };
-    return { bookmark: invocation.source.increments && keeper?.bookmark, reject: deadLetters && reject };
+    return {
+      bookmark: invocation.source.increments && keeper?.bookmark,
+      adjusted: () => void this.#valuesAdjusted++,
+      reject: deadLetters && reject,
+    };
   }
 
   /** Takes one batch from the source through to the sink. */
@@ -169,7 +175,8 @@ export class Transfer {
     counts.committed = counts.written;
     listener.committed();
     this.workings.quality?.committed();
-    this.onCommit(report, isLast);
+    this.onCommit({ ...report, valuesAdjusted: this.#valuesAdjusted + (report.valuesAdjusted ?? 0) }, isLast);
+    this.#valuesAdjusted = 0;
     if (change !== undefined) await keeper!.advance(change);
   }
 }

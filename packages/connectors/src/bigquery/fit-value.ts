@@ -1,18 +1,13 @@
-import { isList, isMap, JsonSyntaxError, Numeral, parseJson, quoted, textOf, type Value } from '@faucet/core';
+import { isList, isMap, Numeral, quoted, textOf, type Value } from '@faucet/core';
 import { fitsDigits, fitsDouble, fitsInt64 } from '../shared/number-fit.ts';
+import { base64In, booleanIn, jsonIn, numberIn } from '../shared/typed-text.ts';
 import { Unfit, wrongType } from '../shared/unfit.ts';
 import { findByName, itemOf, type TableColumn, typeName } from './columns.ts';
 import { type DecimalType, fitsDecimal, fitsJson } from './numbers.ts';
 import { datedText, timeText } from './times.ts';
 
 export const DEEPEST_JSON = 500;
-const BASE64 = /^[A-Za-z0-9+/]*={0,2}$/;
 const STRIP_HINT = 'Set on_invalid_value to strip or null to load it all the same.';
-const BOOLEANS = new Map([
-  ...['true', 't', 'yes', 'y', '1'].map((word) => [word, true] as const),
-  ...['false', 'f', 'no', 'n', '0'].map((word) => [word, false] as const),
-]);
-
 export interface Fitting {
   /** A string has no type of its own, as in a CSV file: it is what the column reads it as. */
   readonly isUntyped: boolean;
@@ -26,7 +21,7 @@ export function fitValue(given: Value, column: TableColumn, fitting: Fitting): V
   const isNested = mode === 'REPEATED' || type === 'RECORD' || type === 'JSON';
   const isText = fitting.isUntyped && typeof given === 'string';
   if (isText && given === '' && (isNested || type !== 'STRING')) return null;
-  if (isText && isNested) return fitValue(parsed(given), column, { ...fitting, isUntyped: false });
+  if (isText && isNested) return fitValue(jsonIn(given), column, { ...fitting, isUntyped: false });
   if (given === null) return null;
   if (mode === 'REPEATED') return fitList(given, itemOf(column), fitting);
   switch (type) {
@@ -39,7 +34,7 @@ export function fitValue(given: Value, column: TableColumn, fitting: Fitting): V
     case 'BYTES':
       return fitBytes(textOf(given), column);
     case 'BOOL':
-      return BOOLEANS.get(textOf(given).trim().toLowerCase()) ?? wrongType('it is neither true nor false');
+      return booleanIn(textOf(given));
     case 'INT64':
     case 'FLOAT64':
     case 'NUMERIC':
@@ -59,15 +54,6 @@ export function fitValue(given: Value, column: TableColumn, fitting: Fitting): V
 
 function unfit(problem: string, hint?: string): never {
   throw new Unfit(problem, hint);
-}
-
-function parsed(text: string): Value {
-  try {
-    return parseJson(text);
-  } catch (thrown) {
-    if (!(thrown instanceof JsonSyntaxError)) throw thrown;
-    return wrongType('it is text, but not JSON', 'Use a STRING column.');
-  }
 }
 
 function wellFormed(text: string, { strips }: Fitting): string {
@@ -131,9 +117,9 @@ function fitString(text: string, column: TableColumn): string {
 }
 
 function fitBytes(text: string, column: TableColumn): string {
-  if (text.length % 4 !== 0 || !BASE64.test(text))
-    wrongType('it is not base64', 'Bytes are written in base64.');
-  return Buffer.byteLength(text, 'base64') > Number(column.maxLength ?? Infinity) ? tooLong(column) : text;
+  return Buffer.byteLength(base64In(text), 'base64') > Number(column.maxLength ?? Infinity)
+    ? tooLong(column)
+    : text;
 }
 
 function fitNumber(given: Value, column: TableColumn): Value {
@@ -153,11 +139,4 @@ function fitNumber(given: Value, column: TableColumn): Value {
   const hint = 'Round it first, use a wider column, or cast it to a string.';
   const refuse = type === 'INT64' && !fitsDigits(number, Infinity, 0) ? wrongType : unfit;
   return refuse(`a column of type ${typeName(column)} would round it, or is too small for it`, hint);
-}
-
-/** Also as people type one: `+7`, `007`, `.5`. */
-function numberIn(text: string): Numeral {
-  const [, minus = '', whole, rest] = /^(?:\+|(-))?0*(\d*)(.*)$/s.exec(text.trim())!;
-  const number = /^[+-]?\.?\d/.test(text.trim()) ? Numeral.parse(minus + (whole || '0') + rest) : undefined;
-  return number ?? wrongType('it is not a number');
 }

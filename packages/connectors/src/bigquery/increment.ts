@@ -1,8 +1,9 @@
 import { FaucetError, Numeral, quoted, type Value } from '@faucet/core';
-import { type Incremental, parseLookback } from '../shared/incremental-options.ts';
+import { type Incremental, parseLookback, unsuitedLookback } from '../shared/incremental-options.ts';
+import { asSubquery } from '../shared/positional-slots.ts';
 import { type TableColumn, typeName } from './columns.ts';
 import { NUMBER_TYPES, PARAMETER_TYPES } from './parameters.ts';
-import { asSubquery, quoteName } from './sql-text.ts';
+import { GOOGLE_SQL, quoteName } from './sql-text.ts';
 
 const A_DAY_IN_SECONDS = 86_400;
 
@@ -31,7 +32,7 @@ export function incrementOf(
     ['value', start ?? null],
   ]);
   return {
-    sql: `select * from ${asSubquery(sql)} as faucet_source where ${[...filters, ...strays].join(' or ')} order by ${order}`,
+    sql: `select * from ${asSubquery(sql, GOOGLE_SQL)} as faucet_source where ${[...filters, ...strays].join(' or ')} order by ${order}`,
     params: start === undefined ? params : [...params, bookmark, ...least.params],
   };
 }
@@ -52,7 +53,5 @@ function behind(lookback: string, { name, type }: TableColumn): BoundSql {
     return { sql: `${type}_SUB(?, interval ${Math.ceil(1000 * seconds)} millisecond)`, params: [] };
   if (NUMBER_TYPES.includes(type) && !hasUnit)
     return { sql: '? - ?', params: [new Numeral(amount.replace(/^0+(?=\d)/, ''))] };
-  throw new FaucetError('CONFIG_INVALID', `lookback does not suit the type of ${quoted(name)}`, {
-    hint: 'A date or timestamp takes a time such as 5m, and a number takes a plain number.',
-  });
+  throw unsuitedLookback(name);
 }

@@ -1,11 +1,5 @@
-import {
-  type CommittedStates,
-  defineSink,
-  type Field,
-  nameMask,
-  option,
-  type ProbeResult,
-} from '@faucet/core';
+import { defineSink, type Field, nameMask, option, type ProbeResult } from '@faucet/core';
+import { lazyStates } from '../shared/committed-states.ts';
 import { rowsPerWriteOption } from '../shared/options.ts';
 import { checkWriteOptions, writeOptions } from '../shared/write-options.ts';
 import { sinkDataset } from './dataset.ts';
@@ -50,8 +44,6 @@ export const bigquerySink = defineSink({
     if (auth.type === 'service_account_key') addSecretsOf(parseKey(auth.config.json), secrets);
     const table = { projectId: project_id, datasetId: dataset_id, tableId: table_id };
     const settings = { ...given, table, secrets, log };
-    const states = async (): Promise<CommittedStates> =>
-      (await import('./bookmarks.ts')).committedStates(settings);
     return {
       uri: `bigquery://${[project_id, dataset_id, table_id].map((id) => secrets.masked(id)).join('.')}`,
       dataset: sinkDataset(settings, nameMask(context)),
@@ -59,11 +51,7 @@ export const bigquerySink = defineSink({
       writeMode: given.write_mode,
       commitsOnce: true,
       destination: { id: `bigquery://${showTable(table)}`, replaces: given.write_mode === 'overwrite' },
-      states: {
-        read: async (key, signal) => (await states()).read(key, signal),
-        keys: async (prefix, signal) => (await states()).keys(prefix, signal),
-        clear: async (key, signal) => (await states()).clear(key, signal),
-      },
+      states: lazyStates(async () => (await import('./bookmarks.ts')).committedStates(settings)),
       open: async (signal, options) =>
         (await import('./table-writer.ts')).TableWriter.open(settings, signal, options),
       async *probe(

@@ -1,7 +1,6 @@
 import {
   type Batch,
   defineSource,
-  LIMITS,
   nameMask,
   type OptionFault,
   type OptionType,
@@ -11,6 +10,7 @@ import {
 } from '@faucet/core';
 import { checkIncremental, incrementalOption, incrementsOf } from '../shared/incremental-options.ts';
 import { readLimitOptions } from '../shared/options.ts';
+import { queryOrTableFault } from '../shared/query-options.ts';
 import { sourceDataset } from './dataset.ts';
 import {
   checkConnection,
@@ -96,11 +96,9 @@ function tableIn(defaultProject: string, table: string): TableId {
 }
 
 function checkQuery(given: OptionType<typeof options>): OptionFault[] {
-  const { project_id, query, table, params, use_legacy_sql } = given;
-  if (query === undefined && table === undefined)
-    return [{ path: [], message: 'needs either query or table' }];
-  if (query !== undefined && table !== undefined)
-    return [{ path: ['table'], message: 'cannot be used together with query' }];
+  const { project_id, table, params, use_legacy_sql } = given;
+  const fault = queryOrTableFault(given);
+  if (fault !== undefined) return [fault];
   if (table !== undefined) {
     if (params.length > 0 || use_legacy_sql)
       return [{ path: [use_legacy_sql ? 'use_legacy_sql' : 'params'], message: 'goes with query' }];
@@ -113,8 +111,6 @@ function checkQuery(given: OptionType<typeof options>): OptionFault[] {
     const message = 'must be dataset.table or project.dataset.table';
     return faults.slice(0, 1).map((fault) => ({ ...fault, message }));
   }
-  if (Buffer.byteLength(query!) > LIMITS.sqlBytes)
-    return [{ path: ['query'], message: 'is over the limit of 1 MiB' }];
   if (use_legacy_sql && (params.length > 0 || given.incremental !== undefined))
     return [
       { path: [params.length > 0 ? 'params' : 'incremental'], message: 'cannot be used with legacy SQL' },

@@ -3,20 +3,20 @@ import {
   ByteWriter,
   type CommitReport,
   FaucetError,
+  isKeyed,
   type LoadOptions,
   type SinkWriter,
   type StateChange,
   type StoredField,
 } from '@faucet/core';
 import { checkKeysArePresent, columnsToStore, deletions } from '../shared/keyed-rows.ts';
-import { isKeyed } from '../shared/write-options.ts';
+import { Spool } from '../shared/spool.ts';
 import { Api } from './api.ts';
 import { type Destination, findDestination, type WriteSettings, writingTo } from './destination.ts';
 import { KeyedStage } from './keyed-stage.ts';
 import { type Load, Loader } from './load.ts';
 import { respelled } from './load-json.ts';
 import { type Placement, RowEncoder } from './row-encoder.ts';
-import { Spool } from './spool.ts';
 import { ALL_ABSENT, TableShape } from './table-shape.ts';
 
 /** Checks rows and spools them. BigQuery is sent nothing before the commit. */
@@ -35,7 +35,7 @@ export class TableWriter implements SinkWriter {
   ) {
     this.#encoder = new RowEncoder(settings.on_invalid_value);
     this.#shape = new TableShape(destination, settings.key, evolve);
-    this.#keyed = isKeyed(settings) ? new KeyedStage(settings.key) : undefined;
+    this.#keyed = isKeyed(settings.write_mode) ? new KeyedStage(settings.key) : undefined;
   }
 
   static async open(

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { asFaucetError, FaucetError } from '@faucet/core';
+import { asFaucetError } from '@faucet/core';
+import { commitInDoubt } from '../shared/table-errors.ts';
 import { Session } from './session.ts';
 
 const INQUIRY_MS = 5000;
@@ -15,12 +16,7 @@ export async function commitForCertain(session: Session, url: string): Promise<v
     const outcome = error.code === 'CONNECTION_FAILED' ? await outcomeOf(transaction!.id, url) : 'aborted';
     if (outcome === 'committed') return;
     if (outcome === 'aborted') throw error;
-    throw new FaucetError(error.code, `${error.message}, during the commit`, {
-      hint: 'The table now has all of those rows or none of them. See which before you run again.',
-      kind: 'commit_in_doubt',
-      retryable: true,
-      cause: error,
-    });
+    throw commitInDoubt(error);
   } finally {
     await session.close();
   }

@@ -1,4 +1,5 @@
-import { type CommittedStates, FaucetError, probe, quoted, type StateChange } from '@faucet/core';
+import { type CommittedStates, FaucetError, probe, type StateChange } from '@faucet/core';
+import { BOOKMARKS_TABLE, stateHasMoved } from '../shared/committed-states.ts';
 import { showTable, type TableName } from './options.ts';
 import { quoteTable, Session } from './session.ts';
 import { StateTable } from './state-table.ts';
@@ -8,7 +9,7 @@ const USING_BOOKMARKS = "cannot use the sink's table of bookmarks";
 
 /** It is in the schema of the table that is loaded. */
 function bookmarksName({ table }: WriteSettings): TableName {
-  return { schema: table.schema, name: 'faucet_bookmarks' };
+  return { schema: table.schema, name: BOOKMARKS_TABLE };
 }
 
 function bookmarksBeside(session: Session, settings: WriteSettings): StateTable {
@@ -53,15 +54,7 @@ export async function stageState(
   await lockKey(session, key);
   await checkMayKeepBookmarks(session, settings);
   await table.ensure();
-  if (!(await table.holds(key, previous))) {
-    throw new FaucetError(
-      'STATE_LOCKED',
-      `another run has loaded rows for ${quoted(key)} since this one began`,
-      {
-        hint: 'Nothing was doubled. Give all runs of a pipeline the same state store.',
-      },
-    );
-  }
+  if (!(await table.holds(key, previous))) throw stateHasMoved(key);
   await table.save(key, json);
 }
 

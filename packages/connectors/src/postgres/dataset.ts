@@ -1,18 +1,7 @@
-import type {
-  DatasetAddress,
-  Field,
-  NameMask,
-  SinkDataset,
-  SourceDataset,
-  SqlName,
-  StoredField,
-} from '@faucet/core';
-import { emptyBatch } from '@faucet/core';
-import { columnsToStore } from '../shared/keyed-rows.ts';
-import { isKeyed, type WriteOptions } from '../shared/write-options.ts';
-import { type ColumnMapping, packedColumn } from './column-mapping.ts';
+import type { DatasetAddress, NameMask, SinkDataset, SourceDataset, SqlName } from '@faucet/core';
+import { type ColumnMapping, certainPlan, storedIn } from '../shared/column-mapping.ts';
+import type { WriteOptions } from '../shared/write-options.ts';
 import { type TableName, tableName } from './options.ts';
-import type { TableColumns } from './table.ts';
 
 const LONGEST_NAME_BYTES = 63;
 /** Not `URL`, which refuses a masked port, and a user with no host. */
@@ -102,17 +91,6 @@ export function sourceDataset(
   };
 }
 
-function storedIn(
-  mapping: ColumnMapping,
-  table: TableColumns | undefined,
-  fields: readonly Field[],
-): StoredField[] {
-  const names = fields.map(({ name }) => name);
-  const packedInto = packedColumn(mapping, table, names);
-  const fits = (name: string): boolean => table === undefined || table.has(packedInto ?? name);
-  return fields.filter(({ name }) => fits(name)).map((field) => ({ field, packedInto }));
-}
-
 export function sinkDataset(
   given: Connection &
     WriteOptions & {
@@ -123,15 +101,12 @@ export function sinkDataset(
   secrets: NameMask,
 ): SinkDataset {
   const { database, ...address } = serverOf(given, secrets);
-  const { connection_url, column_mapping } = given;
+  const { connection_url } = given;
   const table = new NamedTable(database, given.schema, given.table_name, secrets);
-  const mapping = isKeyed(given) ? 'auto_map' : column_mapping;
-  const kept = (fields: readonly Field[]): Field[] =>
-    columnsToStore(emptyBatch(fields), given).map(({ field }) => field);
   return {
     ...address,
     name: table.certainName,
-    plan: mapping && ((fields) => storedIn(mapping, undefined, kept(fields))),
+    plan: certainPlan(given),
     async describe(signal) {
       const { relation, columns } = await (await import('./describe.ts')).findTarget(
         connection_url,
@@ -141,7 +116,7 @@ export function sinkDataset(
       return {
         name: table.nameOf(relation),
         table: relation,
-        plan: (fields) => storedIn(mapping, columns, kept(fields)),
+        plan: (fields) => storedIn(given, columns, fields),
       };
     },
   };

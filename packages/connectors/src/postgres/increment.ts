@@ -1,6 +1,6 @@
-import { ANY, FaucetError, quoted } from '@faucet/core';
+import { ANY } from '@faucet/core';
 import pg from 'pg';
-import { type Incremental, parseLookback } from '../shared/incremental-options.ts';
+import { type Incremental, parseLookback, unsuitedLookback } from '../shared/incremental-options.ts';
 import type { PreparedQuery } from './prepare.ts';
 import { quoteName } from './session.ts';
 import { textForColumn } from './to-text.ts';
@@ -32,7 +32,5 @@ function lookbackOf({ lookback, cursor_field }: Incremental, { kind }: PostgresT
   if (kind === 'date' || kind === 'timestamp' || kind === 'timestamptz')
     return ` - interval '${amount} seconds'`;
   if ((kind === 'integer' || kind === 'decimal' || kind === 'float') && !hasUnit) return ` - ${amount}`;
-  throw new FaucetError('CONFIG_INVALID', `lookback does not suit the type of ${quoted(cursor_field)}`, {
-    hint: 'A date or timestamp takes a time such as 5m, and a number takes a plain number.',
-  });
+  throw unsuitedLookback(cursor_field);
 }

@@ -1,8 +1,10 @@
+import { checkMayCreate } from '../shared/table-errors.ts';
+import { showTable } from './options.ts';
 import { quoteTable, type Session } from './session.ts';
 import type { MergeRules } from './staging.ts';
 import { describeTable, reserveName, type TableColumns } from './table.ts';
 import { checkName } from './table-shape.ts';
-import { checkMayCreate, type WriteSettings } from './write-settings.ts';
+import type { WriteSettings } from './write-settings.ts';
 
 export interface OpenedTable {
   /** Undefined while it does not exist. */
@@ -37,7 +39,7 @@ export async function openTable(session: Session, settings: WriteSettings): Prom
 async function findOrReserve(session: Session, settings: WriteSettings): Promise<TableColumns | undefined> {
   const existing = await describeTable(session, settings.table);
   if (existing !== undefined) return existing;
-  checkMayCreate(settings);
+  checkMayCreate(showTable(settings.table), settings);
   checkName(settings.table.name);
   await reserveName(session, settings.table);
   return describeTable(session, settings.table);

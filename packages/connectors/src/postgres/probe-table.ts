@@ -1,14 +1,13 @@
-import { counted, emptyBatch, FaucetError, type Field, type ProbeResult, probe } from '@faucet/core';
+import { counted, emptyBatch, FaucetError, type Field, isKeyed, type ProbeResult, probe } from '@faucet/core';
+import { checkFieldsHaveColumns, packedColumn } from '../shared/column-mapping.ts';
 import { columnsToStore } from '../shared/keyed-rows.ts';
-import { isKeyed } from '../shared/write-options.ts';
-import { checkFieldsHaveColumns, packedColumn } from './column-mapping.ts';
+import { checkMayCreate, noUniqueIndex } from '../shared/table-errors.ts';
 import { showTable } from './options.ts';
 import { withProbedSession } from './probe-session.ts';
 import { quoteTable, type Session } from './session.ts';
-import { noUniqueIndex } from './staging.ts';
 import { describeTable, type TableColumns } from './table.ts';
 import { checkName } from './table-shape.ts';
-import { checkMayCreate, type WriteSettings, writingTo } from './write-settings.ts';
+import { type WriteSettings, writingTo } from './write-settings.ts';
 
 export function probeTable(
   settings: WriteSettings,
@@ -23,12 +22,12 @@ export function probeTable(
     const table = await probe('table', async () => {
       columns = await describeTable(session, settings.table);
       const packedInto =
-        stored.length === 0 || isKeyed(settings)
+        stored.length === 0 || isKeyed(settings.write_mode)
           ? undefined
           : packedColumn(settings.column_mapping, columns, stored);
       if (packedInto !== undefined) stored = [packedInto];
       if (columns === undefined) {
-        checkMayCreate(settings);
+        checkMayCreate(name, settings);
         for (const each of [settings.table.name, ...stored]) checkName(each);
         return `${name} will be created`;
       }
@@ -58,7 +57,7 @@ async function checkUniqueIndex(session: Session, { table, key }: WriteSettings)
        and $2::text[] <@ array(select attname::text from pg_catalog.pg_attribute where attrelid = indrelid and attnum = any((indkey::int2[])[0:indnkeyatts - 1]))`,
     [quoteTable(table), key],
   );
-  if (indexes.length === 0) throw noUniqueIndex(table, key);
+  if (indexes.length === 0) throw noUniqueIndex(showTable(table), key);
 }
 
 async function checkMayChangeRows(

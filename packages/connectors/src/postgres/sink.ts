@@ -1,14 +1,8 @@
-import {
-  type CommittedStates,
-  defineSink,
-  type Field,
-  nameMask,
-  option,
-  type ProbeResult,
-} from '@faucet/core';
+import { defineSink, type Field, nameMask, option, type ProbeResult } from '@faucet/core';
+import { checkColumnMapping, columnMappingOption } from '../shared/column-mapping.ts';
+import { lazyStates } from '../shared/committed-states.ts';
 import { rowsPerWriteOption } from '../shared/options.ts';
-import { checkWriteOptions, isKeyed, writeOptions } from '../shared/write-options.ts';
-import { checkColumnMapping, columnMappingOption } from './column-mapping.ts';
+import { checkWriteOptions, writeOptions } from '../shared/write-options.ts';
 import { sinkDataset } from './dataset.ts';
 import {
   checkConnectionUrl,
@@ -32,7 +26,7 @@ export const postgresSink = defineSink({
       .example('orders_copy'),
     schema: schemaOption,
     create_table: option.boolean("Create a missing table from the records' fields.").default(true),
-    column_mapping: columnMappingOption,
+    column_mapping: columnMappingOption('jsonb'),
     ...writeOptions,
     write_method: option
       .choice('insert is slower, and also loads views and tables with row-level security.', [
@@ -51,14 +45,12 @@ export const postgresSink = defineSink({
   }),
   check: (given) => [
     ...checkConnectionUrl(given.connection_url),
-    ...checkColumnMapping(given.column_mapping, isKeyed(given)),
+    ...checkColumnMapping(given, 'jsonb'),
     ...checkWriteOptions(given),
   ],
   create(given, context) {
     const { secrets } = context;
     const settings = { ...given, table: tableName(given.schema, given.table_name) };
-    const states = async (): Promise<Required<CommittedStates>> =>
-      (await import('./committed-states.ts')).committedStates(settings);
     return {
       uri: tableUri(given.connection_url, given.schema, given.table_name, secrets),
       dataset: sinkDataset(given, nameMask(context)),
@@ -68,12 +60,7 @@ export const postgresSink = defineSink({
         id: tableId(given.connection_url, settings.table),
         replaces: given.write_mode === 'overwrite',
       },
-      states: {
-        read: async (key, signal) => (await states()).read(key, signal),
-        probe: async (signal) => (await states()).probe(signal),
-        keys: async (prefix, signal) => (await states()).keys(prefix, signal),
-        clear: async (key, signal) => (await states()).clear(key, signal),
-      },
+      states: lazyStates(async () => (await import('./committed-states.ts')).committedStates(settings)),
       open: async (signal, options) =>
         (await import('./table-writer.ts')).TableWriter.open(settings, signal, options),
       async *probe(

@@ -1,8 +1,6 @@
 import {
   type Batch,
-  counted,
   defineSource,
-  LIMITS,
   nameMask,
   type OptionFault,
   type OptionType,
@@ -12,6 +10,7 @@ import {
 } from '@faucet/core';
 import { checkIncremental, incrementalOption, incrementsOf } from '../shared/incremental-options.ts';
 import { readLimitOptions } from '../shared/options.ts';
+import { parameterCountFault, queryOrTableFault } from '../shared/query-options.ts';
 import { sourceDataset } from './dataset.ts';
 import {
   checkConnectionUrl,
@@ -75,26 +74,13 @@ export const postgresSource = defineSource({
   },
 });
 
-function checkQuery({ query, table, schema, params }: OptionType<typeof options>): OptionFault[] {
-  if (query === undefined && table === undefined)
-    return [{ path: [], message: 'needs either query or table' }];
-  if (query !== undefined && table !== undefined)
-    return [{ path: ['table'], message: 'cannot be used together with query' }];
+function checkQuery(given: OptionType<typeof options>): OptionFault[] {
+  const { query, schema, params } = given;
+  const fault =
+    queryOrTableFault(given) ?? parameterCountFault(given, parameterCount(query ?? ''), '$1, $2 and so on');
+  if (fault !== undefined) return [fault];
   if (query !== undefined && schema !== undefined) {
     return [{ path: ['schema'], message: 'goes with table', hint: 'In a query, write schema.table.' }];
-  }
-  if (Buffer.byteLength(query ?? '') > LIMITS.sqlBytes)
-    return [{ path: ['query'], message: 'is over the limit of 1 MiB' }];
-  const wanted = parameterCount(query ?? '');
-  if (wanted !== params.length) {
-    const message = `the query takes ${counted(wanted, 'parameter')}, but params has ${counted(params.length, 'value')}`;
-    return [
-      {
-        path: [params.length === 0 ? 'query' : 'params'],
-        message,
-        hint: 'Write $1, $2 and so on, with no quotes around them.',
-      },
-    ];
   }
   const withNul = params.findIndex((value) => typeof value === 'string' && value.includes('\0'));
   return withNul < 0

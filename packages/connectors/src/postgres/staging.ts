@@ -1,4 +1,5 @@
 import { asFaucetError, FaucetError, systemCodeOf } from '@faucet/core';
+import { noUniqueIndex } from '../shared/table-errors.ts';
 import { serverErrorOf } from './errors.ts';
 import { showTable, type TableName } from './options.ts';
 import { collapseRepeatedKeys } from './repeated-keys.ts';
@@ -54,7 +55,9 @@ export class Staging {
     const { table, key } = this.rules;
     const sql = `explain insert into ${quoteTable(table)} (${list(key)}) overriding system value select ${list(key)} from ${quoteTable(table)} on conflict (${list(key)}) do nothing`;
     await this.session.query(sql).catch((thrown: unknown) => {
-      throw systemCodeOf(serverErrorOf(thrown)) === NO_UNIQUE_INDEX ? noUniqueIndex(table, key) : thrown;
+      throw systemCodeOf(serverErrorOf(thrown)) === NO_UNIQUE_INDEX
+        ? noUniqueIndex(showTable(table), key)
+        : thrown;
     });
   }
 
@@ -159,15 +162,5 @@ function wouldCascade(table: TableName, other: string): FaucetError {
     'TOO_MANY_REJECTED',
     `overwrite may take a rejected row for one that is gone, and deleting it from ${showTable(table)} would change ${other} too`,
     { hint: 'Both tables are as they were. Fix the rejected rows, or use upsert.' },
-  );
-}
-
-export function noUniqueIndex(table: TableName, key: readonly string[]): FaucetError {
-  return new FaucetError(
-    'WRITE_FAILED',
-    `upsert needs a unique index on (${key.join(', ')}), which ${showTable(table)} lacks`,
-    {
-      hint: 'Add a primary key or a unique index on exactly those columns. It cannot be deferrable or partial.',
-    },
   );
 }

@@ -11,8 +11,8 @@ import {
   type StoredField,
   takeRows,
 } from '@faucet/core';
+import { checkFieldsHaveColumns, jsonColumn, packedColumn } from '../shared/column-mapping.ts';
 import { checkKeysArePresent, columnsToStore, deletions } from '../shared/keyed-rows.ts';
-import { checkFieldsHaveColumns, packedColumn } from './column-mapping.ts';
 import { commitForCertain } from './commit.ts';
 import { stageState } from './committed-states.ts';
 import { copyLoader } from './copy-loader.ts';
@@ -20,7 +20,7 @@ import { insertLoader } from './insert-loader.ts';
 import type { Loader } from './loader.ts';
 import { type OpenedTable, openTable } from './open-table.ts';
 import { showTable } from './options.ts';
-import { jsonColumn, packRecords } from './packing.ts';
+import { packRecords } from './packing.ts';
 import { RowEncoder } from './row-encoder.ts';
 import { quoteTable, Session } from './session.ts';
 import { STAGE, STAGE_EXTRAS } from './staged-rows.ts';

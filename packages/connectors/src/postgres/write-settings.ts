@@ -1,6 +1,5 @@
-import { FaucetError } from '@faucet/core';
+import type { ColumnMapping } from '../shared/column-mapping.ts';
 import type { WriteOptions } from '../shared/write-options.ts';
-import type { ColumnMapping } from './column-mapping.ts';
 import { showTable, type TableName } from './options.ts';
 import type { InvalidValuePolicy } from './row-encoder.ts';
 
@@ -15,11 +14,4 @@ export interface WriteSettings extends WriteOptions {
 
 export function writingTo({ table }: WriteSettings): string {
   return `cannot write to the table ${showTable(table)}`;
-}
-
-export function checkMayCreate({ table, create_table, write_mode }: WriteSettings): void {
-  if (create_table && write_mode !== 'delete') return;
-  throw new FaucetError('NOT_FOUND', `the table ${showTable(table)} does not exist`, {
-    hint: create_table ? undefined : 'Create it, or leave create_table at true.',
-  });
 }

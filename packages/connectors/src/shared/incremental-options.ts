@@ -1,4 +1,11 @@
-import { type Increments, type OptionFault, type OptionType, option } from '@faucet/core';
+import {
+  FaucetError,
+  type Increments,
+  type OptionFault,
+  type OptionType,
+  option,
+  quoted,
+} from '@faucet/core';
 
 const SECONDS_BY_UNIT: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
 const LOOKBACK = /^(\d+(?:\.\d+)?) ?([smhdw])?$/;
@@ -60,4 +67,10 @@ export function parseLookback(lookback: string): { amount: string; hasUnit: bool
     amount: unit === undefined ? digits! : (Number(digits) * SECONDS_BY_UNIT[unit]!).toFixed(3),
     hasUnit: unit !== undefined,
   };
+}
+
+export function unsuitedLookback(cursor: string): FaucetError {
+  return new FaucetError('CONFIG_INVALID', `lookback does not suit the type of ${quoted(cursor)}`, {
+    hint: 'A date or timestamp takes a time such as 5m, and a number takes a plain number.',
+  });
 }

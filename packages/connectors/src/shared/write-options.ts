@@ -1,4 +1,4 @@
-import { type OptionFault, type OptionType, option } from '@faucet/core';
+import { isKeyed, type OptionFault, type OptionType, option } from '@faucet/core';
 
 export const writeOptions = {
   write_mode: option
@@ -25,15 +25,11 @@ export type WriteOptions = {
   readonly [Key in keyof typeof writeOptions]: OptionType<(typeof writeOptions)[Key]>;
 };
 
-export function isKeyed({ write_mode }: WriteOptions): boolean {
-  return write_mode === 'upsert' || write_mode === 'delete';
-}
-
 export function checkWriteOptions(given: WriteOptions): OptionFault[] {
   const { write_mode, key, delete_marker } = given;
-  if (isKeyed(given) && key.length === 0)
+  if (isKeyed(write_mode) && key.length === 0)
     return [{ path: ['write_mode'], message: `${write_mode} needs a key`, hint: 'For example, key: [id].' }];
-  if (!isKeyed(given) && key.length > 0)
+  if (!isKeyed(write_mode) && key.length > 0)
     return [{ path: ['key'], message: 'goes with write_mode upsert or delete' }];
   if (new Set(key).size < key.length) return [{ path: ['key'], message: 'names a column twice' }];
   if (delete_marker === undefined) return [];

@@ -37,7 +37,7 @@ export interface CommittedStates {
   keys(prefix: string, signal: AbortSignal): Promise<readonly string[]>;
   clear(key: string, signal: AbortSignal): Promise<void>;
   /** Checks that a state could be committed, and changes nothing. */
-  probe?(signal: AbortSignal): Promise<ProbeResult>;
+  probe?(signal: AbortSignal): Promise<ProbeResult | undefined>;
 }
 
 /** For a sink that learns of a bad row only after `write` has returned. Writes fall between `begin` and one of the others. */
@@ -50,6 +50,8 @@ export interface Savepoints {
 }
 
 export interface LoadOptions {
+  /** The commit may be given a state. */
+  readonly commitsState?: boolean;
   /** Whether any row of the run has become a dead letter so far. */
   readonly hasRejected?: () => boolean;
   /** Set with `on_drift: evolve`: change the destination to fit, and report each column changed. */
@@ -82,6 +84,11 @@ export interface Destination {
 }
 
 export type WriteMode = 'append' | 'upsert' | 'delete' | 'overwrite';
+
+/** Whether rows go in by key, so that loading one twice is the same as once. */
+export function isKeyed(mode: WriteMode | undefined): boolean {
+  return mode === 'upsert' || mode === 'delete';
+}
 
 export interface Sink {
   /** Its name in basic lineage, built from parts so that it never holds a credential. */

@@ -9,6 +9,8 @@ export interface ReadOptions {
   readonly bookmark?: Bookmark;
   /** Takes a record that cannot be parsed, so that reading goes on. Without it, the error is thrown. */
   readonly reject?: (error: FaucetError, text: string) => void;
+  /** Counts a value that `on_invalid_value` changed as it was read. */
+  readonly adjusted?: () => void;
 }
 
 /** Declared by a source whose batches carry bookmarks. */

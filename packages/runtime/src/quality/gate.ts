@@ -4,6 +4,7 @@ import {
   type Batch,
   type Bookmark,
   FaucetError,
+  KeySet,
   type Logger,
   type Quality,
   rowError,
@@ -11,7 +12,6 @@ import {
 } from '@faucet/core';
 import type { DeadLetters } from '../rejection/dead-letters.ts';
 import { Advice, CAST_HINT } from './advice.ts';
-import { KeySet } from './key-set.ts';
 import { type Measure, type MeasuredCheck, measureOf } from './measures.ts';
 import { type Finding, type RowTest, rowTestOf } from './record-checks.ts';
 import { type Check, labelOf, pathsOf } from './subject.ts';

@@ -1,5 +1,4 @@
-import { type Batch, type BatchCheck, counted, grouped, type Path, valueKey } from '@faucet/core';
-import { KeySet } from './key-set.ts';
+import { type Batch, type BatchCheck, counted, grouped, KeySet, type Path, valueKey } from '@faucet/core';
 import { outside, pathsOf, readerOf } from './subject.ts';
 
 export type MeasuredCheck = Exclude<BatchCheck, { type: 'unique' }>;

@@ -1,5 +1,5 @@
+import type { KeySet } from '@faucet/core';
 import { type Value, valueKey } from '@faucet/core';
-import type { KeySet } from './key-set.ts';
 import type { RowTest } from './record-checks.ts';
 import { type Check, pathsOf, readerOf } from './subject.ts';
 

@@ -7,7 +7,7 @@ import { fileError } from '../files/file-errors.ts';
 
 const BLOCK_BYTES = 256 * 1024;
 
-/** The data of one load job. */
+/** As much as one BigQuery load job takes. */
 interface Part {
   readonly start: number;
   /** Offsets between rows, so that it can be read back in blocks of whole lines. */
@@ -25,7 +25,7 @@ export class Spool {
   ) {}
 
   static async open(partBytes: number): Promise<Spool> {
-    const path = join(tmpdir(), `faucet-bigquery-${randomUUID()}`);
+    const path = join(tmpdir(), `faucet-spool-${randomUUID()}`);
     const file = await open(path, 'wx+', 0o600).catch(spoolError('write'));
     await unlink(path).catch(spoolError('write'));
     return new Spool(file, partBytes);

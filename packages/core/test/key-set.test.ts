@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { KeySet } from '../src/quality/key-set.ts';
+import { KeySet } from '../src/data/key-set.ts';
 
 it('holds what a Set holds, through growth and truncation', () => {
   const key = fc.oneof(

@@ -1,5 +1,5 @@
 import { createHash, randomInt } from 'node:crypto';
-import { ByteWriter } from '@faucet/core';
+import { ByteWriter } from './byte-writer.ts';
 
 /** A longer key is kept as its SHA-256. */
 const LONGEST_KEPT_WHOLE = 44;

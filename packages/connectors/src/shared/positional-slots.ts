@@ -1,0 +1,64 @@
+import type { QuerySlot } from '@faucet/core';
+import { IN_COMMENT, IN_NAME, IN_STRING } from './slot-problems.ts';
+
+const MARKER = '?';
+const NAME_BEFORE = /[\w.`@?]$/;
+const NAME_AFTER = /^[\w.`?]/;
+const TYPE_BEFORE = /\b(date|time|datetime|timestamp|numeric|bignumeric|json)\s*$/i;
+
+export interface Lexeme {
+  readonly text: string;
+  readonly start: number;
+  readonly end: number;
+}
+
+/** A dialect whose parameters are a bare `?`. */
+export interface SqlSyntax {
+  /** Matches each comment, string, quoted name, `?` and `;`. An unclosed one runs to the end. */
+  readonly lexeme: RegExp;
+  readonly quotedName: RegExp;
+  /** The letters in front of a string that change what it is. */
+  readonly stringPrefix: RegExp;
+}
+
+export function lexemesOf(sql: string, { lexeme }: SqlSyntax): Lexeme[] {
+  return Array.from(sql.matchAll(lexeme), ({ 0: text, index }) => ({
+    text,
+    start: index,
+    end: index + text.length,
+  }));
+}
+
+/** One statement in brackets, without its `;`, and clear of a comment at its end. */
+export function asSubquery(sql: string, { lexeme }: SqlSyntax): string {
+  return `(\n${sql.replace(lexeme, (text) => (text === ';' ? ' ' : text))}\n)`;
+}
+
+/** The `?` that goes between each two of these texts of a query, and its place among all of them. */
+export function positionalSlots(texts: readonly string[], syntax: SqlSyntax): QuerySlot[] {
+  const sql = texts.join(MARKER);
+  const lexemes = lexemesOf(sql, syntax);
+  let at = -1;
+  let unquoted = 0;
+  return texts.slice(0, -1).map((text): QuerySlot => {
+    at += text.length + MARKER.length;
+    const around = lexemes.find(({ start, end }) => start <= at && at < end)!;
+    const [before, after] = [sql.slice(0, around.start), sql.slice(around.end)];
+    const position = unquoted + lexemes.filter((each) => each.text === MARKER && each.start < at).length;
+    if (around.text === MARKER) {
+      const isInName = NAME_BEFORE.test(before.slice(-1)) || NAME_AFTER.test(after);
+      return isInName ? IN_NAME : { marker: MARKER, replacesQuotes: false, position };
+    }
+    if (/^[-#/]/.test(around.text)) return IN_COMMENT;
+    if (syntax.quotedName.test(around.text)) return IN_NAME;
+    if (!/^(['"])\?\1$/.test(around.text) || syntax.stringPrefix.test(before.slice(-16))) return IN_STRING;
+    const type = TYPE_BEFORE.exec(before)?.[1];
+    if (type !== undefined) {
+      const hint = (token: string): string =>
+        /json/i.test(type) ? `Write parse_json('${token}').` : `Write cast(${token} as ${type}).`;
+      return { problem: 'cannot be a typed literal', hint };
+    }
+    unquoted++;
+    return { marker: MARKER, replacesQuotes: true, position, isText: true };
+  });
+}
