@@ -1,0 +1,20 @@
+import { join } from 'node:path';
+import { run } from '../../scripts/services/command.ts';
+import { installed } from '../../scripts/services/install.ts';
+
+/** The folder of a virtual environment that has these packages from PyPI. */
+export async function pythonPackages(name: string, requirements: readonly string[]): Promise<string> {
+  const home = await installed(name, requirements.join(), async (cwd) => {
+    // pyenv runs only the versions that are selected.
+    await run('python3.13', ['-m', 'venv', 'venv'], { cwd, env: { PYENV_VERSION: '3.13' } });
+    await run(join(cwd, 'venv/bin/python'), ['-m', 'pip', 'install', '--quiet', ...requirements], { cwd });
+  });
+  return join(home, 'venv');
+}
+
+/** The folder of the programs of a crate, built in release mode with only these features. */
+export async function cratePrograms(crate: string, version: string, features: readonly string[]): Promise<string> {
+  const args = ['install', `${crate}@${version}`, '--locked', '--no-default-features', '--features', features.join()];
+  const home = await installed(crate, args.join(), (cwd) => run('cargo', [...args, '--root', cwd], { cwd }));
+  return join(home, 'bin');
+}
