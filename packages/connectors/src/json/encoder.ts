@@ -11,8 +11,17 @@ import {
 import type { RecordEncoder } from '../files/text-writer.ts';
 import { ColumnWriter } from '../shared/column-writer.ts';
 
+/** Printable ASCII, but for the quote and the backslash. */
+const NEEDS_NO_ESCAPE = /^[ !#-[\]-~]*$/;
+
 function writeValue(out: ByteWriter, value: Value): void {
-  out.text(stringifyJson(value));
+  if (typeof value === 'string' && NEEDS_NO_ESCAPE.test(value)) {
+    out.byte(Ascii.Quote);
+    out.text(value);
+    out.byte(Ascii.Quote);
+  } else {
+    out.text(stringifyJson(value));
+  }
 }
 
 export function everyField(batch: Batch): StoredField[] {

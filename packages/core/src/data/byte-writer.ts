@@ -1,5 +1,8 @@
 import { WORD_SLACK } from './chunk.ts';
 
+/** Up to this length, a loop over ASCII text is faster than the call into Node's encoder. */
+const SHORT_TEXT = 64;
+
 /** A growing output buffer. Hot loops call `reserve`, then write and move `length` themselves. */
 export class ByteWriter {
   bytes: Buffer;
@@ -25,7 +28,13 @@ export class ByteWriter {
 
   text(value: string): void {
     this.reserve(value.length * 3);
-    this.length += this.bytes.write(value, this.length);
+    const { bytes, length } = this;
+    let copied = 0;
+    if (value.length <= SHORT_TEXT) {
+      for (; copied < value.length && value.charCodeAt(copied) < 0x80; copied++)
+        bytes[length + copied] = value.charCodeAt(copied);
+    }
+    this.length += copied === value.length ? copied : bytes.write(value, length);
   }
 
   /** What was written so far. It is overwritten once the writer is used again. */
