@@ -11,6 +11,9 @@ patchedDependencies:
   lz4js@0.2.0:
     hash: 5bbf04602e061032cae6ab6e0062912c928b4f279335fc3a399ea41f850ded6a
     path: patches/lz4js@0.2.0.patch
+  pg@8.23.1:
+    hash: 36007a9a3d0f7f4b9a84e6ca6e38513d68897d2218999798d34c37271f81cf66
+    path: patches/pg@8.23.1.patch
 
 importers:
 
@@ -45,7 +48,7 @@ importers:
         version: 2.2.4(patch_hash=e0c03a0735c686ad6c16000cfab30852c98de35ae79dd9b9e53d3f5889299e89)
       pg:
         specifier: ^8.23.1
-        version: 8.23.1
+        version: 8.23.1(patch_hash=36007a9a3d0f7f4b9a84e6ca6e38513d68897d2218999798d34c37271f81cf66)
       playwright-core:
         specifier: ^1.66.1
         version: 1.66.1
@@ -163,7 +166,7 @@ importers:
         version: 0.2.0(patch_hash=5bbf04602e061032cae6ab6e0062912c928b4f279335fc3a399ea41f850ded6a)
       pg:
         specifier: ^8.23.1
-        version: 8.23.1
+        version: 8.23.1(patch_hash=36007a9a3d0f7f4b9a84e6ca6e38513d68897d2218999798d34c37271f81cf66)
       pg-copy-streams:
         specifier: ^7.0.0
         version: 7.0.0
@@ -2573,9 +2576,9 @@ snapshots:
 
   pg-int8@1.0.1: {}
 
-  pg-pool@3.14.0(pg@8.23.1):
+  pg-pool@3.14.0(pg@8.23.1(patch_hash=36007a9a3d0f7f4b9a84e6ca6e38513d68897d2218999798d34c37271f81cf66)):
     dependencies:
-      pg: 8.23.1
+      pg: 8.23.1(patch_hash=36007a9a3d0f7f4b9a84e6ca6e38513d68897d2218999798d34c37271f81cf66)
 
   pg-protocol@1.16.1: {}
 
@@ -2587,10 +2590,10 @@ snapshots:
       postgres-date: 1.0.7
       postgres-interval: 1.2.0
 
-  pg@8.23.1:
+  pg@8.23.1(patch_hash=36007a9a3d0f7f4b9a84e6ca6e38513d68897d2218999798d34c37271f81cf66):
     dependencies:
       pg-connection-string: 2.14.1
-      pg-pool: 3.14.0(pg@8.23.1)
+      pg-pool: 3.14.0(pg@8.23.1(patch_hash=36007a9a3d0f7f4b9a84e6ca6e38513d68897d2218999798d34c37271f81cf66))
       pg-protocol: 1.16.1
       pg-types: 2.2.0
       pgpass: 1.0.5
