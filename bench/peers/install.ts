@@ -13,8 +13,19 @@ export async function pythonPackages(name: string, requirements: readonly string
 }
 
 /** The folder of the programs of a crate, built in release mode with only these features. */
-export async function cratePrograms(crate: string, version: string, features: readonly string[]): Promise<string> {
-  const args = ['install', `${crate}@${version}`, '--locked', '--no-default-features', '--features', features.join()];
+export async function cratePrograms(
+  crate: string,
+  version: string,
+  features: readonly string[],
+): Promise<string> {
+  const args = [
+    'install',
+    `${crate}@${version}`,
+    '--locked',
+    '--no-default-features',
+    '--features',
+    features.join(),
+  ];
   const home = await installed(crate, args.join(), (cwd) => run('cargo', [...args, '--root', cwd], { cwd }));
   return join(home, 'bin');
 }

@@ -26,6 +26,8 @@ interface Entry {
 export class FieldCensus {
   readonly #entries = new Map<string, Entry>();
   #rowsToSample: number;
+  /** The last batch's fields, if another batch with the very same could teach nothing. */
+  #settled: readonly Field[] | undefined;
 
   constructor(sampleSize: number) {
     this.#rowsToSample = sampleSize;
@@ -56,8 +58,10 @@ export class FieldCensus {
 
   /** `counts` decides on a column that would bring a new field or new origins. */
   add(columns: readonly Column[], rowCount: number, counts: (column: Column) => boolean = () => true): void {
+    if (this.#isSettled(columns)) return;
     const sampled = Math.min(this.#rowsToSample, rowCount);
     this.#rowsToSample -= sampled;
+    let settledCount = 0;
     for (const column of columns) {
       const { field, cells } = column;
       let entry = this.#entries.get(field.name);
@@ -71,7 +75,15 @@ export class FieldCensus {
       entry.sample.declare(field.type);
       entry.sample.addFirst(cells, sampled);
       entry.sample.addLate(cells, rowCount);
+      if (entry.sample.isKnown) settledCount++;
     }
+    const isSettled = this.#rowsToSample === 0 && settledCount === columns.length;
+    this.#settled = isSettled ? columns.map(({ field }) => field) : undefined;
+  }
+
+  #isSettled(columns: readonly Column[]): boolean {
+    const settled = this.#settled;
+    return settled !== undefined && columns.every(({ field }, index) => field === settled[index]);
   }
 }
 

@@ -29,6 +29,10 @@ export class TypeSample {
     return kinds.every((kind) => kind === 'integer' || kind === 'number') ? 'number' : 'string';
   }
 
+  get isKnown(): boolean {
+    return this.#kinds.size > 0 || this.#declared !== undefined;
+  }
+
   declare(type: FieldType): void {
     this.#declared = DECLARED_KINDS[type.kind];
   }
@@ -39,7 +43,7 @@ export class TypeSample {
 
   /** For a field that the sample missed: its first value that is not null stands in. */
   addLate(cells: Cells, rowCount: number): void {
-    if (this.#kinds.size > 0 || this.#declared !== undefined) return;
+    if (this.isKnown) return;
     for (let row = 0; row < rowCount; row++) if ((this.#add(cells, row) ?? 'null') !== 'null') return;
   }
 
