@@ -24,7 +24,7 @@ function typeOf(shape: Shape): string {
     case 'wrapped':
       return `${code('{type, config}')}: ${Object.keys(shape.variants).map(code).join(', ')}`;
     case 'tagged':
-      return `${code('{type, ...}')}: ${Object.keys(shape.variants).map(code).join(', ')}`;
+      return `${code(`{${shape.tag}, ...}`)}: ${Object.keys(shape.variants).map(code).join(', ')}`;
     case 'component':
       return `[${nounOf(shape.of)}](#${nounOf(shape.of).replace(' ', '-')}s)`;
     default:
@@ -38,8 +38,8 @@ function below(path: string, shape: Shape): [string, Shape][] {
     case 'object':
       return propertiesOf(shape).flatMap(([key, each]): [string, Shape][] => {
         const inner = path === '' ? key : `${path}.${key}`;
-        // A row's own `dlq` has the keys of the pipeline's.
-        return [[inner, each], ...(inner === 'matrix[].dlq' ? [] : below(inner, each))];
+        // A row's own block has the keys of the inherited one.
+        return [[inner, each], ...(/^matrix\[\]\.(dlq|partition)$/.test(inner) ? [] : below(inner, each))];
       });
     case 'list':
       return below(`${path}[]`, shape.item);

@@ -1,5 +1,6 @@
 import { type Clock, PARENT_POLICIES, parseClock, STATUSES } from '@faucet/config';
 import { asFaucetError } from '@faucet/core';
+import type { Shard } from '@faucet/runtime';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 
 /** Node's timers take at most 2^31 - 1 milliseconds. */
@@ -21,6 +22,26 @@ function clock(text: string): Clock {
   } catch (thrown) {
     throw new InvalidArgumentError(asFaucetError(thrown).hint ?? '');
   }
+}
+
+export interface ShardFlags {
+  readonly shard?: Shard;
+}
+
+function shard(text: string): Shard {
+  const [, given, count] = /^(\d+|auto)\/([1-9]\d{0,8})$/.exec(text) ?? [];
+  if (given === undefined) throw new InvalidArgumentError('Write it as K/N, such as 0/4, or as auto/N.');
+  const index = given === 'auto' ? (process.env.JOB_COMPLETION_INDEX ?? '') : given;
+  if (!/^\d+$/.test(index))
+    throw new InvalidArgumentError('auto needs a number in JOB_COMPLETION_INDEX, which an Indexed Job sets.');
+  if (Number(index) < Number(count)) return { index: Number(index), count: Number(count) };
+  throw new InvalidArgumentError(
+    `There is no shard ${index}: they are numbered from 0 to ${Number(count) - 1}.`,
+  );
+}
+
+export function shardOption(description: string): Option {
+  return new Option('--shard <K/N>', description).argParser(shard);
 }
 
 export function commaList(text: string, earlier: readonly string[] = []): string[] {

@@ -5,13 +5,14 @@ import { doctor } from './commands/doctor.ts';
 import { init } from './commands/init.ts';
 import { addLineageCommands } from './commands/lineage/index.ts';
 import { list } from './commands/list.ts';
+import { plan } from './commands/plan.ts';
 import { preview } from './commands/preview.ts';
 import { run } from './commands/run.ts';
 import { schema } from './commands/schema.ts';
 import { resetState, showState } from './commands/state.ts';
 import { validate } from './commands/validate.ts';
 import { EXIT, UsageError } from './exit-codes.ts';
-import { commaList, seconds, wholeNumber, withLoadFlags, withSelectFlags } from './flags.ts';
+import { commaList, seconds, shardOption, wholeNumber, withLoadFlags, withSelectFlags } from './flags.ts';
 import { LOG_LEVELS, type LogFormat, type LogLevel } from './output/logger.ts';
 import { reportError } from './output/report-error.ts';
 import { openSession, type Session } from './session.ts';
@@ -77,6 +78,7 @@ function addCommands(program: Command, action: Action): void {
     .argument('[config]', CONFIG_ARGUMENT)
     .option('--dry-run', 'read and transform, but write nothing and send no lineage')
     .option('--limit <rows>', 'write at most this many rows for each matrix row', wholeNumber)
+    .addOption(shardOption('run share K of N, counting from 0; auto/N takes K from JOB_COMPLETION_INDEX'))
     .option('--timeout <seconds>', 'cancel the run after this long', seconds)
     .addOption(
       new Option('--output <format>', 'the closing summary; json and ndjson go to stdout')
@@ -87,9 +89,17 @@ function addCommands(program: Command, action: Action): void {
     .option('--quiet', 'log only errors')
     .action(action(run));
 
+  pipelineCommand('plan', 'list the invocations of a run, with each partition and whether it is finished')
+    .argument('[config]', CONFIG_ARGUMENT)
+    .addOption(shardOption('only those of this shard'))
+    .option('--state-path <folder>', STATE_PATH)
+    .option('--json', 'print the result as JSON')
+    .action(action(plan));
+
   pipelineCommand('validate', 'check pipeline files, with no network')
     .argument('[configs...]', CONFIG_ARGUMENT)
     .option('--no-secrets', 'let unset variables and missing secret files pass, as in CI')
+    .addOption(shardOption('also check that it is safe to run in shards'))
     .option('--show-composed', 'print the config with its files and profile merged, and secrets masked')
     .option('--json', 'print the result as JSON')
     .action(action(validate));
@@ -106,7 +116,7 @@ function addCommands(program: Command, action: Action): void {
     .option('--limit <rows>', 'how many rows', wholeNumber, 10)
     .action(action(preview));
 
-  const state = program.command('state').description('show or clear the bookmarks of incremental sources');
+  const state = program.command('state').description('show or clear bookmarks and finished partitions');
   for (const [name, summary, handler] of [
     ['show', 'print where each row will go on from', showState],
     ['reset', 'clear bookmarks, so that the next run reads from the first row', resetState],

@@ -3,6 +3,7 @@ import { isLineageDisabled, startLineage } from '@faucet/lineage';
 import { exposeMetrics, type RowResult, runPlan } from '@faucet/runtime';
 import { watchForCancellation } from '../cancellation.ts';
 import { EXIT, UsageError } from '../exit-codes.ts';
+import type { ShardFlags } from '../flags.ts';
 import { lineageOf, timeOf } from '../lineage.ts';
 import { showProgress } from '../output/progress.ts';
 import { reportError } from '../output/report-error.ts';
@@ -10,7 +11,7 @@ import { hasSucceeded, jsonSummary, logResult, logSummary, type RunRecord } from
 import { type LoadFlags, load, type Pipeline, type Session } from '../session.ts';
 import { sideFilesOf } from '../side-files.ts';
 
-export interface RunFlags extends LoadFlags {
+export interface RunFlags extends LoadFlags, ShardFlags {
   readonly dryRun?: boolean;
   readonly limit?: number;
   readonly timeout?: number;
@@ -42,13 +43,13 @@ export async function run(session: Session, path: string | undefined, flags: Run
 export async function execute(
   session: Session,
   pipeline: Pipeline,
-  flags: Pick<RunFlags, 'dryRun' | 'limit' | 'clock'>,
+  flags: Pick<RunFlags, 'dryRun' | 'limit' | 'clock' | 'shard'>,
   signal: AbortSignal,
 ): Promise<Pick<RunRecord, 'results' | 'lineage'>> {
   const { plan, lineageByRow, env } = pipeline;
   const { log } = session;
-  const { dryRun = false, limit } = flags;
-  log.namesRows = plan.rows.length > 1;
+  const { dryRun = false, limit, shard } = flags;
+  log.namesRows = plan.rows.length > 1 || plan.rows.some((row) => row.partition);
   const exposition = await exposeMetrics(dryRun ? undefined : pipeline.prometheus, plan.name, log);
   const { metrics } = exposition;
   try {
@@ -67,7 +68,16 @@ export async function execute(
     const onResult = (result: RowResult): void => logResult(log, result, dryRun);
     const results = await runPlan(
       plan,
-      { context: session, metrics, observers, signal, limit, dryRun, sideFiles: sideFilesOf(pipeline) },
+      {
+        context: session,
+        metrics,
+        observers,
+        signal,
+        limit,
+        shard,
+        dryRun,
+        sideFiles: sideFilesOf(pipeline),
+      },
       onResult,
     );
     return { results, lineage: await lineage?.close() };

@@ -2,6 +2,7 @@ import { ConfigError } from '@faucet/config';
 import { asFaucetError, counted, type FaucetError, type PlannedRow, type Secrets } from '@faucet/core';
 import { type Guarantee, guaranteeOf, missingState, preflight, prepareInvocations } from '@faucet/runtime';
 import { EXIT, UsageError } from '../exit-codes.ts';
+import type { ShardFlags } from '../flags.ts';
 import { reportError } from '../output/report-error.ts';
 import { paint, print, printJson } from '../output/style.ts';
 import { type LoadFlags, load, type Pipeline, type Session } from '../session.ts';
@@ -18,7 +19,7 @@ interface Verdict {
 export async function validate(
   session: Session,
   paths: readonly string[],
-  flags: LoadFlags & { readonly json?: boolean; readonly showComposed?: boolean },
+  flags: LoadFlags & ShardFlags & { readonly json?: boolean; readonly showComposed?: boolean },
 ): Promise<number> {
   const verdicts: Verdict[] = [];
   for (const path of paths.length === 0 ? [undefined] : paths) {
@@ -35,7 +36,11 @@ export async function validate(
   return valid ? EXIT.ok : EXIT.failed;
 }
 
-async function judge(session: Session, path: string | undefined, flags: LoadFlags): Promise<Verdict> {
+async function judge(
+  session: Session,
+  path: string | undefined,
+  flags: LoadFlags & ShardFlags,
+): Promise<Verdict> {
   try {
     const paramPlaceholders = flags.param === undefined || flags.secrets === false;
     const pipeline = await load(path, { ...flags, paramPlaceholders }, session);
@@ -49,7 +54,7 @@ async function judge(session: Session, path: string | undefined, flags: LoadFlag
       file: pipeline.path,
       pipeline,
       guarantees,
-      errors: await preflight(invocations, session, { sideFiles: sideFilesOf(pipeline) }),
+      errors: await preflight(invocations, session, { shard: flags.shard, sideFiles: sideFilesOf(pipeline) }),
     };
   } catch (thrown) {
     if (thrown instanceof UsageError) throw thrown;
@@ -64,6 +69,13 @@ function stepsOf({ source, transforms, sink }: PlannedRow): string[] {
   return [source, ...transforms, sink].map(({ definition }) => definition.type);
 }
 
+/** What a row waits for, to follow its name. */
+export function orderOf({ dependsOn, parent }: PlannedRow): string {
+  const others = dependsOn.filter((id) => id !== parent?.rowId);
+  const forEach = parent === undefined ? '' : ` (for each record of ${parent.rowId})`;
+  return `${forEach}${others.length === 0 ? '' : ` (after ${others.join(', ')})`}`;
+}
+
 function printVerdict({ log }: Session, { file, pipeline, guarantees, errors }: Verdict): void {
   for (const error of errors) reportError(log, error);
   if (pipeline === undefined || errors.length > 0) {
@@ -76,10 +88,8 @@ function printVerdict({ log }: Session, { file, pipeline, guarantees, errors }: 
   }
   print(`${file}: ${paint('green', 'valid', process.stdout)}`);
   for (const row of pipeline.plan.rows) {
-    const others = row.dependsOn.filter((id) => id !== row.parent?.rowId);
-    const forEach = row.parent === undefined ? '' : ` (for each record of ${row.parent.rowId})`;
-    const after = `${forEach}${others.length === 0 ? '' : ` (after ${others.join(', ')})`}`;
-    print(`  ${row.id}: ${stepsOf(row).join(' -> ')}${after}`);
+    const split = row.partition === undefined ? '' : ` (in ${row.partition.options.kind} partitions)`;
+    print(`  ${row.id}: ${stepsOf(row).join(' -> ')}${split}${orderOf(row)}`);
     const guarantee = guarantees?.get(row.id);
     if (guarantee) print(`    ${guarantee.level.replaceAll('_', ' ')}: ${guarantee.explanation}`);
   }
@@ -106,6 +116,7 @@ function jsonVerdict({ file, pipeline, composed, guarantees, errors }: Verdict, 
         sink: steps.at(-1),
         depends_on: row.dependsOn,
         parent: row.parent?.rowId,
+        partition: row.partition?.options.kind,
         guarantee: guarantees?.get(row.id),
       };
     }),

@@ -9,7 +9,7 @@ type Severity = keyof Logger;
 type Emit = (severity: Severity, message: string, fields: LogFields) => void;
 
 /** Fields that hold names and codes of ours. Scrubbing could only garble them. */
-const NEVER_SECRET = new Set(['row', 'code', 'status', 'pipeline']);
+const NEVER_SECRET = new Set(['row', 'partition', 'code', 'status', 'pipeline']);
 const CLEAR_LINE = '\r\x1b[K';
 
 export interface TerminalLogger extends Logger {
@@ -87,8 +87,8 @@ function textLines(namesRows: () => boolean): Emit {
     warn: paint('yellow', 'warning: ', stderr),
     error: paint('red', 'error: ', stderr),
   };
-  return (severity, message, { row, parent_key, detail, hint }) => {
-    const name = parent_key === undefined ? row : `${row} ${parent_key}`;
+  return (severity, message, { row, parent_key, partition, detail, hint }) => {
+    const name = [row, parent_key ?? partition].filter((part) => part !== undefined).join(' ');
     const lines = [
       `${labels[severity]}${printable(`${row !== undefined && namesRows() ? `[${name}] ` : ''}${message}`)}`,
     ];

@@ -1,16 +1,16 @@
 import { ConfigError, type ConfigFault } from '@faucet/config';
-import { asFaucetError, type FaucetError, type Logger } from '@faucet/core';
+import { asFaucetError, type FaucetError, type LogFields, type Logger } from '@faucet/core';
 
 /** The one way in which an error reaches a person. A stack trace shows only at debug level. */
-export function reportError(log: Logger, thrown: unknown, row?: string, parentKey?: string): void {
+export function reportError(log: Logger, thrown: unknown, place: LogFields = {}): void {
   if (thrown instanceof ConfigError) {
     for (const fault of thrown.faults)
       log.error(describeFault(fault), { code: fault.code, hint: fault.hint });
     return;
   }
   const { message, code, detail, hint, cause } = asFaucetError(thrown);
-  log.error(message, { row, parent_key: parentKey, code, detail, hint });
-  if (cause instanceof Error && cause.stack !== undefined) log.debug(cause.stack, { row });
+  log.error(message, { ...place, code, detail, hint });
+  if (cause instanceof Error && cause.stack !== undefined) log.debug(cause.stack, { row: place.row });
 }
 
 function describeFault({ file, line, column, path, message }: ConfigFault): string {

@@ -1,4 +1,12 @@
-import { counted, type FaucetError, grouped, type Secrets } from '@faucet/core';
+import {
+  counted,
+  type FaucetError,
+  grouped,
+  type Partition,
+  type PlannedRow,
+  type Secrets,
+  textOf,
+} from '@faucet/core';
 import type { LineageReport } from '@faucet/lineage';
 import type { RowResult } from '@faucet/runtime';
 import type { TerminalLogger } from './logger.ts';
@@ -24,6 +32,15 @@ export function hasSucceeded({ results, error }: RunRecord): boolean {
 
 function statusOf({ status }: RowResult): 'ok' | 'failed' | 'skipped' {
   return status === 'committed' ? 'ok' : status === 'skipped' ? 'skipped' : 'failed';
+}
+
+export function invocationId(row: PlannedRow, partition: Partition | undefined): string {
+  return partition === undefined ? row.id : `${row.id}::partition::${partition.id}`;
+}
+
+/** Its tokens. Bounds are text, so that a reader of JSON rounds none. */
+export function partitionJson({ tokens, index }: Partition): Record<string, string | number> {
+  return { ...Object.fromEntries(Array.from(tokens, ([name, value]) => [name, textOf(value)])), index };
 }
 
 /** The result of `run --output json`. Programs depend on these keys. */
@@ -54,6 +71,11 @@ export function jsonSummary(
     rows: results.map((result) => ({
       row_id: result.row.id,
       parent_key: result.parentKey,
+      ...(result.partition && {
+        id: invocationId(result.row, result.partition),
+        partition: partitionJson(result.partition),
+        finished_earlier: result.wasFinished ?? false,
+      }),
       source: result.row.source.definition.type,
       sink: result.row.sink.definition.type,
       status: statusOf(result),
@@ -74,18 +96,20 @@ export function jsonSummary(
 /** Says how one row ended. */
 export function logResult(log: TerminalLogger, result: RowResult, dryRun: boolean): void {
   const { row, status, counts, error, sinkUri, durationMs, valuesAdjusted } = result;
+  const name = { row: row.id, parent_key: result.parentKey, partition: result.partition?.id };
   const fields = {
-    row: row.id,
-    parent_key: result.parentKey,
+    ...name,
     status: statusOf(result),
     rows_in: counts.read,
     rows_out: counts.committed,
     duration_ms: Math.round(durationMs),
   };
-  if (status === 'skipped') {
+  if (result.wasFinished) {
+    log.debug('finished in an earlier run', fields);
+  } else if (status === 'skipped') {
     log.warn(`skipped: ${error?.message}`, fields);
   } else if (error !== undefined) {
-    reportError(log, error, row.id, result.parentKey);
+    reportError(log, error, name);
     log.result(
       `${status} after reading ${counted(counts.read, 'row')}; ${grouped(dryRun ? 0 : counts.committed)} stored in ${sinkUri}`,
       fields,
@@ -119,7 +143,7 @@ export function logSummary(log: TerminalLogger, record: RunRecord): void {
   ];
   if (results.length > 1)
     parts.push(
-      `${results.filter((each) => each.status === 'committed').length} of ${results.length} ${results.some(({ row }) => row.parent) ? 'invocations' : 'matrix rows'} succeeded`,
+      `${results.filter((each) => each.status === 'committed').length} of ${results.length} ${results.some(({ row }) => row.parent ?? row.partition) ? 'invocations' : 'matrix rows'} succeeded`,
     );
   if (lineage !== undefined) {
     parts.push(

@@ -2,7 +2,16 @@ import { configShape } from '@faucet/config';
 import type { Shape } from '@faucet/core';
 import { catalog } from '../catalog.ts';
 
-const BLOCK_KEYS = ['params', 'dlq', 'quality', 'execution', 'resilience', 'observability', 'lineage'];
+const BLOCK_KEYS = [
+  'params',
+  'dlq',
+  'quality',
+  'execution',
+  'resilience',
+  'partition',
+  'observability',
+  'lineage',
+];
 
 export function propertiesOf(shape: Shape): [string, Shape][] {
   return shape.kind === 'object' ? Object.entries(shape.properties).filter(([, each]) => !each.loose) : [];

@@ -5,6 +5,7 @@ import {
   FaucetError,
   type Option,
   option,
+  PARTITION,
   quoted,
   readOption,
   type Secrets,
@@ -30,9 +31,10 @@ import { MatrixExpansion, type ResolvedRow } from './matrix/expand.ts';
 import type { LabelledPlan, LabelledRow } from './matrix/select-rows.ts';
 import { withNameTemplates } from './name-templates.ts';
 import { checkPrometheus, PROMETHEUS, type PrometheusOptions } from './observability.ts';
-import { type EndsOf, fanOutOf } from './parent/fan-out.ts';
+import { binderOf, type EndsOf, fanOutOf } from './parent/fan-out.ts';
+import { partitionedRow } from './partitioning.ts';
 import { EXECUTION, outlineShape } from './schema/config-shape.ts';
-import { blocksUnder, type RowBlock } from './schema/row-blocks.ts';
+import { blocksUnder, PARTITION_BLOCK, type RowBlock } from './schema/row-blocks.ts';
 import { Secrecy } from './secrecy.ts';
 import { OutsideValues } from './tokens/outside-values.ts';
 import { PARAMS, Params } from './tokens/params.ts';
@@ -101,7 +103,7 @@ export async function loadPipeline<Lineage>(request: LoadRequest<Lineage>): Prom
   return {
     path,
     env,
-    plan: planOf(outline, rows, read, services, secrets),
+    plan: await planOf(outline, rows, read, services, secrets),
     lineageByRow: new Map(
       rows.flatMap(({ id, lineage }) => (lineage ? [[id, read(catalog.lineage.options, lineage)]] : [])),
     ),
@@ -147,13 +149,13 @@ async function resolveConfig(
   return { outline, rows };
 }
 
-function planOf(
+async function planOf(
   outline: Node,
   rows: readonly ResolvedRow[],
   read: <Type>(declared: Option<Type>, node: Node) => Type,
   services: Services,
   secrets: Secrets,
-): LabelledPlan {
+): Promise<LabelledPlan> {
   const endsOf: EndsOf = (source, sink) => ({
     source: withNameTemplates(read(option.component('', 'source'), source), source, services.secrecy),
     sink: withNameTemplates(read(option.component('', 'sink'), sink), sink, services.secrecy),
@@ -162,23 +164,28 @@ function planOf(
     const notes = childOf(end, 'dataset');
     return notes && read(datasetNotesOption, notes);
   };
+  const plannedRow = async (row: ResolvedRow): Promise<LabelledRow> => {
+    const ends = endsOf(row.source, row.sink);
+    const bindEnds = binderOf(row, services, secrets, endsOf);
+    const partition = row.blocks.get(PARTITION_BLOCK);
+    return {
+      id: row.id,
+      dependsOn: row.dependsOn,
+      parent: fanOutOf(row, bindEnds),
+      ...row.labels,
+      ...ends,
+      transforms: row.transforms.map((step) => read(option.component('', 'transform'), step)),
+      ...Object.fromEntries(
+        Array.from(row.blocks, ([{ field, options }, node]) => [field, read(options, node)]),
+      ),
+      ...(partition && (await partitionedRow(row, read(PARTITION, partition), ends, bindEnds))),
+      notes: { source: notesOf(row.source), sink: notesOf(row.sink) },
+    };
+  };
   const execution = read(EXECUTION, childOf(outline, 'execution') ?? mapNode(outline.at));
   return {
     name: stringOf(childOf(outline, 'name')) ?? defaultName(outline),
-    rows: rows.map(
-      (row): LabelledRow => ({
-        id: row.id,
-        dependsOn: row.dependsOn,
-        parent: fanOutOf(row, services, secrets, endsOf),
-        ...row.labels,
-        ...endsOf(row.source, row.sink),
-        transforms: row.transforms.map((step) => read(option.component('', 'transform'), step)),
-        ...Object.fromEntries(
-          Array.from(row.blocks, ([{ field, options }, node]) => [field, read(options, node)]),
-        ),
-        notes: { source: notesOf(row.source), sink: notesOf(row.sink) },
-      }),
-    ),
+    rows: await Promise.all(rows.map(plannedRow)),
     maxConcurrent: execution.max_concurrent ?? Math.min(availableParallelism(), MOST_ROWS_AT_ONCE_BY_DEFAULT),
     onError: execution.on_error,
   };

@@ -1,12 +1,10 @@
 import type { Configured } from '@faucet/core';
-import { entriesOf, itemsOf, type Node, type Part } from './document/nodes.ts';
+import { childrenOf, type Node, type Part } from './document/nodes.ts';
 import type { Secrecy } from './secrecy.ts';
 
 function templatesIn(node: Node, secrecy: Secrecy, isWanted: (part: Part) => boolean): [string, string][] {
-  if (node.kind !== 'scalar') {
-    const children = [...itemsOf(node), ...Array.from(entriesOf(node).values(), ({ value }) => value)];
-    return children.flatMap((child) => templatesIn(child, secrecy, isWanted));
-  }
+  if (node.kind !== 'scalar')
+    return childrenOf(node).flatMap((child) => templatesIn(child, secrecy, isWanted));
   const { parts = [], text } = node;
   if (!parts.some((part) => part.varies && isWanted(part))) return [];
   const marked = secrecy.masked(parts.map((part) => (part.varies ? { text: '\0' } : part)));

@@ -48,7 +48,7 @@ execution: {max_concurrent: 0}
   });
 
   it.each([
-    [withSource('csv', ['path: a'], 'partition: {}'), 'the key "partition"'],
+    [withSource('csv', ['path: a'], 'resilience: {poison: {}}'), 'the key "poison"'],
     [withSource('csv', ['path: a', 'compression: zstd']), 'the value "zstd"'],
     [withSource('kafka', ['brokers: b']), 'the type "kafka"'],
     [withSource('db', ['url: u', 'auth: {type: oauth2, config: {a: b}}']), 'the type "oauth2"'],

@@ -45,7 +45,7 @@ describe('tokens', () => {
     ['${env:X', /no closing brace/],
     ['${env:NO:-${env:X}}', /cannot hold another token/],
     ['${sources.default.config.query}', /in terms of itself/],
-    ['${partition.x}', /\$\{partition\.x\} is not supported/],
+    ['${backfill.x}', /\$\{backfill\.x\} is not supported/],
   ])('refuses %s', async (query, expected) => {
     const lines = await linesOf(withQuery(query), request);
     expect(lines).toEqual([expect.stringMatching(expected)]);

@@ -3,6 +3,7 @@ import type { Source } from './components/source.ts';
 import type { TransformInput } from './components/transform.ts';
 import type { Batch } from './data/batch.ts';
 import type { FaucetError } from './errors.ts';
+import type { Partition } from './partition/grid.ts';
 import type { PlannedRow } from './plan.ts';
 
 /** One invocation of a matrix row. */
@@ -11,6 +12,8 @@ export interface Run {
   readonly row: PlannedRow;
   /** The `parent_key` of the record that it runs for. It is a record value. */
   readonly parentKey?: string;
+  /** What it reads of a partitioned row's range. */
+  readonly partition?: Partition;
   readonly source: Source;
   readonly sink: Sink;
   readonly deadLetterSink?: Sink;

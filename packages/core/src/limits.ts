@@ -5,6 +5,7 @@ export const LIMITS = {
   configBytes: 8 * MiB,
   recordBytes: 64 * MiB,
   jsonDepth: 512,
+  partitions: 10_000,
   columns: 10_000,
   sqlBytes: MiB,
   eventBytes: 32 * MiB,

@@ -5,6 +5,8 @@ import type { Source } from './components/source.ts';
 import type { StateStore } from './components/state.ts';
 import type { Transform, TransformDefinition } from './components/transform.ts';
 import type { Cell } from './data/value.ts';
+import type { PartitionOptions } from './partition/block.ts';
+import type { Partition } from './partition/grid.ts';
 import type { DeadLetterPolicy, Delivery, DriftPolicy, Resilience } from './policies.ts';
 import type { Quality } from './quality/block.ts';
 
@@ -30,11 +32,20 @@ export interface FanOut {
   bind(values: (path: string) => Cell): Promise<BoundEnds>;
 }
 
+/** How a row runs once for each chunk of a range. The row's own ends are then those of the first chunk. */
+export interface Partitioning {
+  readonly options: PartitionOptions;
+  /** The names of the `${partition.*}` tokens in each end. */
+  readonly tokens: { readonly source: readonly string[]; readonly sink: readonly string[] };
+  bind(partition: Partition): Promise<Pick<BoundEnds, 'source' | 'sink'>>;
+}
+
 /** One row of the matrix, with its templates merged and every token resolved. */
 export interface PlannedRow {
   readonly id: string;
   readonly dependsOn: readonly string[];
   readonly parent?: FanOut;
+  readonly partition?: Partitioning;
   readonly source: Configured<Source>;
   readonly transforms: readonly Configured<Transform, TransformDefinition>[];
   readonly sink: Configured<Sink>;

@@ -4,7 +4,7 @@ import type { StateStore } from './components/state.ts';
 import { FAULT_CLASSES } from './errors.ts';
 
 export const STATE = option
-  .component<StateStore>('Where an incremental source keeps its bookmark between runs.', 'state')
+  .component<StateStore>('Where bookmarks and finished partitions are kept between runs.', 'state')
   .example({ type: 'file', config: { path: 'state' } });
 
 export const DELIVERY = option

@@ -32,7 +32,7 @@ export class BasicView implements RunView {
   report(): Report {
     const { flow, settings, namespace } = this;
     const fields = this.#fields;
-    const input = { namespace, name: flow.source.uri };
+    const input = { namespace, name: flow.source.uriTemplate ?? flow.source.uri };
     const schemaOf = (census: FieldCensus): Facet | undefined =>
       includesSchemas(settings) && !census.isEmpty
         ? schemaFacet(census.fields().map(({ name, sampled }) => ({ name, type: sampled })))
@@ -45,7 +45,11 @@ export class BasicView implements RunView {
     return {
       inputs: [{ ...input, facets: { schema: schemaOf(fields.input) } }],
       outputs: [
-        { namespace, name: flow.sink.uri, facets: { schema: schemaOf(fields.output), columnLineage } },
+        {
+          namespace,
+          name: flow.sink.uriTemplate ?? flow.sink.uri,
+          facets: { schema: schemaOf(fields.output), columnLineage },
+        },
       ],
       warnings: [
         ...(obstacle ? [`Column lineage is left out: ${obstacle}.`] : []),

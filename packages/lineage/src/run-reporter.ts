@@ -13,6 +13,7 @@ import {
   assertionsFacet,
   errorMessageFacet,
   faucetRunFacet,
+  nominalTimeFacet,
   outputStatisticsFacet,
   PRODUCER,
   schemaUrlOf,
@@ -101,6 +102,8 @@ export class RunReporter implements RunListener {
     const dataQualityAssertions = assertionsFacet(this.run.assertions);
     const custom = customFacets(settings.facets?.output, this.context.secrets);
     const faucet_run = counts && faucetRunFacet(counts);
+    const period = this.run.partition?.period;
+    const nominal = period && { nominalTime: nominalTimeFacet(period.start, period.end) };
     return {
       eventType,
       eventTime,
@@ -108,7 +111,7 @@ export class RunReporter implements RunListener {
       schemaURL: schemaUrlOf('RunEvent'),
       run: {
         runId: this.#runId,
-        facets: { ...runFacets, faucet_run, ...report.runFacets, ...extraRunFacets },
+        facets: { ...runFacets, ...nominal, faucet_run, ...report.runFacets, ...extraRunFacets },
       },
       job: { ...job, facets: { ...job.facets, ...report.jobFacets } },
       inputs: report.inputs,

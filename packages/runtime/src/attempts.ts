@@ -11,6 +11,7 @@ import {
 } from '@faucet/core';
 import { Chain } from './chain.ts';
 import { commitsBookmarkInSink } from './guarantee.ts';
+import { isFinished } from './partition/progress.ts';
 import { QualityGate } from './quality/gate.ts';
 import { DeadLetters } from './rejection/dead-letters.ts';
 import { DriftGuard } from './rejection/drift.ts';
@@ -81,6 +82,7 @@ async function attemptUntilDone(workings: Workings, chain: Chain, tally: Tally):
     try {
       // After the last commit only its bookmark can be left, and this saves it.
       await keeper?.acquire(settings.signal);
+      isLoaded ||= invocation.progress !== undefined && isFinished(invocation.progress, keeper?.bookmark);
       if (!isLoaded) await new Transfer(workings, chain, onCommit).run();
       tally.bookmark = invocation.source.increments && keeper?.bookmark;
       return;
@@ -121,7 +123,7 @@ async function assemble(pipeline: string, setting: Setting, counts: RowCounts): 
   const keeper =
     store &&
     new BookmarkKeeper({
-      key: stateKey(pipeline, row.id, parentKey),
+      key: invocation.progress?.key ?? stateKey(pipeline, row.id, parentKey),
       store,
       committed: commitsBookmarkInSink(invocation) ? sink.states : undefined,
       isReadOnly: keepsNothing,

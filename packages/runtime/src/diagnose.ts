@@ -1,7 +1,8 @@
-import { type ComponentContext, counted, type Field, type ProbeResult, probe } from '@faucet/core';
+import { type ComponentContext, counted, type Field, Grid, type ProbeResult, probe } from '@faucet/core';
 import { Chain } from './chain.ts';
 import { commitsBookmarkInSink } from './guarantee.ts';
 import type { Invocation } from './invocations.ts';
+import { endOfRange } from './partition/bound.ts';
 import { deadLetterSink } from './rejection/dead-letters.ts';
 
 export interface Diagnosis extends ProbeResult {
@@ -28,6 +29,14 @@ export async function* diagnoseRow(
   deadline: () => AbortSignal,
 ): AsyncGenerator<Diagnosis> {
   const { row, source, sink } = invocation;
+  if (row.partition !== undefined) {
+    const grid = new Grid(row.partition.options);
+    const found = await probe('bounds', async () => {
+      const { length } = grid.split(await endOfRange(grid, { context, signal: deadline() }));
+      return `${counted(length, 'partition')}; the checks below are of the first`;
+    });
+    yield { component: 'partition', ...found };
+  }
   const varies = row.parent?.varies;
   let canDescribe = !source.readsOnce && !varies?.source;
   for await (const result of varies?.source ? [AWAITS_PARENT] : source.probe(deadline())) {

@@ -17,6 +17,8 @@ export interface Task {
   readonly invocation: Invocation;
   /** Why it fails without reading or writing. */
   readonly refusal?: FaucetError;
+  /** It is a partition that an earlier run finished, so it does not run. */
+  readonly isFinished?: boolean;
   /** Takes the parent record's values out of a message. */
   conceal?(message: string): string;
 }
@@ -75,7 +77,7 @@ function checkKey(
     );
 }
 
-/** Who writes to each destination. A parent's records can make destinations that no check before the run saw. */
+/** Who writes to each destination. A parent's records and partitions can make destinations that no check before the run saw. */
 export class Claims {
   readonly #byDestination = new Map<
     string,
@@ -115,11 +117,14 @@ export class Claims {
         (other) => other !== invocation && (replaces || !runsAfter(row, other.row, this.templates)),
       )?.row ?? [...appending.values()].find((other) => replaces && !runsAfter(other, row, this.templates));
     if (rival === undefined) return undefined;
+    const differing = row.parent
+      ? `a field that differs from record to record, as in \${${row.parent.rowId}.id}`
+      : '${row_id} and ${partition.id}';
     return conflict(
-      rival.id === row.id
-        ? `two records of row ${quoted(row.parent!.rowId)} would replace the same destination`
+      rival.id === row.id && row.parent
+        ? `two records of row ${quoted(row.parent.rowId)} would replace the same destination`
         : `this row and row ${quoted(rival.id)} have the same destination, and one would replace it`,
-      `Name it after a field that differs from record to record, as in \${${row.parent!.rowId}.id}, or append to it.`,
+      `Name it after ${differing}, or append to it.`,
     );
   }
 }

@@ -1,5 +1,6 @@
-import { FaucetError, isKeyed, quarantinesRows, quoted, type StateStore } from '@faucet/core';
+import { FaucetError, isKeyed, quarantinesRows, quoted, type StateStore, sourcedBoundOf } from '@faucet/core';
 import type { Invocation } from './invocations.ts';
+import { usesToken } from './partition/conflicts.ts';
 
 export interface Guarantee {
   /** Stable: programs branch on it. */
@@ -7,23 +8,31 @@ export interface Guarantee {
   readonly explanation: string;
 }
 
-export function commitsBookmarkInSink({ row, source, sink }: Invocation): boolean {
-  return (
-    row.delivery === 'exactly_once' &&
-    source.increments !== undefined &&
-    sink.states !== undefined &&
-    !isKeyed(sink.writeMode)
-  );
+export function commitsBookmarkInSink({ row, source, sink, remembersPartitions }: Invocation): boolean {
+  const isWanted = remembersPartitions
+    ? !sink.destination?.replaces
+    : row.delivery === 'exactly_once' && source.increments !== undefined;
+  return isWanted && sink.states !== undefined && !isKeyed(sink.writeMode);
 }
 
 /** What a row really gets, across crashes and reruns, whatever its config asks for. */
 export function guaranteeOf(invocation: Invocation): Guarantee {
-  const { source, sink } = invocation;
+  const { row, source, sink } = invocation;
   const once = (explanation: string): Guarantee => ({ level: 'exactly_once', explanation });
   const atLeastOnce = (explanation: string): Guarantee => ({ level: 'at_least_once', explanation });
   if (isKeyed(sink.writeMode)) return once('by key');
-  if (commitsBookmarkInSink(invocation)) return once('the bookmark commits with the rows');
+  if (commitsBookmarkInSink(invocation))
+    return once(`${row.partition ? "each partition's state" : 'the bookmark'} commits with the rows`);
   if (!sink.canRollBack) return atLeastOnce("a failed run's rows stay, and the next run writes them again");
+  if (row.partition !== undefined && sink.destination?.replaces) {
+    return sourcedBoundOf(row.partition.options) && usesToken(row, 'sink', 'end')
+      ? atLeastOnce(
+          'the output of the last partition is named after its end, so it is written twice if that moves',
+        )
+      : once('each partition replaces its own rows');
+  }
+  if (invocation.remembersPartitions)
+    return atLeastOnce("a crash between a partition's commit and the save of its state repeats its rows");
   if (source.increments === undefined) {
     return sink.destination?.replaces
       ? once('each run replaces all rows')
@@ -52,6 +61,11 @@ export function policyConflicts(
     (drift?.on_drift === 'evolve' && drift.on_incompatible === 'quarantine');
   const rules: [isBroken: boolean | undefined, message: string, hint: string][] = [
     [
+      increments && row.partition !== undefined,
+      'a source that keeps a bookmark cannot be partitioned',
+      'Backfill with partitions in one config, and follow new rows in another.',
+    ],
+    [
       increments && sink.writeMode === 'overwrite',
       'overwrite would replace the table with only the newest rows',
       'Take incremental off the source for a full refresh, or use upsert.',
@@ -62,7 +76,12 @@ export function policyConflicts(
       'Set write_mode: upsert and key on the sink.',
     ],
     [
-      wantsOnce && !isKeyed(sink.writeMode) && !inSink,
+      wantsOnce && row.partition && guaranteeOf(invocation).level !== 'exactly_once',
+      'exactly_once cannot be given with these partitions and this sink',
+      'Add a state store and load a table, use upsert with a key, or write a file for each ${partition.id}.',
+    ],
+    [
+      wantsOnce && !row.partition && !isKeyed(sink.writeMode) && !inSink,
       'exactly_once cannot be given with this source and sink',
       'Set write_mode: upsert and key on the sink, or load an incremental source into a database table.',
     ],
@@ -72,7 +91,7 @@ export function policyConflicts(
       'Use the file or postgres store.',
     ],
     [
-      inSink && row.deadLetters !== undefined,
+      wantsOnce && inSink && row.deadLetters !== undefined,
       'exactly_once cannot cover dead letters, which commit apart from the rows',
       'Use upsert with a key, or take dlq off.',
     ],

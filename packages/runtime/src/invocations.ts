@@ -1,12 +1,14 @@
 import {
   type ComponentContext,
   FaucetError,
+  type Partition,
   type Plan,
   type PlannedRow,
   quoted,
   type Sink,
   type Source,
 } from '@faucet/core';
+import type { Progress } from './partition/progress.ts';
 import { deadLetterSink } from './rejection/dead-letters.ts';
 
 /** A row with its ends made, and not yet opened. */
@@ -14,6 +16,11 @@ export interface Invocation {
   readonly row: PlannedRow;
   /** The `parent_key` of the record that it runs for. */
   readonly parentKey?: string;
+  /** What it reads of a partitioned row's range, and where the state says how much of that is loaded. */
+  readonly partition?: Partition;
+  readonly progress?: Progress;
+  /** Its row is partitioned, and has a state store that lasts. */
+  readonly remembersPartitions?: boolean;
   readonly source: Source;
   readonly sink: Sink;
   readonly deadLetterSink?: Sink;
@@ -22,13 +29,14 @@ export interface Invocation {
 export async function prepareInvocation(row: PlannedRow, context: ComponentContext): Promise<Invocation> {
   return {
     row,
+    remembersPartitions: row.partition && (await row.state?.create(context))?.isDurable,
     source: await row.source.create(context),
     sink: await row.sink.create(context),
     deadLetterSink: row.deadLetters && (await deadLetterSink(row.deadLetters, context)),
   };
 }
 
-/** One for each row. That of a row with a parent only stands in for those that the parent's records will make. */
+/** One for each row. That of a row with a parent or partitions only stands in for those that the run will make. */
 export function prepareInvocations(plan: Plan, context: ComponentContext): Promise<Invocation[]> {
   return Promise.all(plan.rows.map((row) => prepareInvocation(row, context)));
 }

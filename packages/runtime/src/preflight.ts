@@ -1,20 +1,26 @@
 import { type ComponentContext, FaucetError, isKeyed, quoted } from '@faucet/core';
 import { policyConflicts } from './guarantee.ts';
 import { findConflicts, type Invocation } from './invocations.ts';
+import { partitionConflict } from './partition/conflicts.ts';
 import { deadLetterSink } from './rejection/dead-letters.ts';
 import type { RunSettings } from './settings.ts';
+import { shardFault } from './shards.ts';
 
 /** All that is wrong with running these, as far as can be told with no network. */
 export async function preflight(
   invocations: readonly Invocation[],
   context: ComponentContext,
-  { limit, sideFiles = [] }: Pick<RunSettings, 'limit' | 'sideFiles'>,
+  { limit, shard, sideFiles = [] }: Pick<RunSettings, 'limit' | 'shard' | 'sideFiles'>,
 ): Promise<FaucetError[]> {
   const faults = await findConflicts(invocations);
   for (const invocation of invocations) {
     faults.push(
       ...policyConflicts(invocation, await invocation.row.state?.create(context), limit !== undefined),
     );
+    const unsafe =
+      (await partitionConflict(invocation, invocations, context)) ??
+      (shard && (await shardFault(invocation, context)));
+    if (unsafe !== undefined) faults.push(unsafe);
     const shared = sideFiles.find((path) => path === invocation.sink.destination?.id);
     if (shared !== undefined) {
       const message = `${shared} is the output of row ${quoted(invocation.row.id)}, and also takes events or metrics`;

@@ -1,4 +1,11 @@
-import { asFaucetError, type Bookmark, FaucetError, type PlannedRow, type RowCounts } from '@faucet/core';
+import {
+  asFaucetError,
+  type Bookmark,
+  FaucetError,
+  type Partition,
+  type PlannedRow,
+  type RowCounts,
+} from '@faucet/core';
 import { newTally, runToCompletion, type Tally } from './attempts.ts';
 import type { Task } from './fan-out.ts';
 import type { Invocation } from './invocations.ts';
@@ -10,6 +17,9 @@ import type { RunSettings } from './settings.ts';
 export interface RowResult {
   readonly row: PlannedRow;
   readonly parentKey?: string;
+  readonly partition?: Partition;
+  /** It is a partition that an earlier run finished, so it had no run. */
+  readonly wasFinished?: boolean;
   readonly sinkUri: string;
   /** A skipped row never started, so it has no run. */
   readonly status: 'committed' | 'failed' | 'cancelled' | 'skipped';
@@ -23,15 +33,19 @@ export interface RowResult {
 }
 
 function resultOf(
-  { row, parentKey, sink }: Invocation,
+  { row, parentKey, partition, sink }: Invocation,
   tally: Tally,
 ): Omit<RowResult, 'status' | 'durationMs'> {
   const { counts, valuesAdjusted, rowsCollapsed, bookmark } = tally;
-  return { row, parentKey, sinkUri: sink.uri, counts, valuesAdjusted, rowsCollapsed, bookmark };
+  return { row, parentKey, partition, sinkUri: sink.uri, counts, valuesAdjusted, rowsCollapsed, bookmark };
 }
 
 export function skipped(invocation: Invocation, error: FaucetError): RowResult {
   return { ...resultOf(invocation, newTally()), status: 'skipped', error, durationMs: 0 };
+}
+
+export function finishedEarlier(invocation: Invocation): RowResult {
+  return { ...resultOf(invocation, newTally()), status: 'committed', wasFinished: true, durationMs: 0 };
 }
 
 /** Runs one invocation under its observers. It never throws. */

@@ -1,12 +1,13 @@
 import { setMaxListeners } from 'node:events';
 import { FaucetError, type Plan, quoted } from '@faucet/core';
-import { missingState } from './guarantee.ts';
+import { guaranteeOf, missingState } from './guarantee.ts';
 import { type Invocation, prepareInvocations } from './invocations.ts';
 import { pipelineMetrics } from './metrics/pipeline-metrics.ts';
 import { preflight } from './preflight.ts';
-import { type RowResult, runInvocation, skipped } from './run-invocation.ts';
+import { finishedEarlier, type RowResult, runInvocation, skipped } from './run-invocation.ts';
 import { Schedule, type Turn } from './schedule.ts';
 import type { RunSettings } from './settings.ts';
+import { isSpread } from './shards.ts';
 
 /**
  * Runs each row once its dependencies have committed, and a row with a parent once for each record that
@@ -30,8 +31,9 @@ export async function runPlan(
 
   async function settle(turn: Turn): Promise<void> {
     const skip: FaucetError | undefined = settings.signal.reason ?? turn.skip;
-    const result =
-      skip === undefined
+    const result = turn.isFinished
+      ? finishedEarlier(turn.invocation)
+      : skip === undefined
         ? await runInvocation(
             plan.name,
             { ...turn, refusal: await schedule.refusalOf(turn) },
@@ -63,13 +65,22 @@ export async function runPlan(
 
 async function checkMayRun(
   invocations: readonly Invocation[],
-  { limit, sideFiles, context }: RunSettings,
+  { limit, shard, sideFiles, context }: RunSettings,
 ): Promise<void> {
   const [fault] = [
-    ...(await preflight(invocations, context, { limit, sideFiles })),
+    ...(await preflight(invocations, context, { limit, shard, sideFiles })),
     ...invocations.flatMap((each) => missingState(each) ?? []),
   ];
   if (fault !== undefined) throw fault;
+  for (const invocation of invocations) {
+    const { row, remembersPartitions } = invocation;
+    const { level, explanation } = guaranteeOf(invocation);
+    if (remembersPartitions && level !== 'exactly_once') context.log.warn(explanation, { row: row.id });
+    if (shard && row.partition && !isSpread(row))
+      context.log.warn('it depends on another row, so all its partitions run in the shard of that row', {
+        row: row.id,
+      });
+  }
   for (const { row, source, sink } of limit === undefined ? [] : invocations) {
     if (sink.destination?.replaces)
       context.log.warn(`with --limit, ${sink.uri} is replaced by only part of the rows`, { row: row.id });

@@ -2,8 +2,10 @@ import { FaucetError, type Plan, type PlannedRow, quoted, type RunObserver } fro
 import { Claims, fanOut, type Task } from './fan-out.ts';
 import type { Invocation } from './invocations.ts';
 import { ParentRecords } from './parent-records.ts';
+import { partitionTasks } from './partition/tasks.ts';
 import type { RowResult } from './run-invocation.ts';
 import type { RunSettings } from './settings.ts';
+import { Share } from './shards.ts';
 
 export interface Turn extends Task {
   /** Why it does not start at all. */
@@ -20,23 +22,26 @@ interface RowProgress {
   readonly records?: ParentRecords;
 }
 
-/** Says which invocation may start next. Rows go in the order of the plan, and a row's in that of its parent's records. */
+/** Says which invocation may start next. Rows go in the order of the plan, and a row's in that of its partitions or its parent's records. */
 export class Schedule {
   readonly #rows = new Map<string, RowProgress>();
   readonly #claims: Claims;
+  readonly #share: Share;
 
   constructor(
-    plan: Plan,
+    private readonly plan: Plan,
     invocations: readonly Invocation[],
     private readonly settings: RunSettings,
   ) {
     this.#claims = new Claims(invocations);
+    this.#share = new Share(plan.rows, settings.shard);
     for (const template of invocations) {
-      const { id, parent } = template.row;
+      const { id, parent, partition } = template.row;
+      if (parent === undefined && partition === undefined) this.#claims.add(template);
+      if (!this.#share.hasRow(template.row)) continue;
       const children = plan.rows.flatMap((row) => (row.parent?.rowId === id ? [row.parent] : []));
       const records = children.length > 0 ? new ParentRecords(children) : undefined;
       this.#rows.set(id, { template, started: 0, results: new Map(), records });
-      if (parent === undefined) this.#claims.add(template);
     }
   }
 
@@ -55,7 +60,8 @@ export class Schedule {
 
   /** Why this turn must fail before it writes. */
   async refusalOf({ invocation, refusal }: Turn): Promise<FaucetError | undefined> {
-    if (refusal !== undefined || invocation.row.parent === undefined || this.settings.dryRun) return refusal;
+    const { parent, partition } = invocation.row;
+    if (refusal !== undefined || (parent ?? partition) === undefined || this.settings.dryRun) return refusal;
     return this.#claims.conflictOf(invocation);
   }
 
@@ -90,13 +96,20 @@ export class Schedule {
     });
     const blocker = row.dependsOn.find((id) => id !== parentId && this.#hasFailed(id));
     if (blocker !== undefined) return [skippedFor(blocker)];
+    if (row.partition !== undefined)
+      return this.#claiming(await partitionTasks(this.plan.name, invocation, this.#share, this.settings));
     if (parentId === undefined) return [{ invocation }];
 
-    const tasks = await fanOut(invocation, this.#rows.get(parentId)!.records!, this.settings);
-    for (const task of tasks) if (task.refusal === undefined) this.#claims.add(task.invocation);
+    const tasks = this.#claiming(await fanOut(invocation, this.#rows.get(parentId)!.records!, this.settings));
     // Of a parent that is itself fanned out, the invocations that succeeded still have their children.
     if (this.#hasFailed(parentId)) return [...tasks, skippedFor(parentId)];
     if (tasks.length === 0) this.#tellOfNoRecords(row, parentId);
+    return tasks;
+  }
+
+  #claiming(tasks: Task[]): Task[] {
+    for (const task of tasks)
+      if (task.refusal === undefined && !task.isFinished) this.#claims.add(task.invocation);
     return tasks;
   }
 

@@ -1,4 +1,5 @@
 import type { ComponentContext, Metrics, RunObserver } from '@faucet/core';
+import type { Shard } from './shards.ts';
 
 export interface RunSettings {
   readonly context: ComponentContext;
@@ -8,6 +9,8 @@ export interface RunSettings {
   readonly signal: AbortSignal;
   /** The most rows that one invocation writes. */
   readonly limit?: number;
+  /** Run only this share of the plan. */
+  readonly shard?: Shard;
   /** The real paths of the files that take events and metrics, which no sink may share. */
   readonly sideFiles?: readonly string[];
   /** Read and transform, but open no sink. */

@@ -70,7 +70,10 @@ export class Transfer {
     }
     const load = await this.#openLoad();
     await load.settle();
-    this.workings.quality?.conclude(load.isFull || this.#rowsLeft <= 0);
+    const isCutShort = load.isFull || this.#rowsLeft <= 0;
+    this.workings.quality?.conclude(isCutShort);
+    const { progress } = invocation;
+    if (progress !== undefined && !isCutShort) this.#bookmark = () => progress.bookmark;
     if (counts.written === 0) await load.declare(this.#declared);
     for (const warning of this.chain.missedFields())
       settings.context.log.warn(warning, { row: invocation.row.id });

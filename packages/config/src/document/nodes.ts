@@ -2,6 +2,9 @@ import { type Numeral, quoted, type Shape, type Value } from '@faucet/core';
 
 export type KeyPath = readonly (string | number)[];
 
+/** No row may have this id. */
+export const PARTITION_ID = 'partition';
+
 /** Where something was written. It stays the same through merging. */
 export interface Place {
   readonly file: string;
@@ -19,8 +22,10 @@ export interface Part {
   readonly placeholder?: boolean;
   /** What a param that is not text is, where it is the whole string. */
   readonly value?: boolean | Numeral;
-  /** It is a token still, which each record of that row will fill. */
+  /** It is a token still, which each record of that row will fill or, for PARTITION_ID, each partition. */
   readonly parent?: { readonly rowId: string; readonly path: string };
+  /** It is a partition's token that stands in a query outside any quotes. */
+  readonly isSqlLiteral?: boolean;
   /** It differs between runs of one job, so a dataset's name has a `*` in its place. */
   readonly varies?: boolean;
   /** What the place where it ends up must offer. */
@@ -135,10 +140,14 @@ export function usesParent(node: Scalar): boolean {
   return node.parts?.some((part) => part.parent !== undefined) ?? false;
 }
 
+export function childrenOf(node: Node): Node[] {
+  return [...itemsOf(node), ...Array.from(entriesOf(node).values(), ({ value }) => value)];
+}
+
 /** Its values at any depth, without the keys. */
 export function scalarsIn(node: Node): Scalar[] {
   if (node.kind === 'scalar') return [node];
-  return [...itemsOf(node), ...Array.from(entriesOf(node).values(), ({ value }) => value)].flatMap(scalarsIn);
+  return childrenOf(node).flatMap(scalarsIn);
 }
 
 /** Whether all of it is known: nothing in it is broken or a placeholder. */

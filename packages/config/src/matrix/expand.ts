@@ -2,7 +2,8 @@ import { datasetNotesOption, option } from '@faucet/core';
 import { deepMerge } from '../document/merge.ts';
 import { broken, childOf, isNull, itemsOf, mapNode, type Node, setChild } from '../document/nodes.ts';
 import { parameterize } from '../parent/parameters.ts';
-import { ROW_BLOCKS, type RowBlock } from '../schema/row-blocks.ts';
+import { checkPartitionedRows, partitionTokensOf } from '../partitioning.ts';
+import { PARTITION_BLOCK, ROW_BLOCKS, type RowBlock } from '../schema/row-blocks.ts';
 import { ANY_ROW } from '../tokens/substitution.ts';
 import type { Checker, CheckScope } from '../validation/checker.ts';
 import type { Services } from '../validation/resolver.ts';
@@ -62,11 +63,13 @@ export class MatrixExpansion {
     for (const row of orderRows(written.length > 0 ? written : [implied], this.services.faults)) {
       rows.push(await this.#resolve(row, written.length > 0 ? row.id : undefined));
     }
+    checkPartitionedRows(rows, this.services.faults);
     await this.#checkTemplates();
     return rows;
   }
 
   async #resolve(row: OrderedRow, blamedRow: string | undefined): Promise<ResolvedRow> {
+    const blocks = await this.#blocksFor(row);
     const endpoint = async (kind: EndpointKind): Promise<[Node, Node | undefined]> => {
       const template = this.#templates[kind].templateFor(row.node);
       const merged = this.#templates[kind].merge(template, childOf(row.node, kind));
@@ -74,6 +77,7 @@ export class MatrixExpansion {
       const resolved = await this.checker.check(merged, option.component('', kind).shape, {
         ...scope,
         parent: row.parent,
+        partition: partitionTokensOf(blocks.get(PARTITION_BLOCK)),
       });
       parameterize(resolved, kind, this.services);
       const notes = await this.#notes(template, childOf(row.node, kind), scope);
@@ -87,20 +91,23 @@ export class MatrixExpansion {
       transforms.push(await this.checker.check(step, TRANSFORM, { row: row.id }));
     }
     const [sink] = await endpoint('sink');
-    const blocks = await this.#blocksFor(row);
     const labels = labelsOf(row.node, sourceTemplate, this.services.faults);
     return { ...row, source, transforms, sink, blocks, labels, lineage: await this.#lineageFor(row.id) };
   }
 
-  async #blocksFor({ id, node }: OrderedRow): Promise<Map<RowBlock, Node>> {
+  async #blocksFor({ id, node, parent }: OrderedRow): Promise<Map<RowBlock, Node>> {
     const blocks = new Map<RowBlock, Node>();
     for (const block of ROW_BLOCKS) {
       const own = block.inRow && childOf(node, block.key);
       if (isNull(own) && block.inRow === 'replaces-or-disables') continue;
+      if (block === PARTITION_BLOCK && parent !== undefined && own === undefined) continue;
       const written = own === undefined || isNull(own) ? this.#inherited(block) : own;
       if (written === undefined) continue;
       this.#used.add(written);
-      const checked = await this.checker.check(written, block.options.shape, { row: id });
+      const checked = await this.checker.check(written, block.options.shape, {
+        row: id,
+        hasClock: block.hasClock,
+      });
       this.checker.queueRules(checked, block);
       blocks.set(block, checked);
     }
@@ -143,7 +150,10 @@ export class MatrixExpansion {
       const scope = { row: ANY_ROW, parent: ANY_ROW, hasClock: true, partial: true } as const;
       for (const template of byName.values()) {
         tagsOf(template, this.services.faults);
-        await this.checker.check(wrapperOf(template), option.component('', kind).shape, scope);
+        await this.checker.check(wrapperOf(template), option.component('', kind).shape, {
+          ...scope,
+          partition: ANY_ROW,
+        });
         await this.#notes(template, undefined, scope);
       }
     }
@@ -153,7 +163,7 @@ export class MatrixExpansion {
     for (const block of ROW_BLOCKS) {
       const written = this.#inherited(block);
       if (written !== undefined && !this.#used.has(written))
-        await this.checker.check(written, block.options.shape, { row: ANY_ROW });
+        await this.checker.check(written, block.options.shape, { row: ANY_ROW, hasClock: block.hasClock });
     }
   }
 }

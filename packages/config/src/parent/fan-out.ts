@@ -1,5 +1,13 @@
 import { type BoundEnds, type FanOut, FaucetError, option, Secrets, textOf } from '@faucet/core';
-import { childOf, type Node, type Scalar, scalarsIn, stringOf, usesParent } from '../document/nodes.ts';
+import {
+  childOf,
+  childrenOf,
+  type Node,
+  type Scalar,
+  scalarsIn,
+  stringOf,
+  usesParent,
+} from '../document/nodes.ts';
 import { FaultLog } from '../faults.ts';
 import type { ResolvedRow } from '../matrix/expand.ts';
 import { type EndpointKind, wrapperOf } from '../matrix/templates.ts';
@@ -10,20 +18,24 @@ import { fill, type ParentValues } from './fill.ts';
 /** Makes a row's ends from their resolved `{type, config}`. */
 export type EndsOf = (source: Node, sink: Node) => Pick<BoundEnds, 'source' | 'sink'>;
 
-export function fanOutOf(
-  row: ResolvedRow,
-  services: Services,
-  secrets: Secrets,
-  endsOf: EndsOf,
-): FanOut | undefined {
-  if (row.parent === undefined) return undefined;
-  const [inSource, inSink] = [row.source, row.sink].map((end) => scalarsIn(end).filter(usesParent));
-  const tokened = [...inSource!, ...inSink!];
-  const paths = [
-    ...new Set(tokened.flatMap(({ parts }) => parts!.flatMap(({ parent }) => parent?.path ?? []))),
-  ];
+/** Makes a row's ends with these values for the tokens of its parent or its partition. */
+export type Binder = (values: ParentValues) => Promise<Pick<BoundEnds, 'source' | 'sink'>>;
 
+/** What an end's tokens take from a parent record or a partition. Undefined for an end with a fault. */
+export function tokenPathsIn(end: Node): string[] | undefined {
+  if (isBroken(end)) return undefined;
+  return [
+    ...new Set(scalarsIn(end).flatMap(({ parts = [] }) => parts.flatMap(({ parent }) => parent?.path ?? []))),
+  ];
+}
+
+function isBroken(node: Node): boolean {
+  return node.kind === 'broken' || childrenOf(node).some(isBroken);
+}
+
+export function binderOf(row: ResolvedRow, services: Services, secrets: Secrets, endsOf: EndsOf): Binder {
   async function bound(kind: EndpointKind, values: ParentValues): Promise<Node> {
+    if (!scalarsIn(row[kind]).some(usesParent)) return row[kind];
     const faults = new FaultLog();
     const checker = new Checker({ ...services, faults }, secrets);
     const end = await checker.check(fill(wrapperOf(row[kind]), values), option.component('', kind).shape, {
@@ -36,18 +48,23 @@ export function fanOutOf(
     if (fault === undefined) return end;
     // A rule's words may quote the value.
     const detail = fault.hint === undefined ? fault.message : `${fault.message}. ${fault.hint}`;
-    throw new FaucetError('BAD_INPUT', `the parent record does not suit ${fault.path}`, { detail });
+    const filler = row.parent === undefined ? 'partition' : 'parent record';
+    throw new FaucetError('BAD_INPUT', `the ${filler} does not suit ${fault.path}`, { detail });
   }
+  return async (values) => endsOf(await bound('source', values), await bound('sink', values));
+}
 
+export function fanOutOf(row: ResolvedRow, bindEnds: Binder): FanOut | undefined {
+  if (row.parent === undefined) return undefined;
+  const [inSource, inSink] = [tokenPathsIn(row.source)!, tokenPathsIn(row.sink)!];
+  const tokened = [row.source, row.sink].flatMap(scalarsIn).filter(usesParent);
   return {
     rowId: row.parent,
     keyPath: stringOf(childOf(row.node, 'parent_key')),
-    paths,
-    varies: { source: inSource!.length > 0, sink: inSink!.length > 0 },
+    paths: [...new Set([...inSource, ...inSink])],
+    varies: { source: inSource.length > 0, sink: inSink.length > 0 },
     async bind(values: ParentValues): Promise<BoundEnds> {
-      const source = inSource!.length > 0 ? await bound('source', values) : row.source;
-      const sink = inSink!.length > 0 ? await bound('sink', values) : row.sink;
-      return { ...endsOf(source, sink), conceal: (message) => conceal(message, tokened, values) };
+      return { ...(await bindEnds(values)), conceal: (message) => conceal(message, tokened, values) };
     },
   };
 }

@@ -64,6 +64,9 @@ function pastedPart(token: Part, value: Value, place: Scalar): Part {
     });
   };
   if (value === null) refuse('is null');
+  // After a minus, a negative number would start a comment.
+  if (token.isSqlLiteral)
+    return { text: typeof value === 'string' ? `'${text}'` : text.replace(/^-.*/, '($&)') };
   const syntax = place.shape?.syntax ?? (STARTS_AS_URL.test(place.text) ? 'url' : undefined);
   if (syntax === 'table' && text.includes('.')) refuse('has a dot, which would name another schema');
   if (syntax === undefined || syntax === 'table') return { text };

@@ -4,6 +4,7 @@ import {
   childOf,
   itemsOf,
   type Node,
+  PARTITION_ID,
   type Part,
   type Scalar,
   setChild,
@@ -25,7 +26,10 @@ function textsAround(parts: readonly Part[]): string[] {
   return texts;
 }
 
-/** Moves the parent tokens in a component's query to its parameters, so that no value is ever in the query. */
+/**
+ * Moves the parent tokens in a component's query to its parameters, so that no record's value is ever in the
+ * query. A partition's values are faucet's own numbers and times, which may stand anywhere in it.
+ */
 export function parameterize(
   wrapper: Node,
   kind: EndpointKind,
@@ -45,6 +49,10 @@ export function parameterize(
   for (const [index, part] of code.parts.entries()) {
     if (part.parent === undefined) continue;
     const slot = slots.next().value!;
+    if (part.parent.rowId === PARTITION_ID) {
+      parts[index] = { ...part, isSqlLiteral: 'marker' in slot && !slot.replacesQuotes };
+      continue;
+    }
     if ('problem' in slot) {
       faults.add(code.at, { message: `${part.text} ${slot.problem}`, hint: slot.hint(part.text) });
       continue;
@@ -63,5 +71,6 @@ export function parameterize(
   const rewritten: Scalar = { ...code, parts, text, value: text };
   secrecy.note(rewritten);
   setChild(config, query.textKey, rewritten);
-  setChild(config, query.valuesKey, { kind: 'list', at: (written ?? code).at, items: values });
+  if (values.length > 0)
+    setChild(config, query.valuesKey, { kind: 'list', at: (written ?? code).at, items: values });
 }

@@ -108,7 +108,7 @@ function rowOption(catalog: Catalog, perRow: PerRow): Option<unknown> {
       status: STATUS.optional(),
       ...ownBlocks(perRow),
     })
-    .unsupported('partition', 'dataset');
+    .unsupported('dataset');
 }
 
 function topLevel(catalog: Catalog, perRow: PerRow): Shape {
@@ -140,7 +140,7 @@ function topLevel(catalog: Catalog, perRow: PerRow): Shape {
       lineage: perRow(catalog.lineage.options).optional(),
       $schema: option.string('Tells an editor where the schema of a JSON config is.').optional().loose(),
     })
-    .unsupported('auth', 'partition').shape;
+    .unsupported('auth').shape;
 }
 
 /** The top level of a config. */

@@ -57,8 +57,8 @@ function when(condition: JsonSchema, consequence: JsonSchema): JsonSchema {
   return { if: condition, then: consequence };
 }
 
-function hasType(type: string): JsonSchema {
-  return { type: 'object', properties: { type: { const: type } }, required: ['type'] };
+function hasType(type: string, tag = 'type'): JsonSchema {
+  return { type: 'object', properties: { [tag]: { const: type } }, required: [tag] };
 }
 
 function branchesByType(variants: readonly (readonly [string, Shape])[], dialect: Dialect): JsonSchema {
@@ -130,10 +130,12 @@ function constraintsOf(shape: Shape, dialect: Dialect): JsonSchema {
     case 'tagged':
       return {
         type: 'object',
-        properties: { type: schemaOf({ kind: 'choice', choices: Object.keys(shape.variants) }, dialect) },
-        required: ['type'],
+        properties: {
+          [shape.tag]: schemaOf({ kind: 'choice', choices: Object.keys(shape.variants) }, dialect),
+        },
+        required: [shape.tag],
         allOf: Object.entries(shape.variants).map(([type, each]) =>
-          when(hasType(type), schemaOf(each, dialect)),
+          when(hasType(type, shape.tag), schemaOf(each, dialect)),
         ),
       };
     case 'component':

@@ -4,7 +4,9 @@ import {
   DRIFT,
   type Option,
   type OptionFault,
+  PARTITION,
   type PlannedRow,
+  partitionFaults,
   QUALITY,
   qualityFaults,
   RESILIENCE,
@@ -20,10 +22,22 @@ export interface RowBlock {
   readonly under: 'top' | 'pipeline';
   readonly options: Option<unknown>;
   /** Rules that its shape cannot state. */
-  check?(options: unknown): Promise<readonly OptionFault[]>;
+  check?(options: unknown): readonly OptionFault[] | Promise<readonly OptionFault[]>;
+  /** Whether `${now.*}` works in it. */
+  readonly hasClock?: boolean;
   /** A matrix row may replace it whole, and may or may not turn it off with null. */
   readonly inRow?: 'replaces' | 'replaces-or-disables';
 }
+
+export const PARTITION_BLOCK: RowBlock = {
+  field: 'partition',
+  key: 'partition',
+  under: 'top',
+  options: PARTITION,
+  check: partitionFaults,
+  hasClock: true,
+  inRow: 'replaces-or-disables',
+};
 
 export const ROW_BLOCKS: readonly RowBlock[] = [
   { field: 'state', key: 'state', under: 'pipeline', options: STATE, inRow: 'replaces' },
@@ -38,6 +52,7 @@ export const ROW_BLOCKS: readonly RowBlock[] = [
   { field: 'drift', key: 'schema', under: 'pipeline', options: DRIFT },
   { field: 'delivery', key: 'delivery', under: 'top', options: DELIVERY, inRow: 'replaces' },
   { field: 'resilience', key: 'resilience', under: 'top', options: RESILIENCE },
+  PARTITION_BLOCK,
 ];
 
 export function blocksUnder(place: RowBlock['under']): RowBlock[] {

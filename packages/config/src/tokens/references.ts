@@ -4,8 +4,18 @@ import { listed, notSupported, type Problem } from '../faults.ts';
 import type { Token } from './scan.ts';
 
 const TOKEN_NAMES = ['name', 'row_id', 'config.dir'];
-const TOKEN_PREFIXES = ['env:', 'secret:', 'file:', 'param.', 'vars.', 'sources.', 'sinks.', 'now.'];
-const UNSUPPORTED = /^(?:partition|backfill)\.|^(?:bookmark|job_id|window)(?:\.|$)/;
+const TOKEN_PREFIXES = [
+  'env:',
+  'secret:',
+  'file:',
+  'param.',
+  'vars.',
+  'sources.',
+  'sinks.',
+  'now.',
+  'partition.',
+];
+const UNSUPPORTED = /^backfill\.|^(?:bookmark|job_id|window)(?:\.|$)/;
 
 export function isReference(body: string): boolean {
   return /^(?:vars|sources|sinks)\./.test(body);

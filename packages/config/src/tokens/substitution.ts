@@ -1,5 +1,5 @@
 import { dirname, parse, resolve } from 'node:path';
-import { LIMITS, secretsInUrl } from '@faucet/core';
+import { didYouMean, LIMITS, secretsInUrl } from '@faucet/core';
 import type { Clock } from '../clock.ts';
 import {
   type Broken,
@@ -7,10 +7,11 @@ import {
   childOf,
   isNull,
   type Node,
+  PARTITION_ID,
   type Part,
   type Scalar,
 } from '../document/nodes.ts';
-import type { FaultLog, Problem } from '../faults.ts';
+import { type FaultLog, listed, type Problem } from '../faults.ts';
 import { formatNow } from './now.ts';
 import type { OutsideValues } from './outside-values.ts';
 import type { Params } from './params.ts';
@@ -26,6 +27,8 @@ export interface TokenScope {
   readonly row?: string | typeof ANY_ROW;
   /** The row whose records fill tokens here. */
   readonly parent?: string | typeof ANY_ROW;
+  /** The names of the `${partition.*}` tokens that have a value here. */
+  readonly partition?: readonly string[] | typeof ANY_ROW;
   readonly hasClock?: boolean;
   readonly secret?: boolean;
   /** Whether the option reads this token itself. */
@@ -39,14 +42,25 @@ const MISPLACED = {
   },
   clock: {
     message: '${now.*} has no value here',
-    hint: "Use it in a row's source or sink, or in the lineage block.",
+    hint: "Use it in a row's source or sink, or in the partition or lineage block.",
   },
 } satisfies Record<string, Problem>;
+
+function partitionProblem(token: string, name: string, { partition }: TokenScope): Problem | undefined {
+  if (partition === ANY_ROW || partition?.includes(name)) return undefined;
+  if (partition === undefined) {
+    const hint = 'It works in the source and sink options of a row that has a "partition" block.';
+    return { message: `${token} has no value here`, hint };
+  }
+  const hint = didYouMean(name, partition) ?? `This kind of partition has ${listed(partition)}.`;
+  return { message: `unknown token ${token}`, hint };
+}
 
 /** Why this part cannot stand in that place. */
 function misplacement({ needs, parent, text }: Part, scope: TokenScope): Problem | undefined {
   if (needs === 'row' && scope.row === undefined) return MISPLACED.row;
   if (needs === 'clock' && !scope.hasClock) return MISPLACED.clock;
+  if (parent?.rowId === PARTITION_ID) return partitionProblem(text, parent.path, scope);
   if (parent === undefined || scope.parent === parent.rowId || scope.parent === ANY_ROW) return undefined;
   return {
     message: `${text} has no value here`,
@@ -145,7 +159,9 @@ export class Substitution {
     if (body.startsWith('param.')) return this.params.valueOf(body.slice('param.'.length));
     const part = this.#fromOutside(body);
     if (part !== undefined) return 'message' in part ? part : [part];
-    const rowId = this.#rowIds.find((id) => body.startsWith(`${id}.`) && body !== `${id}.`);
+    const rowId = [PARTITION_ID, ...this.#rowIds].find(
+      (id) => body.startsWith(`${id}.`) && body !== `${id}.`,
+    );
     if (rowId !== undefined)
       return [{ text: `\${${body}}`, varies: true, parent: { rowId, path: body.slice(rowId.length + 1) } }];
     const inUrlSecret = secretsInUrl(node.text).some((secret) => secret.includes(written));

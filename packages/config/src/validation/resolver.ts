@@ -116,7 +116,12 @@ export class Resolver {
     const entries = new Map<string, Entry>();
     let hasBrokenKey = false;
     for (const entry of node.entries.values()) {
-      const key = this.#scalar(entry.key, TEXT, { ...scope, secret: false, parent: undefined });
+      const key = this.#scalar(entry.key, TEXT, {
+        ...scope,
+        secret: false,
+        parent: undefined,
+        partition: undefined,
+      });
       const value = key.kind === 'scalar' ? resolveValue({ key, value: entry.value }) : undefined;
       hasBrokenKey ||= key.kind !== 'scalar';
       if (key.kind !== 'scalar' || value === undefined) continue;
@@ -157,23 +162,24 @@ export class Resolver {
   }
 
   /** The `type` of a resolved map: empty if it has none, and undefined after a fault. */
-  #typeOf(map: MapNode): string | undefined {
-    const node = childOf(map, 'type');
+  #typeOf(map: MapNode, tag = 'type'): string | undefined {
+    const node = childOf(map, tag);
     if (node === undefined || !isPlaceholder(node)) return stringOf(node) ?? '';
     this.services.faults.add(node.at, {
-      message: 'a type cannot be a placeholder, as it decides what the options are',
+      message: `a ${tag} cannot be a placeholder, as it decides what the options are`,
       hint: 'Set the variable, or give it a fallback: ${env:NAME:-value}.',
     });
     return undefined;
   }
 
   #tagged(node: MapNode, shape: ShapeOf<'tagged'>, scope: ResolveScope): Node {
-    const outline = option.object('', { type: option.choice('', Object.keys(shape.variants)) }).shape;
+    const outline = option.object('', { [shape.tag]: option.choice('', Object.keys(shape.variants)) }).shape;
     const tagged = this.resolve(node, outline, scope);
     if (tagged.kind !== 'map') return tagged;
-    const type = this.#typeOf(tagged);
+    const type = this.#typeOf(tagged, shape.tag);
     if (type === undefined) return broken(node.at);
-    return Object.hasOwn(shape.variants, type) ? this.resolve(node, shape.variants[type]!, scope) : tagged;
+    if (!Object.hasOwn(shape.variants, type)) return tagged;
+    return this.resolve(node, { unsupported: shape.unsupported, ...shape.variants[type]! }, scope);
   }
 
   #wrapper(node: MapNode, shape: ShapeOf<'wrapped' | 'component'>, scope: ResolveScope): Node {
@@ -187,6 +193,7 @@ export class Resolver {
       ...scope,
       secret: false,
       parent: undefined,
+      partition: undefined,
       defersValues: true,
     });
     if (wrapper.kind !== 'map') return wrapper;

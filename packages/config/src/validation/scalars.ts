@@ -29,7 +29,8 @@ function converted(node: Scalar, shape: Shape): Scalar['value'] | undefined {
       return node.value === null ? undefined : node.text;
     case 'integer':
     case 'number':
-      return node.pliable && NUMBER.test(word) ? Numeral.parse(String(Number(word))) : undefined;
+      if (!node.pliable || !NUMBER.test(word)) return undefined;
+      return Numeral.parse(String(/^[+-]?\d+$/.test(word) ? BigInt(word) : Number(word)));
     case 'boolean':
       return node.pliable ? BOOLEANS.get(word.toLowerCase()) : undefined;
     default:

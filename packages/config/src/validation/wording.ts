@@ -24,7 +24,7 @@ function expectation(shape: Shape): string {
     case 'component':
       return 'a map with "type" and "config"';
     case 'tagged':
-      return 'a map with "type" and the keys of that type';
+      return `a map with "${shape.tag}" and the keys of that ${shape.tag}`;
     default:
       return 'a map of keys and values';
   }

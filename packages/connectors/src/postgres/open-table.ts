@@ -41,6 +41,10 @@ async function findOrReserve(session: Session, settings: WriteSettings): Promise
   if (existing !== undefined) return existing;
   checkMayCreate(showTable(settings.table), settings);
   checkName(settings.table.name);
+  await session.query('savepoint faucet_reserve');
   await reserveName(session, settings.table);
-  return describeTable(session, settings.table);
+  const madeMeanwhile = await describeTable(session, settings.table);
+  // Giving the name back lets the other loads that waited for it go on beside this one.
+  await session.query(`${madeMeanwhile ? 'rollback to faucet_reserve; ' : ''}release faucet_reserve`);
+  return madeMeanwhile;
 }

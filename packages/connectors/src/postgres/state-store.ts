@@ -17,6 +17,7 @@ export const postgresStore = defineStateStore({
     const settings = { url, table: tableName(undefined, table), ensure_table };
     return {
       isDurable: true,
+      isShared: true,
       lease: async (key, signal) => (await import('./state-lease.ts')).leaseState(settings, key, signal),
       read: async (prefix, signal) => (await import('./state-lease.ts')).readStates(settings, prefix, signal),
       async *probe(signal: AbortSignal): AsyncGenerator<ProbeResult> {

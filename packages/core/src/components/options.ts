@@ -31,7 +31,8 @@ export interface Bounds {
 export type ShapeBody =
   | { readonly kind: 'string'; readonly allowEmpty?: boolean }
   | { readonly kind: 'choice'; readonly choices: readonly string[] }
-  | ({ readonly kind: 'integer' | 'number' } & Bounds)
+  /** An exact integer is read as a bigint. */
+  | ({ readonly kind: 'integer' | 'number'; readonly exact?: boolean } & Bounds)
   | { readonly kind: 'boolean' }
   /** Any JSON, kept exact. */
   | { readonly kind: 'value' }
@@ -41,8 +42,8 @@ export type ShapeBody =
   | { readonly kind: 'object'; readonly properties: Readonly<Record<string, Shape>> }
   /** `{type, config}`, where the type picks the config's shape. */
   | { readonly kind: 'wrapped'; readonly variants: Readonly<Record<string, Shape>> }
-  /** `{type, ...fields}`, where the type picks the fields. Each variant is an object, `type` included. */
-  | { readonly kind: 'tagged'; readonly variants: Readonly<Record<string, Shape>> }
+  /** `{type, ...fields}`, where the type picks the fields. Each variant is an object, its tag included. */
+  | { readonly kind: 'tagged'; readonly tag: string; readonly variants: Readonly<Record<string, Shape>> }
   /** Alternatives of different JSON types. */
   | { readonly kind: 'either'; readonly alternatives: readonly Shape[] }
   /** `{type, config}`, where the type names a registered component. */
@@ -108,8 +109,8 @@ export type OptionValues<Properties extends Options> = {
 type WrappedType<Variants extends Options> = {
   [Type in keyof Variants]: { readonly type: Type; readonly config: OptionType<Variants[Type]> };
 }[keyof Variants];
-type TaggedType<Variants extends Readonly<Record<string, Options>>> = {
-  [Type in keyof Variants]: { readonly type: Type } & OptionValues<Variants[Type]>;
+type TaggedType<Variants extends Readonly<Record<string, Options>>, Tag extends string> = {
+  [Type in keyof Variants]: Readonly<Record<Tag, Type>> & OptionValues<Variants[Type]>;
 }[keyof Variants];
 
 function shapesOf(options: Options): Record<string, Shape> {
@@ -126,6 +127,9 @@ export const option = {
 
   integer: (description = '', bounds: Bounds = {}): Option<number> =>
     new Option({ kind: 'integer', description, ...bounds }),
+
+  bigInteger: (description = '', bounds: Bounds = {}): Option<bigint> =>
+    new Option({ kind: 'integer', description, exact: true, ...bounds }),
 
   number: (description = '', bounds: Bounds = {}): Option<number> =>
     new Option({ kind: 'number', description, ...bounds }),
@@ -159,15 +163,16 @@ export const option = {
   ): Option<WrappedType<Variants>> =>
     new Option({ kind: 'wrapped', description, variants: shapesOf(variants) }),
 
-  tagged: <Variants extends Readonly<Record<string, Options>>>(
+  tagged: <Variants extends Readonly<Record<string, Options>>, Tag extends string = 'type'>(
     description: string,
     variants: Variants,
-  ): Option<TaggedType<Variants>> => {
+    tag: Tag = 'type' as Tag,
+  ): Option<TaggedType<Variants, NoInfer<Tag>>> => {
     const objects = Object.entries(variants).map(([type, fields]) => [
       type,
-      option.object('', { type: option.choice('', [type]), ...fields }),
+      option.object('', { [tag]: option.choice('', [type]), ...fields }),
     ]);
-    return new Option({ kind: 'tagged', description, variants: shapesOf(Object.fromEntries(objects)) });
+    return new Option({ kind: 'tagged', description, tag, variants: shapesOf(Object.fromEntries(objects)) });
   },
 
   either: <Alternatives extends readonly Option<unknown>[]>(

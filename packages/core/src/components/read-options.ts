@@ -57,8 +57,10 @@ function read(shape: Shape, given: Cell, registry: readonly Definition[]): unkno
   const members = given as ValueMap;
   switch (shape.kind) {
     case 'integer':
-    case 'number':
-      return Number((given as Numeral).text);
+    case 'number': {
+      const { text, isInteger } = given as Numeral;
+      return shape.exact ? BigInt(isInteger ? text : Number(text)) : Number(text);
+    }
     case 'list':
       return (given as readonly Value[]).map((item) => read(shape.item, item, registry));
     case 'map':
@@ -72,7 +74,7 @@ function read(shape: Shape, given: Cell, registry: readonly Definition[]): unkno
       return { type, config: read(shape.variants[type]!, members.get('config') ?? new Map(), registry) };
     }
     case 'tagged':
-      return read(shape.variants[members.get('type') as string]!, given, registry);
+      return read(shape.variants[members.get(shape.tag) as string]!, given, registry);
     case 'either':
       return read(shape.alternatives.find((each) => hasTypeOf(each, given))!, given, registry);
     case 'component': {

@@ -93,6 +93,8 @@ export function isKeyed(mode: WriteMode | undefined): boolean {
 export interface Sink {
   /** Its name in basic lineage, built from parts so that it never holds a credential. */
   readonly uri: string;
+  /** Set by the config on a partition's: the name that all partitions share, with a `*` for each token. */
+  readonly uriTemplate?: string;
   /** What full lineage knows it as. */
   readonly dataset: SinkDataset;
   /** The most rows that it takes in one write; 0 for any number. */

@@ -24,6 +24,8 @@ export interface Increments {
 export interface Source {
   /** Its name in basic lineage, built from parts so that it never holds a credential. */
   readonly uri: string;
+  /** Set by the config on a partition's: the name that all partitions share, with a `*` for each token. */
+  readonly uriTemplate?: string;
   /** What full lineage knows it as. */
   readonly dataset: SourceDataset;
   /**

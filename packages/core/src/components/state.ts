@@ -15,6 +15,8 @@ export interface StateLease {
 export interface StateStore {
   /** False when it forgets everything at exit. */
   readonly isDurable: boolean;
+  /** Runs on other machines see the same states, and its leases hold against them. */
+  readonly isShared?: boolean;
   /** Throws STATE_LOCKED when a live run holds the key. */
   lease(key: string, signal: AbortSignal): Promise<StateLease>;
   /** The JSON text of each key that starts with the prefix. It takes no lease and changes nothing. */

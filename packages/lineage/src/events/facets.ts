@@ -38,8 +38,8 @@ export function processingEngineFacet(): Facet {
   return standardFacet('ProcessingEngineRunFacet', '1-1-1', body);
 }
 
-export function nominalTimeFacet(nominalStartTime: string): Facet {
-  return standardFacet('NominalTimeRunFacet', '1-0-1', { nominalStartTime });
+export function nominalTimeFacet(nominalStartTime: string, nominalEndTime?: string): Facet {
+  return standardFacet('NominalTimeRunFacet', '1-0-1', { nominalStartTime, nominalEndTime });
 }
 
 export function errorMessageFacet(message: string): Facet {

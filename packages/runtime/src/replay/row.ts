@@ -23,6 +23,8 @@ export function obstacleTo(letter: Letter, plan: Plan): string | undefined {
   if (row === undefined) return `the config has no row ${quoted(rowId)}`;
   if (row.parent?.varies.sink)
     return `the sink of row ${quoted(row.id)} depends on a parent record, which is not kept`;
+  if (row.partition?.tokens.sink.length)
+    return `the sink of row ${quoted(row.id)} depends on a partition, which is not kept`;
   if (payload === null) return 'it has no payload';
   return isMap(payload) ? undefined : 'its payload is not a record; edit it into a JSON object';
 }

@@ -9,7 +9,7 @@ export interface StateEntry extends SavedState {
   readonly heldBy: 'store' | 'sink';
 }
 
-/** The state of one matrix row, and of its invocations for each parent record. */
+/** The state of one matrix row, and of its partitions or its invocations for each parent record. */
 export class RowStates {
   private constructor(
     private readonly key: string,
@@ -30,12 +30,12 @@ export class RowStates {
     const { row, source, sink } = invocation;
     const store = await row.state?.create(context);
     // A reset clears the sink's also without exactly_once, or turning that back on would revive it.
-    const committed = source.increments && sink.states;
+    const committed = (source.increments ?? row.partition) && sink.states;
     return (
       store &&
       new RowStates(
         stateKey(pipeline, row.id),
-        row.parent !== undefined,
+        (row.parent ?? row.partition) !== undefined,
         store,
         committed,
         commitsBookmarkInSink(invocation),

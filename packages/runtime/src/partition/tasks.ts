@@ -1,0 +1,106 @@
+import {
+  asFaucetError,
+  counted,
+  FaucetError,
+  Grid,
+  isKeyed,
+  type Partition,
+  sourcedBoundOf,
+} from '@faucet/core';
+import type { Task } from '../fan-out.ts';
+import type { Invocation } from '../invocations.ts';
+import type { Share } from '../shards.ts';
+import type { Reach } from './bound.ts';
+import { sharedDestination, usesToken } from './conflicts.ts';
+import { type SurveyedPartition, surveyPartitions } from './survey.ts';
+
+/** A task for each of the row's partitions that is in the share, or one that fails for all of them. */
+export async function partitionTasks(
+  pipeline: string,
+  template: Invocation,
+  share: Share,
+  reach: Reach,
+): Promise<Task[]> {
+  const { row } = template;
+  const { options } = row.partition!;
+  try {
+    const all = await surveyPartitions(pipeline, template, reach);
+    const wholes = all.map(({ whole }) => whole);
+    const conflict = sourcedBoundOf(options) && (await sharedDestination(template, wholes, reach.context));
+    if (conflict !== undefined) throw conflict;
+    const own = all.filter(({ whole }) => share.hasPartition(row, whole.index));
+    tellOf(own, template, reach);
+    const grid = new Grid(options);
+    const tasks: Task[] = [];
+    for (const each of own) tasks.push(await taskFor(each, template, grid, reach));
+    return tasks;
+  } catch (thrown) {
+    return [{ invocation: template, refusal: asFaucetError(thrown) }];
+  }
+}
+
+async function taskFor(
+  surveyed: SurveyedPartition,
+  template: Invocation,
+  grid: Grid,
+  { context }: Reach,
+): Promise<Task> {
+  const { whole, progress, status } = surveyed;
+  const unbound = { ...template, partition: whole, progress };
+  if (status === 'finished') return { invocation: unbound, isFinished: true };
+  try {
+    const partition = status === 'partial' ? whatIsLeft(surveyed, template, grid) : whole;
+    const ends = await template.row.partition!.bind(partition);
+    const [source, sink] = [await ends.source.create(context), await ends.sink.create(context)];
+    return { invocation: { ...unbound, row: { ...template.row, ...ends }, source, sink, partition } };
+  } catch (thrown) {
+    return { invocation: unbound, refusal: asFaucetError(thrown) };
+  }
+}
+
+/** What to read of a partition that has grown, so that each of its rows is stored once. */
+function whatIsLeft(
+  { whole, progress }: SurveyedPartition,
+  { row, sink }: Invocation,
+  grid: Grid,
+): Partition {
+  const refuse = (problem: string, hint: string): never => {
+    throw new FaucetError('CONFIG_INVALID', `the partition has grown since it was loaded, and ${problem}`, {
+      hint,
+    });
+  };
+  if (sink.destination?.replaces) {
+    if (!usesToken(row, 'sink', 'end')) return whole;
+    refuse(
+      'its output is named after where it ended',
+      'Name it after ${partition.id}, and remove the old one.',
+    );
+  }
+  if (usesToken(row, 'source', 'start') && usesToken(row, 'source', 'end'))
+    return grid.rest(whole, progress.loadedTo!);
+  if (isKeyed(sink.writeMode)) return whole;
+  return refuse(
+    'its source cannot read only the new part',
+    'Bound the source at both ends, or use upsert with a key.',
+  );
+}
+
+function tellOf(
+  own: readonly SurveyedPartition[],
+  { row, remembersPartitions }: Invocation,
+  { context: { log } }: Reach,
+): void {
+  const left = own.filter(({ status }) => status !== 'finished');
+  const fields = { row: row.id };
+  if (own.length === 0) log.info('nothing to do: there is no partition to run', fields);
+  if (left.length < own.length) {
+    const finished = `${own.length - left.length} of ${counted(own.length, 'partition')}`;
+    log.info(`${finished} finished in an earlier run; faucet state reset forgets that`, fields);
+  }
+  const latest = left.at(-1)?.whole.period?.end;
+  if (remembersPartitions && latest !== undefined && Date.parse(latest) > Date.now())
+    log.warn(
+      `the range ends in the future, at ${latest}: rows that come later for it will not be loaded`,
+      fields,
+    );
+}
