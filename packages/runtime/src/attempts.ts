@@ -82,7 +82,10 @@ async function attemptUntilDone(workings: Workings, chain: Chain, tally: Tally):
     try {
       // After the last commit only its bookmark can be left, and this saves it.
       await keeper?.acquire(settings.signal);
-      isLoaded ||= invocation.progress !== undefined && isFinished(invocation.progress, keeper?.bookmark);
+      if (invocation.progress !== undefined) {
+        await keeper?.catchUp();
+        isLoaded ||= isFinished(invocation.progress, keeper?.bookmark);
+      }
       if (!isLoaded) await new Transfer(workings, chain, onCommit).run();
       tally.bookmark = invocation.source.increments && keeper?.bookmark;
       return;

@@ -17,7 +17,8 @@ export async function exposeMetrics(
   settings: PrometheusSettings | undefined,
   pipeline: string,
   log: Logger,
+  shard?: number,
 ): Promise<Exposition> {
   if (settings === undefined) return { metrics: NO_METRICS, close: async () => {} };
-  return (await import('./prometheus.ts')).exposeToPrometheus(settings, pipeline, log);
+  return (await import('./prometheus.ts')).exposeToPrometheus(settings, pipeline, log, shard);
 }

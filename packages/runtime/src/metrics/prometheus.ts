@@ -12,6 +12,7 @@ export async function exposeToPrometheus(
   settings: PrometheusSettings,
   pipeline: string,
   log: Logger,
+  shard: number | undefined,
 ): Promise<Exposition> {
   const { listen, textfile, pushgateway, buckets } = settings;
   const registry = new Registry();
@@ -31,7 +32,7 @@ export async function exposeToPrometheus(
       if (textfile !== undefined)
         await writeWhole(textfile, await registry.metrics()).catch(warnOf(`write metrics to ${textfile}`));
       if (pushgateway !== undefined)
-        await push(registry, pushgateway, pipeline).catch(
+        await push(registry, pushgateway, pipeline, shard).catch(
           warnOf(`push metrics to ${publicUrl(pushgateway)}`),
         );
     },
@@ -90,7 +91,8 @@ async function writeWhole(path: string, text: string): Promise<void> {
   }
 }
 
-async function push(registry: Registry, url: string, pipeline: string): Promise<void> {
+async function push(registry: Registry, url: string, pipeline: string, shard: number | undefined): Promise<void> {
   const gateway = new Pushgateway(url.replace(/\/+$/, ''), { timeout: PUSH_TIMEOUT_MS }, registry);
-  await gateway.push({ jobName: pipeline });
+  // A push replaces its group, so each shard has one of its own.
+  await gateway.push({ jobName: pipeline, groupings: shard === undefined ? {} : { shard: String(shard) } });
 }

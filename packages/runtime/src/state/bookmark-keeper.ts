@@ -70,6 +70,13 @@ export class BookmarkKeeper {
     await this.#save();
   }
 
+  /** Has the store say what the sink does, after a kill between the two. */
+  async catchUp(): Promise<void> {
+    if (this.#inSink === undefined || this.setup.isReadOnly) return;
+    this.#unsaved = this.#inSink;
+    await this.#save();
+  }
+
   async release(): Promise<void> {
     await this.#lease?.release();
     this.#lease = undefined;

@@ -1,6 +1,7 @@
-import type { CommittedStates, ComponentContext, StateStore } from '@faucet/core';
+import { type CommittedStates, type ComponentContext, Grid, type StateStore } from '@faucet/core';
 import { commitsBookmarkInSink } from '../guarantee.ts';
 import type { Invocation } from '../invocations.ts';
+import { endOfRange, type Reach } from '../partition/bound.ts';
 import { decodeState, type SavedState, stateKey } from './state-format.ts';
 
 export interface StateEntry extends SavedState {
@@ -18,6 +19,7 @@ export class RowStates {
     private readonly committed: CommittedStates | undefined,
     private readonly sinkOutranks: boolean,
     private readonly signal: AbortSignal,
+    private readonly ofEachPartition: () => AsyncIterable<CommittedStates>,
   ) {}
 
   /** Undefined for a row with no state. */
@@ -40,6 +42,7 @@ export class RowStates {
         committed,
         commitsBookmarkInSink(invocation),
         signal,
+        () => statesOfEachPartition(invocation, { context, signal }),
       )
     );
   }
@@ -61,13 +64,23 @@ export class RowStates {
 
   /** Gives the keys that it cleared. A key that a run holds is refused. */
   async reset(): Promise<string[]> {
-    const keys = await this.#keys(await this.store.read(this.key, this.signal), this.committed);
+    const keys = await this.#clear(await this.store.read(this.key, this.signal), this.committed);
+    for await (const committed of this.ofEachPartition())
+      keys.push(...(await this.#clear(new Map(), committed)));
+    return [...new Set(keys)];
+  }
+
+  async #clear(
+    stored: ReadonlyMap<string, string>,
+    committed: CommittedStates | undefined,
+  ): Promise<string[]> {
+    const keys = await this.#keys(stored, committed);
     for (const key of keys) {
       const lease = await this.store.lease(key, this.signal);
       try {
         // The store first: its bookmark may lag, and must not be left to take over from the sink's.
         await lease.clear();
-        await this.committed?.clear(key, this.signal);
+        await committed?.clear(key, this.signal);
       } finally {
         await lease.release();
       }
@@ -84,4 +97,15 @@ export class RowStates {
       .filter((key) => (this.isFannedOut ? key.startsWith(`${this.key}::`) : key === this.key))
       .sort();
   }
+}
+
+/** A sink that is named after its partition may keep each one's state in a schema or a database of its own. */
+async function* statesOfEachPartition(
+  { row, sink }: Invocation,
+  reach: Reach,
+): AsyncGenerator<CommittedStates> {
+  if (!row.partition?.tokens.sink.length || sink.states === undefined) return;
+  const grid = new Grid(row.partition.options);
+  for (const partition of grid.split(await endOfRange(grid, reach)))
+    yield (await (await row.partition.bind(partition)).sink.create(reach.context)).states!;
 }
