@@ -7,6 +7,7 @@ import { loads } from './loads.ts';
 import { type Contender, type Measurement, measure } from './measure.ts';
 import { type Comparison, moves } from './moves.ts';
 import { seedOrders } from './orders.ts';
+import { SHARDS, shardsTable } from './shards.ts';
 import { Workbench } from './workbench.ts';
 
 const MEMORY_TARGET_MIB = 150;
@@ -99,6 +100,7 @@ try {
     console.log(
       ['\n| Peak memory | A tenth of the rows | All rows |', '|---|---|---|', ...growth].join('\n'),
     );
+  if (only.test(SHARDS)) console.log(`\n${shardsTable(bench, Number(flags.rounds))}`);
   if (only.test(BIGQUERY_MEMORY)) console.log(`\n${await bigQueryMemoryTable(bench)}`);
 } finally {
   await Promise.all([bench.close(), tenth?.close()]);

@@ -7,6 +7,8 @@ export interface Contender {
   readonly command: readonly string[];
   /** Puts the destination back as it was. It is not timed. */
   reset(): void;
+  /** Called after each run. It is not timed. */
+  ended?(): void;
   /** A digest of what the last run wrote, for comparing with its yardstick's. */
   digest(): string;
 }
@@ -15,21 +17,24 @@ export interface Measurement {
   readonly medianSeconds: number;
   readonly fastestSeconds: number;
   readonly slowestSeconds: number;
+  /** The median of user and system time, with that of its children. */
+  readonly cpuSeconds: number;
   readonly peakMiB: number;
   readonly digest: string;
 }
 
 interface Sample {
   readonly seconds: number;
+  readonly cpuSeconds: number;
   readonly peakMiB: number;
 }
 
-function runOnce({ name, command, reset }: Contender, folder: string): Sample {
+function runOnce({ name, command, reset, ended }: Contender, folder: string): Sample {
   reset();
   // Otherwise one contender pays for flushing what the one before it wrote.
   spawnSync('sync');
   const startedAt = performance.now();
-  const { status, stderr, error } = spawnSync('time', ['--format=%M', '--output=peak', ...command], {
+  const { status, stderr, error } = spawnSync('time', ['--format=%M %U %S', '--output=peak', ...command], {
     cwd: folder,
     // Node would parse those certificates at each start, and nothing here uses TLS.
     env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined },
@@ -39,7 +44,14 @@ function runOnce({ name, command, reset }: Contender, folder: string): Sample {
   if (error !== undefined)
     throw new Error('The benchmark needs GNU time (apt-get install time).', { cause: error });
   if (status !== 0) throw new Error(`${name} failed:\n${stderr}`);
-  return { seconds, peakMiB: Number(readFileSync(join(folder, 'peak'), 'utf8')) / 1024 };
+  ended?.();
+  const [peakKiB, user, system] = readFileSync(join(folder, 'peak'), 'utf8').split(' ').map(Number);
+  return { seconds, cpuSeconds: user! + system!, peakMiB: peakKiB! / 1024 };
+}
+
+export function median(values: readonly number[]): number {
+  const sorted = values.toSorted((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1]! + sorted[sorted.length >> 1]!) / 2;
 }
 
 /** Times whole processes. They take turns, so that a slow spell of the machine falls on all alike. */
@@ -58,11 +70,19 @@ export function measure(
   return new Map(
     warmedUp.map(({ contender, digest, samples }) => {
       const times = samples.map(({ seconds }) => seconds).sort((a, b) => a - b);
-      const medianSeconds = (times[(times.length - 1) >> 1]! + times[times.length >> 1]!) / 2;
+      const medianSeconds = median(times);
+      const cpuSeconds = median(samples.map((sample) => sample.cpuSeconds));
       const peakMiB = Math.max(...samples.map((sample) => sample.peakMiB));
       return [
         contender,
-        { medianSeconds, fastestSeconds: times[0]!, slowestSeconds: times.at(-1)!, peakMiB, digest },
+        {
+          medianSeconds,
+          fastestSeconds: times[0]!,
+          slowestSeconds: times.at(-1)!,
+          cpuSeconds,
+          peakMiB,
+          digest,
+        },
       ];
     }),
   );

@@ -27,7 +27,9 @@ function backfill(bench: Workbench): string[] {
     alter table many add primary key (id); vacuum freeze analyze many`);
   const postgres = (config: object): object => use('postgres', { connection_url: bench.url, ...config });
   const pipeline = {
-    source: postgres({ query: 'select * from many where id between ${partition.start} and ${partition.end}' }),
+    source: postgres({
+      query: 'select * from many where id between ${partition.start} and ${partition.end}',
+    }),
     sink: postgres({ table_name: 'target' }),
     state: use('postgres', { url: bench.url, ensure_table: true }),
   };
@@ -51,7 +53,9 @@ export function shardsTable(bench: Workbench, rounds: number): string {
       name,
       command,
       reset(): void {
-        bench.sql('drop table if exists target, faucet_state, faucet_bookmarks; create table target (like many); checkpoint');
+        bench.sql(
+          'drop table if exists target, faucet_state, faucet_bookmarks; create table target (like many); checkpoint',
+        );
         before = serverSeconds(bench);
       },
       ended: () => void serverTimes.get(made)!.push(serverSeconds(bench) - before),
@@ -61,7 +65,10 @@ export function shardsTable(bench: Workbench, rounds: number): string {
     return made;
   }
   const atOnce = `for k in $(seq 0 ${COUNT - 1}); do "$@" --shard $k/${COUNT} & pids="$pids $!"; done; for pid in $pids; do wait $pid || exit; done`;
-  const contenders = [contender('One process', run), contender(`${COUNT} shards`, ['sh', '-c', atOnce, 'sh', ...run])];
+  const contenders = [
+    contender('One process', run),
+    contender(`${COUNT} shards`, ['sh', '-c', atOnce, 'sh', ...run]),
+  ];
   const measured = measure(contenders, bench.folder, rounds);
   const wanted = digestOfRows(bench, 'many');
   const [one, several] = contenders.map((each) => {
@@ -77,5 +84,9 @@ export function shardsTable(bench: Workbench, rounds: number): string {
     return `| ${counted} | ${one![counted].toFixed(2)} s | ${several![counted].toFixed(2)} s | ${ratio.toFixed(2)}x | ${verdict} |`;
   });
   const title = `CPU for ${(COUNT * bench.rows).toLocaleString('en-US')} rows in ${PARTITIONS} partitions`;
-  return [`| ${title} | One process | ${COUNT} shards | Ratio | Target |`, '|---|---|---|---|---|', ...lines].join('\n');
+  return [
+    `| ${title} | One process | ${COUNT} shards | Ratio | Target |`,
+    '|---|---|---|---|---|',
+    ...lines,
+  ].join('\n');
 }

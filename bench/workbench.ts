@@ -40,9 +40,10 @@ export class Workbench {
   }
 
   /** The command that runs this pipeline, with these lineage settings or, given null, with no lineage. */
-  faucet(name: string, pipeline: object, lineage: object | null = {}): string[] {
+  faucet(name: string, pipeline: object, lineage: object | null = {}, topLevel: object = {}): string[] {
     const transport = { type: 'file', config: { path: 'lineage.jsonl' } };
     const config = {
+      ...topLevel,
       pipeline,
       lineage: lineage && {
         namespace: 'bench',

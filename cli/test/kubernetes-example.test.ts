@@ -15,7 +15,10 @@ it('has a Dockerfile that agrees with the package and the Job', () => {
   const { name, scripts, bin, engines } = JSON.parse(read('package.json'));
   const majors = matches(dockerfile, /^FROM node:(\d+)/gm).map(Number);
   expect(majors.map((major) => major > Number(/\d+/.exec(engines.node)))).toEqual([true, true]);
-  expect(matches(dockerfile, /^COPY (\S+)/gm).map((path) => existsSync(join(ROOT, path)))).toEqual([true, true]);
+  expect(matches(dockerfile, /^COPY (\S+)/gm).map((path) => existsSync(join(ROOT, path)))).toEqual([
+    true,
+    true,
+  ]);
   expect(scripts).toHaveProperty(matches(dockerfile, /npm run (\w+)/g));
   expect(dockerfile).toMatch(new RegExp(`npm install --global \\S+/${name}-\\*\\.tgz`));
   expect(JSON.parse(matches(dockerfile, /^ENTRYPOINT (.*)/gm)[0])).toEqual(Object.keys(bin));
@@ -26,12 +29,23 @@ it('has a Dockerfile that agrees with the package and the Job', () => {
 
 it('has an Indexed Job whose last pod gets a valid command line, config and variables', async () => {
   const [command, ...flags] = container.args;
-  expect([spec.completionMode, command, flags.at(-1)]).toEqual(['Indexed', 'run', `auto/${spec.completions}`]);
-  const secrets = container.env.filter(({ valueFrom }) => valueFrom?.secretKeyRef && !valueFrom.secretKeyRef.optional);
+  expect([spec.completionMode, command, flags.at(-1)]).toEqual([
+    'Indexed',
+    'run',
+    `auto/${spec.completions}`,
+  ]);
+  const secrets = container.env.filter(
+    ({ valueFrom }) => valueFrom?.secretKeyRef && !valueFrom.secretKeyRef.optional,
+  );
   const env = {
     ...Object.fromEntries(secrets.map(({ name }) => [name, 'postgres://127.0.0.1/shop'])),
     JOB_COMPLETION_INDEX: String(spec.completions - 1),
   };
-  const { stdout } = await project(read('examples/kubernetes/faucet.yaml')).start(['validate', '--json', ...flags], { env }).done;
-  expect(JSON.parse(stdout).files).toMatchObject([{ errors: [], rows: [{ guarantee: { level: 'exactly_once' } }] }]);
+  const { stdout } = await project(read('examples/kubernetes/faucet.yaml')).start(
+    ['validate', '--json', ...flags],
+    { env },
+  ).done;
+  expect(JSON.parse(stdout).files).toMatchObject([
+    { errors: [], rows: [{ guarantee: { level: 'exactly_once' } }] },
+  ]);
 });

@@ -315,7 +315,11 @@ describeWithPostgres('partitions', () => {
       outputs[0].facets.columnLineage.fields.id.inputFields[0].field,
     ];
     const wanted = ['faucet::row-0', `${db.name}.public.events`, here.path('out/*.jsonl'), 'id'];
-    expect([...completed, JSON.parse(exported.stdout.split('\n').find((line) => line.includes('"job"')))].map(names)).toEqual([wanted, wanted, wanted]);
+    expect(
+      [...completed, JSON.parse(exported.stdout.split('\n').find((line) => line.includes('"job"')))].map(
+        names,
+      ),
+    ).toEqual([wanted, wanted, wanted]);
     expect(completed.map(({ run }) => run.facets.nominalTime)).toContainEqual(
       expect.objectContaining({
         nominalStartTime: '2025-01-03T00:00:00Z',

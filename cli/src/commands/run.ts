@@ -50,7 +50,12 @@ export async function execute(
   const { log } = session;
   const { dryRun = false, limit, shard } = flags;
   log.namesRows = plan.rows.length > 1 || plan.rows.some((row) => row.partition);
-  const exposition = await exposeMetrics(dryRun ? undefined : pipeline.prometheus, plan.name, log, shard?.index);
+  const exposition = await exposeMetrics(
+    dryRun ? undefined : pipeline.prometheus,
+    plan.name,
+    log,
+    shard?.index,
+  );
   const { metrics } = exposition;
   try {
     const isReported = lineageByRow.size > 0 && !dryRun && !isLineageDisabled(env, log);

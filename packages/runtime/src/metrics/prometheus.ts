@@ -91,7 +91,12 @@ async function writeWhole(path: string, text: string): Promise<void> {
   }
 }
 
-async function push(registry: Registry, url: string, pipeline: string, shard: number | undefined): Promise<void> {
+async function push(
+  registry: Registry,
+  url: string,
+  pipeline: string,
+  shard: number | undefined,
+): Promise<void> {
   const gateway = new Pushgateway(url.replace(/\/+$/, ''), { timeout: PUSH_TIMEOUT_MS }, registry);
   // A push replaces its group, so each shard has one of its own.
   await gateway.push({ jobName: pipeline, groupings: shard === undefined ? {} : { shard: String(shard) } });
