@@ -8,6 +8,8 @@ import { jsonlSource, jsonSource } from './json/sources.ts';
 import { postgresSink } from './postgres/sink.ts';
 import { postgresSource } from './postgres/source.ts';
 import { postgresStore } from './postgres/state-store.ts';
+import { s3Sink } from './s3/sink.ts';
+import { s3Source } from './s3/source.ts';
 import { fileStore } from './state/file-store.ts';
 import { memoryStore } from './state/memory-store.ts';
 import { stdoutSink } from './stdout/sink.ts';
@@ -21,6 +23,14 @@ export const sources: readonly SourceDefinition[] = [
   csvSource,
   jsonlSource,
   jsonSource,
+  s3Source,
 ];
-export const sinks: readonly SinkDefinition[] = [postgresSink, bigquerySink, jsonlSink, csvSink, stdoutSink];
+export const sinks: readonly SinkDefinition[] = [
+  postgresSink,
+  bigquerySink,
+  jsonlSink,
+  csvSink,
+  s3Sink,
+  stdoutSink,
+];
 export const stateStores: readonly Definition<StateStore>[] = [fileStore, postgresStore, memoryStore];

@@ -1,0 +1,121 @@
+import { S3Client } from '@aws-sdk/client-s3';
+import {
+  abortable,
+  type ComponentContext,
+  FaucetError,
+  type Logger,
+  messageOf,
+  type Secrets,
+} from '@faucet/core';
+import { type Action, CREDENTIALS_HINT, s3Error } from './errors.ts';
+import type { BucketOptions } from './location.ts';
+
+const CONNECT_TIMEOUT_MS = 10_000;
+const SILENCE_TIMEOUT_MS = 60_000;
+
+/** By pipeline, so that its rows share connections and ask for credentials once. */
+const clients = new WeakMap<Secrets, Map<string, S3Client>>();
+
+export interface Request {
+  readonly action: Action;
+  /** A key or a prefix. */
+  readonly key: string;
+  readonly signal?: AbortSignal;
+}
+
+type Send<Result> = (
+  client: S3Client,
+  target: { Bucket: string; Key: string },
+  options: { abortSignal?: AbortSignal },
+) => Promise<Result>;
+
+/** Sends requests to one bucket, and words their faults. */
+export class Bucket {
+  readonly log: Logger;
+  readonly #client: S3Client;
+  readonly #secrets: Secrets;
+
+  constructor(
+    private readonly options: BucketOptions,
+    context: ComponentContext,
+  ) {
+    this.log = context.log;
+    this.#secrets = context.secrets;
+    this.#client = sharedClient(options, context);
+  }
+
+  placeOf(key: string): string {
+    return `s3://${this.options.bucket}/${key}`;
+  }
+
+  async send<Result>({ action, key, signal }: Request, send: Send<Result>): Promise<Result> {
+    const sending = this.#prepare().then(() =>
+      send(this.#client, { Bucket: this.options.bucket, Key: key }, { abortSignal: signal }),
+    );
+    try {
+      // The SDK heeds no signal while it looks for credentials or waits to try again.
+      return await (signal === undefined ? sending : abortable(sending, signal));
+    } catch (thrown) {
+      signal?.throwIfAborted();
+      throw s3Error(action, this.placeOf(key), thrown);
+    }
+  }
+
+  /** The SDK keeps both answers, and renews credentials that are about to expire. */
+  async #prepare(): Promise<void> {
+    const { config } = this.#client;
+    const bucket = `s3://${this.options.bucket}`;
+    await config.region().catch((cause: unknown) => {
+      throw new FaucetError('CONFIG_INVALID', `there is no valid region for ${bucket}`, {
+        detail: messageOf(cause),
+        hint: 'Set region, or AWS_REGION. Most servers other than AWS take us-east-1.',
+      });
+    });
+    const { accessKeyId, secretAccessKey, sessionToken } = await config
+      .credentials()
+      .catch((cause: unknown) => {
+        throw new FaucetError('PERMISSION_DENIED', `there are no AWS credentials for ${bucket}`, {
+          detail: messageOf(cause),
+          hint: CREDENTIALS_HINT,
+        });
+      });
+    for (const secret of [accessKeyId, secretAccessKey, sessionToken ?? '']) this.#secrets.add(secret);
+  }
+}
+
+function sharedClient({ region, endpoint_url }: BucketOptions, { secrets, log }: ComponentContext): S3Client {
+  const known = clients.get(secrets) ?? new Map<string, S3Client>();
+  const id = JSON.stringify([region, endpoint_url]);
+  if (known.has(id)) return known.get(id)!;
+
+  // Its warning is of later versions of the SDK, and this one is bundled.
+  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
+  const ignore = (): void => {};
+  // Readers that wait for their sinks must not hold every socket that those may use.
+  const agent = { maxSockets: Infinity };
+  const client = new S3Client({
+    region,
+    endpoint: endpoint_url,
+    forcePathStyle: endpoint_url !== undefined,
+    // Not every server takes the newer checksums. Uploads carry an MD5, and verify_checksum does the rest.
+    requestChecksumCalculation: 'WHEN_REQUIRED',
+    responseChecksumValidation: 'WHEN_REQUIRED',
+    // Waiting for a go-ahead costs each part a round trip and a new connection.
+    expectContinueHeader: false,
+    requestHandler: {
+      connectionTimeout: CONNECT_TIMEOUT_MS,
+      socketTimeout: SILENCE_TIMEOUT_MS,
+      httpAgent: agent,
+      httpsAgent: agent,
+    },
+    // Without one it writes warnings to the console. Its other levels print whole requests.
+    logger: {
+      debug: ignore,
+      info: ignore,
+      error: ignore,
+      warn: (text) => log.warn(String(text).replace(/\s+/g, ' ').trim()),
+    },
+  });
+  clients.set(secrets, known.set(id, client));
+  return client;
+}

@@ -1,0 +1,74 @@
+import {
+  type ComponentContext,
+  type DatasetAddress,
+  type Option,
+  type OptionFault,
+  type OptionValues,
+  option,
+} from '@faucet/core';
+
+export const bucketOptions = {
+  bucket: option.string('The name of the bucket.').syntax('path').example('shop-lake'),
+  region: option
+    .string("The bucket's region. If unset, AWS_REGION or the profile gives it.")
+    .optional()
+    .example('eu-west-1'),
+  endpoint_url: option
+    .string('The address of a server other than AWS.')
+    .syntax('url')
+    .optional()
+    .example('http://127.0.0.1:9000'),
+};
+
+export type BucketOptions = OptionValues<typeof bucketOptions>;
+
+export const prefixOption = (description: string): Option<string> =>
+  option.string(description, { allowEmpty: true }).syntax('path').example('orders/');
+
+export function checkLocation(options: BucketOptions & { prefix?: string; key?: string }): OptionFault[] {
+  const faults: OptionFault[] = [];
+  const hint = 'For s3://shop-lake/orders/, write bucket: shop-lake and prefix: orders/.';
+  if (options.bucket.includes('/') && !options.bucket.startsWith('arn:'))
+    faults.push({ path: ['bucket'], message: 'must be the name alone', hint });
+  for (const key of ['prefix', 'key'] as const) {
+    if (/^s3[an]?:\/\//i.test(options[key] ?? ''))
+      faults.push({ path: [key], message: 'must not be a URL', hint });
+  }
+  if (
+    options.endpoint_url !== undefined &&
+    !/^https?:$/.test(URL.parse(options.endpoint_url)?.protocol ?? '')
+  )
+    faults.push({
+      path: ['endpoint_url'],
+      message: 'must be an http or https URL',
+      hint: 'Write it as https://host:port.',
+    });
+  return faults;
+}
+
+/** Basic lineage names a sink with a slash after the bucket even when nothing follows it. */
+export function basicUri(bucket: string, path: string | undefined, { secrets }: ComponentContext): string {
+  return `s3://${secrets.masked(bucket)}${path === undefined ? '' : `/${secrets.masked(path)}`}`;
+}
+
+/** Named by the template of its key or prefix, so that a daily folder is one dataset. A whole bucket is `/`. */
+export function s3Address(
+  bucket: string,
+  path: string,
+  { templates, secrets }: ComponentContext,
+): DatasetAddress & { name: string } {
+  const templateOf = (text: string): string => templates?.get(text) ?? secrets.masked(text);
+  const namespace = `s3://${templateOf(bucket)}`;
+  const name = templateOf(path).replace(/^\/+|\/+$/g, '') || '/';
+  return { namespace, name, uri: namespace.includes('*') ? undefined : namespace };
+}
+
+/** Names in `Destination.id`'s terms: one bucket name can be on several servers. */
+export function destinationId(
+  { bucket, endpoint_url }: BucketOptions,
+  prefix: string,
+  context: ComponentContext,
+): string {
+  const server = endpoint_url === undefined ? '' : ` at ${context.secrets.maskedUrl(endpoint_url)}`;
+  return `s3://${bucket}/${prefix}${server}`;
+}

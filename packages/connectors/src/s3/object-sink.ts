@@ -1,0 +1,34 @@
+import type { ComponentContext, ProbeResult, Sink, SinkWriter } from '@faucet/core';
+import type { ObjectLoad } from './load.ts';
+import { type BucketOptions, basicUri, destinationId } from './location.ts';
+
+/** Where new objects go, and what they are called: `<prefix><uuid><extension>`. */
+export interface ObjectTarget extends BucketOptions {
+  readonly prefix: string;
+  readonly extension: string;
+  readonly contentType: string;
+  readonly compress: boolean;
+  readonly concurrency: number;
+}
+
+/** The parts of a sink that are the same for every format. */
+export function objectSink(
+  target: ObjectTarget,
+  context: ComponentContext,
+  makeWriter: (load: ObjectLoad, signal: AbortSignal) => Promise<SinkWriter>,
+): Pick<Sink, 'uri' | 'destination' | 'open' | 'probe'> {
+  return {
+    uri: basicUri(target.bucket, target.prefix, context),
+    destination: { id: destinationId(target, target.prefix, context), replaces: false },
+
+    async open(signal: AbortSignal): Promise<SinkWriter> {
+      const { ObjectLoad } = await import('./load.ts');
+      return makeWriter(await ObjectLoad.open(target, context, signal), signal);
+    },
+
+    async *probe(signal: AbortSignal): AsyncGenerator<ProbeResult> {
+      const { probeSink } = await import('./probe-sink.ts');
+      yield* probeSink(target, context, signal);
+    },
+  };
+}

@@ -1,0 +1,83 @@
+import { defineSink, type OptionFault, type OptionType, option } from '@faucet/core';
+import { checkDialect } from '../csv/dialect.ts';
+import { csvEncoder, csvWriteOptions } from '../csv/format.ts';
+import { checkCompression, compressionOption, isGzip } from '../files/compression.ts';
+import { encodedDataset } from '../files/sink-dataset.ts';
+import type { RecordEncoder } from '../files/text-writer.ts';
+import { JSON_LINES } from '../json/encoder.ts';
+import { rowsPerWriteOption } from '../shared/options.ts';
+import { faultsUnder, formatOption } from './format-option.ts';
+import { bucketOptions, checkLocation, prefixOption, s3Address } from './location.ts';
+import { objectSink } from './object-sink.ts';
+
+const objectFormat = formatOption(
+  "A format's name, or its type and keys.",
+  option.tagged('', { json_lines: {}, csv: csvWriteOptions }),
+);
+
+const FILE_TYPES = {
+  json_lines: { extension: '.jsonl', contentType: 'application/x-ndjson' },
+  csv: { extension: '.csv', contentType: 'text/csv; charset=utf-8' },
+};
+
+const options = option.object('', {
+  ...bucketOptions,
+  prefix: prefixOption('What each key starts with. A UUID and the extension follow.'),
+  format: objectFormat.option.essential(),
+  file_extension: option
+    .string("If unset, the format's own, and .gz after it with compression: gzip.", { allowEmpty: true })
+    .syntax('path')
+    .optional()
+    .example('.jsonl.gz'),
+  max_records_per_file: option
+    .integer('Start another object after this many rows.', { minimum: 1 })
+    .optional(),
+  concurrency: option.integer('The most requests at once.', { minimum: 1 }).default(10),
+  compression: compressionOption,
+  batch_size: rowsPerWriteOption,
+});
+
+type Options = OptionType<typeof options>;
+
+export const s3Sink = defineSink({
+  type: 's3',
+  summary: 'Adds objects under a prefix, in S3 or a server with its API. They appear at the commit.',
+  capabilities: { canRollBack: true, exactlyOnce: false, columns: 'fixed' },
+  options,
+  check: (given) => [...checkLocation(given), ...checkFormat(given)],
+  create(given, context) {
+    const format = objectFormat.resolve(given.format);
+    const fileType = FILE_TYPES[format.type];
+    const extension =
+      given.file_extension ?? `${fileType.extension}${given.compression === 'gzip' ? '.gz' : ''}`;
+    const compress = isGzip(extension, given.compression);
+    const target = {
+      ...given,
+      extension,
+      compress,
+      contentType: compress ? 'application/gzip' : fileType.contentType,
+    };
+    const makeEncoder = (): RecordEncoder =>
+      format.type === 'csv' ? csvEncoder(format, context.log) : JSON_LINES;
+    return {
+      ...objectSink(target, context, async (load, signal) => {
+        const { TextObjects } = await import('./text-objects.ts');
+        return new TextObjects(load, makeEncoder(), given.max_records_per_file ?? Infinity, signal);
+      }),
+      dataset: encodedDataset(s3Address(given.bucket, given.prefix, context), async () => makeEncoder()),
+      rowsPerWrite: given.batch_size,
+      columns: format.type === 'json_lines' ? undefined : 'fixed',
+    };
+  },
+});
+
+function checkFormat({ format: given, file_extension = '', compression }: Options): OptionFault[] {
+  const format = objectFormat.resolve(given);
+  return [
+    ...checkCompression({ path: file_extension, compression }).map((fault) => ({
+      ...fault,
+      path: ['file_extension'],
+    })),
+    ...(format.type === 'csv' ? faultsUnder('format', checkDialect(format.delimiter, '"')) : []),
+  ];
+}

@@ -1,0 +1,85 @@
+import { type ComponentContext, defineSource, type OptionFault, type OptionType, option } from '@faucet/core';
+import { checkDialect } from '../csv/dialect.ts';
+import { csvFormat, csvReadOptions } from '../csv/format.ts';
+import { type FileFormat, fileSourceOptions, withLastLineEnded } from '../files/file-source.ts';
+import { asUtf8, checkEncoding } from '../files/text-encoding.ts';
+import { JsonDocumentScanner } from '../json/document-scanner.ts';
+import { JsonLinesScanner } from '../json/lines-scanner.ts';
+import { checkRecordsPath, parseRecordsPath, recordsPathOption } from '../json/records-path.ts';
+import { scanBatches } from '../shared/scan-batches.ts';
+import { faultsUnder, formatOption } from './format-option.ts';
+import { bucketOptions, checkLocation, prefixOption } from './location.ts';
+import { type ObjectFormat, type ObjectInput, objectSource } from './object-source.ts';
+import { RAW_TEXT_FIELDS, RawTextScanner } from './raw-text.ts';
+
+const fileFormat = formatOption(
+  "A format's name, or its type and keys. raw_text gives one {key, content} for each object.",
+  option.tagged('', {
+    json_lines: {},
+    json_array: { records_path: recordsPathOption },
+    csv: csvReadOptions,
+    raw_text: {},
+  }),
+);
+
+const options = option.object('', {
+  ...bucketOptions,
+  prefix: prefixOption('Read the objects whose keys start with this. If unset, all of them.')
+    .optional()
+    .essential(),
+  file_format: fileFormat.option.essential(),
+  max_objects: option.integer('Read no more than this many.', { minimum: 1 }).optional(),
+  concurrency: option.integer('The most objects that are fetched at once.', { minimum: 1 }).default(10),
+  verify_length: option
+    .boolean('Fail if the bytes that come are not as many as the listing said.')
+    .default(true),
+  verify_checksum: option.boolean("Fail if they do not match the object's checksum or ETag.").default(false),
+  ...fileSourceOptions,
+});
+
+type Options = OptionType<typeof options>;
+
+export const s3Source = defineSource({
+  type: 's3',
+  summary: 'Reads the objects under a prefix, from S3 or a server with its API.',
+  capabilities: { incremental: false, declares: 'names', tracesSql: false },
+  options,
+  check: (given) => [...checkLocation(given), ...checkEncoding(given.encoding), ...checkFormat(given)],
+  create: (given, context) => objectSource(given, context, objectFormat(given, context)),
+});
+
+function checkFormat(given: Options): OptionFault[] {
+  const format = fileFormat.resolve(given.file_format);
+  if (format.type === 'csv') return faultsUnder('file_format', checkDialect(format.delimiter, format.quote));
+  return format.type === 'json_array'
+    ? faultsUnder('file_format', checkRecordsPath(format.records_path))
+    : [];
+}
+
+function objectFormat(given: Options, { log }: ComponentContext): ObjectFormat {
+  const format = fileFormat.resolve(given.file_format);
+  const textOf = (object: ObjectInput): AsyncIterable<Buffer> =>
+    asUtf8(object.chunks(given.compression), given.encoding);
+  const scannedBy = (scanner: FileFormat): ObjectFormat => ({
+    read: (object, reject) =>
+      scanBatches(withLastLineEnded(textOf(object)), scanner(object.name, reject), given),
+  });
+  switch (format.type) {
+    case 'json_lines':
+      return scannedBy((name, reject) => new JsonLinesScanner(name, given, reject));
+    case 'json_array': {
+      const path = format.records_path === undefined ? undefined : parseRecordsPath(format.records_path);
+      return scannedBy((name) => new JsonDocumentScanner(name, path, given));
+    }
+    case 'csv':
+      return scannedBy(csvFormat({ ...given, ...format }, log));
+    case 'raw_text':
+      return {
+        readsEmpty: true,
+        async *read(object) {
+          yield RAW_TEXT_FIELDS;
+          yield* scanBatches(textOf(object), new RawTextScanner(object.name, object.key, given), given);
+        },
+      };
+  }
+}
