@@ -176,6 +176,9 @@ importers:
       tinyglobby:
         specifier: ^0.2.17
         version: 0.2.17
+      uuid:
+        specifier: ^13.0.2
+        version: 13.0.2
     devDependencies:
       '@types/pg':
         specifier: ^8.15.0

@@ -9,6 +9,9 @@ import { startServer } from './server.ts';
 const PACKAGES = ['seaweedfs=4.18', 'rclone=1.73.3'];
 const HOST = '127.0.0.1';
 const PARTS = ['master', 'volume', 'filer', 's3'];
+const ONE_TRY = ['--retries=1', '--low-level-retries=1'];
+// A bucket would get seven volumes, and refuse some uploads while they are being made.
+const SERVER_ENV = { WEED_MASTER_VOLUME_GROWTH_COPY_1: '1' };
 const BUCKET = 'faucet-test';
 
 export interface S3Service {
@@ -47,11 +50,17 @@ export async function startS3(): Promise<S3Service> {
     name: 's3',
     async start(cwd: string): Promise<Command> {
       await writeFile(join(cwd, 'identities.json'), JSON.stringify({ identities }));
-      return launch(join(home, 'env/bin/weed'), await serverArguments(cwd, port, grpcPorts), { cwd });
+      return launch(join(home, 'env/bin/weed'), await serverArguments(cwd, port, grpcPorts), {
+        cwd,
+        env: SERVER_ENV,
+      });
     },
     // The gateway listens before a volume can take data, so only an upload shows that it works.
     isReady: (): Promise<boolean> =>
-      run(rclone, ['copyto', import.meta.filename, `store:${BUCKET}/ready`], { cwd: home, env }).then(
+      run(rclone, ['copyto', ...ONE_TRY, import.meta.filename, `store:${BUCKET}/ready`], {
+        cwd: home,
+        env,
+      }).then(
         () => true,
         () => false,
       ),
@@ -81,8 +90,6 @@ function clientVariables(url: string, { accessKey, secretKey }: Key): Record<str
     RCLONE_CONFIG_STORE_ENDPOINT: url,
     RCLONE_CONFIG_STORE_ACCESS_KEY_ID: accessKey,
     RCLONE_CONFIG_STORE_SECRET_ACCESS_KEY: secretKey,
-    RCLONE_RETRIES: '1',
-    RCLONE_LOW_LEVEL_RETRIES: '1',
   };
 }
 
@@ -107,7 +114,6 @@ async function serverArguments(
     '-master.telemetry=false',
     '-master.peers=none',
     '-master.volumeSizeLimitMB=1024',
-    // Each bucket takes seven.
     '-volume.max=200',
     `-filer.localSocket=${join(folder, 'filer.sock')}`,
     '-s3',

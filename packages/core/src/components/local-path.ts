@@ -3,7 +3,8 @@ import type { OptionFault } from './definition.ts';
 const MISTAKES: readonly [pattern: RegExp, message: string, hint: string][] = [
   [/^~\//, 'starts with ~, which only a shell expands', 'Write ${env:HOME}/ for the home folder.'],
   [/^\$[A-Z_]+\//, 'starts with a variable that only a shell expands', 'Write it as ${env:NAME}.'],
-  [/^[a-z][a-z\d+]+:\/\//i, 'is a URL, which is not supported', 'Give the path of a local file.'],
+  [/^s3:\/\//i, 'is a URL, which is not supported', 'Use type: s3, with a bucket and a prefix.'],
+  [/^(?!s3:)[a-z][a-z\d+]+:\/\//i, 'is a URL, which is not supported', 'Give the path of a local file.'],
 ];
 
 /** Faults a path that would be taken for a folder named `~`, `$HOME` or `s3:`. `./` in front allows it. */
