@@ -31,7 +31,8 @@ const options = option.object('', {
     .example('.jsonl.gz'),
   max_records_per_file: option
     .integer('Start another object after this many rows.', { minimum: 1 })
-    .optional(),
+    .optional()
+    .example(1_000_000),
   concurrency: option.integer('The most requests at once.', { minimum: 1 }).default(10),
   compression: compressionOption,
   batch_size: rowsPerWriteOption,

@@ -28,7 +28,7 @@ const options = option.object('', {
     .optional()
     .essential(),
   file_format: fileFormat.option.essential(),
-  max_objects: option.integer('Read no more than this many.', { minimum: 1 }).optional(),
+  max_objects: option.integer('Read no more than this many.', { minimum: 1 }).optional().example(100),
   concurrency: option.integer('The most objects that are fetched at once.', { minimum: 1 }).default(10),
   verify_length: option
     .boolean('Fail if the bytes that come are not as many as the listing said.')
