@@ -7,7 +7,7 @@ const DRIFT = { evolvable: 'found, and can evolve', fixed: 'found', none: '' };
 const yes = (isSo: boolean): string => (isSo ? 'yes' : '');
 const link = ({ type, kind }: Definition): string => `[${type}](#${type}-${kind})`;
 
-function optionOf({ options: { shape } }: Definition, key: string): Shape | undefined {
+export function optionOf({ options: { shape } }: Definition, key: string): Shape | undefined {
   return shape.kind === 'object' ? shape.properties[key] : undefined;
 }
 

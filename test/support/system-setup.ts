@@ -25,6 +25,7 @@ export default async function setup(project) {
   const removeCli = await provideCli(project);
   const postgres = await findPostgres();
   project.provide('postgresUrl', postgres.url ?? '');
+  project.provide('services', {});
   return async () => {
     await postgres.stop?.();
     await removeCli();

@@ -1,0 +1,64 @@
+// One suite tests every source and sink. A connector joins it with a file, test/connectors/NAME.ts, whose default
+// export is a Harness or a list of them. jsonl.ts is the smallest, and postgres.ts has every part. To run one:
+//
+//   FAUCET_INTEROP_SERVICES=postgres vitest run --project interop test/interop/connectors.test.ts -t NAME
+//
+// `npm test` runs the quick checks of the harnesses that need no service but PostgreSQL.
+import { readdirSync } from 'node:fs';
+import type { ServiceName } from '../../../scripts/services/index.ts';
+import type { Table } from './tables.ts';
+
+type Config = Record<string, unknown>;
+
+export interface Harness {
+  /** The types that it drives. */
+  readonly source?: string;
+  readonly sink?: string;
+  /** Tells apart several harnesses for the same types, such as one for each format. */
+  readonly variant?: string;
+  /** Their addresses are in `inject('services')`, and PostgreSQL's in `inject('postgresUrl')`. */
+  readonly services?: readonly ServiceName[];
+  /** Keeps it out of `npm test` though it needs no service: it installs a tool, or is slow. */
+  readonly isInterop?: boolean;
+  /** Columns of HARD_VALUES that the system has no way to hold, each with the reason. */
+  readonly cannotHold?: Readonly<Record<string, string>>;
+  /** Called in the `describe`, for hooks that all its tests share. `open` is given the result. */
+  setUp?(): unknown;
+  /** A new place for one test. It cleans up with `onTestFinished`. */
+  open(shared: unknown): Place | Promise<Place>;
+}
+
+/** One table, file, topic or endpoint. `seed` and `stored` reach it without faucet. Any method may be async. */
+export interface Place {
+  /** The config that reads it to its end, and the one that writes to it. A sink makes what is missing. */
+  readonly source?: Config;
+  readonly sink?: Config;
+  /** Its standard name in full lineage. */
+  readonly dataset: { readonly namespace: string; readonly name: string };
+  /** For a source: adds these rows, which may be none. It is called twice only for an incremental source. */
+  seed?(table: Table): unknown;
+  /**
+   * For a sink: the rows that a reader would now see, in any order; none if the place is missing. A row is JSON text
+   * or an object, whose values may be in any usual spelling (see `sameValue`), with bytes as base64 or a Buffer.
+   */
+  stored?(): readonly (string | object)[];
+  /** For an incremental source: what to add to its config to follow the column `id`, if anything. */
+  readonly incremental?: Config;
+  /** Called after `seed`: makes a read fail, if it can then partway. It may give keys to change in the config. */
+  breakSource?(): Config | undefined;
+  /** Called between two writes: makes the load fail. `stored` must still work. */
+  breakSink?(): unknown;
+  /**
+   * Configs that hold this secret and with which a run fails, as with a wrong password. Where no option is secret,
+   * put `${secret:SUITE_SECRET}` in a path. It is called after `seed`. Only a connector with no text option lacks it.
+   */
+  withSecret?(secret: string): { source?: Config; sink?: Config };
+}
+
+const FOLDER = new URL('../', import.meta.url);
+
+export async function loadHarnesses(): Promise<Harness[]> {
+  const files = readdirSync(FOLDER).filter((file) => file.endsWith('.ts'));
+  const modules = await Promise.all(files.map((file) => import(new URL(file, FOLDER).href)));
+  return modules.flatMap((each) => each.default);
+}
