@@ -40,6 +40,8 @@ export class TextWriter implements SinkWriter {
     }
     const stored = this.#encodeWhole(batch);
     if (this.#filling.length >= this.output.bytesWorthWriting) await this.#send();
+    // A stream's rows count as committed once this returns.
+    if (this.output.bytesWorthWriting === 0) await abortable(this.#sent, this.signal);
     return stored;
   }
 
