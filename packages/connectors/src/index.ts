@@ -5,6 +5,8 @@ import { csvSink } from './csv/sink.ts';
 import { csvSource } from './csv/source.ts';
 import { jsonlSink } from './json/sink.ts';
 import { jsonlSource, jsonSource } from './json/sources.ts';
+import { parquetSink } from './parquet/sink.ts';
+import { parquetSource } from './parquet/source.ts';
 import { postgresSink } from './postgres/sink.ts';
 import { postgresSource } from './postgres/source.ts';
 import { postgresStore } from './postgres/state-store.ts';
@@ -24,6 +26,7 @@ export const sources: readonly SourceDefinition[] = [
   jsonlSource,
   jsonSource,
   s3Source,
+  parquetSource,
 ];
 export const sinks: readonly SinkDefinition[] = [
   postgresSink,
@@ -31,6 +34,7 @@ export const sinks: readonly SinkDefinition[] = [
   jsonlSink,
   csvSink,
   s3Sink,
+  parquetSink,
   stdoutSink,
 ];
 export const stateStores: readonly Definition<StateStore>[] = [fileStore, postgresStore, memoryStore];

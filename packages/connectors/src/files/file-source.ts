@@ -1,4 +1,3 @@
-import { realpath } from 'node:fs/promises';
 import {
   Ascii,
   type Batch,
@@ -17,7 +16,7 @@ import {
 import { readLimitOptions } from '../shared/options.ts';
 import { type Scanner, scanBatches } from '../shared/scan-batches.ts';
 import { checkCompression, compressionOption } from './compression.ts';
-import { matchingFiles, readChunks, STDIN } from './input-files.ts';
+import { matchingFiles, readChunks, realPaths, STDIN } from './input-files.ts';
 import { asUtf8, checkEncoding } from './text-encoding.ts';
 
 export const inputPathOption = option
@@ -97,11 +96,6 @@ export function fileSource(
       else yield await probe('path', () => readFirstRows(signal));
     },
 
-    // A file that is missing is for `read` to report, or for an earlier row to write.
-    async reads(): Promise<string[]> {
-      const paths = isStdin ? [] : await matchingFiles(options.path).catch(() => []);
-      const found = await Promise.all(paths.map((path) => realpath(path).catch(() => undefined)));
-      return found.filter((path) => path !== undefined);
-    },
+    reads: async () => (isStdin ? [] : realPaths(matchingFiles(options.path))),
   };
 }

@@ -1,4 +1,5 @@
 import { createReadStream, existsSync } from 'node:fs';
+import { realpath } from 'node:fs/promises';
 import { addAbortSignal, pipeline, type Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { FaucetError } from '@faucet/core';
@@ -17,6 +18,13 @@ export async function matchingFiles(path: string): Promise<string[]> {
   throw new FaucetError('NOT_FOUND', `no file matches ${path}`, {
     hint: 'A relative path starts at the current folder; ${config.dir} is the folder of the config.',
   });
+}
+
+/** For `Source.reads`. A file that is missing is for `read` to report, or for an earlier row to write. */
+export async function realPaths(listing: Promise<string[]>): Promise<string[]> {
+  const paths = await listing.catch(() => []);
+  const found = await Promise.all(paths.map((path) => realpath(path).catch(() => undefined)));
+  return found.filter((path) => path !== undefined);
 }
 
 export async function* readChunks(

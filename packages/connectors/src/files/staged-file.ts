@@ -30,11 +30,12 @@ export class StagedFile implements ByteOutput {
     private readonly output: StreamOutput,
   ) {}
 
-  static async open(target: string, mode: FileMode): Promise<StagedFile> {
+  /** A later run clears a killed one's work only if it has the same `workName`, in the target's folder. */
+  static async open(target: string, mode: FileMode, workName = target): Promise<StagedFile> {
     await mkdir(dirname(target), { recursive: true });
-    await clearAbandonedWork(target);
+    await clearAbandonedWork(workName);
     const existing = await stat(target).catch(unlessMissing);
-    const staged = new WorkFile(target, 'tmp');
+    const staged = new WorkFile(workName, 'tmp');
     const stream = createWriteStream(staged.path, {
       flags: 'wx',
       mode: existing ? 0o600 : 0o666,
@@ -64,8 +65,13 @@ export class StagedFile implements ByteOutput {
     else await this.write(bytes);
   }
 
+  /** Syncs and closes it ahead of the commit, for a load of many files. */
+  close(): Promise<void> {
+    return this.output.commit();
+  }
+
   async commit(): Promise<void> {
-    await this.output.commit();
+    await this.close();
     if (this.mode.append) {
       await appendWhole(this.target, {
         stagedPath: this.staged.path,

@@ -79,7 +79,7 @@ export function epochSeconds({ year, month, day, hour, minute, second, offset = 
   return nearby / 1000 + cycles * SECONDS_IN_400_YEARS;
 }
 
-export function spellDate({ year, month, day }: Moment): string {
+export function spellDate({ year, month, day }: Pick<Moment, 'year' | 'month' | 'day'>): string {
   const sign = year < 0 ? '-' : year > 9999 ? '+' : '';
   return `${sign}${String(Math.abs(year)).padStart(4, '0')}-${TWO_DIGITS[month]}-${TWO_DIGITS[day]}`;
 }

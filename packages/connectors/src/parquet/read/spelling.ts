@@ -1,0 +1,51 @@
+import { spellDate, withoutEndZeros } from '@faucet/core';
+
+const DAYS_IN_400_YEARS = 146_097;
+const SECONDS_IN_DAY = 86_400;
+const TWO_DIGITS = Array.from({ length: 60 }, (_, number) => String(number).padStart(2, '0'));
+
+export function decimalText(unscaled: bigint | number, scale: number): string {
+  if (scale === 0) return String(unscaled);
+  const digits = String(unscaled < 0 ? -unscaled : unscaled).padStart(scale + 1, '0');
+  return `${unscaled < 0 ? '-' : ''}${digits.slice(0, -scale)}.${digits.slice(-scale)}`;
+}
+
+export function dateText(daysSince1970: number): string {
+  // The calendar repeats every 400 years, which brings any day within the reach of a Date.
+  const cycles = Math.floor(daysSince1970 / DAYS_IN_400_YEARS);
+  const near = new Date((daysSince1970 - cycles * DAYS_IN_400_YEARS) * SECONDS_IN_DAY * 1000);
+  const year = near.getUTCFullYear() + 400 * cycles;
+  return spellDate({ year, month: near.getUTCMonth() + 1, day: near.getUTCDate() });
+}
+
+/** `ticks` count from midnight, in units of this many digits after the second. */
+export function timeText(ticks: number, digits: number): string {
+  const perSecond = 10 ** digits;
+  const part = ticks % perSecond;
+  const seconds = (ticks - part) / perSecond;
+  const fraction = part === 0 ? '' : `.${withoutEndZeros(String(part + perSecond).slice(1))}`;
+  const minutes = Math.floor(seconds / 60);
+  return `${TWO_DIGITS[Math.floor(minutes / 60)]}:${TWO_DIGITS[minutes % 60]}:${TWO_DIGITS[seconds % 60]}${fraction}`;
+}
+
+/** Gives what spells ticks since 1970. */
+export function timestampSpeller(digits: number, hasZone: boolean): (ticks: bigint) => string {
+  const perDay = BigInt(SECONDS_IN_DAY * 10 ** digits);
+  const zone = hasZone ? 'Z' : '';
+  // Neighbours tend to fall on one day.
+  let midnight = 0n;
+  let date = dateText(0);
+  return (ticks) => {
+    if (ticks < midnight || ticks - midnight >= perDay) {
+      midnight = ticks - (((ticks % perDay) + perDay) % perDay);
+      date = dateText(Number(midnight / perDay));
+    }
+    return `${date}T${timeText(Number(ticks - midnight), digits)}${zone}`;
+  };
+}
+
+/** Months, days and milliseconds, as an ISO 8601 duration. */
+export function intervalText(bytes: Buffer): string {
+  const seconds = bytes.readUInt32LE(8) / 1000;
+  return `P${bytes.readUInt32LE(0)}M${bytes.readUInt32LE(4)}DT${seconds}S`;
+}

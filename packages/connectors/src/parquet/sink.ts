@@ -1,0 +1,78 @@
+import {
+  checkLocalPath,
+  defineSink,
+  fileAddress,
+  type OptionFault,
+  option,
+  type ProbeResult,
+  probe,
+  type SinkWriter,
+} from '@faucet/core';
+import { fileError } from '../files/file-errors.ts';
+import { realTarget } from '../files/output-path.ts';
+import { checkWriteOptions, type WriteSettings, writeOptions } from './options.ts';
+import { checkDestination, isOneFile, openLocalFiles } from './write/local-files.ts';
+
+const destinationOption = option
+  .tagged('Where the files go.', {
+    local_path: {
+      path: option
+        .string('A .parquet file to replace, or a folder to add files to. Missing folders are made.')
+        .syntax('path')
+        .example('out/orders.parquet'),
+    },
+  })
+  .unsupported('s3')
+  .example({ type: 'local_path', path: 'out/orders.parquet' });
+
+function checkPath(path: string, settings: WriteSettings): OptionFault[] {
+  const faults = checkLocalPath('path', path);
+  if (path === '-')
+    faults.push({ path: [], message: 'cannot be stdout', hint: 'Name a .parquet file or a folder.' });
+  const limits = (['max_rows_per_file', 'max_bytes_per_file'] as const).filter(
+    (key) => settings[key] !== undefined && isOneFile(path),
+  );
+  return [
+    ...faults.map((fault) => ({ ...fault, path: ['destination', 'path'] })),
+    ...limits.map((key) => ({
+      path: [key],
+      message: 'needs a folder as the destination',
+      hint: 'A path that ends in .parquet is one file.',
+    })),
+  ];
+}
+
+export const parquetSink = defineSink({
+  type: 'parquet',
+  summary: 'Writes a Parquet file, or adds files to a folder.',
+  capabilities: { canRollBack: true, exactlyOnce: false, columns: 'fixed' },
+  options: option.object('', { destination: destinationOption, ...writeOptions }),
+  check: (options) => [...checkPath(options.destination.path, options), ...checkWriteOptions(options)],
+  async create(options, context) {
+    const { path } = options.destination;
+    const replaces = isOneFile(path);
+    const fail = (thrown: unknown): never => {
+      throw fileError('write', path, thrown);
+    };
+    return {
+      uri: `file://${context.secrets.masked(path)}`,
+      dataset: { ...fileAddress(path, context), plan: (fields) => fields.map((field) => ({ field })) },
+      rowsPerWrite: options.batch_size,
+      // Each commit would make a small file, with columns inferred afresh.
+      commitsOnce: true,
+      destination: { id: await realTarget(path).catch(() => path), replaces },
+
+      async open(signal: AbortSignal): Promise<SinkWriter> {
+        const { ParquetWriter } = await import('./write/parquet-writer.ts');
+        return ParquetWriter.open(() => openLocalFiles(path).catch(fail), options, context.log, signal);
+      },
+
+      async *probe(): AsyncGenerator<ProbeResult> {
+        yield await probe('path', async () => {
+          const exists = await checkDestination(path).catch(fail);
+          return `${path} can be ${exists ? (replaces ? 'replaced' : 'added to') : 'created'}`;
+        });
+      },
+    };
+  },
+});

@@ -1,0 +1,89 @@
+import type { Statistics } from 'hyparquet';
+import type { Layout } from './elements.ts';
+
+type Bound = number | bigint | Buffer;
+
+/** The footer stays in memory, so a column with a longer bound than this gets none. */
+const LONGEST_BOUND = 256;
+
+/** The least and the greatest value of a column chunk, by which readers skip row groups. */
+export class Bounds {
+  #least: Bound | undefined;
+  #greatest: Bound | undefined;
+  #isKnowable: boolean;
+
+  constructor(private readonly layout: Layout) {
+    this.#isKnowable = layout.converted_type !== 'JSON';
+  }
+
+  /** Takes in a page's values, as the leaf encoders wrote them. */
+  add(values: Buffer): void {
+    if (!this.#isKnowable || values.length === 0) return;
+    const { type, type_length, converted_type } = this.layout;
+    const view = new DataView(values.buffer, values.byteOffset, values.length);
+    const isUnsigned = converted_type?.startsWith('UINT');
+    if (type === 'BOOLEAN') this.#addNumbers(values, 1, (at) => view.getUint8(at));
+    else if (type === 'FLOAT') this.#addNumbers(values, 4, (at) => view.getFloat32(at, true));
+    else if (type === 'DOUBLE') this.#addNumbers(values, 8, (at) => view.getFloat64(at, true));
+    else if (type === 'INT32')
+      this.#addNumbers(values, 4, (at) => (isUnsigned ? view.getUint32(at, true) : view.getInt32(at, true)));
+    else if (type === 'INT64')
+      this.#addNumbers(values, 8, (at) =>
+        isUnsigned ? view.getBigUint64(at, true) : view.getBigInt64(at, true),
+      );
+    else if (converted_type === 'DECIMAL')
+      this.#addNumbers(values, type_length!, (at) =>
+        BigInt.asIntN(8 * type_length!, BigInt(`0x${values.toString('hex', at, at + type_length!)}`)),
+      );
+    else this.#addBytes(values, view);
+  }
+
+  get statistics(): Pick<Statistics, 'min_value' | 'max_value'> {
+    if (!this.#isKnowable) return {};
+    // The two zeros compare equal, so each bound takes the one that covers both.
+    return {
+      min_value: this.#least === 0 ? -0 : this.#least,
+      max_value: this.#greatest === 0 ? 0 : this.#greatest,
+    };
+  }
+
+  #addNumbers(values: Buffer, width: number, read: (at: number) => number | bigint): void {
+    let least = (this.#least ?? read(0)) as number | bigint;
+    let greatest = (this.#greatest ?? least) as number | bigint;
+    for (let at = 0; at < values.length; at += width) {
+      const number = read(at);
+      if (number < least) least = number;
+      else if (number > greatest) greatest = number;
+      // Readers disagree on where NaN sorts.
+      else if (Number.isNaN(number)) this.#isKnowable = false;
+    }
+    [this.#least, this.#greatest] = [least, greatest];
+  }
+
+  #addBytes(values: Buffer, view: DataView): void {
+    const { type_length } = this.layout;
+    const lead = type_length === undefined ? 4 : 0;
+    const lengthAt = (at: number): number => type_length ?? view.getUint32(at, true);
+    const compare = (a: number, b: number): number => {
+      const shorter = Math.min(lengthAt(a), lengthAt(b));
+      for (let offset = lead; offset < lead + shorter; offset++) {
+        const difference = values[a + offset]! - values[b + offset]!;
+        if (difference !== 0) return difference;
+      }
+      return lengthAt(a) - lengthAt(b);
+    };
+    let [least, greatest] = [0, 0];
+    for (let at = 0; at < values.length; at += lead + lengthAt(at)) {
+      if (compare(at, least) < 0) least = at;
+      else if (compare(at, greatest) > 0) greatest = at;
+    }
+    this.#isKnowable = Math.max(lengthAt(least), lengthAt(greatest)) <= LONGEST_BOUND;
+    if (!this.#isKnowable) return;
+    const found = [least, greatest].map((at) =>
+      Buffer.from(values.subarray(at + lead, at + lead + lengthAt(at))),
+    );
+    const known = this.#least === undefined ? [] : ([this.#least, this.#greatest] as Buffer[]);
+    const sorted = [...found, ...known].sort(Buffer.compare);
+    [this.#least, this.#greatest] = [sorted[0], sorted.at(-1)];
+  }
+}

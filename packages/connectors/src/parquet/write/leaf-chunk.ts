@@ -1,0 +1,136 @@
+import { crc32 } from 'node:zlib';
+import { ByteWriter } from '@faucet/core';
+import type { ColumnMetaData } from 'hyparquet';
+import { ByteWriter as ThriftWriter } from 'hyparquet-writer/src/bytewriter.js';
+import { writePageHeader } from 'hyparquet-writer/src/datapage.js';
+import { writeRleBitPackedHybrid } from 'hyparquet-writer/src/encoding.js';
+import type { PageCodec } from '../codecs.ts';
+import { Bounds } from './bounds.ts';
+import type { Layout } from './elements.ts';
+
+const FIRST_CAPACITY = 256;
+
+/** A leaf's place in the schema, with the levels of an entry that has a value. */
+export interface LeafPlace {
+  readonly path: readonly string[];
+  readonly definition: number;
+  readonly repetition: number;
+}
+
+export interface FinishedChunk {
+  readonly pages: readonly Uint8Array[];
+  readonly meta: Omit<ColumnMetaData, 'data_page_offset'>;
+}
+
+/** One leaf column of the row group being made: compressed pages, and the open one, which can be cut back. */
+export class LeafChunk {
+  readonly values: ByteWriter = new ByteWriter(FIRST_CAPACITY);
+  readonly #definitions = new ByteWriter(FIRST_CAPACITY);
+  readonly #repetitions = new ByteWriter(FIRST_CAPACITY);
+  #pages: Uint8Array[] = [];
+  #bounds: Bounds;
+  #totals = { entries: 0, nulls: 0, plainBytes: 0, storedBytes: 0 };
+
+  constructor(
+    readonly place: LeafPlace,
+    private readonly layout: Layout,
+  ) {
+    this.#bounds = new Bounds(layout);
+  }
+
+  get openBytes(): number {
+    return this.values.length + this.#definitions.length + this.#repetitions.length;
+  }
+
+  get plainBytes(): number {
+    return this.#totals.plainBytes + this.openBytes;
+  }
+
+  /** The open page counts as if it would not compress. */
+  get storedBytes(): number {
+    return this.#totals.storedBytes + this.openBytes;
+  }
+
+  addEntry(definition: number, repetition: number): void {
+    this.#definitions.byte(definition);
+    if (this.place.repetition > 0) this.#repetitions.byte(repetition);
+  }
+
+  /** Gives what takes back all that is added from now on, until the page is closed. */
+  mark(): () => void {
+    const [valueBytes, entries] = [this.values.length, this.#definitions.length];
+    return () => {
+      this.values.length = valueBytes;
+      this.#definitions.length = entries;
+      if (this.place.repetition > 0) this.#repetitions.length = entries;
+    };
+  }
+
+  closePage(codec: PageCodec): void {
+    const [values, definitions] = [this.values.drain(), this.#definitions.drain()];
+    if (definitions.length === 0) return;
+    this.#bounds.add(values);
+    const body = new ThriftWriter(values.length + FIRST_CAPACITY);
+    if (this.place.repetition > 0) addLevels(body, this.#repetitions.drain(), this.place.repetition);
+    addLevels(body, definitions, this.place.definition);
+    body.appendBytes(this.layout.type === 'BOOLEAN' ? packedBits(values) : values);
+    const stored = codec.compress(body.getBytes());
+    const header = new ThriftWriter(64);
+    writePageHeader(header, {
+      type: 'DATA_PAGE',
+      uncompressed_page_size: body.offset,
+      compressed_page_size: stored.length,
+      crc: crc32(stored) | 0,
+      data_page_header: {
+        num_values: definitions.length,
+        encoding: 'PLAIN',
+        definition_level_encoding: 'RLE',
+        repetition_level_encoding: 'RLE',
+      },
+    });
+    // A copy, since a codec's result may be a view of a much larger buffer.
+    this.#pages.push(Buffer.concat([header.getBytes(), stored]));
+    const totals = this.#totals;
+    totals.entries += definitions.length;
+    for (let entry = 0; entry < definitions.length; entry++)
+      if (definitions[entry]! < this.place.definition) totals.nulls++;
+    totals.plainBytes += header.offset + body.offset;
+    totals.storedBytes += header.offset + stored.length;
+  }
+
+  /** Ends the chunk, and starts the next. */
+  finish(codec: PageCodec): FinishedChunk {
+    this.closePage(codec);
+    const { entries, nulls, plainBytes, storedBytes } = this.#totals;
+    const finished: FinishedChunk = {
+      pages: this.#pages,
+      meta: {
+        type: this.layout.type!,
+        encodings: ['PLAIN', 'RLE'],
+        path_in_schema: [...this.place.path],
+        codec: codec.name,
+        num_values: BigInt(entries),
+        total_uncompressed_size: BigInt(plainBytes),
+        total_compressed_size: BigInt(storedBytes),
+        statistics: { ...this.#bounds.statistics, null_count: BigInt(nulls) },
+      },
+    };
+    this.#pages = [];
+    this.#bounds = new Bounds(this.layout);
+    this.#totals = { entries: 0, nulls: 0, plainBytes: 0, storedBytes: 0 };
+    return finished;
+  }
+}
+
+function addLevels(body: ThriftWriter, levels: Uint8Array, highest: number): void {
+  const at = body.offset;
+  body.appendUint32(0);
+  const length = writeRleBitPackedHybrid(body, levels, 32 - Math.clz32(highest));
+  body.view.setUint32(at, length, true);
+}
+
+function packedBits(flags: Uint8Array): Uint8Array {
+  const packed = new Uint8Array(Math.ceil(flags.length / 8));
+  for (let at = 0; at < flags.length; at++) packed[at >> 3]! |= flags[at]! << (at & 7);
+  return packed;
+}

@@ -1,0 +1,62 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { checkWritable, isStream, realTarget } from '../../files/output-path.ts';
+import { StagedFile } from '../../files/staged-file.ts';
+import { type FileSeries, singleFile } from './file-series.ts';
+
+const REPLACE = { append: false, compress: false } as const;
+/** The staged files of a folder go by one name, so that any run finds those of a killed one. */
+const STAGED_AS = 'part.parquet';
+
+export function isOneFile(path: string): boolean {
+  return /\.parquet$/i.test(path);
+}
+
+/** Throws what writing would throw, and says whether the file or folder exists. Changes nothing. */
+export async function checkDestination(path: string): Promise<boolean> {
+  if (await isStream(path)) throw new Error('it is a pipe or a device, not a file or a folder');
+  if (isOneFile(path)) return checkWritable(path);
+  await checkWritable(join(path, STAGED_AS));
+  return existsSync(path);
+}
+
+export async function openLocalFiles(path: string): Promise<FileSeries> {
+  const creates = !(await checkDestination(path));
+  const target = await realTarget(path);
+  if (isOneFile(path)) return singleFile(path, await StagedFile.open(target, REPLACE), creates);
+
+  const staged = new Map<string, StagedFile>();
+  let last: StagedFile;
+  return {
+    name: path,
+    writesEmptyFile: false,
+    async open() {
+      const file = join(target, `${orderedUuid()}.parquet`);
+      last = await StagedFile.open(file, REPLACE, join(target, STAGED_AS));
+      staged.set(file, last);
+      return last;
+    },
+    close: () => last.close(),
+    async commit() {
+      for (const file of staged.values()) await file.commit();
+      return { created: creates && staged.size > 0 };
+    },
+    // The names are new, so removing those that a failed commit got to leaves the folder as it was.
+    async abort() {
+      await Promise.allSettled(
+        [...staged].flatMap(([name, file]) => [file.abort(), rm(name, { force: true })]),
+      );
+    },
+  };
+}
+
+let lastMillisecond = 0;
+
+/** Version 7, which starts with the time: files named so sort in the order of writing. */
+export function orderedUuid(): string {
+  lastMillisecond = Math.max(Date.now(), lastMillisecond + 1);
+  const time = lastMillisecond.toString(16).padStart(12, '0');
+  return `${time.slice(0, 8)}-${time.slice(8)}-7${randomUUID().slice(15)}`;
+}
