@@ -2,9 +2,8 @@ packages:
   - cli
   - packages/*
 
-# esbuild works from its platform package; nothing needs an install script.
-ignoredBuiltDependencies:
-  - esbuild
+# No dependency needs an install script. Our own `prepare` is for npm, and would start this install again.
+ignoreScripts: true
 
 patchedDependencies:
   # Unpatched, an idle connection renews a 1 ms timer for ever, with a delay that newer Nodes warn of.

@@ -7,6 +7,8 @@ import { precompiledValidatorsSource } from '../packages/config/src/index.ts';
 
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
 
+export const LIBRARY_ENTRY = 'cli/src/library/index.ts';
+
 const SQL_PARSER = 'packages/sql-lineage/node_modules/libpg-query/wasm/libpg-query.wasm';
 const ZSTD = 'packages/connectors/node_modules/@structured-world/structured-zstd';
 /** The library reads one of these from beside its chunk. */
@@ -71,12 +73,12 @@ async function bundlePage(folder: string): Promise<void> {
   });
 }
 
-/** Builds the CLI into a folder, and gives its entry. What is imported on use becomes a chunk of its own. */
+/** Builds the CLI and the library into a folder, and gives the CLI's entry. What is imported on use becomes a chunk of its own. */
 export async function bundle(folder: string): Promise<string> {
   await rm(folder, { recursive: true, force: true });
   await build({
     absWorkingDir: ROOT,
-    entryPoints: { faucet: 'cli/src/main.ts' },
+    entryPoints: { faucet: 'cli/src/main.ts', index: LIBRARY_ENTRY },
     outdir: folder,
     chunkNames: 'chunks/[name]-[hash]',
     bundle: true,

@@ -1,5 +1,6 @@
 import { VERSION } from '@faucet/core';
 import { Command, CommanderError, Option } from 'commander';
+import { addCompletionCommands } from './commands/completion.ts';
 import { addDlqCommands } from './commands/dlq/index.ts';
 import { doctor } from './commands/doctor.ts';
 import { init } from './commands/init.ts';
@@ -154,4 +155,6 @@ function addCommands(program: Command, action: Action): void {
     .description('list the sources, sinks, transforms, transports and state stores')
     .option('--json', 'print the list as JSON')
     .action(action(list));
+
+  addCompletionCommands(program);
 }

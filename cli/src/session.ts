@@ -1,6 +1,7 @@
 import {
   type Clock,
   type LoadedPipeline,
+  type LoadRequest,
   loadPipeline,
   parseClock,
   type RowSelection,
@@ -11,7 +12,13 @@ import { type ComponentContext, configure, Secrets } from '@faucet/core';
 import { defaultSettings, type LineageSettings, transportOfEnvironment } from '@faucet/lineage';
 import { catalog } from './catalog.ts';
 import { UsageError } from './exit-codes.ts';
-import { createLogger, type LogFormat, type LogLevel, type TerminalLogger } from './output/logger.ts';
+import {
+  createLogger,
+  type Emit,
+  type LogFormat,
+  type LogLevel,
+  type TerminalLogger,
+} from './output/logger.ts';
 
 export interface LoadFlags extends RowSelection {
   /** False with --no-env-file. */
@@ -37,7 +44,7 @@ export interface Session extends ComponentContext {
   readonly log: TerminalLogger;
 }
 
-export async function openSession(level: LogLevel, format: LogFormat): Promise<Session> {
+export async function openSession(level: LogLevel, format: LogFormat | Emit): Promise<Session> {
   const secrets = new Secrets();
   return { secrets, log: await createLogger(level, format, secrets) };
 }
@@ -62,8 +69,13 @@ function withStatePath(plan: Pipeline['plan'], path: string | undefined): Pipeli
   return { ...plan, rows: plan.rows.map((row) => ({ ...row, state })) };
 }
 
-/** The pipeline in a config file, with only the selected rows. */
-export async function load(path: string | undefined, flags: LoadFlags, session: Session): Promise<Pipeline> {
+/** The pipeline in a config file, with only the selected rows. `own` is what a program brings. */
+export async function load(
+  path: string | undefined,
+  flags: LoadFlags,
+  session: Session,
+  own: Partial<Pick<LoadRequest<LineageSettings>, 'text' | 'catalog'>> = {},
+): Promise<Pipeline> {
   const { secrets } = session;
   const { envFile, clock = parseClock(), paramPlaceholders } = flags;
   const pipeline = await loadPipeline({
@@ -77,6 +89,7 @@ export async function load(path: string | undefined, flags: LoadFlags, session: 
     placeholders: flags.secrets === false,
     secrets,
     catalog,
+    ...own,
   });
   const plan = withStatePath(selectRows(pipeline.plan, flags), flags.statePath);
   const lineageByRow = new Map(

@@ -6,7 +6,7 @@ export type LogLevel = (typeof LOG_LEVELS)[number];
 export type LogFormat = 'text' | 'json';
 
 type Severity = keyof Logger;
-type Emit = (severity: Severity, message: string, fields: LogFields) => void;
+export type Emit = (severity: Severity, message: string, fields: LogFields) => void;
 
 /** Fields that hold names and codes of ours. Scrubbing could only garble them. */
 const NEVER_SECRET = new Set(['row', 'partition', 'code', 'status', 'pipeline']);
@@ -25,11 +25,12 @@ export interface TerminalLogger extends Logger {
 
 export async function createLogger(
   level: LogLevel,
-  format: LogFormat,
+  format: LogFormat | Emit,
   secrets: Secrets,
 ): Promise<TerminalLogger> {
   const isShown = (severity: Severity): boolean => LOG_LEVELS.indexOf(severity) >= LOG_LEVELS.indexOf(level);
-  const emit = format === 'json' ? await jsonLines() : textLines(() => logger.namesRows);
+  const emit =
+    format === 'json' ? await jsonLines() : format === 'text' ? textLines(() => logger.namesRows) : format;
   let hasStatus = false;
 
   function write(severity: Severity, message: string, fields: LogFields = {}): void {

@@ -4,6 +4,7 @@ export { defaultConfigFile } from './document/config-file.ts';
 export { type Environment, loadEnvironment } from './environment.ts';
 export { ConfigError, type ConfigFault } from './faults.ts';
 export { type LoadedPipeline, type LoadRequest, loadPipeline } from './load.ts';
+export { loadBlock } from './load-block.ts';
 export { STATUSES, type Status } from './matrix/labels.ts';
 export { PARENT_POLICIES, type RowSelection, selectRows } from './matrix/select-rows.ts';
 export type { PrometheusOptions } from './observability.ts';

@@ -47,6 +47,8 @@ const MOST_ROWS_AT_ONCE_BY_DEFAULT = 8;
 export interface LoadRequest<Lineage> {
   /** By default faucet.yaml, faucet.yml or faucet.json in the current folder. */
   readonly path?: string;
+  /** The config itself, when it is in no file. `path` is then only what faults call it. */
+  readonly text?: string;
   readonly env: Environment;
   /** A file to read in place of `.env`, or false for none. */
   readonly envFile?: string | false;
@@ -84,7 +86,7 @@ export async function loadPipeline<Lineage>(request: LoadRequest<Lineage>): Prom
   const { catalog, secrets } = request;
   const path = request.path ?? findConfigFile();
   const faults = new FaultLog();
-  const root = applyProfile(readConfigFile(path, faults), request.profile, faults);
+  const root = applyProfile(readConfigFile(path, faults, request.text), request.profile, faults);
   const env = loadEnvironment(request.env, request.envFile);
   const outside = new OutsideValues(env, request.placeholders ?? false);
   const secrecy = new Secrecy(secrets);

@@ -6,8 +6,10 @@ export {
   isLineageDisabled,
   transportOfEnvironment,
 } from './environment.ts';
+export { completedEvent } from './events/completed.ts';
 export type { DatasetEvent, JobEvent, StaticJob } from './events/model.ts';
 export { faucetRunFacetSchema } from './events/run-facet-schema.ts';
+export { EVENT_LIMIT } from './events/serialize.ts';
 export type { SqlTracer } from './full/survey.ts';
 export { probeLineage } from './probe.ts';
 export { type LineageSettings, lineageBlock } from './settings.ts';

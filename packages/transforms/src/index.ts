@@ -22,6 +22,8 @@ import { split } from './split.ts';
 import { unpivot } from './unpivot.ts';
 import { valueCase } from './value-case.ts';
 
+export { Bridge, UnfitValue } from './custom/bridge.ts';
+
 export const transforms: readonly TransformDefinition[] = [
   renameField,
   select,

@@ -42,8 +42,9 @@ function similarConfig(path: string): string | undefined {
 }
 
 /** The config, with the files that it extends and includes merged in. */
-export function readConfigFile(path: string, faults: FaultLog): Node {
+export function readConfigFile(path: string, faults: FaultLog, givenText?: string): Node {
   const files = new ConfigFiles(faults);
+  if (givenText !== undefined) return files.extended(path, givenText);
   const text = readConfigText(
     path,
     (existsSync(path) ? undefined : similarConfig(path)) ??

@@ -4,7 +4,7 @@ import type { LineageSettings } from '../settings.ts';
 import { standardFacet } from './facets.ts';
 import type { Facet, Identity } from './model.ts';
 
-const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
+export const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 
 interface Ancestor {
   readonly run: { readonly runId: string };

@@ -1,0 +1,59 @@
+import { FaucetError } from '@faucet/core';
+import { catalog } from '../catalog.ts';
+import { execute } from '../commands/run.ts';
+import { jsonSummary } from '../output/summary.ts';
+import { load, type Session } from '../session.ts';
+import type { PipelineConfig, RunOptions, RunSummary } from './index.ts';
+import { programSource } from './program-source.ts';
+import { exactJson, NO_FILE } from './session.ts';
+
+/** Throws when no matrix row could start. Otherwise `error` is why the run failed, if it did. */
+export async function runInProcess(
+  session: Session,
+  config: string | PipelineConfig,
+  { sources = {}, params = {}, signal }: RunOptions,
+): Promise<{ summary: RunSummary; error?: FaucetError }> {
+  const startedAt = new Date();
+  const isFile = typeof config === 'string';
+  if (!isFile && !config?.name)
+    throw new FaucetError(
+      'CONFIG_INVALID',
+      'the config must be the path of a file, or an object with a name',
+    );
+  const flags = { envFile: false, param: Object.entries(params).map((pair) => pair.join('=')) } as const;
+  const pipeline = await load(isFile ? config : NO_FILE, flags, session, {
+    text: isFile ? undefined : exactJson(config, 'config'),
+    catalog: withSources(sources),
+  });
+
+  const cancellation = new AbortController();
+  const cancel = (): void => cancellation.abort(new FaucetError('CANCELLED', 'cancelled by the program'));
+  if (signal?.aborted) cancel();
+  signal?.addEventListener('abort', cancel);
+  try {
+    const outcome = await execute(session, pipeline, {}, cancellation.signal);
+    const record = { pipeline: pipeline.plan.name, startedAt, dryRun: false, ...outcome };
+    const unfinished = outcome.results.filter(({ status }) => status !== 'committed');
+    return {
+      // As JSON, it has no key whose value is undefined.
+      summary: JSON.parse(JSON.stringify(jsonSummary(record, session.secrets))),
+      error: (unfinished.find(({ status }) => status === 'failed') ?? unfinished[0])?.error,
+    };
+  } finally {
+    signal?.removeEventListener('abort', cancel);
+  }
+}
+
+/** The program's source takes the place of a built-in one of its name, so that a new connector breaks no program. */
+function withSources(sources: NonNullable<RunOptions['sources']>): typeof catalog {
+  const isFree = (type: string): boolean => !Object.hasOwn(sources, type);
+  const { components, unsupportedTypes } = catalog;
+  return {
+    ...catalog,
+    components: [
+      ...components.filter(({ kind, type }) => kind !== 'source' || isFree(type)),
+      ...Object.entries(sources).map(([type, source]) => programSource(type, source)),
+    ],
+    unsupportedTypes: { ...unsupportedTypes, source: unsupportedTypes.source?.filter(isFree) },
+  };
+}

@@ -1,0 +1,30 @@
+import { type Option, readOption } from '@faucet/core';
+import { parseClock } from './clock.ts';
+import { readConfigFile } from './document/config-file.ts';
+import { mapNode, toValue } from './document/nodes.ts';
+import { FaultLog } from './faults.ts';
+import type { LoadRequest } from './load.ts';
+import { Secrecy } from './secrecy.ts';
+import { OutsideValues } from './tokens/outside-values.ts';
+import { Params } from './tokens/params.ts';
+import { Substitution } from './tokens/substitution.ts';
+import { Checker } from './validation/checker.ts';
+
+type BlockRequest = Required<Pick<LoadRequest<unknown>, 'path' | 'text' | 'env' | 'secrets' | 'catalog'>>;
+
+/** One block of a config by itself, such as a transport, with a config's tokens, checks and secrecy. */
+export async function loadBlock<Type>(declared: Option<Type>, request: BlockRequest): Promise<Type> {
+  const { catalog, secrets } = request;
+  const faults = new FaultLog();
+  const written = readConfigFile(request.path, faults, request.text);
+  const outside = new OutsideValues(request.env, false);
+  const secrecy = new Secrecy(secrets);
+  const params = new Params({ values: new Map(), allowsPlaceholders: false }, outside, secrecy, faults);
+  const substitution = new Substitution(mapNode(written.at), outside, params, parseClock(), faults);
+  const checker = new Checker({ catalog, substitution, secrecy, faults }, secrets);
+  const block = await checker.check(written, declared.shape, { hasClock: true });
+  secrecy.registerMaskedForms();
+  await checker.applyRules();
+  faults.throwIfAny();
+  return readOption(declared, toValue(block), catalog.components);
+}
