@@ -43,6 +43,16 @@ export default defineConfig({
           testTimeout: 300_000,
         },
       },
+      {
+        resolve,
+        test: {
+          ...shared,
+          name: 'airflow',
+          include: ['test/airflow/**/*.test.ts'],
+          globalSetup: ['test/support/system-setup.ts'],
+          testTimeout: 1_200_000,
+        },
+      },
     ],
   },
 });

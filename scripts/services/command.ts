@@ -18,6 +18,8 @@ export interface CommandOptions {
   readonly cwd: string;
   /** Added to this process's environment. */
   readonly env?: Readonly<Record<string, string>>;
+  /** It starts programs of its own, which must end with it. */
+  readonly hasWorkers?: boolean;
 }
 
 export interface Command {
@@ -27,15 +29,21 @@ export interface Command {
   /** The end of what the program has printed so far, on either stream. */
   output(): string;
   failure(summary: string): Error;
+  kill(): void;
 }
 
 /** Starts a program that does not outlive this process's exit. */
 export async function launch(
   program: string,
   args: readonly string[],
-  { cwd, env }: CommandOptions,
+  { cwd, env, hasWorkers }: CommandOptions,
 ): Promise<Command> {
-  const child = spawn(program, args, { cwd, env: { ...process.env, ...env }, stdio: 'pipe' });
+  const child = spawn(program, args, {
+    cwd,
+    env: { ...process.env, ...env },
+    stdio: 'pipe',
+    detached: hasWorkers,
+  });
   await once(child, 'spawn').catch((cause: NodeJS.ErrnoException): never => {
     const hint = INSTALL_HINTS[program];
     if (cause.code !== 'ENOENT' || hint === undefined) throw cause;
@@ -48,7 +56,15 @@ export async function launch(
       output = (output + text).slice(-KEPT_OUTPUT_CHARS);
     });
   }
-  const kill = (): boolean => child.kill('SIGKILL');
+  function kill(): void {
+    try {
+      if (hasWorkers) process.kill(-child.pid!, 'SIGKILL');
+      else child.kill('SIGKILL');
+    } catch {
+      // The whole group has ended already.
+    }
+  }
+  child.once('exit', kill);
   process.once('exit', kill);
   const ended = once(child, 'close').then(([code, signal]): number | string => {
     process.off('exit', kill);
@@ -57,6 +73,7 @@ export async function launch(
   return {
     child,
     ended,
+    kill,
     output: (): string => output,
     failure(summary: string): Error {
       const tail = output.trimEnd().split('\n').slice(-TAIL_LINES).join('\n');
@@ -70,4 +87,8 @@ export async function run(program: string, args: readonly string[], options: Com
   const command = await launch(program, args, options);
   const status = await command.ended;
   if (status !== 0) throw command.failure(`${basename(program)} failed (${status}).`);
+}
+
+export function shellQuoted(value: string): string {
+  return `'${value.replaceAll("'", "'\\''")}'`;
 }

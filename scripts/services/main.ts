@@ -1,3 +1,4 @@
+import { shellQuoted } from './command.ts';
 import { SERVICE_NAMES, type ServiceName, startServices } from './index.ts';
 
 function serviceNamed(text: string): ServiceName {
@@ -12,10 +13,6 @@ function interruption(): Promise<unknown> {
   return new Promise((resolve) => {
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, resolve);
   });
-}
-
-function shellQuoted(value: string): string {
-  return `'${value.replaceAll("'", "'\\''")}'`;
 }
 
 async function main(args: readonly string[]): Promise<void> {

@@ -15,6 +15,8 @@ export interface Server {
 
 export interface ServerRecipe {
   readonly name: string;
+  /** How long it may take to start. */
+  readonly readySeconds?: number;
   start(folder: string): Promise<Command>;
   isReady(command: Command): boolean | Promise<boolean>;
 }
@@ -25,7 +27,7 @@ export async function startServer(recipe: ServerRecipe): Promise<Server> {
   let command: Command | undefined;
   const stop = async (): Promise<void> => {
     // The data is thrown away, so a clean shutdown would only cost time.
-    command?.child.kill('SIGKILL');
+    command?.kill();
     await command?.ended;
     await rm(folder, { recursive: true, force: true });
   };
@@ -39,13 +41,16 @@ export async function startServer(recipe: ServerRecipe): Promise<Server> {
   }
 }
 
-async function untilReady({ name, isReady }: ServerRecipe, command: Command): Promise<void> {
-  const deadline = performance.now() + READY_TIMEOUT_SECONDS * 1000;
+async function untilReady(
+  { name, isReady, readySeconds = READY_TIMEOUT_SECONDS }: ServerRecipe,
+  command: Command,
+): Promise<void> {
+  const deadline = performance.now() + readySeconds * 1000;
   while (!(await isReady(command))) {
     const status = await Promise.race([command.ended, sleep(POLL_MS)]);
     if (status !== undefined) throw command.failure(`${name} ended (${status}) before it was ready.`);
     if (performance.now() > deadline) {
-      throw command.failure(`${name} was not ready after ${READY_TIMEOUT_SECONDS} s.`);
+      throw command.failure(`${name} was not ready after ${readySeconds} s.`);
     }
   }
 }
