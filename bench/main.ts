@@ -1,16 +1,13 @@
-import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { BIGQUERY_MEMORY, bigQueryMemoryTable } from './bigquery-memory.ts';
 import { type ConnectorBenchmark, connectorBenchmarks, withComparisons } from './connector.ts';
-import { DUCKDB_VERSION } from './duckdb.ts';
 import { loads } from './loads.ts';
 import { type Contender, type Measurement, measure } from './measure.ts';
 import { type Comparison, moves } from './moves.ts';
 import { seedOrders } from './orders.ts';
+import { MEMORY_TARGET_MIB, printSetting, tableLine, timeOf, verdict } from './report.ts';
 import { SHARDS, shardsTable } from './shards.ts';
 import { Workbench } from './workbench.ts';
-
-const MEMORY_TARGET_MIB = 150;
 
 const { values: flags } = parseArgs({
   options: {
@@ -19,10 +16,6 @@ const { values: flags } = parseArgs({
     only: { type: 'string', default: '' },
   },
 });
-
-function timeOf({ medianSeconds, fastestSeconds, slowestSeconds }: Measurement): string {
-  return `${medianSeconds.toFixed(2)} s (${fastestSeconds.toFixed(2)}-${slowestSeconds.toFixed(2)})`;
-}
 
 function tableRow(
   { subject, yardstick, target }: Comparison,
@@ -38,10 +31,10 @@ function tableRow(
     yardstick.name,
     timeOf(theirs),
     `${ratio.toFixed(2)}x`,
-    target === undefined ? '' : `${target}x ${ratio <= target ? 'met' : 'MISSED'}`,
+    verdict(ratio, target),
     `${ours.peakMiB.toFixed(0)} MiB${ours.peakMiB <= MEMORY_TARGET_MIB ? '' : ' MISSED'}`,
   ];
-  return `| ${cells.join(' | ')} |`;
+  return tableLine(cells);
 }
 
 function compare(comparisons: readonly Comparison[]): Map<Contender, Measurement> {
@@ -80,15 +73,10 @@ const only = new RegExp(flags.only, 'i');
 const bench = await Workbench.open(Number(flags.rows));
 let tenth: Workbench | undefined;
 try {
-  console.log(
-    `${bench.rows.toLocaleString('en-US')} rows, medians of ${flags.rounds} (fastest-slowest), ${availableParallelism()} cores of ${cpus()[0]?.model}`,
-  );
-  console.log(
-    `Node ${process.versions.node}, PostgreSQL ${bench.sql('show server_version').split(' ')[0]}, DuckDB ${DUCKDB_VERSION}\n`,
-  );
+  printSetting(bench, flags.rounds);
   seedOrders(bench);
   console.log(
-    '| Move | faucet | Yardstick | Its time | Ratio | Target | Peak memory |\n|---|---|---|---|---|---|---|',
+    '\n| Move | faucet | Yardstick | Its time | Ratio | Target | Peak memory |\n|---|---|---|---|---|---|---|',
   );
   compare([...moves(bench), ...loads(bench)].filter(({ subject }) => only.test(subject.name)));
   const growth: string[] = [];

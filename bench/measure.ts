@@ -87,3 +87,15 @@ export function measure(
     }),
   );
 }
+
+/** The time of one run, or undefined if it had to be stopped at the limit. */
+export function secondsWithin(contender: Contender, folder: string, limit: number): number | undefined {
+  const command = ['timeout', '--signal=KILL', String(limit), ...contender.command];
+  const startedAt = performance.now();
+  try {
+    return runOnce({ ...contender, command }, folder).seconds;
+  } catch (thrown) {
+    if (performance.now() - startedAt < limit * 1000) throw thrown;
+    return undefined;
+  }
+}

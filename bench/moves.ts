@@ -1,8 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { duckdbProgram } from './duckdb.ts';
 import type { Contender } from './measure.ts';
-import { digestOfBytes, digestOfCopyFile, digestOfJsonLines, digestOfRows, ORDER_COLUMNS } from './orders.ts';
+import { digestOfBytes, digestOfJsonLines, digestOfRows, ORDER_COLUMNS } from './orders.ts';
 import type { Workbench } from './workbench.ts';
 
 export interface Comparison {
@@ -15,7 +14,12 @@ export interface Comparison {
 export const use = (type: string, config: object): object => ({ type, config });
 
 export function toFile(bench: Workbench, name: string, command: string[], digest: () => string): Contender {
-  return { name, command, digest, reset: () => rmSync(join(bench.folder, 'output'), { force: true }) };
+  return {
+    name,
+    command,
+    digest,
+    reset: () => rmSync(join(bench.folder, 'output'), { force: true, recursive: true }),
+  };
 }
 
 export function toTable(bench: Workbench, name: string, command: string[]): Contender {
@@ -25,20 +29,6 @@ export function toTable(bench: Workbench, name: string, command: string[]): Cont
     reset: () => bench.sql('drop table if exists target; create table target (like orders); checkpoint'),
     digest: () => digestOfRows(bench, 'target'),
   };
-}
-
-function csvToJsonLines(bench: Workbench): Comparison[] {
-  const digest = (): string => digestOfBytes(bench, 'output');
-  const source = use('csv', { path: 'orders.csv', null_values: [''] });
-  const faucet = bench.faucet('csv-jsonl', { source, sink: use('jsonl', { path: 'output' }) });
-  const copy = "copy (from read_csv('orders.csv', all_varchar = true)) to 'output' (format json)";
-  return [
-    {
-      subject: toFile(bench, 'CSV -> JSONL', faucet, digest),
-      yardstick: toFile(bench, 'DuckDB', [duckdbProgram(), '-c', copy], digest),
-      target: 1.25,
-    },
-  ];
 }
 
 function postgresToJsonLines(bench: Workbench): Comparison[] {
@@ -63,13 +53,7 @@ function postgresToJsonLines(bench: Workbench): Comparison[] {
     use('select', { fields: ORDER_COLUMNS.with(1, 'contact_email').toReversed() }),
   ];
   const plain = move('Postgres -> JSONL', 'pg-jsonl', whole);
-  const psql = [bench.psql, '-X', bench.url, '-c', "\\copy (select * from orders) to 'output'"];
   return [
-    {
-      subject: plain,
-      yardstick: toFile(bench, 'psql COPY to a file', psql, () => digestOfCopyFile(bench, 'output')),
-      target: 1.8,
-    },
     {
       subject: move('Postgres -> JSONL, with params', 'pg-params', withParams),
       yardstick: plain,
@@ -98,27 +82,6 @@ function fullLineage(bench: Workbench): Comparison[] {
   ];
 }
 
-function postgresToPostgres(bench: Workbench): Comparison[] {
-  const source = use('postgres', { connection_url: bench.url, query: 'select * from orders' });
-  const faucet = bench.faucet('pg-pg', {
-    source,
-    sink: use('postgres', { connection_url: bench.url, table_name: 'target' }),
-  });
-  const pipe = `"$0" -X "$1" -c 'copy (select * from orders) to stdout' | "$0" -X "$1" -c 'copy target from stdin'`;
-  return [
-    {
-      subject: toTable(bench, 'Postgres -> Postgres', faucet),
-      yardstick: toTable(bench, 'psql COPY piped to psql', ['sh', '-c', pipe, bench.psql, bench.url]),
-      target: 1.5,
-    },
-  ];
-}
-
 export function moves(bench: Workbench): Comparison[] {
-  return [
-    ...csvToJsonLines(bench),
-    ...postgresToJsonLines(bench),
-    ...fullLineage(bench),
-    ...postgresToPostgres(bench),
-  ];
+  return [...postgresToJsonLines(bench), ...fullLineage(bench)];
 }
