@@ -182,6 +182,9 @@ importers:
       tinyglobby:
         specifier: ^0.2.17
         version: 0.2.17
+      undici:
+        specifier: ^7.30.5
+        version: 7.30.5
       uuid:
         specifier: ^13.0.2
         version: 13.0.2

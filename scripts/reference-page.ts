@@ -7,6 +7,10 @@ import { capabilitySection } from './capability-tables.ts';
 
 const code = (text: string): string => `\`${text}\``;
 
+function variantsOf(shape: Extract<Shape, { kind: 'tagged' }>): [string, Shape][] {
+  return Object.entries(shape.variants).filter(([, each]) => !each.loose);
+}
+
 function typeOf(shape: Shape): string {
   switch (shape.kind) {
     case 'choice':
@@ -22,9 +26,11 @@ function typeOf(shape: Shape): string {
         .map(typeOf)
         .join(' or ');
     case 'wrapped':
-      return `${code('{type, config}')}: ${Object.keys(shape.variants).map(code).join(', ')}`;
+      return `${code('{type, config}')}: ${Object.keys(shape.variants).map(code).join(', ')}${shape.takesRef ? `; or ${code('{ref}')}` : ''}`;
     case 'tagged':
-      return `${code(`{${shape.tag}, ...}`)}: ${Object.keys(shape.variants).map(code).join(', ')}`;
+      return `${code(`{${shape.tag}, ...}`)}: ${variantsOf(shape)
+        .map(([type]) => code(type))
+        .join(', ')}`;
     case 'component':
       return `[${nounOf(shape.of)}](#${nounOf(shape.of).replace(' ', '-')}s)`;
     default:
@@ -48,11 +54,11 @@ function below(path: string, shape: Shape): [string, Shape][] {
     case 'either':
       return shape.alternatives.flatMap((each) => below(path, each));
     case 'wrapped':
+      // Its keys are listed once, under the top-level `auth`.
+      if (shape.takesRef) return [];
       return Object.entries(shape.variants).flatMap(([type, each]) => below(`${path}(${type}).config`, each));
     case 'tagged':
-      return Object.entries(shape.variants).flatMap(([type, each]) =>
-        below(`${path}(${type})`, each).slice(1),
-      );
+      return variantsOf(shape).flatMap(([type, each]) => below(`${path}(${type})`, each).slice(1));
     default:
       return [];
   }

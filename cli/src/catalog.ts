@@ -1,5 +1,5 @@
 import type { Catalog } from '@faucet/config';
-import { sinks, sources, stateStores } from '@faucet/connectors';
+import { authProviders, sinks, sources, stateStores } from '@faucet/connectors';
 import type { ComponentKind } from '@faucet/core';
 import { type LineageSettings, lineageBlock, transports } from '@faucet/lineage';
 import { transforms } from '@faucet/transforms';
@@ -13,6 +13,7 @@ function lacking(kind: ComponentKind, types: readonly string[]): string[] {
 
 export const catalog: Catalog<LineageSettings> = {
   components,
+  auth: authProviders,
   lineage: lineageBlock,
   unsupportedTypes: {
     source: lacking('source', [

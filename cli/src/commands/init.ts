@@ -69,7 +69,8 @@ async function writeAllOrNone(files: ReadonlyMap<string, string>): Promise<void>
 }
 
 function examplePath({ options }: Definition): string | undefined {
-  return new Map(propertiesOf(options.shape)).get('path')?.example as string | undefined;
+  const path = new Map(propertiesOf(options.shape)).get('path');
+  return path?.syntax === 'url' ? undefined : (path?.example as string | undefined);
 }
 
 function besideConfig(definition: Definition): StarterEnd {

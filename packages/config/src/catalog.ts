@@ -1,10 +1,18 @@
 import type { ComponentKind, Definition, Option, OptionFault } from '@faucet/core';
 
+/** Options with rules that a shape cannot state. */
+export interface Ruled<Options> {
+  readonly options: Option<Options>;
+  check?(options: Options): readonly OptionFault[] | Promise<readonly OptionFault[]>;
+}
+
 /** All that a config can name. */
 export interface Catalog<Lineage = unknown> {
   readonly components: readonly Definition[];
   /** Types of the pipeline language that faucet lacks. */
   readonly unsupportedTypes: Partial<Record<ComponentKind, readonly string[]>>;
+  /** What a named provider in the top-level `auth` block is. */
+  readonly auth: Ruled<unknown>;
   readonly lineage: {
     readonly options: Option<Lineage>;
     check(options: Lineage): readonly OptionFault[] | Promise<readonly OptionFault[]>;

@@ -40,6 +40,7 @@ import { OutsideValues } from './tokens/outside-values.ts';
 import { PARAMS, Params } from './tokens/params.ts';
 import { ANY_ROW, defaultName, Substitution } from './tokens/substitution.ts';
 import { Checker } from './validation/checker.ts';
+import { PROVIDER_SCOPE } from './validation/providers.ts';
 import { Resolver, type Services } from './validation/resolver.ts';
 
 const MOST_ROWS_AT_ONCE_BY_DEFAULT = 8;
@@ -96,7 +97,7 @@ export async function loadPipeline<Lineage>(request: LoadRequest<Lineage>): Prom
   };
   const params = new Params(given, outside, secrecy, faults);
   const substitution = new Substitution(root, outside, params, request.clock, faults);
-  const services = { catalog, substitution, secrecy, faults };
+  const services = { catalog, substitution, secrecy, faults, providers: childOf(root, 'auth') };
   const { outline, rows } = await resolveConfig(root, params, services, secrets);
 
   const read = <Type>(declared: Option<Type>, node: Node): Type =>
@@ -141,6 +142,8 @@ async function resolveConfig(
       hasClock: true,
     });
   }
+  for (const { value } of entriesOf(childOf(outline, 'auth')).values())
+    checker.queueRules(await checker.check(value, catalog.auth.options.shape, PROVIDER_SCOPE), catalog.auth);
   const rows = await new MatrixExpansion(outline, checker, services).rows();
   const prometheus = childOf(outline, 'observability', 'prometheus');
   if (prometheus !== undefined)

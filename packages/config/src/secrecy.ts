@@ -6,6 +6,7 @@ import { scan } from './tokens/scan.ts';
 
 const EMBEDDED_URL = /[a-z][a-z0-9+.-]{0,30}:\/\/[^\s"']+/gi;
 const FALLBACK = /(\$[{<](?:env|secret):([^\s:=]+):-)[^}>]*([}>])/g;
+const MAY_HOLD_URL = /:\/\/|\?/;
 const MARKER = '\0';
 
 const EXACT_NUMBER: ScalarTag = {
@@ -21,7 +22,7 @@ function yamlOf(value: Value): string {
 }
 
 function credentialsIn(text: string): string[] {
-  return text.includes('://') ? [text, ...(text.match(EMBEDDED_URL) ?? [])].flatMap(secretsInUrl) : [];
+  return MAY_HOLD_URL.test(text) ? [text, ...(text.match(EMBEDDED_URL) ?? [])].flatMap(secretsInUrl) : [];
 }
 
 /** A marker takes the part's place, because a password with `/` or `?` in it would mislead the URL's parser. */
@@ -47,7 +48,7 @@ export class Secrecy {
       if (!parts.some((part) => (part.placeholder || part.parent) && part.text === each))
         this.secrets.add(each);
     }
-    const hasUrl = text.includes('://');
+    const hasUrl = MAY_HOLD_URL.test(text);
     for (const part of parts) {
       if (part.origin === undefined) continue;
       if (!secret && !part.secret && !(hasUrl && isUrlCredential(parts, part))) continue;

@@ -27,6 +27,7 @@ const refusesBadPath = {
 };
 
 export const catalog = {
+  auth: { options: option.wrapped('', { none: option.object('', {}) }) },
   components: [
     component(
       'source',

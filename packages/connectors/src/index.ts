@@ -3,6 +3,7 @@ import { bigquerySink } from './bigquery/sink.ts';
 import { bigquerySource } from './bigquery/source.ts';
 import { csvSink } from './csv/sink.ts';
 import { csvSource } from './csv/source.ts';
+import { httpSink } from './http/sink.ts';
 import { jsonlSink } from './json/sink.ts';
 import { jsonlSource, jsonSource } from './json/sources.ts';
 import { parquetSink } from './parquet/sink.ts';
@@ -10,6 +11,7 @@ import { parquetSource } from './parquet/source.ts';
 import { postgresSink } from './postgres/sink.ts';
 import { postgresSource } from './postgres/source.ts';
 import { postgresStore } from './postgres/state-store.ts';
+import { restSource } from './rest/source.ts';
 import { s3Sink } from './s3/sink.ts';
 import { s3Source } from './s3/source.ts';
 import { fileStore } from './state/file-store.ts';
@@ -18,6 +20,7 @@ import { stdoutSink } from './stdout/sink.ts';
 
 export { matchingFiles } from './files/input-files.ts';
 export { appendLines, type Line, LineFile, removeLines } from './files/line-file.ts';
+export { authProviders } from './http/auth-options.ts';
 
 export const sources: readonly SourceDefinition[] = [
   postgresSource,
@@ -27,6 +30,7 @@ export const sources: readonly SourceDefinition[] = [
   jsonSource,
   s3Source,
   parquetSource,
+  restSource,
 ];
 export const sinks: readonly SinkDefinition[] = [
   postgresSink,
@@ -36,5 +40,6 @@ export const sinks: readonly SinkDefinition[] = [
   s3Sink,
   parquetSink,
   stdoutSink,
+  httpSink,
 ];
 export const stateStores: readonly Definition<StateStore>[] = [fileStore, postgresStore, memoryStore];

@@ -8,5 +8,6 @@ export const LIMITS = {
   partitions: 10_000,
   columns: 10_000,
   sqlBytes: MiB,
+  responseBytes: 256 * MiB,
   eventBytes: 32 * MiB,
 } as const;

@@ -2,6 +2,8 @@ export const MASK = '***';
 
 const SECRET_NAME = /pass(word|wd|phrase)?|pwd|secret|token|credential|signature|auth|(^|[^a-z])sig$|key$/i;
 const URL_PARTS = /^([a-z][a-z0-9+.-]*:\/\/)(?:([^/?]*)@)?([^?]*)(?:\?(.*))?$/is;
+/** A path with a query, to be joined to a base URL. */
+const URL_REFERENCE = /^([^\s?]*)\?([^\s=]+=.*)$/s;
 /** A shorter secret is scrubbed only where it stands alone, so `app` leaves `append` readable. */
 const SHORTEST_DISTINCTIVE_SECRET = 8;
 
@@ -19,6 +21,12 @@ function splitUrl(url: string): UrlParts | undefined {
   return { scheme: match[1]!, userInfo: match[2], address: match[3]!, query: match[4]?.split('&') ?? [] };
 }
 
+function splitReference(text: string): UrlParts | undefined {
+  const match = URL_REFERENCE.exec(text);
+  if (match === null || match[1]!.includes('://')) return undefined;
+  return { scheme: '', userInfo: undefined, address: match[1]!, query: match[2]!.split('&') };
+}
+
 /** Whether the name of a header suggests that its value is a credential. */
 export function suggestsCredential(name: string): boolean {
   return SECRET_NAME.test(name) || /key|cookie|session|jwt/i.test(name);
@@ -31,7 +39,7 @@ function secretValueOf(queryPair: string): string | undefined {
 
 /** The URL without `user:password@`, and with secret-named query values masked. */
 export function publicUrl(url: string): string {
-  const parts = splitUrl(url);
+  const parts = splitUrl(url) ?? splitReference(url);
   if (parts === undefined) return url;
   const query = parts.query.map((pair) =>
     secretValueOf(pair) === undefined ? pair : `${pair.slice(0, pair.indexOf('='))}=${MASK}`,
@@ -41,7 +49,7 @@ export function publicUrl(url: string): string {
 
 /** The password and the secret-named query values of a URL, as written. */
 export function secretsInUrl(url: string): string[] {
-  const parts = splitUrl(url);
+  const parts = splitUrl(url) ?? splitReference(url);
   if (parts === undefined) return [];
   const password = parts.userInfo?.match(/:(.*)/s)?.[1];
   return [password, ...parts.query.map(secretValueOf)].filter((value): value is string => Boolean(value));

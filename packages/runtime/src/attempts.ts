@@ -7,7 +7,9 @@ import {
   isKeyed,
   messageOf,
   type RowCounts,
+  retryDelay,
   type TransformInput,
+  wait,
 } from '@faucet/core';
 import { Chain } from './chain.ts';
 import { commitsBookmarkInSink } from './guarantee.ts';
@@ -15,7 +17,6 @@ import { isFinished } from './partition/progress.ts';
 import { QualityGate } from './quality/gate.ts';
 import { DeadLetters } from './rejection/dead-letters.ts';
 import { DriftGuard } from './rejection/drift.ts';
-import { retryDelay, wait } from './retry.ts';
 import { BookmarkKeeper } from './state/bookmark-keeper.ts';
 import { stateKey } from './state/state-format.ts';
 import { Transfer } from './transfer.ts';

@@ -141,6 +141,7 @@ export function policyConflicts(
 /** Not a conflict in a config, since `run --state-path` can supply the store. */
 export function missingState({ row, source }: Invocation): FaucetError | undefined {
   if (source.increments === undefined || row.state !== undefined) return undefined;
+  if (source.increments.runsWithoutState && row.delivery !== 'exactly_once') return undefined;
   return new FaucetError(
     'CONFIG_INVALID',
     `row ${quoted(row.id)} is incremental, but has nowhere to keep its bookmark`,

@@ -6,6 +6,7 @@ import {
   type StateChange,
   type StoredField,
   sliceRows,
+  takeRows,
 } from '@faucet/core';
 import { isolate, isRowFault, withSerials } from './rejection/isolate.ts';
 import type { Workings } from './workings.ts';
@@ -23,6 +24,8 @@ interface Piece {
   /** Stands for the batch that it was read in. */
   readonly page: object;
   stored?: readonly StoredField[];
+  /** The rows that the sink rejected as it took the others. */
+  readonly refused: Set<number>;
 }
 
 /** The rows of one commit. With dead letters, they go in by stretches that can be undone to step round a bad row. */
@@ -41,6 +44,7 @@ export class Load {
       ...drift?.loadOptions,
       commitsState: keeper?.commitsInSink,
       hasRejected: (): boolean => counts.rejected > 0,
+      resilience: invocation.row.resilience,
     };
     const writer = settings.dryRun
       ? DISCARD
@@ -84,7 +88,16 @@ export class Load {
     } catch (thrown) {
       return this.#recover(thrown);
     }
-    for (const { batch, stored } of this.#takeStretch()) this.#report(batch, stored!);
+    for (const { batch, stored, refused } of this.#takeStretch()) {
+      const taken =
+        refused.size === 0
+          ? batch
+          : takeRows(
+              batch,
+              [...Array(batch.rowCount).keys()].filter((row) => !refused.has(row)),
+            );
+      this.#report(taken, stored!);
+    }
   }
 
   commit(state: StateChange | undefined): Promise<CommitReport> {
@@ -95,8 +108,8 @@ export class Load {
     return this.writer.abort();
   }
 
-  #send(batch: Batch): Promise<readonly StoredField[]> {
-    return this.workings.meter.write(batch, () => this.writer.write(batch));
+  #send(batch: Batch, reject?: (row: number, error: FaucetError) => void): Promise<readonly StoredField[]> {
+    return this.workings.meter.write(batch, () => this.writer.write(batch, reject));
   }
 
   #report(batch: Batch, stored: readonly StoredField[]): void {
@@ -109,11 +122,22 @@ export class Load {
   async #addToStretch(rows: Batch, page: object): Promise<void> {
     const { savepoints } = this.writer;
     if (this.#stretch.length === 0) await savepoints?.begin();
-    const piece: Piece = { batch: withSerials(rows, this.#stretchRows), first: this.#stretchRows, page };
+    const piece: Piece = {
+      batch: withSerials(rows, this.#stretchRows),
+      first: this.#stretchRows,
+      page,
+      refused: new Set(),
+    };
     this.#stretch.push(piece);
     this.#stretchRows += rows.rowCount;
     try {
-      piece.stored = await this.#send(piece.batch);
+      piece.stored = await this.#send(piece.batch, (row, error) => {
+        piece.refused.add(row);
+        this.workings.deadLetters!.add(
+          { stage: 'sink', reason: 'partial', error, record: { batch: rows, row } },
+          page,
+        );
+      });
     } catch (thrown) {
       return this.#recover(thrown);
     }

@@ -89,6 +89,7 @@ export class Transfer {
       bookmark: invocation.source.increments && keeper?.bookmark,
       adjusted: () => void this.#valuesAdjusted++,
       reject: deadLetters && reject,
+      resilience: invocation.row.resilience,
     };
   }
 

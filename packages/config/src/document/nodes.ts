@@ -61,6 +61,8 @@ export interface ListNode extends Placed {
 export interface Entry {
   readonly key: Scalar;
   readonly value: Node;
+  /** How many overlays have been merged over it without setting it. */
+  readonly depth?: number;
 }
 
 export interface MapNode extends Placed {

@@ -112,35 +112,37 @@ function rowOption(catalog: Catalog, perRow: PerRow): Option<unknown> {
 }
 
 function topLevel(catalog: Catalog, perRow: PerRow): Shape {
-  return option
-    .object('A faucet pipeline.', {
-      version: option.integer('The version of the config language.', { minimum: 1, maximum: 1 }).default(1),
-      name: option
-        .string("The pipeline's name. By default the file's name without its extension.")
-        .optional(),
-      extends: option
-        .either(
-          'Configs that this one is merged over, from left to right.',
-          option.string(),
-          option.list('', option.string()),
-        )
-        .optional(),
-      profiles: option
-        .map('Overlays by name. `--profile` merges one over the rest.', option.value())
-        .optional(),
-      params: perRow(PARAMS).optional(),
-      vars: option.map('Values for `${vars.NAME}`. One may use another.', option.value()).optional(),
-      pipeline: pipelineOption(catalog, perRow),
-      matrix: option
-        .list('Rows, each a source-to-sink flow. With none there is one, row-0.', rowOption(catalog, perRow))
-        .default([]),
-      execution: EXECUTION.optional(),
-      ...inheritedBlocks('top', perRow),
-      observability: option.object('Metrics.', { prometheus: PROMETHEUS.optional() }).optional(),
-      lineage: perRow(catalog.lineage.options).optional(),
-      $schema: option.string('Tells an editor where the schema of a JSON config is.').optional().loose(),
-    })
-    .unsupported('auth').shape;
+  return option.object('A faucet pipeline.', {
+    version: option.integer('The version of the config language.', { minimum: 1, maximum: 1 }).default(1),
+    name: option.string("The pipeline's name. By default the file's name without its extension.").optional(),
+    extends: option
+      .either(
+        'Configs that this one is merged over, from left to right.',
+        option.string(),
+        option.list('', option.string()),
+      )
+      .optional(),
+    profiles: option
+      .map('Overlays by name. `--profile` merges one over the rest.', option.value())
+      .optional(),
+    params: perRow(PARAMS).optional(),
+    vars: option.map('Values for `${vars.NAME}`. One may use another.', option.value()).optional(),
+    auth: option
+      .map(
+        'Credentials by name, for `auth: {ref: NAME}` in a rest source or an http sink, where the same types can also be written in place.',
+        perRow(catalog.auth.options),
+      )
+      .optional(),
+    pipeline: pipelineOption(catalog, perRow),
+    matrix: option
+      .list('Rows, each a source-to-sink flow. With none there is one, row-0.', rowOption(catalog, perRow))
+      .default([]),
+    execution: EXECUTION.optional(),
+    ...inheritedBlocks('top', perRow),
+    observability: option.object('Metrics.', { prometheus: PROMETHEUS.optional() }).optional(),
+    lineage: perRow(catalog.lineage.options).optional(),
+    $schema: option.string('Tells an editor where the schema of a JSON config is.').optional().loose(),
+  }).shape;
 }
 
 /** The top level of a config. */

@@ -5,6 +5,8 @@ export type JsonSchema = Readonly<Record<string, unknown>>;
 
 export const DRAFT_07 = 'http://json-schema.org/draft-07/schema#';
 
+const REF: Shape = { kind: 'string', description: 'The name of a provider in the top-level `auth` block.' };
+
 /** How shapes are written as JSON Schema for one kind of reader. */
 export interface Dialect {
   readonly components: readonly Definition[];
@@ -87,6 +89,12 @@ function wrapperOf(types: readonly string[], dialect: Dialect): JsonSchema {
   };
 }
 
+function orRef({ required, properties, ...wrapper }: JsonSchema, dialect: Dialect): JsonSchema {
+  const ref = schemaOf(REF, dialect);
+  const needsType = required === undefined ? {} : { if: { required: ['ref'] }, else: { required } };
+  return { ...wrapper, properties: { ...(properties as JsonSchema), ref }, ...needsType };
+}
+
 function constraintsOf(shape: Shape, dialect: Dialect): JsonSchema {
   switch (shape.kind) {
     case 'value':
@@ -125,7 +133,8 @@ function constraintsOf(shape: Shape, dialect: Dialect): JsonSchema {
     }
     case 'wrapped': {
       const branches = branchesByType(Object.entries(shape.variants), dialect);
-      return { ...wrapperOf(Object.keys(shape.variants), dialect), ...branches };
+      const wrapper = wrapperOf(Object.keys(shape.variants), dialect);
+      return { ...(shape.takesRef ? orRef(wrapper, dialect) : wrapper), ...branches };
     }
     case 'tagged':
       return {

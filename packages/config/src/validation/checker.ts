@@ -1,23 +1,11 @@
-import {
-  FaucetError,
-  type Option,
-  type OptionFault,
-  readOption,
-  type Secrets,
-  type Shape,
-} from '@faucet/core';
+import { FaucetError, type OptionFault, readOption, type Secrets, type Shape } from '@faucet/core';
+import type { Ruled } from '../catalog.ts';
 import { below, childOf, isSound, type MapNode, mapNode, type Node, toValue } from '../document/nodes.ts';
 import { type ReportRules, report } from './report.ts';
 import { Resolver, type ResolveScope, type Services } from './resolver.ts';
 import { schemaErrors } from './validators.ts';
 
 export type CheckScope = ResolveScope & ReportRules;
-
-/** Options with rules that a shape cannot state. */
-export interface Ruled<Options> {
-  readonly options: Option<Options>;
-  check?(options: Options): readonly OptionFault[] | Promise<readonly OptionFault[]>;
-}
 
 /** Resolves and validates blocks of a config, then applies the rules of those that were sound. */
 export class Checker {

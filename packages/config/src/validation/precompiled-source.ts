@@ -11,6 +11,7 @@ export async function precompiledValidatorsSource(catalog: Catalog): Promise<str
   const shapes = [
     outlineShape(catalog),
     catalog.lineage.options.shape,
+    catalog.auth.options.shape,
     datasetNotesOption.shape,
     ...(['source', 'sink', 'transform'] as const).map((kind) => option.component('', kind).shape),
     PARAMS.shape,

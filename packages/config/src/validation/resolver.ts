@@ -1,5 +1,6 @@
 import { type Definition, option, type Shape, suggestsCredential, type ValueMap } from '@faucet/core';
 import { type Catalog, findDefinition } from '../catalog.ts';
+import { keysUnder } from '../document/merge.ts';
 import {
   below,
   broken,
@@ -17,11 +18,13 @@ import {
   stringOf,
   textNode,
   toValue,
+  without,
 } from '../document/nodes.ts';
 import type { FaultLog } from '../faults.ts';
 import { typeOption } from '../schema/config-shape.ts';
 import type { Secrecy } from '../secrecy.ts';
 import type { Substitution, TokenScope } from '../tokens/substitution.ts';
+import { PROVIDER_SCOPE, providerNamed, withoutOverridden } from './providers.ts';
 import { alternativeFor, fitScalar } from './scalars.ts';
 
 export interface ResolveScope extends TokenScope {
@@ -36,6 +39,8 @@ export interface Services {
   readonly substitution: Substitution;
   readonly secrecy: Secrecy;
   readonly faults: FaultLog;
+  /** The top-level `auth` block, as written. */
+  readonly providers: Node | undefined;
 }
 
 type ShapeOf<Kind> = Extract<Shape, { kind: Kind }>;
@@ -46,6 +51,11 @@ const TEXT = option.string().shape;
 function takesCollection(shape: Shape): boolean {
   if (shape.kind === 'either') return shape.alternatives.some(takesCollection);
   return ['list', 'map', 'object', 'wrapped', 'tagged', 'component'].includes(shape.kind);
+}
+
+/** Where keys decide what is secret, they do so at any depth. */
+function freeItem(shape: Shape, collection: Node): Shape {
+  return shape.secretByName ? { ...shape, secret: collection.kind === 'map' } : FREE;
 }
 
 function itemUnder(key: Scalar, item: Shape): Shape {
@@ -67,7 +77,8 @@ export class Resolver {
       const alternative = alternativeFor(node, shape.alternatives);
       return alternative === undefined ? { ...node, shape } : this.resolve(node, alternative, scope, owner);
     }
-    const item = shape.kind === 'value' ? FREE : shape.kind === node.kind ? shape.item : undefined;
+    const item =
+      shape.kind === 'value' ? freeItem(shape, node) : shape.kind === node.kind ? shape.item : undefined;
     if (node.kind === 'list')
       return item === undefined ? { ...node, shape } : this.#list(node, shape, item, scope);
     if (item !== undefined)
@@ -76,6 +87,7 @@ export class Resolver {
       );
     if (shape.kind === 'object') return this.#object(node, shape, scope, owner);
     if (shape.kind === 'tagged') return this.#tagged(node, shape, scope);
+    if (shape.kind === 'wrapped' && shape.takesRef) return this.#wrapperOrRef(node, shape, scope);
     return shape.kind === 'wrapped' || shape.kind === 'component'
       ? this.#wrapper(node, shape, scope)
       : { ...node, shape };
@@ -179,7 +191,18 @@ export class Resolver {
     const type = this.#typeOf(tagged, shape.tag);
     if (type === undefined) return broken(node.at);
     if (!Object.hasOwn(shape.variants, type)) return tagged;
-    return this.resolve(node, { unsupported: shape.unsupported, ...shape.variants[type]! }, scope);
+    const variant = shape.variants[type] as ShapeOf<'object'>;
+    const leftOver = keysUnder(node, shape.tag).filter((key) => !Object.hasOwn(variant.properties, key));
+    return this.resolve(without(node, ...leftOver), { unsupported: shape.unsupported, ...variant }, scope);
+  }
+
+  #wrapperOrRef(written: MapNode, shape: ShapeOf<'wrapped'>, scope: ResolveScope): Node {
+    const node = withoutOverridden(written);
+    const ref = childOf(node, 'ref');
+    if (ref === undefined) return this.#wrapper(node, shape, scope);
+    const name = this.resolve(ref, TEXT, { ...scope, parent: undefined });
+    const provider = providerNamed(name, node, this.services);
+    return this.resolve(provider, { ...shape, takesRef: false }, PROVIDER_SCOPE);
   }
 
   #wrapper(node: MapNode, shape: ShapeOf<'wrapped' | 'component'>, scope: ResolveScope): Node {

@@ -61,7 +61,7 @@ async function lease(folder: string, key: string): Promise<StateLease> {
   }
 }
 
-async function replaceFile(path: string, text: string): Promise<void> {
+export async function replaceFile(path: string, text: string): Promise<void> {
   let file: StagedFile | undefined;
   try {
     file = await StagedFile.open(path, { append: false, compress: false });

@@ -17,6 +17,10 @@ interface ShapeNotes {
   readonly essential?: boolean;
   /** An accepted second spelling, which the docs and `init` do not show. */
   readonly loose?: boolean;
+  /** Of a tagged option: the type that each loose variant is another spelling of. */
+  readonly aliases?: Readonly<Record<string, string>>;
+  /** Of a wrapped option: `{ref: NAME}` may stand for one in the top-level `auth` block. */
+  readonly takesRef?: boolean;
   /** How its text is read, and so how a parent record's value is kept from being more than data in it. */
   readonly syntax?: 'path' | 'glob' | 'url' | 'table';
   /** Keys (of an object) or values (of a choice) in the pipeline language that faucet lacks. */
@@ -85,6 +89,21 @@ export class Option<Type> {
 
   loose(): Option<Type> {
     return this.#with({ loose: true });
+  }
+
+  /** Second spellings of a tagged option's types. Its value has the type that they stand for. */
+  aliases(aliases: Readonly<Record<string, string>>): Option<Type> {
+    const shape = this.shape as Extract<Shape, { kind: 'tagged' }>;
+    const loose = Object.entries(aliases).map(([alias, type]) => {
+      const { properties } = shape.variants[type] as Extract<Shape, { kind: 'object' }>;
+      const tag = option.choice('', [alias]).shape;
+      return [alias, { kind: 'object', properties: { ...properties, [shape.tag]: tag }, loose: true }];
+    });
+    return new Option({ ...shape, aliases, variants: { ...shape.variants, ...Object.fromEntries(loose) } });
+  }
+
+  takesRef(): Option<Type> {
+    return this.#with({ takesRef: true });
   }
 
   syntax(syntax: ShapeNotes['syntax']): Option<Type> {

@@ -73,8 +73,13 @@ function read(shape: Shape, given: Cell, registry: readonly Definition[]): unkno
       const type = members.get('type') as string;
       return { type, config: read(shape.variants[type]!, members.get('config') ?? new Map(), registry) };
     }
-    case 'tagged':
-      return read(shape.variants[members.get(shape.tag) as string]!, given, registry);
+    case 'tagged': {
+      const type = members.get(shape.tag) as string;
+      return {
+        ...(read(shape.variants[type]!, given, registry) as object),
+        [shape.tag]: shape.aliases?.[type] ?? type,
+      };
+    }
     case 'either':
       return read(shape.alternatives.find((each) => hasTypeOf(each, given))!, given, registry);
     case 'component': {

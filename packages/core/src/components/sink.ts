@@ -1,6 +1,7 @@
 import type { Batch } from '../data/batch.ts';
 import type { Field } from '../data/field.ts';
-import type { DriftPolicy } from '../policies.ts';
+import type { FaucetError } from '../errors.ts';
+import type { DriftPolicy, Resilience } from '../policies.ts';
 import type { SinkDataset } from './dataset.ts';
 import type { Definition } from './definition.ts';
 import type { ProbeResult } from './probe.ts';
@@ -56,6 +57,8 @@ export interface LoadOptions {
   readonly hasRejected?: () => boolean;
   /** Set with `on_drift: evolve`: change the destination to fit, and report each column changed. */
   readonly evolve?: DriftPolicy & { changed(column: string, how: string): void };
+  /** The pipeline's, for a sink that retries request by request. What it gives up on is not retryable. */
+  readonly resilience?: Resilience;
 }
 
 /** One load. Calls never overlap, and the last is `commit` or, also after a failed commit, `abort`. */
@@ -63,8 +66,10 @@ export interface SinkWriter {
   /**
    * A batch has rows, unless none came at all: then one empty batch gives the declared fields. Without
    * savepoints, a write that throws a RowError has taken none of its batch, and the writer stays usable.
+   * One that learns of a bad row only by sending it, and cannot take the others back, gives it to `reject`,
+   * which is set when there are dead letters.
    */
-  write(batch: Batch): Promise<readonly StoredField[]>;
+  write(batch: Batch, reject?: (row: number, error: FaucetError) => void): Promise<readonly StoredField[]>;
   /** Makes all that was written durable and visible at once. Once begun, it is not cancelled. */
   commit(state?: StateChange): Promise<CommitReport>;
   /** Leaves the destination as it was. Never throws. */

@@ -1,5 +1,6 @@
 import type { Batch, Bookmark } from '../data/batch.ts';
 import type { FaucetError } from '../errors.ts';
+import type { Resilience } from '../policies.ts';
 import type { SourceDataset } from './dataset.ts';
 import type { Definition } from './definition.ts';
 import type { ProbeResult } from './probe.ts';
@@ -11,6 +12,8 @@ export interface ReadOptions {
   readonly reject?: (error: FaucetError, text: string) => void;
   /** Counts a value that `on_invalid_value` changed as it was read. */
   readonly adjusted?: () => void;
+  /** The pipeline's, for a source that retries request by request. What it gives up on is not retryable. */
+  readonly resilience?: Resilience;
 }
 
 /** Declared by a source whose batches carry bookmarks. */
@@ -19,6 +22,8 @@ export interface Increments {
   readonly checkpointRows: number;
   /** Whether it reads again rows that it has given before, which only a keyed sink can take. */
   readonly repeatsRows: boolean;
+  /** Its options say where to start, so it also runs with no state store. */
+  readonly runsWithoutState?: boolean;
 }
 
 export interface Source {

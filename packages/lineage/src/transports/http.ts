@@ -1,7 +1,15 @@
-import { unescape as percentDecoded } from 'node:querystring';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
-import { abortable, messageOf, type ProbeResult, publicUrl, Secrets, VERSION } from '@faucet/core';
+import {
+  abortable,
+  authorizationIn,
+  messageOf,
+  type ProbeResult,
+  publicUrl,
+  Secrets,
+  VERSION,
+  waitAskedBy,
+} from '@faucet/core';
 import { type HttpAnswer, HttpClient } from './http-client.ts';
 import { checkHttpOptions, type HttpOptions, httpOptions } from './http-options.ts';
 import { defineTransport, type Transport, Unavailable } from './transport.ts';
@@ -55,7 +63,7 @@ class HttpTransport implements Transport {
     const { status } = answer;
     if (status >= 200 && status < 300) return;
     if (status !== 408 && status !== 429 && status < 500) throw new Error(this.#describe(answer));
-    throw new Unavailable(this.#describe(answer), waitAskedBy(answer));
+    throw new Unavailable(this.#describe(answer), waitAskedBy(answer.retryAfter) ?? 0);
   }
 
   async probe(cancelled: AbortSignal): Promise<ProbeResult> {
@@ -97,16 +105,9 @@ function headersFor(url: URL, options: HttpOptions): Map<string, string> {
     ['user-agent', `faucet/${VERSION}`],
   ]);
   if (options.compression === 'gzip') headers.set('content-encoding', 'gzip');
-  if (url.username !== '' || url.password !== '') {
-    const pair = `${percentDecoded(url.username)}:${percentDecoded(url.password)}`;
-    headers.set('authorization', `Basic ${Buffer.from(pair).toString('base64')}`);
-  }
+  const inUrl = authorizationIn(url);
+  if (inUrl !== undefined) headers.set('authorization', inUrl);
   if (options.auth !== undefined) headers.set('authorization', `Bearer ${options.auth.config.token.trim()}`);
   for (const [name, value] of options.headers ?? []) headers.set(name.toLowerCase(), value.trim());
   return headers;
-}
-
-/** Retry-After is a number of seconds or a date. */
-function waitAskedBy({ retryAfter = '' }: HttpAnswer): number {
-  return /^\d+$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - Date.now() || 0;
 }

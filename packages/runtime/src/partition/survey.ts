@@ -1,7 +1,6 @@
-import { asFaucetError, FaucetError, Grid, type Partition, quoted } from '@faucet/core';
+import { asFaucetError, FaucetError, Grid, type Partition, quoted, retryDelay, wait } from '@faucet/core';
 import { commitsBookmarkInSink } from '../guarantee.ts';
 import type { Invocation } from '../invocations.ts';
-import { retryDelay, wait } from '../retry.ts';
 import { decodeState } from '../state/state-format.ts';
 import { endOfRange, type Reach } from './bound.ts';
 import { bookmarkOf, type Loaded, loadedOf, type Progress, partitionKeyPrefix } from './progress.ts';

@@ -1,0 +1,144 @@
+import { setMaxListeners } from 'node:events';
+import { promisify } from 'node:util';
+import { brotliDecompress, unzip } from 'node:zlib';
+import { abortable, FaucetError, LIMITS, messageOf, quoted, systemCodeOf, VERSION } from '@faucet/core';
+import type { Agent, Dispatcher } from 'undici';
+
+export interface Outgoing {
+  readonly method: string;
+  readonly url: URL;
+  /** By lower-case name. */
+  readonly headers?: ReadonlyMap<string, string>;
+  readonly body?: { readonly type: string; readonly content: string | Buffer };
+}
+
+export interface Answer {
+  /** Where it came from, after any redirects. */
+  readonly url: URL;
+  readonly status: number;
+  readonly headers: Dispatcher.ResponseData['headers'];
+  /** Whole, and decompressed. */
+  readonly body: Buffer;
+}
+
+const DECOMPRESSORS = new Map([
+  ['gzip', promisify(unzip)],
+  ['x-gzip', promisify(unzip)],
+  ['deflate', promisify(unzip)],
+  ['br', promisify(brotliDecompress)],
+]);
+const TLS_FAULT = /CERT|^ERR_(TLS|SSL)_|^UNABLE_TO_/;
+
+/** Single requests, over connections that all end with `close`. */
+export class Wire {
+  readonly #closing = new AbortController();
+  #agent: Agent | undefined;
+
+  constructor(private readonly timeoutSeconds: number | undefined) {
+    setMaxListeners(0, this.#closing.signal);
+  }
+
+  /** `what` names the request in an error. */
+  async exchange(request: Outgoing, what: string, cancelled: AbortSignal): Promise<Answer> {
+    // Bundled, a CommonJS package has only its default export.
+    const { Agent } = (await import('undici')).default;
+    cancelled.throwIfAborted();
+    // Destroying an agent leaves a socket that is still connecting; the signal ends that too.
+    this.#agent ??= new Agent({
+      connect: { signal: this.#closing.signal },
+      headersTimeout: 0,
+      bodyTimeout: 0,
+    });
+    const { timeoutSeconds } = this;
+    // AbortSignal.any would keep something of every request for as long as the run's signal lives.
+    const ending = new AbortController();
+    const end = (): void => ending.abort();
+    const timer = timeoutSeconds === undefined ? undefined : setTimeout(end, timeoutSeconds * 1000);
+    cancelled.addEventListener('abort', end);
+    try {
+      return await abortable(ask(this.#agent, request, what, ending.signal), ending.signal);
+    } catch (thrown) {
+      cancelled.throwIfAborted();
+      if (!ending.signal.aborted)
+        throw thrown instanceof FaucetError ? thrown : connectionError(what, thrown);
+      throw new FaucetError('CONNECTION_FAILED', `${what}: no whole answer in ${timeoutSeconds} s`, {
+        retryable: true,
+        kind: 'timeout',
+      });
+    } finally {
+      clearTimeout(timer);
+      cancelled.removeEventListener('abort', end);
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.#agent?.destroy();
+    this.#closing.abort();
+  }
+}
+
+async function ask(agent: Agent, request: Outgoing, what: string, signal: AbortSignal): Promise<Answer> {
+  const { method, url, body } = request;
+  const headers = new Map([
+    ['user-agent', `faucet/${VERSION}`],
+    ['accept', 'application/json, */*;q=0.5'],
+    ['accept-encoding', 'gzip, br'],
+    ...(body === undefined ? [] : [['content-type', body.type] as const]),
+    ...(request.headers ?? []),
+  ]);
+  const response = await agent.request({
+    method,
+    origin: url.origin,
+    path: url.pathname + url.search,
+    headers: [...headers].flat(),
+    body: body?.content,
+    signal,
+  });
+  const parts: Buffer[] = [];
+  let length = 0;
+  for await (const part of response.body as AsyncIterable<Buffer>) {
+    length += part.length;
+    if (length > LIMITS.responseBytes) throw tooLarge(what);
+    parts.push(part);
+  }
+  const answer = { url, status: response.statusCode, headers: response.headers, body: Buffer.concat(parts) };
+  const encoding = headerOf(answer, 'content-encoding')?.toLowerCase() || 'identity';
+  if (encoding === 'identity' || length === 0) return answer;
+  return { ...answer, body: await decompressed(answer.body, encoding, what) };
+}
+
+export function headerOf({ headers }: Answer, name: string): string | undefined {
+  return headers[name]?.toString();
+}
+
+async function decompressed(bytes: Buffer, encoding: string, what: string): Promise<Buffer> {
+  const decompress = DECOMPRESSORS.get(encoding);
+  const problem = `${what}: the answer has Content-Encoding ${quoted(encoding)}`;
+  if (decompress === undefined) throw new FaucetError('NOT_SUPPORTED', `${problem}, which is not supported`);
+  return decompress(bytes, { maxOutputLength: LIMITS.responseBytes }).catch((thrown: unknown) => {
+    if (systemCodeOf(thrown) === 'ERR_BUFFER_TOO_LARGE') throw tooLarge(what);
+    throw new FaucetError('BAD_INPUT', `${problem}, but is damaged: ${messageOf(thrown)}`, {
+      retryable: true,
+    });
+  });
+}
+
+function tooLarge(what: string): FaucetError {
+  const limit = `${LIMITS.responseBytes / 2 ** 20} MiB`;
+  return new FaucetError('LIMIT_EXCEEDED', `${what}: the answer is over the limit of ${limit}`, {
+    hint: 'Ask for smaller pages, or download it and use the json source, which reads files of any size.',
+  });
+}
+
+function connectionError(what: string, thrown: unknown): FaucetError {
+  const code = systemCodeOf(thrown) ?? '';
+  const isTls = TLS_FAULT.test(code);
+  return new FaucetError('CONNECTION_FAILED', `${what}: ${messageOf(thrown)}`, {
+    hint: isTls
+      ? 'Check that the server speaks TLS. For a private certificate authority, set NODE_EXTRA_CA_CERTS.'
+      : 'Check the URL, and that the server is running.',
+    retryable: !isTls && code !== 'UND_ERR_INVALID_ARG',
+    kind: /TIMEOUT|TIMEDOUT/.test(code) ? 'timeout' : 'connection',
+    cause: thrown,
+  });
+}

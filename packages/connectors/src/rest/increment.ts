@@ -1,0 +1,142 @@
+import { hash } from 'node:crypto';
+import {
+  type Batch,
+  type Cell,
+  counted,
+  didYouMean,
+  FaucetError,
+  findColumn,
+  quoted,
+  recordAt,
+  takeRows,
+  valueKey,
+} from '@faucet/core';
+import type { Mark } from './bookmark.ts';
+import type { RestOptions } from './options.ts';
+import type { Page } from './page.ts';
+import { scalarAt } from './paging.ts';
+import { compareRanks, type Rank, rankOf } from './rank.ts';
+
+const DIGEST_CHARACTERS = 16;
+
+/** The largest key so far, and the records that have it: digests of the fields `key`, or of all if it is empty. */
+interface Peak {
+  readonly rank: Rank;
+  readonly key: readonly string[];
+  readonly ties: string[];
+}
+
+/** One partition's way past its bookmark. Unlike a query's rows, its records come in any order. */
+export class Increment {
+  readonly #field: string;
+  /** Records below it are old. So are those at it, if they are in `#timesGiven` or there is no such list. */
+  readonly #floor: Rank | undefined;
+  readonly #timesGiven: Map<string, number> | undefined;
+  #peak: Peak | undefined;
+  #advancedTo: Cell;
+  #keyed = 0;
+  #keyless = 0;
+  #unordered = 0;
+  #otherNames: readonly string[] = [];
+
+  constructor(
+    private readonly options: RestOptions,
+    private readonly saved: Mark | undefined,
+  ) {
+    this.#field = options.replication_key!;
+    // What the server advances need not be a value of the key at all.
+    const start =
+      options.replication_bind?.advance_from === undefined ? options.start_replication_value : undefined;
+    this.#floor = rankOf(saved?.largest ?? start);
+    if (saved?.largest === undefined) return;
+    this.#peak = { rank: this.#floor!, key: saved.key, ties: [...saved.ties] };
+    this.#timesGiven = new Map();
+    for (const digest of saved.ties) this.#timesGiven.set(digest, (this.#timesGiven.get(digest) ?? 0) + 1);
+  }
+
+  /** What to tell the server. */
+  get position(): Cell {
+    const { saved, options } = this;
+    const own = options.replication_bind?.advance_from === undefined ? saved?.largest : saved?.position;
+    return own ?? options.start_replication_value;
+  }
+
+  /** The page's new records. */
+  take(page: Page): Batch[] {
+    const path = this.options.replication_bind?.advance_from;
+    if (path !== undefined) this.#advancedTo = scalarAt(page, path) ?? this.#advancedTo;
+    return page.batches.map((batch) => this.#newRows(batch)).filter(({ rowCount }) => rowCount > 0);
+  }
+
+  /** Where the next run starts. After only some of the pages, that is where this one did: any of the others may hold older records. */
+  finish(hasReadAll: boolean, warn: (message: string) => void): Mark | undefined {
+    const field = quoted(this.#field);
+    if (this.#keyless > 0 && this.#keyed === 0) {
+      throw new FaucetError('BAD_INPUT', `no record has the replication_key ${field}`, {
+        hint: didYouMean(this.#field, this.#otherNames) ?? 'It must be a top-level field.',
+      });
+    }
+    if (this.#keyless > 0) warn(`left out ${counted(this.#keyless, 'record')} with no ${field}`);
+    if (this.#unordered > 0)
+      warn(
+        `every run takes the ${counted(this.#unordered, 'record')} whose ${field} is null or of another type than the bookmark`,
+      );
+    if (!hasReadAll) {
+      warn('max_pages left pages unread, so the bookmark stays where it was');
+      return this.saved;
+    }
+    const position = rankOf(this.#advancedTo)?.value ?? this.saved?.position;
+    if (this.#peak === undefined && position === undefined) return undefined;
+    return {
+      largest: this.#peak?.rank.value,
+      key: this.#peak?.key ?? [],
+      ties: this.#peak?.ties ?? [],
+      position,
+    };
+  }
+
+  #newRows(batch: Batch): Batch {
+    const cells = findColumn(batch, this.#field)?.cells;
+    if (cells === undefined) this.#otherNames = batch.columns.map(({ field }) => field.name);
+    const rows: number[] = [];
+    let rowsAtPeak: number[] = [];
+    for (let row = 0; row < batch.rowCount; row++) {
+      const cell = cells?.at(row);
+      if (cell === undefined) {
+        this.#keyless++;
+        continue;
+      }
+      this.#keyed++;
+      const rank = rankOf(cell);
+      const toFloor = rank && (this.#floor === undefined ? 1 : compareRanks(rank, this.#floor));
+      if (toFloor === undefined) this.#unordered++;
+      else if (toFloor < 0 || (toFloor === 0 && this.#wasGiven(batch, row))) continue;
+      rows.push(row);
+      const toPeak = rank && (this.#peak === undefined ? 1 : compareRanks(rank, this.#peak.rank));
+      if (toPeak === undefined || toPeak < 0) continue;
+      if (toPeak > 0) {
+        this.#peak = { rank: rank!, key: this.options.primary_keys, ties: [] };
+        rowsAtPeak = [];
+      }
+      rowsAtPeak.push(row);
+    }
+    for (const row of rowsAtPeak) this.#peak!.ties.push(digestOf(batch, row, this.#peak!.key));
+    return rows.length === batch.rowCount ? batch : takeRows(batch, rows);
+  }
+
+  /** Says yes once for each time that the record was given. */
+  #wasGiven(batch: Batch, row: number): boolean {
+    if (this.#timesGiven === undefined) return true;
+    const digest = digestOf(batch, row, this.saved!.key);
+    const left = this.#timesGiven.get(digest) ?? 0;
+    if (left > 0) this.#timesGiven.set(digest, left - 1);
+    return left > 0;
+  }
+}
+
+/** A record that lacks part of its key is told from others by all its fields, or a misspelt key would make all alike. */
+function digestOf(batch: Batch, row: number, key: readonly string[]): string {
+  const values = key.map((name) => findColumn(batch, name)?.cells.at(row) ?? null);
+  const identity = values.length === 0 || values.includes(null) ? recordAt(batch, row) : values;
+  return hash('sha256', valueKey(identity), 'base64url').slice(0, DIGEST_CHARACTERS);
+}

@@ -1,0 +1,31 @@
+import { counted, type ProbeResult, probe } from '@faucet/core';
+import { connect, probeWithHead } from '../http/connect.ts';
+import { paginationOf } from './options.ts';
+import { pagerOf } from './paging.ts';
+import { Pass, type RestSetup } from './pass.ts';
+import { baseRequest, partitionsOf } from './request.ts';
+
+/** Reads the first page of the first partition, unless asking for it could change something. */
+export async function* probeRest(
+  { options, context, shown }: RestSetup,
+  signal: AbortSignal,
+): AsyncGenerator<ProbeResult> {
+  const pager = pagerOf(
+    paginationOf(options),
+    baseRequest(options, partitionsOf(options)[0]!, options.start_replication_value),
+  );
+  const { url } = pager.first;
+  if (options.method !== 'GET' || options.auth?.type === 'oauth2_refresh') {
+    yield* probeWithHead(url, shown, options, context, signal);
+    return;
+  }
+  const client = connect(url, options, { retry: undefined, failure: 'READ_FAILED' }, context);
+  let lacksPath = false;
+  const result = await probe('first page', async () => {
+    const { page, next } = await new Pass(options, client, pager, shown).turn(pager.first, signal);
+    lacksPath = page?.lacksPath ?? false;
+    const sequel = 'reason' in next ? `no next page, because ${next.reason}` : 'a next page';
+    return `${shown} gives ${counted(page?.recordCount ?? 0, 'record')}, and ${sequel}`;
+  }).finally(() => client.close());
+  yield lacksPath ? { ...result, status: 'warn', hint: 'The answer has nothing at records_path.' } : result;
+}

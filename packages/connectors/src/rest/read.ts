@@ -1,0 +1,85 @@
+import { setMaxListeners } from 'node:events';
+import { type Batch, type Bookmark, counted, FaucetError, type ReadOptions, wait } from '@faucet/core';
+import { connect } from '../http/connect.ts';
+import { retryPolicy } from '../http/retry-policy.ts';
+import { Marks } from './bookmark.ts';
+import { Increment } from './increment.ts';
+import { interleave } from './interleave.ts';
+import { DEFAULT_RETRIES, isIncremental, paginationOf } from './options.ts';
+import type { Page } from './page.ts';
+import { pagerOf, type Stop } from './paging.ts';
+import { Pass, type RestSetup } from './pass.ts';
+import { baseRequest, type PageRequest, type Partition, partitionsOf, urlOf } from './request.ts';
+
+interface Harvest extends Pick<Page, 'batches' | 'unfit'> {
+  readonly place: string;
+}
+
+/** Gives every partition's records, and returns the bookmark that follows them. */
+export async function* readRest(
+  { options, context, shown }: RestSetup,
+  cancelled: AbortSignal,
+  { bookmark, reject, resilience }: ReadOptions,
+): AsyncGenerator<Batch, Bookmark | undefined> {
+  const { log } = context;
+  const marks = isIncremental(options) ? new Marks(options, bookmark, log) : undefined;
+  const partitions = partitionsOf(options);
+  const retry = retryPolicy(options, DEFAULT_RETRIES, resilience);
+  const client = connect(urlOf(options, partitions[0]!), options, { retry, failure: 'READ_FAILED' }, context);
+  const ending = new AbortController();
+  const signal = AbortSignal.any([cancelled, ending.signal]);
+  setMaxListeners(0, signal);
+  let requests = 0;
+
+  async function* harvest(partition: Partition, index: number): AsyncGenerator<Harvest> {
+    const label = `${shown}${partitions.length > 1 ? `, partition ${index + 1}` : ''}`;
+    const name = options.name === undefined ? label : `${options.name} (${label})`;
+    const warn = (message: string): void => log.warn(`${name}: ${message}`);
+    const increment = marks && new Increment(options, marks.get(partition));
+    const pager = pagerOf(paginationOf(options), baseRequest(options, partition, increment?.position));
+    const pass = new Pass(options, client, pager, label);
+    let records = 0;
+    let next: PageRequest | Stop = pager.first;
+    while (!('reason' in next) && pass.pageCount !== options.max_pages) {
+      if (requests++ > 0 && options.request_delay > 0) await wait(options.request_delay * 1000, signal);
+      const turn = await pass.turn(next, signal);
+      const { page } = turn;
+      next = turn.next;
+      if (page === undefined) continue;
+      if (page.lacksPath && pass.pageCount === 1) warn('the answer has nothing at records_path');
+      records += page.recordCount;
+      yield { batches: increment?.take(page) ?? page.batches, unfit: page.unfit, place: pass.place };
+    }
+    const reason = 'reason' in next ? next.reason : 'max_pages was reached';
+    log.info(
+      `${name}: ${counted(records, 'record')} in ${counted(pass.pageCount, 'page')}; stopped because ${reason}`,
+      {
+        pages: pass.pageCount,
+        stop_reason: reason,
+      },
+    );
+    marks?.set(partition, increment!.finish('reason' in next, warn));
+  }
+
+  try {
+    let rowsBefore = 0;
+    for await (const { batches, unfit, place } of interleave(
+      partitions.map(harvest),
+      options.partition_concurrency,
+    )) {
+      for (const { problem, text } of unfit) {
+        const error = new FaucetError('BAD_INPUT', `${place}: ${problem}`);
+        if (reject === undefined) throw error;
+        reject(error, text);
+      }
+      for (const batch of batches) {
+        cancelled.throwIfAborted();
+        yield { ...batch, places: { numbers: new Float64Array(batch.rowCount).map(() => ++rowsBefore) } };
+      }
+    }
+    return marks?.bookmark();
+  } finally {
+    ending.abort();
+    await client.close();
+  }
+}

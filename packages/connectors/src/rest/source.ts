@@ -1,0 +1,48 @@
+import {
+  ANY,
+  type Batch,
+  defineSource,
+  emptyBatch,
+  isMap,
+  type ProbeResult,
+  publicUrl,
+  sourceField,
+} from '@faucet/core';
+import { httpAddress, shownUrl } from '../http/naming.ts';
+import { isIncremental, PATH_SLOT, restOptions } from './options.ts';
+
+export const restSource = defineSource({
+  type: 'rest',
+  summary: 'Reads JSON records from an HTTP API, page by page, with every digit kept.',
+  capabilities: { incremental: true, declares: 'nothing', tracesSql: false },
+  options: restOptions,
+  reservedTokens: (_, key) => (key === 'replication_bind' ? ['bookmark'] : []),
+  check: async (options) => (await import('./check.ts')).checkRest(options),
+  create(options, context) {
+    const { base_url, path, schema } = options;
+    const address = httpAddress(base_url, path, context);
+    const setup = { options, context, shown: address.namespace + address.name };
+    const properties = isMap(schema) ? schema.get('properties') : undefined;
+    const declared = emptyBatch(
+      isMap(properties) ? Array.from(properties.keys(), (name) => sourceField(name, ANY)) : [],
+    );
+    return {
+      uri: shownUrl(base_url, context.secrets) + publicUrl(context.secrets.masked(path)),
+      dataset: { ...address, name: address.name.replace(PATH_SLOT, '*') },
+      // Pages come in any order, so no bookmark holds before the last of them.
+      increments: isIncremental(options)
+        ? { checkpointRows: Infinity, repeatsRows: false, runsWithoutState: true }
+        : undefined,
+      async *read(signal, readOptions = {}): AsyncGenerator<Batch> {
+        yield declared;
+        const { readRest } = await import('./read.ts');
+        const bookmark = yield* readRest(setup, signal, readOptions);
+        if (bookmark !== undefined) yield { ...declared, bookmark: () => bookmark };
+      },
+      async *probe(signal): AsyncGenerator<ProbeResult> {
+        const { probeRest } = await import('./probe.ts');
+        yield* probeRest(setup, signal);
+      },
+    };
+  },
+});

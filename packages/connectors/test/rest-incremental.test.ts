@@ -1,0 +1,140 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { startApi } from '../../../test/support/http-api.ts';
+import { readApi } from './rest.ts';
+
+const INCREMENTAL = { replication_method: { type: 'Incremental' }, replication_key: 'at' };
+const at = (id, value) => ({ id, at: value });
+
+/** Each call of the result serves that reply, or those records, to one run that goes on from the one before. */
+async function runs(config = {}) {
+  let [reply, bookmark] = [];
+  const api = await startApi((request) => (typeof reply === 'function' ? reply(request) : reply));
+  return async (served, changes = {}) => {
+    reply = Array.isArray(served) ? { json: served } : served;
+    const read = await readApi(api, { ...INCREMENTAL, ...config, ...changes }, { bookmark });
+    bookmark = read.bookmark ?? bookmark;
+    return { ...read, request: api.requests.at(-1) };
+  };
+}
+
+test('each record comes once, in whatever order it is served and however many tie', async () => {
+  const run = await runs();
+  let series = 0;
+  const steps = fc.array(fc.array(fc.record({ id: fc.nat(1), rise: fc.nat(1) }), { maxLength: 4 }), {
+    maxLength: 4,
+  });
+  await fc.assert(
+    fc.asyncProperty(steps, async (additions) => {
+      const config = { state_key: `series-${series++}` };
+      const all = [];
+      let clock = 0;
+      for (const added of additions) {
+        const fresh = added.map(({ id, rise }) => {
+          clock += rise;
+          return at(id, clock);
+        });
+        all.reverse().push(...fresh);
+        expect((await run(all, config)).lines).toEqual(fresh.map((each) => JSON.stringify(each)));
+      }
+    }),
+    { numRuns: 25 },
+  );
+});
+
+test('ties are remembered when the server leaves them out, and told apart by primary_keys', async () => {
+  const run = await runs({ primary_keys: ['id'] });
+  await run([at(1, 5)]);
+  expect((await run([at(2, 5)])).ids).toEqual([2]);
+  expect((await run([])).bookmark.value).toBe('5');
+  expect((await run([{ ...at(1, 5), link: 'signed anew' }, at(2, 5), at(3, 5)])).ids).toEqual([3]);
+});
+
+test.each([
+  ['9007199254740992', '9007199254740993'],
+  ['"9"', '"10"'],
+  ['"2026-01-01T12:00:00+02:00"', '"2026-01-01T11:00:00Z"'],
+  ['"2026-01-01T10:00:00Z"', '"2026-01-01T10:00:00.000001Z"'],
+  ['"01HA"', '"01HB"'],
+])('%s comes before %s', async (earlier, later) => {
+  const run = await runs();
+  await run({ body: `[{"id":1,"at":${earlier}}]` });
+  const both = { body: `[{"id":2,"at":${later}},{"id":1,"at":${earlier}}]` };
+  expect(await run(both)).toMatchObject({ ids: [2], bookmark: { value: later.replaceAll('"', '') } });
+  expect((await run(both)).ids).toEqual([]);
+});
+
+test('start_replication_value is exclusive, and a bookmark wins over it', async () => {
+  const run = await runs({ start_replication_value: '2' });
+  expect((await run([at(1, 1), at(2, 2), at(3, 3)])).ids).toEqual([3]);
+  expect((await run([at(3, 3), at(4, 4)], { start_replication_value: 9 })).ids).toEqual([4]);
+});
+
+test('records with no key are left out and those of another type kept, each with a count', async () => {
+  const run = await runs({ start_replication_value: 5 });
+  const read = await run([{ id: 1 }, at(2, 6), at(3, 'soon'), at(4, null)]);
+  expect(read).toMatchObject({ ids: [2, 3, 4], bookmark: { value: '6' } });
+  expect(read.warnings).toEqual([
+    expect.stringContaining('left out 1 record with no "at"'),
+    expect.stringContaining('the 2 records whose'),
+  ]);
+});
+
+test("a key that no record has, or that is not the bookmark's, fails", async () => {
+  const run = await runs();
+  expect((await run([{ updated_at: 1 }], { replication_key: 'updatedat' })).error.hint).toBe(
+    'Did you mean "updated_at"?',
+  );
+  await run([at(1, 1)]);
+  expect((await run([], { replication_key: 'id' })).error.code).toBe('STATE_INVALID');
+});
+
+test('the bookmark stays when max_pages leaves pages unread', async () => {
+  const run = await runs({ pagination: { type: 'PageNumber', param_name: 'p' } });
+  const newestFirst = ({ query }) => ({ json: [[at(2, 2)], [at(1, 1)], []][query.p - 1] });
+  expect(await run(newestFirst, { max_pages: 1 })).toMatchObject({ ids: [2], bookmark: undefined });
+  expect((await run(newestFirst)).ids).toEqual([2, 1]);
+});
+
+test('a partition that is added later is read from its start', async () => {
+  const run = await runs({ path: '/{org}' });
+  const served = ({ path }) => ({ json: [path === '/a' ? at(1, 9) : at(2, 3)] });
+  await run(served, { partitions: [{ org: 'a' }] });
+  expect(await run(served, { partitions: [{ org: 'b' }, { org: 'a' }] })).toMatchObject({
+    ids: [2],
+    bookmark: { value: '9' },
+  });
+});
+
+const TIME = '2026-03-01T00:30:00.25+01:00';
+
+test.each([
+  [{}, TIME, { url: '/items?since=2026-03-01T00%3A30%3A00.25%2B01%3A00' }],
+  [
+    { format: 'iso8601', template: 'gte|${bookmark}' },
+    TIME,
+    { query: { since: 'gte|2026-02-28T23:30:00.250Z' } },
+  ],
+  [{ format: 'date', into: 'header' }, TIME, { headers: { since: '2026-02-28' } }],
+  [{ format: 'epoch_ms', into: 'body' }, TIME, { text: '{"since":1772321400250}' }],
+  [{ format: 'epoch_s' }, 1772321400250, { query: { since: '1772321400' } }],
+  [{ format: 'iso8601' }, 1772321400, { query: { since: '2026-02-28T23:30:00Z' } }],
+])('replication_bind %j sends %j', async (bind, value, sent) => {
+  const run = await runs({ method: 'POST', replication_bind: { name: 'since', ...bind } });
+  expect(JSON.stringify((await run([at(1, value)])).request)).not.toContain('since');
+  expect((await run([])).request).toMatchObject(sent);
+});
+
+test('advance_from gives what is sent next, here in the path', async () => {
+  const replication_bind = { name: 'sync', into: 'path', advance_from: 'sync' };
+  const run = await runs({
+    path: '/changes/{sync}',
+    records_path: 'items',
+    start_replication_value: 'zero',
+    replication_bind,
+  });
+  const first = await run({ json: { items: [at(1, 'a')], sync: 'x/y' } });
+  expect(first).toMatchObject({ ids: [1], request: { url: '/changes/zero' }, bookmark: { value: 'x/y' } });
+  const second = await run({ json: { items: [at(1, 'a'), at(2, 'b')] } });
+  expect(second).toMatchObject({ ids: [2], request: { url: '/changes/x%2Fy' }, bookmark: { value: 'x/y' } });
+});
