@@ -40,7 +40,7 @@ export interface Services {
   readonly secrecy: Secrecy;
   readonly faults: FaultLog;
   /** The top-level `auth` block, as written. */
-  readonly providers: Node | undefined;
+  readonly providers?: Node;
 }
 
 type ShapeOf<Kind> = Extract<Shape, { kind: Kind }>;
