@@ -23,7 +23,7 @@ export default async function s3(
     ...variables,
     ...command,
   ];
-  const shell = (script: string): string[] => withEnv(['bash', '-o', 'pipefail', '-c', script]);
+  const shell = (script: string): string[] => withEnv(['bash', '--norc', '-o', 'pipefail', '-c', script]);
   const run = (script: string): string =>
     execFileSync('env', shell(script), { cwd: bench.folder, encoding: 'utf8' });
   const convert = (from: string, to: string): string =>

@@ -3,6 +3,7 @@ import {
   defineSink,
   fileAddress,
   type OptionFault,
+  type OptionType,
   option,
   type ProbeResult,
   probe,
@@ -10,6 +11,9 @@ import {
 } from '@faucet/core';
 import { fileError } from '../files/file-errors.ts';
 import { realTarget } from '../files/output-path.ts';
+import { faultsUnder } from '../s3/format-option.ts';
+import { bucketOptions, checkLocation, prefixOption } from '../s3/location.ts';
+import { parquetObjectSink } from '../s3/parquet.ts';
 import { checkWriteOptions, type WriteSettings, writeOptions } from './options.ts';
 import { checkDestination, isOneFile, openLocalFiles } from './write/local-files.ts';
 
@@ -21,9 +25,31 @@ const destinationOption = option
         .syntax('path')
         .example('out/orders.parquet'),
     },
+    s3: {
+      ...bucketOptions,
+      prefix: prefixOption('What each key starts with. A UUID and .parquet follow.').default(''),
+      allow_http: option.boolean('Take an endpoint_url that is not https.').default(false),
+    },
   })
-  .unsupported('s3')
   .example({ type: 'local_path', path: 'out/orders.parquet' });
+
+/** The most requests at once. */
+const S3_CONCURRENCY = 10;
+
+function checkPlace(
+  destination: OptionType<typeof destinationOption>,
+  settings: WriteSettings,
+): OptionFault[] {
+  if (destination.type === 'local_path') return checkPath(destination.path, settings);
+  const faults = checkLocation(destination);
+  if (!destination.allow_http && /^http:/i.test(destination.endpoint_url ?? ''))
+    faults.push({
+      path: ['endpoint_url'],
+      message: 'is not encrypted',
+      hint: 'Use https, or set allow_http: true.',
+    });
+  return faultsUnder('destination', faults);
+}
 
 function checkPath(path: string, settings: WriteSettings): OptionFault[] {
   const faults = checkLocalPath('path', path);
@@ -47,8 +73,12 @@ export const parquetSink = defineSink({
   summary: 'Writes a Parquet file, or adds files to a folder.',
   capabilities: { canRollBack: true, exactlyOnce: false, columns: 'fixed' },
   options: option.object('', { destination: destinationOption, ...writeOptions }),
-  check: (options) => [...checkPath(options.destination.path, options), ...checkWriteOptions(options)],
+  check: (options) => [...checkPlace(options.destination, options), ...checkWriteOptions(options)],
   async create(options, context) {
+    if (options.destination.type === 's3') {
+      const place = { ...options.destination, extension: '.parquet', concurrency: S3_CONCURRENCY };
+      return parquetObjectSink(place, options, context);
+    }
     const { path } = options.destination;
     const replaces = isOneFile(path);
     const fail = (thrown: unknown): never => {

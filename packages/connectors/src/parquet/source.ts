@@ -10,6 +10,10 @@ import {
   type ReadOptions,
 } from '@faucet/core';
 import { realPaths, STDIN } from '../files/input-files.ts';
+import { faultsUnder } from '../s3/format-option.ts';
+import { bucketOptions, checkLocation, prefixOption } from '../s3/location.ts';
+import { objectSource } from '../s3/object-source.ts';
+import { parquetObjects } from '../s3/parquet.ts';
 import { checkReadOptions, readOptions } from './options.ts';
 import { listFiles, readLocalFile } from './read/local-files.ts';
 
@@ -19,8 +23,12 @@ const locationOption = option
       path: option.string('A file, or a folder of .parquet files.').syntax('glob').example('orders.parquet'),
     },
     glob: { pattern: option.string('Read in name order.').syntax('glob').example('data/*.parquet') },
+    s3: {
+      ...bucketOptions,
+      key: option.string('One object.').syntax('path').optional().example('orders.parquet'),
+      prefix: prefixOption('Instead of key: the objects whose keys start with this.').optional(),
+    },
   })
-  .unsupported('s3')
   .example({ type: 'local_path', path: 'orders.parquet' });
 
 export const parquetSource = defineSource({
@@ -30,6 +38,16 @@ export const parquetSource = defineSource({
   options: option.object('', { source: locationOption, ...readOptions }),
   check(options) {
     const { source } = options;
+    if (source.type === 's3') {
+      const faults = checkLocation(source);
+      if ((source.key === undefined) === (source.prefix === undefined))
+        faults.push({
+          path: [],
+          message: 'needs either key or prefix',
+          hint: 'For a whole bucket, write prefix: "".',
+        });
+      return [...faultsUnder('source', faults), ...checkReadOptions(options)];
+    }
     const [key, path] = source.type === 'glob' ? ['pattern', source.pattern] : ['path', source.path];
     const faults = checkLocalPath(key, path);
     if (path === STDIN)
@@ -37,6 +55,15 @@ export const parquetSource = defineSource({
     return [...faults.map((fault) => ({ ...fault, path: ['source', key] })), ...checkReadOptions(options)];
   },
   create(options, context) {
+    if (options.source.type === 's3') {
+      const selection = {
+        ...options.source,
+        concurrency: options.concurrency,
+        verify_length: true,
+        verify_checksum: false,
+      };
+      return objectSource(selection, context, parquetObjects(options));
+    }
     const path = options.source.type === 'glob' ? options.source.pattern : options.source.path;
 
     async function readFirstRows(signal: AbortSignal): Promise<string> {

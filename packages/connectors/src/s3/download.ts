@@ -1,5 +1,4 @@
-import type { Readable } from 'node:stream';
-import { addAbortSignal } from 'node:stream';
+import { addAbortSignal, type Readable } from 'node:stream';
 import { GetObjectCommand } from '@aws-sdk/client-s3';
 import { counted, FaucetError, grouped, messageOf } from '@faucet/core';
 import { CHUNK_BYTES } from '../files/input-files.ts';
@@ -81,4 +80,11 @@ export async function* inChunks(pieces: AsyncIterable<Buffer>): AsyncGenerator<B
     yield Buffer.concat(held.splice(0));
   }
   if (heldBytes > 0) yield Buffer.concat(held);
+}
+
+export async function readRange(what: Download, start: number, end: number): Promise<Buffer> {
+  const bytes = Buffer.allocUnsafeSlow(end - start);
+  let filled = 0;
+  for await (const piece of download(what, start, end)) filled += piece.copy(bytes, filled);
+  return bytes;
 }

@@ -13,12 +13,10 @@ import { type ByteOutput, StreamOutput } from '../files/byte-output.ts';
 import { Bucket } from './bucket.ts';
 import { isAccessDenied } from './errors.ts';
 import { listPage } from './listing.ts';
-import type { ObjectTarget } from './object-sink.ts';
+import { FULL_OBJECT_BYTES, type ObjectTarget } from './object-sink.ts';
 import { PART_BYTES, PartQueue } from './part-queue.ts';
 import { Upload } from './upload.ts';
 
-/** S3 takes 10,000. The rest is room for what a writer still holds when it is told to stop. */
-const PARTS_IN_FULL_OBJECT = 9000;
 const CLEANUP_TIMEOUT_MS = 10_000;
 
 /** The object being written, or the last one, with its bytes that are not yet in a part. */
@@ -58,9 +56,13 @@ export class ObjectLoad {
     );
   }
 
+  get name(): string {
+    return this.bucket.placeOf(this.target.prefix);
+  }
+
   /** The object being written is near the most parts that S3 takes, so another should follow. */
   get isObjectFull(): boolean {
-    return (this.#tail?.upload.partCount ?? 0) >= PARTS_IN_FULL_OBJECT;
+    return (this.#tail?.upload.partCount ?? 0) * PART_BYTES >= FULL_OBJECT_BYTES;
   }
 
   /** Starts the next object. The output of the one before must have been committed, which only ends its bytes. */
@@ -150,9 +152,8 @@ export class ObjectLoad {
   async #dropParts(): Promise<void> {
     const [failure] = await this.#cleanUp((upload, signal) => upload.dropParts(signal));
     if (failure === undefined) return;
-    const place = this.bucket.placeOf(this.target.prefix);
     this.bucket.log.warn(
-      `unfinished uploads may be left under ${place}, and take up storage: ${messageOf(failure)}`,
+      `unfinished uploads may be left under ${this.name}, and take up storage: ${messageOf(failure)}`,
     );
   }
 

@@ -1,6 +1,10 @@
 import type { ComponentContext, ProbeResult, Sink, SinkWriter } from '@faucet/core';
 import type { ObjectLoad } from './load.ts';
 import { type BucketOptions, basicUri, destinationId } from './location.ts';
+import { PART_BYTES } from './part-queue.ts';
+
+/** 9,000 parts, of the 10,000 that S3 takes. The rest is room for what a writer still holds by then. */
+export const FULL_OBJECT_BYTES = 9000 * PART_BYTES;
 
 /** Where new objects go, and what they are called: `<prefix><uuid><extension>`. */
 export interface ObjectTarget extends BucketOptions {

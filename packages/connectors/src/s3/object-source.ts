@@ -32,8 +32,8 @@ export interface ObjectInput {
 }
 
 export interface ObjectFormat {
-  /** Whether an object of no bytes is a record. If not, it is passed over. */
-  readonly readsEmpty?: boolean;
+  /** Whether a listed object is no part of the data. */
+  skips(object: Pick<ObjectInput, 'key' | 'size'>, prefix: string): boolean;
   /** Its first batch is the empty one that declares the object's fields. */
   read(object: ObjectInput, reject: ReadOptions['reject']): AsyncIterable<Batch>;
 }

@@ -3,7 +3,7 @@ import type { Upload } from './upload.ts';
 
 /** The least that S3 takes, but for an object's last part. */
 export const PART_BYTES = 5 * 1024 * 1024;
-const MOST_BYTES_UNDER_WAY = 4 * PART_BYTES;
+const MOST_BYTES_UNDER_WAY = 3 * PART_BYTES;
 /** A part that is cut off may still be stored after its upload is aborted, so it first gets time to arrive. */
 const GRACE_MS = 3000;
 

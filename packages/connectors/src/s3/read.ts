@@ -5,7 +5,7 @@ import { type Compression, checkCompression } from '../files/compression.ts';
 import { CHUNK_BYTES, decompressed } from '../files/input-files.ts';
 import { Bucket } from './bucket.ts';
 import { storedChecksum, verified } from './checksum.ts';
-import { type Download, download, inChunks } from './download.ts';
+import { type Download, download, inChunks, readRange } from './download.ts';
 import { findObject, listObjects, type StoredObject } from './listing.ts';
 import type { ObjectFormat, ObjectInput, ObjectSelection } from './object-source.ts';
 
@@ -28,8 +28,7 @@ export async function* readObjects(
   let count = 0;
   try {
     for await (const object of reader.objects()) {
-      // Such as the _SUCCESS that Spark leaves.
-      if (object.size === 0 && !format.readsEmpty) continue;
+      if (selection.key === undefined && format.skips(object, selection.prefix ?? '')) continue;
       ahead.push(reader.open(object));
       if (ahead.length >= Math.min(selection.concurrency, MOST_OBJECTS_AHEAD))
         yield* format.read(ahead.shift()!, reject);
@@ -78,7 +77,7 @@ class ObjectReader {
         // A checksum says nothing of a range.
         if (selection.verify_checksum) checked ??= drain(this.#bytes(what));
         await checked;
-        return joined(download(what, start, Math.min(end, object.size)));
+        return readRange(what, start, end);
       },
     };
   }

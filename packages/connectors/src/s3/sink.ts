@@ -5,14 +5,19 @@ import { checkCompression, compressionOption, isGzip } from '../files/compressio
 import { encodedDataset } from '../files/sink-dataset.ts';
 import type { RecordEncoder } from '../files/text-writer.ts';
 import { JSON_LINES } from '../json/encoder.ts';
+import { checkWriteOptions, writeOptions } from '../parquet/options.ts';
 import { rowsPerWriteOption } from '../shared/options.ts';
 import { faultsUnder, formatOption } from './format-option.ts';
 import { bucketOptions, checkLocation, prefixOption, s3Address } from './location.ts';
 import { objectSink } from './object-sink.ts';
+import { parquetObjectSink } from './parquet.ts';
+
+// The sink has keys of its own for these two.
+const { batch_size, max_rows_per_file, ...parquetOptions } = writeOptions;
 
 const objectFormat = formatOption(
   "A format's name, or its type and keys.",
-  option.tagged('', { json_lines: {}, csv: csvWriteOptions }),
+  option.tagged('', { json_lines: {}, csv: csvWriteOptions, parquet: parquetOptions }),
 );
 
 const FILE_TYPES = {
@@ -48,6 +53,18 @@ export const s3Sink = defineSink({
   check: (given) => [...checkLocation(given), ...checkFormat(given)],
   create(given, context) {
     const format = objectFormat.resolve(given.format);
+    if (format.type === 'parquet') {
+      const settings = {
+        ...format,
+        batch_size: given.batch_size,
+        max_rows_per_file: given.max_records_per_file,
+      };
+      return parquetObjectSink(
+        { ...given, extension: given.file_extension ?? '.parquet' },
+        settings,
+        context,
+      );
+    }
     const fileType = FILE_TYPES[format.type];
     const extension =
       given.file_extension ?? `${fileType.extension}${given.compression === 'gzip' ? '.gz' : ''}`;
@@ -74,6 +91,13 @@ export const s3Sink = defineSink({
 
 function checkFormat({ format: given, file_extension = '', compression }: Options): OptionFault[] {
   const format = objectFormat.resolve(given);
+  if (format.type === 'parquet') {
+    const faults = faultsUnder('format', checkWriteOptions({ ...format, max_rows_per_file: undefined }));
+    if (!isGzip(file_extension, compression)) return faults;
+    const path = [compression === 'gzip' ? 'compression' : 'file_extension'];
+    const hint = 'It compresses its own pages: write format: {type: parquet, compression: gzip}.';
+    return [...faults, { path, message: 'would gzip a whole Parquet file', hint }];
+  }
   return [
     ...checkCompression({ path: file_extension, compression }).map((fault) => ({
       ...fault,

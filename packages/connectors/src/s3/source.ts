@@ -6,10 +6,12 @@ import { asUtf8, checkEncoding } from '../files/text-encoding.ts';
 import { JsonDocumentScanner } from '../json/document-scanner.ts';
 import { JsonLinesScanner } from '../json/lines-scanner.ts';
 import { checkRecordsPath, parseRecordsPath, recordsPathOption } from '../json/records-path.ts';
+import { checkReadOptions, readOptions } from '../parquet/options.ts';
 import { scanBatches } from '../shared/scan-batches.ts';
 import { faultsUnder, formatOption } from './format-option.ts';
 import { bucketOptions, checkLocation, prefixOption } from './location.ts';
 import { type ObjectFormat, type ObjectInput, objectSource } from './object-source.ts';
+import { parquetObjects } from './parquet.ts';
 import { RAW_TEXT_FIELDS, RawTextScanner } from './raw-text.ts';
 
 const fileFormat = formatOption(
@@ -19,6 +21,7 @@ const fileFormat = formatOption(
     json_array: { records_path: recordsPathOption },
     csv: csvReadOptions,
     raw_text: {},
+    parquet: { columns: readOptions.columns },
   }),
 );
 
@@ -42,7 +45,7 @@ type Options = OptionType<typeof options>;
 export const s3Source = defineSource({
   type: 's3',
   summary: 'Reads the objects under a prefix, from S3 or a server with its API.',
-  capabilities: { incremental: false, declares: 'names', tracesSql: false },
+  capabilities: { incremental: false, declares: 'types', tracesSql: false },
   options,
   check: (given) => [...checkLocation(given), ...checkEncoding(given.encoding), ...checkFormat(given)],
   create: (given, context) => objectSource(given, context, objectFormat(given, context)),
@@ -50,10 +53,21 @@ export const s3Source = defineSource({
 
 function checkFormat(given: Options): OptionFault[] {
   const format = fileFormat.resolve(given.file_format);
-  if (format.type === 'csv') return faultsUnder('file_format', checkDialect(format.delimiter, format.quote));
-  return format.type === 'json_array'
-    ? faultsUnder('file_format', checkRecordsPath(format.records_path))
-    : [];
+  switch (format.type) {
+    case 'csv':
+      return faultsUnder('file_format', checkDialect(format.delimiter, format.quote));
+    case 'json_array':
+      return faultsUnder('file_format', checkRecordsPath(format.records_path));
+    case 'parquet':
+      return [
+        ...faultsUnder('file_format', checkReadOptions({ ...given, ...format })),
+        ...(['compression', 'encoding', 'max_record_bytes'] as const)
+          .filter((key) => given[key] !== 'none' && given[key] !== fileSourceOptions[key].shape.default)
+          .map((key) => ({ path: [key], message: 'does not apply to Parquet', hint: 'Leave it out.' })),
+      ];
+    default:
+      return [];
+  }
 }
 
 function objectFormat(given: Options, { log }: ComponentContext): ObjectFormat {
@@ -61,6 +75,8 @@ function objectFormat(given: Options, { log }: ComponentContext): ObjectFormat {
   const textOf = (object: ObjectInput): AsyncIterable<Buffer> =>
     asUtf8(object.chunks(given.compression), given.encoding);
   const scannedBy = (scanner: FileFormat): ObjectFormat => ({
+    // Such as the _SUCCESS that Spark leaves.
+    skips: ({ size }) => size === 0,
     read: (object, reject) =>
       scanBatches(withLastLineEnded(textOf(object)), scanner(object.name, reject), given),
   });
@@ -73,9 +89,11 @@ function objectFormat(given: Options, { log }: ComponentContext): ObjectFormat {
     }
     case 'csv':
       return scannedBy(csvFormat({ ...given, ...format }, log));
+    case 'parquet':
+      return parquetObjects({ ...given, ...format });
     case 'raw_text':
       return {
-        readsEmpty: true,
+        skips: () => false,
         async *read(object) {
           yield RAW_TEXT_FIELDS;
           yield* scanBatches(textOf(object), new RawTextScanner(object.name, object.key, given), given);

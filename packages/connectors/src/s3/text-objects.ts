@@ -58,7 +58,7 @@ export class TextObjects implements SinkWriter {
       heading: () => this.#first!.heading,
       encode: (batch, out) => this.encoder.encode(batch, out),
     };
-    this.#object ??= new TextWriter('an S3 object', encoder, await this.load.next(), this.signal);
+    this.#object ??= new TextWriter(this.load.name, encoder, await this.load.next(), this.signal);
     const stored = await this.#object.write(rows);
     this.#rowsInObject += rows.rowCount;
     if (this.#rowsInObject === this.rowsPerObject) await this.#endObject();

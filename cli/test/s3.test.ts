@@ -1,0 +1,37 @@
+// What needs a server is in test/interop.
+import { expect, test } from 'vitest';
+import { createComponent } from '../../test/support/batches.ts';
+import { use } from '../../test/support/cli.ts';
+import { configured } from '../../test/support/in-process.ts';
+
+const PLACE = { bucket: 'lake', prefix: 'a/', endpoint_url: 'http://127.0.0.1:9000' };
+const s3 = (config) => use('s3', { ...PLACE, ...config });
+
+test.each([
+  ['source', s3({ bucket: 's3://lake' }), 'bucket'],
+  ['sink', s3({ prefix: 's3://lake/a' }), 'prefix'],
+  ['sink', s3({ endpoint_url: 'localhost:9000' }), 'endpoint_url'],
+  ['source', s3({ file_format: { type: 'csv', delimiter: 'ab' } }), 'file_format.delimiter'],
+  ['source', s3({ file_format: { type: 'json_array', records_path: '$..a' } }), 'file_format.records_path'],
+  ['source', s3({ file_format: 'parquet', encoding: 'latin1' }), 'encoding'],
+  ['sink', s3({ format: 'parquet', compression: 'gzip' }), 'compression'],
+  ['sink', s3({ format: { type: 'parquet', column_types: { a: 'big' } } }), 'format.column_types.a'],
+  ['sink', s3({ file_extension: '.jsonl.zst' }), 'file_extension'],
+  ['source', use('parquet', { source: { type: 's3', ...PLACE, key: 'a' } }), 'source'],
+  ['source', use('parquet', { source: { type: 's3', bucket: 'lake' } }), 'source'],
+  ['sink', use('parquet', { destination: { type: 's3', ...PLACE } }), 'destination.endpoint_url'],
+])('the %s %j is refused at %s', async (kind, given, key) => {
+  const { definition, options } = configured(kind, given);
+  expect((await definition.check(options)).map(({ path }) => path.join('.'))).toEqual([key]);
+});
+
+test.each([
+  ['source', undefined, 's3://lake', '/'],
+  ['sink', '', 's3://lake/', '/'],
+  ['source', 'a/b/', 's3://lake/a/b/', 'a/b'],
+  ['sink', '/a/b-', 's3://lake//a/b-', 'a/b-'],
+])('the %s with the prefix %j is named %s, and in full lineage %s', async (kind, prefix, uri, name) => {
+  const { definition } = configured(kind, s3());
+  const made = await createComponent(definition, { ...PLACE, prefix });
+  expect(made).toMatchObject({ uri, dataset: { namespace: 's3://lake', name } });
+});

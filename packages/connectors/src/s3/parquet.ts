@@ -1,0 +1,61 @@
+import type { ComponentContext, Sink } from '@faucet/core';
+import type { ByteOutput } from '../files/byte-output.ts';
+import type { ReadSettings, WriteSettings } from '../parquet/options.ts';
+import type { FileSeries } from '../parquet/write/file-series.ts';
+import type { ObjectLoad } from './load.ts';
+import { s3Address } from './location.ts';
+import { FULL_OBJECT_BYTES, type ObjectTarget, objectSink } from './object-sink.ts';
+import type { ObjectFormat } from './object-source.ts';
+
+/** Spark and Hive keep their notes and unfinished work under such names. One with `=` is a partition. */
+const NOT_DATA = /\/[_.][^/=]*(\/|$)/;
+
+export function parquetObjects(settings: ReadSettings): ObjectFormat {
+  return {
+    skips: ({ key, size }, prefix) => size === 0 || NOT_DATA.test(`/${key}`.slice(prefix.length)),
+    async *read(object, reject) {
+      const { readParquet } = await import('../parquet/read/read-file.ts');
+      yield* readParquet(object, settings, object.signal, reject);
+    },
+  };
+}
+
+export function parquetObjectSink(
+  place: Omit<ObjectTarget, 'contentType' | 'compress'>,
+  given: WriteSettings & { readonly batch_size: number },
+  context: ComponentContext,
+): Omit<Sink, 'canRollBack'> {
+  const target = { ...place, contentType: 'application/vnd.apache.parquet', compress: false };
+  const settings = {
+    ...given,
+    max_bytes_per_file: Math.min(given.max_bytes_per_file ?? Infinity, FULL_OBJECT_BYTES),
+  };
+  return {
+    ...objectSink(target, context, async (load, signal) => {
+      const { ParquetWriter } = await import('../parquet/write/parquet-writer.ts');
+      return ParquetWriter.open(async () => seriesOf(load), settings, context.log, signal);
+    }),
+    dataset: {
+      ...s3Address(place.bucket, place.prefix, context),
+      plan: (fields) => fields.map((field) => ({ field })),
+    },
+    rowsPerWrite: given.batch_size,
+    // Each commit would make a small object, with columns inferred afresh.
+    commitsOnce: true,
+  };
+}
+
+function seriesOf(load: ObjectLoad): FileSeries {
+  let last: ByteOutput;
+  return {
+    name: load.name,
+    writesEmptyFile: false,
+    async open() {
+      last = await load.next();
+      return last;
+    },
+    close: () => last.commit(),
+    commit: () => load.commit(),
+    abort: () => load.abort(),
+  };
+}
