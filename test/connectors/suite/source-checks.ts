@@ -108,12 +108,10 @@ export function checkSource({ harness, capabilities, open, isThorough }) {
       tracesSql: instance.dataset.sql !== undefined,
     };
     // One variant may do less than another.
-    const least =
-      harness.variant === undefined
-        ? capabilities
-        : { incremental: false, declares: 'nothing', tracesSql: false };
+    const lesser =
+      harness.variant === undefined ? [] : [false, 'nothing', capabilities.declares === 'types' && 'names'];
     for (const [name, value] of Object.entries(found))
-      expect([capabilities[name], least[name]], name).toContain(value);
+      expect([capabilities[name], ...lesser], name).toContain(value);
   });
 
   test.runIf(capabilities.incremental)(
