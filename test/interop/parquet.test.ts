@@ -1,36 +1,10 @@
-import { execFileSync } from 'node:child_process';
-import { beforeAll, describe, expect, inject, test } from 'vitest';
-import { installPython, pythonIn } from '../../scripts/services/python.ts';
+import { describe, expect, inject, test } from 'vitest';
 import { project } from '../support/cli.ts';
 import { move, moveAll } from '../support/in-process.ts';
 import { fromParquet, parquetFolder, toParquet } from '../support/parquet.ts';
+import { usePython } from '../support/parquet-peers.ts';
 
-const PRELUDE = `
-import duckdb, json, uuid, pyarrow as pa, pyarrow.parquet as pq
-from datetime import *
-from decimal import Decimal
-db = duckdb.connect(config={'autoinstall_known_extensions': False, 'autoload_known_extensions': False})
-def show(value): print(json.dumps(value, default=str))
-`;
-
-let interpreter;
-beforeAll(async () => {
-  interpreter = pythonIn(await installPython('parquet'));
-}, 600_000);
-
-/** Runs the script in the folder, and gives what it showed. */
-function python({ folder }, script) {
-  const options = {
-    cwd: folder,
-    encoding: 'utf8',
-    input: PRELUDE + script,
-    env: { ...process.env, TZ: 'UTC' },
-  };
-  return execFileSync(interpreter, ['-'], options)
-    .split('\n')
-    .slice(0, -1)
-    .map((line) => JSON.parse(line));
-}
+const python = usePython();
 
 /** Each column: its Arrow array, and the JSON that faucet must make of it. A null follows the values. */
 const ARROW_COLUMNS = {

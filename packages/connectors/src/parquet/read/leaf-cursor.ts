@@ -3,27 +3,26 @@ import type { Value } from '@faucet/core';
 import type { ColumnMetaData, SchemaTree } from 'hyparquet';
 import { parquetHeader } from 'hyparquet/src/column.js';
 import { DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
-import { decompressPage, readDataPage, readDataPageV2 } from 'hyparquet/src/datapage.js';
-import { readPlain } from 'hyparquet/src/plain.js';
 import type { ColumnDecoder, DataReader, PageHeader } from 'hyparquet/src/types.js';
-import { stretchOf } from '../../codecs/codec.ts';
+import { asBuffer, stretchOf } from '../../codecs/codec.ts';
 import type { Decompress } from '../codecs.ts';
 import type { LeafValues, Reading } from './leaf-values.ts';
+import { ByteValues, decodeData, decodeDictionary, readerOf, type StoredValues } from './pages.ts';
 
 /** A larger dictionary is mostly values that come once, which are not worth keeping converted. */
-const MOST_CACHED_VALUES = 16 * 1024;
+const MOST_CACHED_VALUES = 4096;
 
 /** Steps through the entries of one leaf column, with one page decoded at a time. */
 export class LeafCursor {
   #chunk: DataReader = readerOf(new Uint8Array());
   #decoder!: ColumnDecoder;
   #entriesAfterPage = 0;
-  #dictionary: ArrayLike<unknown> = [];
+  #dictionary: StoredValues = [];
   #converted: (Value | undefined)[] = [];
 
   #definitions: ArrayLike<number> = [];
   #repetitions: ArrayLike<number> = [];
-  #stored: ArrayLike<unknown> = [];
+  #stored: StoredValues = [];
   #isIndexed = false;
   #entryCount = 0;
   #entry = 0;
@@ -86,19 +85,28 @@ export class LeafCursor {
 
   take(): Value {
     this.skip();
-    const stored = this.#stored[this.#value++];
-    return this.#isIndexed ? this.#lookUp(stored as number) : this.#convert(stored);
+    const index = this.#value++;
+    return this.#isIndexed
+      ? this.#lookUp((this.#stored as ArrayLike<number>)[index]!)
+      : this.#convert(this.#stored, index);
   }
 
-  #convert(stored: unknown): Value {
-    if (stored === undefined) throw new Error('A value is missing from its page or dictionary.');
-    return this.values.convert(stored as never);
+  #convert(stored: StoredValues, index: number): Value {
+    if (!(index >= 0 && index < stored.length))
+      throw new Error('A value is missing from its page or dictionary.');
+    const { convert } = this.values;
+    if (stored instanceof ByteValues)
+      return convert(stored.bytes as never, stored.start(index), stored.end(index));
+    const one = stored[index];
+    return one instanceof Uint8Array
+      ? convert(asBuffer(one) as never, 0, one.length)
+      : convert(one as never, 0, 0);
   }
 
   #lookUp(index: number): Value {
     const known = this.#converted[index];
     if (known !== undefined) return known;
-    const value = this.#convert(this.#dictionary[index]);
+    const value = this.#convert(this.#dictionary, index);
     if (index < this.#converted.length && this.reading.problem === undefined) this.#converted[index] = value;
     return value;
   }
@@ -119,24 +127,18 @@ export class LeafCursor {
     } while (this.#entry === this.#entryCount);
   }
 
-  #expand({ uncompressed_page_size }: PageHeader, bytes: Buffer): Uint8Array {
-    return decompressPage(bytes, uncompressed_page_size, this.#decoder.codec, this.#decoder.compressors);
-  }
-
   #loadDictionary(header: PageHeader, bytes: Buffer): void {
-    const { type, element } = this.#decoder;
-    const count = header.dictionary_page_header!.num_values;
-    this.#dictionary = readPlain(readerOf(this.#expand(header, bytes)), type, count, element.type_length);
-    this.#converted = new Array(Math.min(count, MOST_CACHED_VALUES)).fill(undefined);
+    this.#dictionary = decodeDictionary(header, bytes, this.#decoder);
+    this.#converted = new Array(
+      this.#dictionary.length > MOST_CACHED_VALUES ? 0 : this.#dictionary.length,
+    ).fill(undefined);
   }
 
   #loadData(header: PageHeader, bytes: Buffer): void {
     const { num_values, encoding } = (header.data_page_header ?? header.data_page_header_v2)!;
     if (!(num_values >= 0 && num_values <= this.#entriesAfterPage))
       throw new Error('A page has more values than its column.');
-    const page = header.data_page_header
-      ? readDataPage(this.#expand(header, bytes), header.data_page_header, this.#decoder)
-      : readDataPageV2(bytes, header, this.#decoder);
+    const page = decodeData(header, bytes, this.#decoder);
     this.#definitions = page.definitionLevels;
     this.#repetitions = page.repetitionLevels;
     this.#stored = page.dataPage;
@@ -144,8 +146,4 @@ export class LeafCursor {
     this.#entriesAfterPage -= num_values;
     [this.#entryCount, this.#entry, this.#value] = [num_values, 0, 0];
   }
-}
-
-function readerOf(bytes: Uint8Array): DataReader {
-  return { view: new DataView(bytes.buffer, bytes.byteOffset, bytes.length), offset: 0 };
 }

@@ -2,7 +2,6 @@ import { isUtf8 } from 'node:buffer';
 import { JsonReader, JsonSyntaxError, Numeral, type Value } from '@faucet/core';
 import type { SchemaElement, TimeUnit } from 'hyparquet';
 import { parseFloat16 } from 'hyparquet/src/convert.js';
-import { asBuffer } from '../../codecs/codec.ts';
 import type { LeafType, TimeDigits, TimeType } from '../column-type.ts';
 import { shortestFloat } from './floats.ts';
 import { dateText, decimalText, intervalText, timestampSpeller, timeText } from './spelling.ts';
@@ -17,8 +16,8 @@ export interface Reading {
 
 export interface LeafValues {
   readonly type: LeafType;
-  /** From the physical value, whose JavaScript type follows from the column's. */
-  convert(stored: never): Value;
+  /** From the physical value, whose JavaScript type follows from the column's. Bytes are part of a Buffer. */
+  readonly convert: (stored: never, start: number, end: number) => Value;
 }
 
 const DIGITS: Record<TimeUnit, TimeDigits> = { MILLIS: 3, MICROS: 6, NANOS: 9 };
@@ -28,8 +27,6 @@ const NANOS_IN_DAY = 86_400_000_000_000n;
 const END_OF_DAYS = 2 ** 31 - 1;
 const END_OF_TICKS = 2n ** 63n - 1n;
 
-const utf8 = new TextDecoder('utf-8', { ignoreBOM: true });
-
 /** The annotation of an old file is only its converted type, such as `TIMESTAMP_MILLIS`. */
 export function leafValues(element: SchemaElement, reading: Reading): LeafValues {
   const { logical_type: logical, converted_type: converted = '' } = element;
@@ -38,15 +35,27 @@ export function leafValues(element: SchemaElement, reading: Reading): LeafValues
     case 'STRING':
     case 'UTF8':
     case 'ENUM':
-      return { type: { kind: 'string' }, convert: (bytes: Uint8Array) => textIn(bytes, reading) };
+      return {
+        type: { kind: 'string' },
+        convert: (bytes: Buffer, start, end) => textIn(bytes, start, end, reading),
+      };
     case 'JSON':
-      return { type: { kind: 'json' }, convert: (bytes: Uint8Array) => jsonIn(asBuffer(bytes), reading) };
+      return {
+        type: { kind: 'json' },
+        convert: (bytes: Buffer, start, end) => jsonIn(bytes.subarray(start, end), reading),
+      };
     case 'UUID':
       return { type: { kind: 'uuid' }, convert: uuidIn };
     case 'INTERVAL':
-      return { type: { kind: 'string' }, convert: (bytes: Uint8Array) => intervalText(asBuffer(bytes)) };
+      return {
+        type: { kind: 'string' },
+        convert: (bytes: Buffer, start, end) => intervalText(bytes.subarray(start, end)),
+      };
     case 'FLOAT16':
-      return { type: { kind: 'float' }, convert: (bytes: Uint8Array) => floatValue(parseFloat16(bytes)!) };
+      return {
+        type: { kind: 'float' },
+        convert: (bytes: Buffer, start, end) => floatValue(parseFloat16(bytes.subarray(start, end))!),
+      };
     case 'DECIMAL':
       return decimals(logical?.type === 'DECIMAL' ? logical : element);
     case 'DATE':
@@ -86,18 +95,22 @@ function unannotated({ type }: SchemaElement, reading: Reading): LeafValues {
     case 'DOUBLE':
       return { type: { kind: 'double' }, convert: floatValue };
     default:
-      return { type: { kind: 'bytes' }, convert: (bytes: Uint8Array) => asBuffer(bytes).toString('base64') };
+      return {
+        type: { kind: 'bytes' },
+        convert: (bytes: Buffer, start, end) => bytes.toString('base64', start, end),
+      };
   }
 }
 
-function textIn(bytes: Uint8Array, reading: Reading): string {
-  const text = utf8.decode(bytes);
-  if (text.includes('\ufffd') && !isUtf8(bytes)) reading.problem = 'the text is not valid UTF-8';
+function textIn(bytes: Buffer, start: number, end: number, reading: Reading): string {
+  const text = bytes.toString('utf8', start, end);
+  if (text.includes('\ufffd') && !isUtf8(bytes.subarray(start, end)))
+    reading.problem = 'the text is not valid UTF-8';
   return text;
 }
 
 function jsonIn(bytes: Buffer, reading: Reading): Value {
-  if (!isUtf8(bytes)) return textIn(bytes, reading);
+  if (!isUtf8(bytes)) return textIn(bytes, 0, bytes.length, reading);
   try {
     const reader = new JsonReader(bytes, 0, bytes.length);
     const value = reader.readValue();
@@ -110,10 +123,8 @@ function jsonIn(bytes: Buffer, reading: Reading): Value {
   }
 }
 
-function uuidIn(bytes: Uint8Array): string {
-  return asBuffer(bytes)
-    .toString('hex')
-    .replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
+function uuidIn(bytes: Buffer, start: number, end: number): string {
+  return bytes.toString('hex', start, end).replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
 }
 
 function floatValue(number: number): Value {
@@ -131,12 +142,15 @@ function integers(bits: number, isSigned: boolean): LeafValues {
 }
 
 function decimals({ precision = 0, scale = 0 }: Pick<SchemaElement, 'precision' | 'scale'>): LeafValues {
-  const unscaled = (bytes: Uint8Array): bigint =>
-    BigInt.asIntN(8 * bytes.length, BigInt(`0x0${asBuffer(bytes).toString('hex')}`));
   return {
     type: { kind: 'decimal', precision, scale },
-    convert: (stored: number | bigint | Uint8Array) =>
-      new Numeral(decimalText(typeof stored === 'object' ? unscaled(stored) : stored, scale)),
+    convert(stored: number | bigint | Buffer, start: number, end: number): Value {
+      const unscaled =
+        typeof stored === 'object'
+          ? BigInt.asIntN(8 * (end - start), BigInt(`0x0${stored.toString('hex', start, end)}`))
+          : stored;
+      return new Numeral(decimalText(unscaled, scale));
+    },
   };
 }
 

@@ -2,6 +2,7 @@ import { spellDate, withoutEndZeros } from '@faucet/core';
 
 const DAYS_IN_400_YEARS = 146_097;
 const SECONDS_IN_DAY = 86_400;
+const MOST_RECENT_DATES = 16 * 1024;
 const TWO_DIGITS = Array.from({ length: 60 }, (_, number) => String(number).padStart(2, '0'));
 
 export function decimalText(unscaled: bigint | number, scale: number): string {
@@ -10,7 +11,16 @@ export function decimalText(unscaled: bigint | number, scale: number): string {
   return `${unscaled < 0 ? '-' : ''}${digits.slice(0, -scale)}.${digits.slice(-scale)}`;
 }
 
+/** A column's days are few, and spelling one is slow. */
+const recentDates = new Map<number, string>();
+
 export function dateText(daysSince1970: number): string {
+  if (recentDates.size > MOST_RECENT_DATES) recentDates.clear();
+  if (!recentDates.has(daysSince1970)) recentDates.set(daysSince1970, spellDay(daysSince1970));
+  return recentDates.get(daysSince1970)!;
+}
+
+function spellDay(daysSince1970: number): string {
   // The calendar repeats every 400 years, which brings any day within the reach of a Date.
   const cycles = Math.floor(daysSince1970 / DAYS_IN_400_YEARS);
   const near = new Date((daysSince1970 - cycles * DAYS_IN_400_YEARS) * SECONDS_IN_DAY * 1000);
@@ -32,15 +42,10 @@ export function timeText(ticks: number, digits: number): string {
 export function timestampSpeller(digits: number, hasZone: boolean): (ticks: bigint) => string {
   const perDay = BigInt(SECONDS_IN_DAY * 10 ** digits);
   const zone = hasZone ? 'Z' : '';
-  // Neighbours tend to fall on one day.
-  let midnight = 0n;
-  let date = dateText(0);
   return (ticks) => {
-    if (ticks < midnight || ticks - midnight >= perDay) {
-      midnight = ticks - (((ticks % perDay) + perDay) % perDay);
-      date = dateText(Number(midnight / perDay));
-    }
-    return `${date}T${timeText(Number(ticks - midnight), digits)}${zone}`;
+    const rest = ticks % perDay;
+    const days = Number(ticks / perDay) - (rest < 0n ? 1 : 0);
+    return `${dateText(days)}T${timeText(Number(rest < 0n ? rest + perDay : rest), digits)}${zone}`;
   };
 }
 
