@@ -1,5 +1,5 @@
 import { crc32 } from 'node:zlib';
-import type { Value } from '@faucet/core';
+import type { ByteWriter, Value } from '@faucet/core';
 import type { ColumnMetaData, SchemaTree } from 'hyparquet';
 import { parquetHeader } from 'hyparquet/src/column.js';
 import { DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
@@ -11,6 +11,8 @@ import { ByteValues, decodeData, decodeDictionary, readerOf, type StoredValues }
 
 /** A larger dictionary is mostly values that come once, which are not worth keeping converted. */
 const MOST_CACHED_VALUES = 4096;
+/** Up to this, a loop is quicker than a call. */
+const SHORT_BYTES = 64;
 
 /** Steps through the entries of one leaf column, with one page decoded at a time. */
 export class LeafCursor {
@@ -31,7 +33,7 @@ export class LeafCursor {
   constructor(
     /** From the root down to the leaf. */
     readonly schemaPath: SchemaTree[],
-    private readonly values: LeafValues,
+    readonly values: LeafValues,
     private readonly reading: Reading,
   ) {}
 
@@ -91,9 +93,29 @@ export class LeafCursor {
       : this.#convert(this.#stored, index);
   }
 
+  /** Takes a value that is bytes, as they are. */
+  copyTo(out: ByteWriter): void {
+    this.skip();
+    const place = this.#value++;
+    const stored = this.#isIndexed ? this.#dictionary : this.#stored;
+    const index = this.#isIndexed ? (this.#stored as ArrayLike<number>)[place]! : place;
+    checkIndex(stored, index);
+    if (stored instanceof ByteValues) append(out, stored.bytes, stored.start(index), stored.end(index));
+    else append(out, stored[index] as Uint8Array, 0, (stored[index] as Uint8Array).length);
+  }
+
+  /** How long a value can be that takes up next to nothing in its page. */
+  longestInDictionary(): number {
+    if (this.#entry === this.#entryCount) this.#turnPage();
+    const dictionary = this.#dictionary;
+    let longest = 0;
+    for (let index = 0; dictionary instanceof ByteValues && index < dictionary.length; index++)
+      longest = Math.max(longest, dictionary.end(index) - dictionary.start(index));
+    return longest;
+  }
+
   #convert(stored: StoredValues, index: number): Value {
-    if (!(index >= 0 && index < stored.length))
-      throw new Error('A value is missing from its page or dictionary.');
+    checkIndex(stored, index);
     const { convert } = this.values;
     if (stored instanceof ByteValues)
       return convert(stored.bytes as never, stored.start(index), stored.end(index));
@@ -146,4 +168,17 @@ export class LeafCursor {
     this.#entriesAfterPage -= num_values;
     [this.#entryCount, this.#entry, this.#value] = [num_values, 0, 0];
   }
+}
+
+function checkIndex(stored: StoredValues, index: number): void {
+  if (!(index >= 0 && index < stored.length))
+    throw new Error('A value is missing from its page or dictionary.');
+}
+
+function append(out: ByteWriter, bytes: Uint8Array, start: number, end: number): void {
+  out.reserve(end - start);
+  const target = out.bytes;
+  if (end - start > SHORT_BYTES) target.set(bytes.subarray(start, end), out.length);
+  else for (let from = start, to = out.length; from < end; ) target[to++] = bytes[from++]!;
+  out.length += end - start;
 }
