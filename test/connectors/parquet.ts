@@ -1,8 +1,8 @@
-import { readFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { fromParquet, parquetFolder, toParquet } from '../support/parquet.ts';
 import { usePython } from '../support/parquet-peers.ts';
-import { filePlace } from './suite/file-place.ts';
-import type { Harness } from './suite/harness.ts';
+import type { Harness, Place } from './suite/harness.ts';
 
 const WRITE = `
 import base64
@@ -34,12 +34,37 @@ export const parquetFormat = (python) => ({
   decode: (bytes) => python(parquetFolder({ rows: bytes }), READ),
 });
 
-const locate = (kind, path) => (kind === 'source' ? fromParquet(path) : toParquet(path)).config;
+/** A folder, since that is what the sink appends to. */
+function folderPlace({ encode, decode }): Place {
+  const { path } = parquetFolder({ plain: '' });
+  const [folder, seeded] = [path('rows'), path('rows/seed.parquet')];
+  const ends = (at) => ({ source: fromParquet(at).config, sink: toParquet(at).config });
+  const filesIn = (at) =>
+    (statSync(at, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(at) : [])
+      .filter((name) => !name.startsWith('.'))
+      .map((name) => join(at, name));
+  return {
+    ...ends(folder),
+    dataset: { namespace: 'file', name: folder },
+    seed(table) {
+      mkdirSync(folder);
+      writeFileSync(seeded, encode(table));
+    },
+    stored: () => [folder, path('moved')].flatMap(filesIn).flatMap((file) => decode(readFileSync(file))),
+    breakSource: () => writeFileSync(join(folder, 'torn.parquet'), 'PAR1'),
+    breakSink() {
+      mkdirSync(folder, { recursive: true });
+      renameSync(folder, path('moved'));
+      writeFileSync(folder, '');
+    },
+    withSecret: () => ends(path('plain/${secret:SUITE_SECRET}')),
+  };
+}
 
 export default {
   source: 'parquet',
   sink: 'parquet',
   isInterop: true,
   setUp: usePython,
-  open: (python) => filePlace('rows.parquet', { ...parquetFormat(python), locate }),
+  open: (python) => folderPlace(parquetFormat(python)),
 } satisfies Harness;

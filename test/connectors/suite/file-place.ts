@@ -4,16 +4,13 @@ import { scratchFolder } from '../../support/scratch.ts';
 import type { Place } from './harness.ts';
 
 /** A local file, in the format that `encode` makes of a table and `decode` reads from bytes. */
-export function filePlace(
-  name,
-  { encode, decode, sourceOptions = {}, locate = (_kind, path) => ({ path }) },
-): Place {
+export function filePlace(name, { encode, decode, sourceOptions = {} }): Place {
   const folder = scratchFolder({ plain: '' });
   const path = join(folder, name);
-  const belowAFile = join(folder, 'plain', '${secret:SUITE_SECRET}', name);
+  const belowAFile = { path: join(folder, 'plain', '${secret:SUITE_SECRET}', name) };
   return {
-    source: { ...locate('source', path), ...sourceOptions },
-    sink: locate('sink', path),
+    source: { path, ...sourceOptions },
+    sink: { path },
     dataset: { namespace: 'file', name: path },
     seed: async (table) => writeFileSync(path, await encode(table)),
     stored: () => (existsSync(path) ? decode(readFileSync(path)) : []),
@@ -22,7 +19,7 @@ export function filePlace(
       for (const each of readdirSync(folder))
         if (each !== name) rmSync(join(folder, each), { recursive: true });
     },
-    withSecret: () => ({ source: locate('source', belowAFile), sink: locate('sink', belowAFile) }),
+    withSecret: () => ({ source: belowAFile, sink: belowAFile }),
   };
 }
 
