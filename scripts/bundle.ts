@@ -1,4 +1,4 @@
-import { chmod, copyFile, cp, rm } from 'node:fs/promises';
+import { chmod, copyFile, cp, rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build, type Plugin } from 'esbuild';
@@ -74,9 +74,10 @@ async function bundlePage(folder: string): Promise<void> {
 }
 
 /** Builds the CLI and the library into a folder, and gives the CLI's entry. What is imported on use becomes a chunk of its own. */
-export async function bundle(folder: string): Promise<string> {
+export async function bundle(folder: string, metafilePath?: string): Promise<string> {
   await rm(folder, { recursive: true, force: true });
-  await build({
+  const { metafile } = await build({
+    metafile: metafilePath !== undefined,
     absWorkingDir: ROOT,
     entryPoints: { faucet: 'cli/src/main.ts', index: LIBRARY_ENTRY },
     outdir: folder,
@@ -96,6 +97,7 @@ export async function bundle(folder: string): Promise<string> {
     plugins: [proxyAgentByName, precompiledValidators],
     logLevel: 'warning',
   });
+  if (metafilePath !== undefined) await writeFile(metafilePath, JSON.stringify(metafile));
   await copyFile(join(ROOT, SQL_PARSER), join(folder, 'chunks', basename(SQL_PARSER)));
   for (const file of ZSTD_BUILDS) await cp(join(ROOT, ZSTD, file), join(folder, 'chunks', file));
   await bundlePage(join(folder, 'chunks'));

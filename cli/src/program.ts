@@ -140,6 +140,10 @@ function addCommands(program: Command, action: Action): void {
     .option('--sink <type>', 'the sink', 'jsonl')
     .option('-o, --output <path>', 'the file to write', 'pipeline.yaml')
     .option('--force', 'replace the file if it exists')
+    .option('--executable <tap>', 'for singer: the tap')
+    .option('--stream <name>', 'for singer: the stream')
+    .option('--tap-config <path>', "for singer: a JSON file with the tap's settings")
+    .option('--discover', 'for singer: run the tap, and write a catalog that selects the stream')
     .action(action(init));
 
   program

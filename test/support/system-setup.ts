@@ -17,7 +17,7 @@ async function findPostgres() {
 export async function provideCli(project) {
   const folder = await mkdtemp(join(tmpdir(), 'faucet-cli-'));
   await writeFile(join(folder, 'package.json'), '{"type": "module"}');
-  project.provide('cli', await bundle(join(folder, 'dist')));
+  project.provide('cli', await bundle(join(folder, 'dist'), join(folder, 'metafile.json')));
   return () => rm(folder, { recursive: true, force: true });
 }
 

@@ -7,8 +7,9 @@ import { catalog } from '../catalog.ts';
 import { namedComponent } from '../components.ts';
 import { EXIT, UsageError } from '../exit-codes.ts';
 import { propertiesOf } from '../reference/blocks.ts';
-import { SCHEMA_FILE, type StarterEnd, starterConfig } from '../reference/starter-config.ts';
+import { type Choices, SCHEMA_FILE, type StarterEnd, starterConfig } from '../reference/starter-config.ts';
 import type { Session } from '../session.ts';
+import { type TapFlags, tapChoices } from './init-discovery.ts';
 
 const SAMPLE_ORDERS = [
   { id: 1, sku: 'KETTLE-1', quantity: 2 },
@@ -23,14 +24,14 @@ const SAMPLES: Record<string, string> = {
   json: JSON.stringify(SAMPLE_ORDERS, null, 2),
 };
 
-export interface InitFlags {
-  readonly source: string;
+export interface InitFlags extends TapFlags {
   readonly sink: string;
   readonly output: string;
   readonly force?: boolean;
 }
 
-export async function init({ log }: Session, name: string, flags: InitFlags): Promise<number> {
+export async function init(session: Session, name: string, flags: InitFlags): Promise<number> {
+  const { log } = session;
   const { output } = flags;
   const source = namedComponent('source', flags.source);
   const sink = namedComponent('sink', flags.sink);
@@ -41,7 +42,7 @@ export async function init({ log }: Session, name: string, flags: InitFlags): Pr
     });
   }
   const files = new Map([
-    [output, starterConfig(name, besideConfig(source), besideConfig(sink))],
+    [output, starterConfig(name, besideConfig(source, await tapChoices(session, flags)), besideConfig(sink))],
     [join(dirname(output), SCHEMA_FILE), `${JSON.stringify(configJsonSchema(catalog), null, 2)}\n`],
   ]);
   const samplePath = join(dirname(output), examplePath(source) ?? '');
@@ -73,7 +74,7 @@ function examplePath({ options }: Definition): string | undefined {
   return path?.syntax === 'url' ? undefined : (path?.example as string | undefined);
 }
 
-function besideConfig(definition: Definition): StarterEnd {
+function besideConfig(definition: Definition, given: Choices = {}): StarterEnd {
   const path = examplePath(definition);
-  return { definition, choices: path === undefined ? {} : { path: `\${config.dir}/${path}` } };
+  return { definition, choices: path === undefined ? given : { path: `\${config.dir}/${path}` } };
 }

@@ -1,5 +1,5 @@
-import { isRequired } from '@faucet/config';
-import type { Definition, Plain, Shape } from '@faucet/core';
+import { isRequired, yamlOf } from '@faucet/config';
+import type { Definition, Plain, Shape, ValueMap } from '@faucet/core';
 import { stringify } from 'yaml';
 import { catalog } from '../catalog.ts';
 import { propertiesOf } from './blocks.ts';
@@ -8,8 +8,8 @@ const COMMENT_WIDTH = 100;
 
 export const SCHEMA_FILE = 'faucet.schema.json';
 
-/** Values that are written out in place of an option's example or default. */
-export type Choices = Readonly<Record<string, Plain>>;
+/** Values that are written out in place of an option's example or default. A Map is another program's data. */
+export type Choices = Readonly<Record<string, Plain | ValueMap>>;
 
 export interface StarterEnd {
   readonly definition: Definition;
@@ -60,7 +60,9 @@ function optionLines(shape: Shape, choices: Choices, indent: string): string[] {
     const isWritten = key in choices || isRequired(each) || each.essential;
     const among =
       each.kind === 'choice' && each.choices.length > 1 ? ` One of ${each.choices.join(', ')}.` : '';
-    const line = `${indent}${isWritten ? '' : '# '}${key}: ${inline(choices[key] ?? sampleOf(each))}`;
+    const value = choices[key] ?? sampleOf(each);
+    const text = value instanceof Map ? block(value, `${indent}  `) : ` ${inline(value as Plain)}`;
+    const line = `${indent}${isWritten ? '' : '# '}${key}:${text}`;
     return [...comment(`${each.description}${among}`, indent), line];
   });
 }
@@ -73,6 +75,14 @@ function sampleOf(shape: Shape): Plain {
         .filter(([, sample]) => sample !== null),
     );
   return shape.default ?? shape.example ?? null;
+}
+
+/** With its digits exact, and nothing in it read as a token. */
+function block(value: ValueMap, indent: string): string {
+  const yaml = yamlOf(value)
+    .trimEnd()
+    .replace(/\$(?=\{|<[\w.]+[:>])/g, '$$$$');
+  return `\n${yaml}`.replaceAll('\n', `\n${indent}`);
 }
 
 function inline(value: Plain): string {

@@ -11,4 +11,5 @@ export type { PrometheusOptions } from './observability.ts';
 export { configShape } from './schema/config-shape.ts';
 export { configJsonSchema } from './schema/editor-schema.ts';
 export { isRequired, type JsonSchema, jsonSchemaOf } from './schema/json-schema.ts';
+export { yamlOf } from './secrecy.ts';
 export { precompiledValidatorsSource } from './validation/precompiled-source.ts';

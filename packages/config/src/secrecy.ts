@@ -17,7 +17,7 @@ const EXACT_NUMBER: ScalarTag = {
   stringify: ({ value }) => (value as Numeral).text,
 };
 
-function yamlOf(value: Value): string {
+export function yamlOf(value: Value): string {
   return stringify(value, { customTags: [EXACT_NUMBER], aliasDuplicateObjects: false, lineWidth: 0 });
 }
 

@@ -14,6 +14,7 @@ import { postgresStore } from './postgres/state-store.ts';
 import { restSource } from './rest/source.ts';
 import { s3Sink } from './s3/sink.ts';
 import { s3Source } from './s3/source.ts';
+import { singerSource } from './singer/source.ts';
 import { fileStore } from './state/file-store.ts';
 import { memoryStore } from './state/memory-store.ts';
 import { stdoutSink } from './stdout/sink.ts';
@@ -21,6 +22,9 @@ import { stdoutSink } from './stdout/sink.ts';
 export { matchingFiles } from './files/input-files.ts';
 export { appendLines, type Line, LineFile, removeLines } from './files/line-file.ts';
 export { authProviders } from './http/auth-options.ts';
+
+export const singerDiscovery = (): Promise<typeof import('./singer/discover.ts')> =>
+  import('./singer/discover.ts');
 
 export const sources: readonly SourceDefinition[] = [
   postgresSource,
@@ -31,6 +35,7 @@ export const sources: readonly SourceDefinition[] = [
   s3Source,
   parquetSource,
   restSource,
+  singerSource,
 ];
 export const sinks: readonly SinkDefinition[] = [
   postgresSink,

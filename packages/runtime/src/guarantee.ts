@@ -11,7 +11,7 @@ export interface Guarantee {
 export function commitsBookmarkInSink({ row, source, sink, remembersPartitions }: Invocation): boolean {
   const isWanted = remembersPartitions
     ? !sink.destination?.replaces
-    : row.delivery === 'exactly_once' && source.increments !== undefined;
+    : row.delivery === 'exactly_once' && source.increments !== undefined && !source.increments.isForeign;
   return isWanted && sink.states !== undefined && !isKeyed(sink.writeMode);
 }
 
@@ -38,6 +38,8 @@ export function guaranteeOf(invocation: Invocation): Guarantee {
       ? once('each run replaces all rows')
       : atLeastOnce('a run adds all of its rows or none, and another adds them again');
   }
+  if (source.increments.isForeign && !sink.destination?.replaces)
+    return atLeastOnce('the source may send again rows from before its bookmark');
   return atLeastOnce(
     sink.destination?.replaces
       ? 'each run replaces the file with its own new rows, so take them before the next'

@@ -27,10 +27,12 @@ export interface Invocation {
 }
 
 export async function prepareInvocation(row: PlannedRow, context: ComponentContext): Promise<Invocation> {
+  const source = await row.source.create(context);
+  const isStateless = source.increments?.isForeign && row.state === undefined;
   return {
     row,
     remembersPartitions: row.partition && (await row.state?.create(context))?.isDurable,
-    source: await row.source.create(context),
+    source: isStateless ? { ...source, increments: undefined } : source,
     sink: await row.sink.create(context),
     deadLetterSink: row.deadLetters && (await deadLetterSink(row.deadLetters, context)),
   };

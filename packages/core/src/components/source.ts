@@ -18,6 +18,11 @@ export interface ReadOptions {
 
 /** Declared by a source whose batches carry bookmarks. */
 export interface Increments {
+  /**
+   * The bookmark is another program's, which may send rows again or ignore it. So only a key gives exactly once,
+   * and with no state store the source is not incremental at all.
+   */
+  readonly isForeign?: boolean;
   /** How many rows to read between commits. */
   readonly checkpointRows: number;
   /** Whether it reads again rows that it has given before, which only a keyed sink can take. */
