@@ -253,7 +253,7 @@ it('init --discover writes a catalog that selects one stream and reaches the tap
       '--tap-config',
       'tap.json',
     );
-  expect(await init('orders')).toMatchObject({
+  expect(await init('payments')).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('It has "items", "others"'),
   });

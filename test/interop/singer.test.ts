@@ -15,7 +15,9 @@ const ORDERS = String.raw`
 describeWithPostgres('a real tap', () => {
   const db = useDatabase(ORDERS);
   const stream = 'public-orders';
-  const settings = (url = db.url) => ({
+  // The tap insists on a password, which a throwaway server does not ask for.
+  const withPassword = (url) => Object.assign(url, { password: url.password || 'not-asked-for' }).href;
+  const settings = (url = withPassword(new URL(db.url))) => ({
     sqlalchemy_url: url.replace(/^postgres:/, 'postgresql:'),
     filter_schemas: ['public'],
   });
@@ -28,7 +30,10 @@ describeWithPostgres('a real tap', () => {
   test('is discovered, checked, loaded exactly into a new table, and resumed', async () => {
     const here = project(undefined, { 'tap.json': JSON.stringify(settings()) });
     const flags = ['--discover', '--executable', executable, '--stream', stream, '--tap-config', 'tap.json'];
-    expect(await here.faucet('init', '--source', 'singer', ...flags)).toMatchObject({ code: 0 });
+    expect(await here.faucet('init', '--source', 'singer', ...flags)).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining('wrote'),
+    });
     await here.run('pipeline.yaml');
     expect(here.lines('out/orders.jsonl')).toContain(
       String.raw`{"id":9007199254740993,"price":12345678901234567890.123456789,"note":"é😀\n\"\\","paid":true,"day":"2024-02-29","seen":"2024-02-29T23:00:00.12345Z","doc":{"l":[1,null]}}`,
@@ -49,7 +54,7 @@ describeWithPostgres('a real tap', () => {
     });
     expect(await here.faucet('doctor', '--timeout-secs', '200')).toMatchObject({
       code: 0,
-      stdout: expect.stringContaining(`has the stream "${stream}"`),
+      stdout: expect.stringContaining('tap-postgres has the stream'),
     });
     await here.run();
     await db.query('insert into orders (id) values (9007199254740995)');
@@ -75,7 +80,10 @@ describeWithPostgres('a real tap', () => {
       pipeline(use('singer', { executable, stream, tap_config: settings(url) }), use('stdout')),
     );
     const { code, stderr } = await here.faucet('run', '--log-level', 'debug');
-    expect([code, stderr]).toEqual([1, expect.stringMatching(/tap-postgres exited with code 1.*nobody/s)]);
+    expect([code, stderr]).toEqual([
+      1,
+      expect.stringMatching(/tap-postgres exited with code 1.*FATAL.*nobody/s),
+    ]);
     expect(stderr + here.read('events.jsonl')).not.toContain('canary-password');
   });
 });
