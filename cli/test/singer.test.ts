@@ -174,7 +174,9 @@ describe('the process', () => {
   it('fails the run with the end of its stderr, scrubbed, and not with its torn last line', async () => {
     const script = 'cat messages; seq 100 >&2; echo "bad key: second-line-of-key" >&2; exit 3';
     const tap = tapOf([SCHEMA, item(1).slice(0, -4)], script);
-    const { error } = await tap.run({ tap_config: { key: 'first-line-of-key\nsecond-line-of-key' } });
+    const { error } = await tap.run({
+      tap_config: JSON.stringify({ key: 'first-line-of-key\nsecond-line-of-key' }),
+    });
     expect([error.message, error.detail]).toEqual([
       'tap-test exited with code 3',
       expect.stringMatching(/^Its stderr ends:\n87\n.*100\nbad key: \*\*\*$/s),
@@ -185,6 +187,7 @@ describe('the process', () => {
     const tap = tapOf([]);
     const codeFor = async (name) => (await tap.run({ executable: tap.path(name) })).error.code;
     expect([await codeFor('missing'), await codeFor('messages')]).toEqual(['NOT_FOUND', 'PERMISSION_DENIED']);
+    expect((await tap.run({ tap_config: 'tap.json' })).error.hint).toContain('${file:tap.json}');
   });
 
   // Its child holds the pipes open, so the run could not end while that lived.

@@ -1,16 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { singerDiscovery } from '@faucet/connectors';
-import {
-  FaucetError,
-  isList,
-  isMap,
-  messageOf,
-  parseJson,
-  type Secrets,
-  type Value,
-  type ValueMap,
-} from '@faucet/core';
+import { FaucetError, messageOf } from '@faucet/core';
 import { watchForCancellation } from '../cancellation.ts';
 import { UsageError } from '../exit-codes.ts';
 import type { Choices } from '../reference/starter-config.ts';
@@ -36,24 +27,14 @@ export async function tapChoices(session: Session, flags: TapFlags): Promise<Cho
   };
   if (!discover) return choices;
   if (!executable || !stream) throw new UsageError('--discover needs --executable and --stream');
-  const tap_config = tapConfig ? await readTapConfig(tapConfig) : new Map();
-  addSecrets(tap_config, session.secrets);
+  const tap_config = tapConfig ? await readTapConfig(tapConfig) : '{}';
   const options = { executable, stream, tap_config, args: [], idle_timeout_secs: undefined };
   const { discoverCatalog } = await singerDiscovery();
   return { ...choices, catalog: await discoverCatalog(options, session, watchForCancellation().signal) };
 }
 
-async function readTapConfig(path: string): Promise<ValueMap> {
-  try {
-    const config = parseJson(new TextDecoder().decode(await readFile(path)));
-    if (isMap(config)) return config;
-    throw new Error('it holds no JSON object');
-  } catch (thrown) {
-    throw new FaucetError('CONFIG_INVALID', `cannot read ${path}: ${messageOf(thrown)}`, { cause: thrown });
-  }
-}
-
-function addSecrets(value: Value, secrets: Secrets): void {
-  if (typeof value === 'string') secrets.add(value);
-  else if (isMap(value) || isList(value)) for (const each of value.values()) addSecrets(each, secrets);
+function readTapConfig(path: string): Promise<string> {
+  return readFile(path, 'utf8').catch((thrown: unknown) => {
+    throw new FaucetError('READ_FAILED', `cannot read ${path}: ${messageOf(thrown)}`, { cause: thrown });
+  });
 }

@@ -22,7 +22,14 @@ const options = option
     args: option
       .list('Arguments after --config, --catalog and --state.', option.string('', { allowEmpty: true }))
       .default([]),
-    tap_config: option.map("The tap's settings, for --config.", option.value()).secret().default({}),
+    tap_config: option
+      .either(
+        "The tap's settings, for --config. They may be JSON text, as from ${file:tap.json}.",
+        option.map('', option.value()),
+        option.string(),
+      )
+      .secret()
+      .default({}),
     catalog: option
       .map('The catalog, for --catalog. faucet init --discover writes one.', option.value())
       .optional()

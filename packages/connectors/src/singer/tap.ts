@@ -12,7 +12,9 @@ import {
   isList,
   isMap,
   messageOf,
+  parseJson,
   type Secrets,
+  secretsInUrl,
   stringifyJson,
   systemCodeOf,
   type Value,
@@ -41,7 +43,8 @@ export async function* runTap(
   signal: AbortSignal,
 ): AsyncGenerator<Buffer> {
   signal.throwIfAborted();
-  addSecretLines(options.tap_config, context.secrets);
+  const settings = settingsOf(options);
+  addSecrets(settings, context.secrets);
   const cannotWrite = (thrown: unknown): never => {
     throw fileError('write', tmpdir(), thrown);
   };
@@ -49,7 +52,7 @@ export async function* runTap(
   let tap: TapProcess | undefined;
   try {
     const flags: string[] = [];
-    for (const [name, json] of Object.entries({ config: stringifyJson(options.tap_config), ...files })) {
+    for (const [name, json] of Object.entries({ config: stringifyJson(settings), ...files })) {
       if (json === undefined) continue;
       const path = join(folder, `${name}.json`);
       await writeFile(path, json, { mode: 0o600 }).catch(cannotWrite);
@@ -63,11 +66,24 @@ export async function* runTap(
   }
 }
 
-/** stderr is scrubbed line by line, which a private key as a whole would never match. */
-function addSecretLines(value: Value, secrets: Secrets): void {
-  if (isMap(value) || isList(value)) for (const each of value.values()) addSecretLines(each, secrets);
+function settingsOf({ tap_config }: TapOptions): Value {
+  try {
+    const settings = typeof tap_config === 'string' ? parseJson(tap_config.trim()) : tap_config;
+    if (isMap(settings)) return settings;
+    throw new Error('it holds another kind of value');
+  } catch (thrown) {
+    throw new FaucetError('CONFIG_INVALID', `tap_config is not a JSON object: ${messageOf(thrown)}`, {
+      hint: 'To read a file, write ${file:tap.json}.',
+    });
+  }
+}
+
+/** Each line too: stderr is scrubbed line by line, which a private key as a whole would never match. */
+function addSecrets(value: Value, secrets: Secrets): void {
+  if (isMap(value) || isList(value)) for (const each of value.values()) addSecrets(each, secrets);
   if (typeof value !== 'string') return;
-  for (const line of value.split(/[\r\n]/)) if (line.length >= SHORTEST_SECRET_LINE) secrets.add(line);
+  const lines = value.split(/[\r\n]/).filter((line) => line.length >= SHORTEST_SECRET_LINE);
+  for (const secret of [value, ...lines, ...secretsInUrl(value)]) secrets.add(secret);
 }
 
 class TapProcess {
