@@ -4,12 +4,12 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { configure } from '@faucet/core';
+import { brokerAddress } from '@faucet/kafka';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { makeCertificates } from '../../../scripts/services/certificates.ts';
 import { createComponent, toValue } from '../../../test/support/batches.ts';
 import { scratchFolder } from '../../../test/support/scratch.ts';
 import { kafkaTransport, messageKey } from '../src/transports/kafka.ts';
-import { brokerAddress } from '../src/transports/kafka-options.ts';
 import { lineageFor } from './harness.ts';
 
 const LINE = JSON.stringify({ run: {}, job: { namespace: 'shop', name: 'orders' } });

@@ -1,18 +1,21 @@
-import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, type OptionType, option, type ProbeResult, type Secrets } from '@faucet/core';
-import type { Message, Producer } from 'kafkajs';
-import type { Identity } from '../events/model.ts';
-import { kafkaClient } from './kafka-client.ts';
 import {
   brokerAddress,
   brokerFaults,
   brokerList,
+  CLOSED_BY_BROKER,
+  clientSettings,
+  faultIn,
+  firstToAnswer,
+  type KafkaFault,
   kafkaAuth,
   kafkaBrokers,
+  tlsFaults,
   topicFaults,
-} from './kafka-options.ts';
-import { tlsFaults } from './kafka-tls.ts';
+} from '@faucet/kafka';
+import type { Message, Producer } from 'kafkajs';
+import type { Identity } from '../events/model.ts';
 import { defineTransport, type Transport, Unavailable } from './transport.ts';
 
 /** Short of 10 s, so that the process too is gone within 10 s of the data. */
@@ -47,11 +50,6 @@ export const kafkaTransport = defineTransport({
 interface Session {
   readonly producer: Promise<Producer>;
   readonly ending: AbortController;
-}
-
-interface KafkaFault extends Error {
-  readonly retriable?: boolean;
-  readonly type?: string;
 }
 
 class KafkaTransport implements Transport {
@@ -103,29 +101,20 @@ class KafkaTransport implements Transport {
     const said = this.#secrets.scrub(messageOf(fault));
     if (fault.name !== 'KafkaJSConnectionClosedError')
       return fault.retriable ? new Unavailable(said) : new Error(said);
-    return new Unavailable(
-      'the broker closed the connection, as it does when "auth" does not suit the listener',
-    );
+    return new Unavailable(CLOSED_BY_BROKER);
   }
 }
 
-/** Tries every broker at once and keeps the first to answer, so that a silent one costs no time. */
 function open({ brokers, auth }: KafkaOptions): Session {
   const ending = new AbortController();
-  const tries = brokerList(brokers).map(() => new AbortController());
-  ending.signal.addEventListener('abort', () => {
-    for (const each of tries) each.abort();
+  const addresses = brokerList(brokers).map((broker) => brokerAddress(broker)!);
+  const producer = firstToAnswer(addresses, ending.signal, async (address, signal): Promise<Producer> => {
+    const { default: kafkajs } = await import('kafkajs');
+    const candidate = new kafkajs.Kafka(await clientSettings(address, auth, TIMEOUT_MS, signal)).producer();
+    await candidate.connect();
+    return candidate;
   });
-  const connecting = brokerList(brokers).map(async (broker, index): Promise<Producer> => {
-    const { signal } = tries[index]!;
-    setMaxListeners(0, signal);
-    const producer = (await kafkaClient(brokerAddress(broker)!, auth, TIMEOUT_MS, signal)).producer();
-    await producer.connect();
-    signal.throwIfAborted();
-    for (const other of tries.toSpliced(index, 1)) other.abort();
-    return producer;
-  });
-  return { producer: Promise.any(connecting), ending };
+  return { producer, ending };
 }
 
 async function produce(
@@ -148,16 +137,6 @@ async function produce(
 
 function awaitsTopic({ name, type = '' }: KafkaFault): boolean {
   return TOPIC_NOT_READY.includes(type) || /MetadataNotLoaded$/.test(name);
-}
-
-/** The fault under kafkajs's wrappers. Among several brokers, one's refusal says more than another's absence. */
-function faultIn(thrown: unknown): KafkaFault {
-  if (thrown instanceof AggregateError) {
-    const faults = thrown.errors.map(faultIn);
-    return faults.find(({ retriable }) => !retriable) ?? faults[0]!;
-  }
-  const { cause } = thrown as Error;
-  return cause instanceof Error ? faultIn(cause) : (thrown as KafkaFault);
 }
 
 interface KeyedEvent {

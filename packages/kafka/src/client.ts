@@ -1,24 +1,24 @@
+import { setMaxListeners } from 'node:events';
 import { connect, isIP, type Socket } from 'node:net';
 import { messageOf } from '@faucet/core';
-import type { ISocketFactory, Kafka, SASLOptions } from 'kafkajs';
-import { type BrokerAddress, type KafkaAuth, tlsOf } from './kafka-options.ts';
-import { secureContextFor } from './kafka-tls.ts';
+import type { ISocketFactory, KafkaConfig, SASLOptions } from 'kafkajs';
+import { type BrokerAddress, type KafkaAuth, tlsOf } from './options.ts';
+import { secureContextFor } from './tls.ts';
 
 const KEEP_ALIVE_MS = 60_000;
 const SCRAM_MECHANISMS = { sha256: 'scram-sha-256', sha512: 'scram-sha-512' } as const;
 
 /**
- * A silent kafkajs client that makes single attempts, and whose sockets all end with the signal.
+ * For a silent kafkajs client that makes single attempts, and whose sockets all end with the signal.
  * The library's own retries and `disconnect` cannot be cut short, so neither is used.
  */
-export async function kafkaClient(
+export async function clientSettings(
   seed: BrokerAddress,
   auth: KafkaAuth,
   connectionTimeout: number,
   signal: AbortSignal,
-): Promise<Kafka> {
-  const { default: kafkajs } = await import('kafkajs');
-  return new kafkajs.Kafka({
+): Promise<KafkaConfig> {
+  return {
     clientId: 'faucet',
     // kafkajs splits at the first colon, which an IPv6 address would not survive.
     brokers: [`${encodeURIComponent(seed.host)}:${seed.port}`],
@@ -28,7 +28,29 @@ export async function kafkaClient(
     enforceRequestTimeout: false,
     retry: { retries: 0 },
     logCreator: () => () => {},
+  };
+}
+
+/** Tries every broker at once and keeps the first to answer, so that a silent one costs no time. */
+export function firstToAnswer<Client>(
+  addresses: readonly BrokerAddress[],
+  ending: AbortSignal,
+  connectTo: (address: BrokerAddress, signal: AbortSignal) => Promise<Client>,
+): Promise<Client> {
+  const tries = addresses.map(() => new AbortController());
+  ending.addEventListener('abort', () => {
+    for (const each of tries) each.abort();
   });
+  return Promise.any(
+    addresses.map(async (address, index): Promise<Client> => {
+      const { signal } = tries[index]!;
+      setMaxListeners(0, signal);
+      const client = await connectTo(address, signal);
+      signal.throwIfAborted();
+      for (const other of tries.toSpliced(index, 1)) other.abort();
+      return client;
+    }),
+  );
 }
 
 function saslOf({ type, config }: KafkaAuth): SASLOptions | undefined {

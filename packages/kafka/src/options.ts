@@ -1,4 +1,3 @@
-// What anything that talks to Kafka is configured with. No I/O, and nothing about lineage.
 import { type OptionFault, type OptionType, option } from '@faucet/core';
 
 const DEFAULT_PORT = 9092;

@@ -2,7 +2,7 @@ import { X509Certificate } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import type { SecureContext } from 'node:tls';
 import { messageOf, type OptionFault, quoted } from '@faucet/core';
-import { type KafkaAuth, type TlsOptions, tlsOf } from './kafka-options.ts';
+import { type KafkaAuth, type TlsOptions, tlsOf } from './options.ts';
 
 const FILE_KEYS = ['ca_path', 'cert_path', 'key_path'] as const;
 
