@@ -1,5 +1,6 @@
 import {
   abortable,
+  asFaucetError,
   type Batch,
   type Bookmark,
   type CommitReport,
@@ -25,6 +26,8 @@ export class Transfer {
   #rowsSinceCommit = 0;
   /** By the source, since the last commit. */
   #valuesAdjusted = 0;
+  /** When the first of those rows came. */
+  #waitingSince: number | undefined;
 
   constructor(
     private readonly workings: Workings,
@@ -66,6 +69,7 @@ export class Transfer {
       this.#page = {};
       this.#bookmark = input.bookmark;
       this.#rowsSinceCommit += input.rowCount;
+      if (input.rowCount > 0) this.#waitingSince ??= performance.now();
       if (this.#isCheckpointDue()) await this.#commit(false);
     }
     const load = await this.#openLoad();
@@ -90,7 +94,13 @@ export class Transfer {
       adjusted: () => void this.#valuesAdjusted++,
       reject: deadLetters && reject,
       resilience: invocation.row.resilience,
+      acknowledges: this.#acknowledges,
     };
+  }
+
+  get #acknowledges(): boolean {
+    const { dryRun, isPreview, limit } = this.workings.settings;
+    return !dryRun && !isPreview && limit === undefined;
   }
 
   /** Takes one batch from the source through to the sink. */
@@ -144,13 +154,15 @@ export class Transfer {
   #isCheckpointDue(): boolean {
     const { row, source, sink } = this.workings.invocation;
     const { limit, parentRows } = this.workings.settings;
+    const { checkpointRows = Infinity, checkpointMs = Infinity } = source.increments ?? {};
     const needsWholeRun =
       sink.commitsOnce || sink.destination?.replaces || limit !== undefined || parentRows?.has(row.id);
     return (
       !needsWholeRun &&
       !this.workings.quality?.needsWholeRun &&
       this.#bookmark !== undefined &&
-      this.#rowsSinceCommit >= (source.increments?.checkpointRows ?? Infinity)
+      (this.#rowsSinceCommit >= checkpointRows ||
+        performance.now() - (this.#waitingSince ?? Infinity) >= checkpointMs)
     );
   }
 
@@ -171,16 +183,33 @@ export class Transfer {
     settings.signal.throwIfAborted();
     this.#refuseToEmpty();
     await deadLetters?.commit();
-    const change = settings.limit === undefined ? keeper?.changeTo(this.#bookmark?.()) : undefined;
+    const bookmark = settings.limit === undefined ? this.#bookmark?.() : undefined;
+    const change = keeper?.changeTo(bookmark);
     const report = await load.commit(keeper?.commitsInSink ? change : undefined);
     this.#load = undefined;
     this.#bookmark = undefined;
     this.#rowsSinceCommit = 0;
+    this.#waitingSince = undefined;
     counts.committed = counts.written;
     listener.committed();
     this.workings.quality?.committed();
     this.onCommit({ ...report, valuesAdjusted: this.#valuesAdjusted + (report.valuesAdjusted ?? 0) }, isLast);
     this.#valuesAdjusted = 0;
     if (change !== undefined) await keeper!.advance(change);
+    if (bookmark !== undefined && this.#acknowledges) await this.#acknowledge(bookmark);
+  }
+
+  /** A saved bookmark outranks the source's own record, so only without one does a failure here matter. */
+  async #acknowledge(bookmark: Bookmark): Promise<void> {
+    const { invocation, settings, keeper } = this.workings;
+    try {
+      await invocation.source.increments?.acknowledge?.(bookmark);
+    } catch (thrown) {
+      const { code, message } = asFaucetError(thrown);
+      const problem = `the rows are committed, but the source could not be told: ${message}`;
+      if (!keeper?.isDurable)
+        throw new FaucetError(code, problem, { hint: 'The next run reads them again.', cause: thrown });
+      settings.context.log.warn(problem, { row: invocation.row.id });
+    }
   }
 }

@@ -34,6 +34,8 @@ export interface SqlReading extends Omit<SqlQuery, 'text'> {
 }
 
 export interface SourceDataset extends DatasetAddress {
+  /** More datasets of the namespace whose rows it reads along with those of `name`. */
+  readonly otherNames?: readonly string[];
   readonly sql?: SqlReading;
 }
 

@@ -14,6 +14,8 @@ export interface ReadOptions {
   readonly adjusted?: () => void;
   /** The pipeline's, for a source that retries request by request. What it gives up on is not retryable. */
   readonly resilience?: Resilience;
+  /** Set when `Increments.acknowledge` will be called. Without it, a read must leave no trace in the source. */
+  readonly acknowledges?: boolean;
 }
 
 /** Declared by a source whose batches carry bookmarks. */
@@ -25,10 +27,17 @@ export interface Increments {
   readonly isForeign?: boolean;
   /** How many rows to read between commits. */
   readonly checkpointRows: number;
+  /** For a source that waits for rows: commit also at the first batch this long after a row came. */
+  readonly checkpointMs?: number;
   /** Whether it reads again rows that it has given before, which only a keyed sink can take. */
   readonly repeatsRows: boolean;
   /** Its options say where to start, so it also runs with no state store. */
   readonly runsWithoutState?: boolean;
+  /**
+   * For a system that keeps a reader's place itself, and goes on from there when given no bookmark: tells
+   * it that the rows before this bookmark are committed.
+   */
+  acknowledge?(bookmark: Bookmark): Promise<void>;
 }
 
 export interface Source {

@@ -12,8 +12,8 @@ export interface Column {
 export interface RowPlaces {
   /** With a file, the numbers are its lines; without one, they count the source's rows from 1. */
   readonly file?: string;
-  /** Set for a file that has no lines. */
-  readonly unit?: 'row';
+  /** Set for a file that has no lines, and for a log's partition. */
+  readonly unit?: 'row' | 'offset';
   readonly numbers: ArrayLike<number>;
   /** Set by whoever must later tell which of its rows an error is about. They follow the rows like `numbers`. */
   readonly serials?: ArrayLike<number>;

@@ -39,7 +39,7 @@ const NOTHING: Upstream = { tables: [], datasetEdges: [], gaps: [], strayNotes: 
 
 export function upstreamOf(evidence: Evidence, notes: DatasetNotes | undefined): Upstream {
   const { flow, fields, survey } = evidence;
-  const { sql, name: certainName } = flow.source.dataset;
+  const { sql, name: certainName, otherNames = [] } = flow.source.dataset;
   const gaps = survey?.problem ? [survey.problem.message] : [];
   const query = queryOf(sql);
   if (query === undefined) {
@@ -47,7 +47,11 @@ export function upstreamOf(evidence: Evidence, notes: DatasetNotes | undefined):
     const name = notes?.name ?? certainName ?? (relation && sql!.nameOf(relation));
     if (name === undefined) return { ...NOTHING, gaps };
     const columns = relation?.columns ?? columnsOf(fields.input);
-    return { ...oneTable(evidence, { ...relation, name, columns }, notes), gaps };
+    const names = notes?.name === undefined ? [name, ...otherNames] : [name];
+    return {
+      ...unionOf(names.map((each) => oneTable(evidence, { ...relation, name: each, columns }, notes))),
+      gaps,
+    };
   }
 
   // Until the result's columns are known, so is not whether the trace can be used.
@@ -92,6 +96,22 @@ function oneTable({ flow, aliases }: Evidence, facts: TableFacts, notes: Dataset
     else if (table.columns.size > 0) strayNotes.push(`it has no column ${quoted(name)}`);
   }
   return { ...NOTHING, tables: [table], columns: ownColumns(table), counted: table, strayNotes };
+}
+
+/** Datasets with the same columns, whose rows are read as one. How many came from each is not known. */
+function unionOf(parts: readonly Upstream[]): Upstream {
+  const first = parts[0]!;
+  if (parts.length === 1) return first;
+  const columns = Array.from(first.columns!, ([name, column]): [string, TracedColumn] => [
+    name,
+    { ...column, edges: parts.flatMap((part) => part.columns!.get(name)!.edges) },
+  ]);
+  return {
+    ...first,
+    tables: parts.flatMap(({ tables }) => tables),
+    columns: new Map(columns),
+    counted: undefined,
+  };
 }
 
 /** A relation that a source's query reads. */

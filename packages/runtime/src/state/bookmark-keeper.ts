@@ -59,6 +59,10 @@ export class BookmarkKeeper {
     return { key: this.setup.key, json: encodeState(bookmark), previous: this.#inSink };
   }
 
+  get isDurable(): boolean {
+    return this.setup.store.isDurable;
+  }
+
   get commitsInSink(): boolean {
     return this.setup.committed !== undefined;
   }
