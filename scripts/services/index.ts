@@ -51,7 +51,7 @@ const DEFINITIONS: { readonly [Name in ServiceName]: Definition<Services[Name]> 
   },
   kafka: {
     start: startKafka,
-    variables: ({ brokers, sasl, tls }: KafkaService): Variables => ({
+    variables: ({ brokers, sasl, tls, classPath, dataFolder }: KafkaService): Variables => ({
       KAFKA_BROKER: brokers.plaintext,
       KAFKA_SASL_PLAINTEXT_BROKER: brokers.saslPlaintext,
       KAFKA_SSL_BROKER: brokers.ssl,
@@ -61,6 +61,8 @@ const DEFINITIONS: { readonly [Name in ServiceName]: Definition<Services[Name]> 
       KAFKA_CA_FILE: tls.caFile,
       KAFKA_CERT_FILE: tls.certFile,
       KAFKA_KEY_FILE: tls.keyFile,
+      KAFKA_CLASS_PATH: classPath,
+      KAFKA_DATA_FOLDER: dataFolder,
     }),
   },
   bigquery: {

@@ -28,6 +28,10 @@ export interface KafkaService {
   readonly sasl: { readonly username: string; readonly password: string };
   /** Paths of PEM files: the CA, and a client's certificate and key. */
   readonly tls: { readonly caFile: string; readonly certFile: string; readonly keyFile: string };
+  /** Has Kafka's Java client too. */
+  readonly classPath: string;
+  /** Holds a folder for each partition. */
+  readonly dataFolder: string;
   stop(): Promise<void>;
 }
 
@@ -52,7 +56,7 @@ export async function startKafka(): Promise<KafkaService> {
     certFile: join(folder, 'client.crt'),
     keyFile: join(folder, 'client.key'),
   };
-  return { brokers, sasl: USER, tls, stop };
+  return { brokers, sasl: USER, tls, classPath, dataFolder: join(folder, 'data'), stop };
 }
 
 async function freeAddress(): Promise<string> {
@@ -111,6 +115,7 @@ function settings(controller: string, brokers: KafkaBrokers): string[] {
     'transaction.state.log.num.partitions=1',
     'group.initial.rebalance.delay.ms=0',
     'log.cleaner.dedupe.buffer.size=2097152',
+    'log.cleaner.backoff.ms=500',
     'num.network.threads=1',
     'num.io.threads=2',
   ];

@@ -41,7 +41,8 @@ export async function showState(
     if (entries.length === 0 && !flags.json) print(`${rowId}: no bookmark yet`);
     for (const { key, bookmark, updated_at, heldBy, format } of entries) {
       states.push({ row_id: rowId, key, bookmark: bookmark.value, updated_at, held_by: heldBy, format });
-      if (!flags.json) print(printable(`${key}: ${bookmark.value} (saved ${updated_at}, in the ${heldBy})`));
+      const shown = typeof bookmark.value === 'string' ? bookmark.value : JSON.stringify(bookmark.value);
+      if (!flags.json) print(printable(`${key}: ${shown} (saved ${updated_at}, in the ${heldBy})`));
     }
   }
   if (flags.json) printJson({ states });
@@ -54,9 +55,12 @@ export async function resetState(
   flags: StateFlags,
 ): Promise<number> {
   const cleared: string[] = [];
+  const starts = new Set<string>();
   for (const [rowId, row] of await statesOf(session, path, flags)) {
     const keys = await row.reset();
     cleared.push(...keys);
+    if (keys.length > 0)
+      starts.add(row.sourceKeepsPlace ? 'the place that the source keeps' : 'the first row');
     if (!flags.json)
       print(
         keys.length === 0
@@ -66,6 +70,8 @@ export async function resetState(
   }
   if (flags.json) printJson({ cleared });
   else if (cleared.length > 0)
-    session.log.info('the next run reads from the first row; the rows already loaded are still there');
+    session.log.info(
+      `the next run reads from ${[...starts].join(' or ')}; the rows already loaded are still there`,
+    );
   return EXIT.ok;
 }

@@ -6,6 +6,8 @@ import { csvSource } from './csv/source.ts';
 import { httpSink } from './http/sink.ts';
 import { jsonlSink } from './json/sink.ts';
 import { jsonlSource, jsonSource } from './json/sources.ts';
+import { kafkaSink } from './kafka/sink.ts';
+import { kafkaSource } from './kafka/source.ts';
 import { parquetSink } from './parquet/sink.ts';
 import { parquetSource } from './parquet/source.ts';
 import { postgresSink } from './postgres/sink.ts';
@@ -29,6 +31,7 @@ export const singerDiscovery = (): Promise<typeof import('./singer/discover.ts')
 export const sources: readonly SourceDefinition[] = [
   postgresSource,
   bigquerySource,
+  kafkaSource,
   csvSource,
   jsonlSource,
   jsonSource,
@@ -40,6 +43,7 @@ export const sources: readonly SourceDefinition[] = [
 export const sinks: readonly SinkDefinition[] = [
   postgresSink,
   bigquerySink,
+  kafkaSink,
   jsonlSink,
   csvSink,
   s3Sink,

@@ -20,6 +20,8 @@ export class RowStates {
     private readonly sinkOutranks: boolean,
     private readonly signal: AbortSignal,
     private readonly ofEachPartition: () => AsyncIterable<CommittedStates>,
+    /** The source keeps a place of its own, which a reset leaves. */
+    readonly sourceKeepsPlace: boolean,
   ) {}
 
   /** Undefined for a row with no state. */
@@ -43,6 +45,7 @@ export class RowStates {
         commitsBookmarkInSink(invocation),
         signal,
         () => statesOfEachPartition(invocation, { context, signal }),
+        source.increments?.acknowledge !== undefined,
       )
     );
   }

@@ -1,0 +1,148 @@
+import { isUtf8 } from 'node:buffer';
+import {
+  type Batch,
+  ByteWriter,
+  type Cells,
+  Chunk,
+  DecodedCells,
+  FaucetError,
+  JsonReader,
+  JsonSyntaxError,
+  Numeral,
+  RawCells,
+  sourceBatch,
+  type Value,
+} from '@faucet/core';
+import { JSON_ENCODING } from '../json/encoding.ts';
+import { type MessageFields, messageFields } from './fields.ts';
+import { valueOfHeaders } from './headers.ts';
+import type { Format } from './options.ts';
+import { nameOf, type TopicPartition } from './partitions.ts';
+import type { Message } from './record-batch.ts';
+import type { SourceOptions } from './source.ts';
+
+const BATCH_BYTES = 4 * 1024 * 1024;
+const BOM = 0xefbbbf;
+const NULL = Buffer.from('null');
+
+/** Gathers the messages of one partition into a batch. JSON stays bytes. */
+export class MessageRows {
+  readonly #fields: MessageFields;
+  readonly #json = new ByteWriter();
+  #messages: Message[] = [];
+  #bytes = 0;
+  #rowsGiven = 0;
+
+  constructor(private readonly options: Pick<SourceOptions, 'key_format' | 'value_format' | 'batch_size'>) {
+    this.#fields = messageFields(options);
+  }
+
+  get isFull(): boolean {
+    return this.#messages.length >= (this.options.batch_size || Infinity) || this.#bytes >= BATCH_BYTES;
+  }
+
+  /** Gives the fault of a message that is not in its formats, and does not take it. */
+  add(message: Message, from: TopicPartition): FaucetError | undefined {
+    const { key_format, value_format } = this.options;
+    const fault = faultOf(message, 'key', key_format, from) ?? faultOf(message, 'value', value_format, from);
+    if (fault !== undefined) return fault;
+    this.#messages.push(message);
+    this.#bytes += (message.key?.length ?? 0) + (message.value?.length ?? 0);
+    for (const [, value] of message.headers) this.#bytes += value?.length ?? 0;
+    return undefined;
+  }
+
+  take(from: TopicPartition): Batch {
+    const messages = this.#messages;
+    this.#messages = [];
+    this.#bytes = 0;
+    const each = (valueFor: (message: Message) => Value): Cells => new DecodedCells(messages.map(valueFor));
+    const partition = new Numeral(String(from.partition));
+    const cells: Record<keyof MessageFields, Cells> = {
+      key: this.#cells(
+        messages.map(({ key }) => key),
+        this.options.key_format,
+      ),
+      value: this.#cells(
+        messages.map(({ value }) => value),
+        this.options.value_format,
+      ),
+      topic: each(() => from.topic),
+      partition: each(() => partition),
+      offset: each(({ offset }) => new Numeral(String(offset))),
+      timestamp: each(({ timestamp }) => (timestamp < 0n ? null : new Numeral(String(timestamp)))),
+      headers: each(({ headers }) => valueOfHeaders(headers)),
+    };
+    const columns = Object.entries(this.#fields).map(([name, field]) => ({
+      field,
+      cells: cells[name as keyof MessageFields],
+    }));
+    const offsets = messages.map(({ offset }) => Number(offset));
+    const firstRow = this.#rowsGiven + 1;
+    this.#rowsGiven += messages.length;
+    // A place is a double, and a rounded offset would point at another message.
+    return Number.isSafeInteger(offsets.at(-1))
+      ? sourceBatch(columns, { file: nameOf(from), unit: 'offset', numbers: offsets })
+      : sourceBatch(columns, { numbers: offsets.map((_, index) => firstRow + index) });
+  }
+
+  #cells(parts: readonly (Buffer | null)[], { type }: Format): Cells {
+    if (type !== 'json')
+      return new DecodedCells(
+        parts.map((part) => part?.toString(type === 'bytes' ? 'base64' : 'utf8') ?? null),
+      );
+    const out = this.#json;
+    const bounds = new Int32Array(2 * parts.length);
+    parts.forEach((given, row) => {
+      const part = given ?? NULL;
+      let end = part.length;
+      // It is valid JSON, so any control character here is white space.
+      while (part[end - 1]! <= 0x20) end--;
+      bounds[2 * row] = out.length + readerOf(part).offset;
+      bounds[2 * row + 1] = out.length + end;
+      out.reserve(part.length);
+      out.bytes.set(part, out.length);
+      out.length += part.length;
+    });
+    return new RawCells(new Chunk([out.drain()]), bounds, JSON_ENCODING);
+  }
+}
+
+/** At the start of the value. */
+function readerOf(json: Buffer): JsonReader {
+  const hasBom = json[0] === BOM >> 16 && json.length >= 3 && json.readUIntBE(0, 3) === BOM;
+  const reader = new JsonReader(json, hasBom ? 3 : 0, json.length);
+  reader.peek();
+  return reader;
+}
+
+function faultOf(
+  message: Message,
+  part: 'key' | 'value',
+  { type }: Format,
+  from: TopicPartition,
+): FaucetError | undefined {
+  const bytes = message[part];
+  if (bytes === null || type === 'bytes') return undefined;
+  const problem = isUtf8(bytes) ? type === 'json' && jsonProblem(bytes) : 'it is not UTF-8';
+  if (!problem) return undefined;
+  const advice =
+    bytes[0] === 0 && type === 'json'
+      ? "It starts as a schema registry's messages do, and those formats are not supported."
+      : `Read it with another ${part}_format, such as {type: bytes}.`;
+  return new FaucetError('BAD_INPUT', `${nameOf(from)} offset ${message.offset}, ${part}: ${problem}`, {
+    hint: `${advice} To go past such messages, add a dlq or set on_decode_error: skip.`,
+  });
+}
+
+function jsonProblem(json: Buffer): string | undefined {
+  const reader = readerOf(json);
+  try {
+    reader.skipValue();
+    reader.expectEnd();
+    return undefined;
+  } catch (thrown) {
+    if (thrown instanceof JsonSyntaxError) return thrown.message;
+    throw thrown;
+  }
+}

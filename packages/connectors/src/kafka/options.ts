@@ -1,0 +1,44 @@
+import { type NameMask, type Option, type OptionFault, option } from '@faucet/core';
+import {
+  brokerAddress,
+  brokerFaults,
+  brokerList,
+  type KafkaAuth,
+  type KafkaBrokers,
+  tlsFaults,
+} from '@faucet/kafka';
+
+export interface Connection {
+  readonly brokers: KafkaBrokers;
+  readonly auth: KafkaAuth;
+}
+
+/** Kafka counts its waits in 32 bits of milliseconds. */
+export const SECONDS = { minimum: 0.001, maximum: 86_400 };
+
+export function formatOption(description: string, usual: Format['type']): Option<Format> {
+  return option
+    .tagged(description, { json: {}, raw_string: {}, bytes: {} })
+    .unsupported('confluent_avro', 'confluent_protobuf', 'confluent_json_schema')
+    .default({ type: usual });
+}
+
+export interface Format {
+  readonly type: 'json' | 'raw_string' | 'bytes';
+}
+
+export async function connectionFaults({ brokers, auth }: Connection): Promise<OptionFault[]> {
+  return [...brokerFaults(brokers), ...(await tlsFaults(auth))];
+}
+
+/** The same whatever the order of the brokers, and whether or not the default port is written. */
+export function namespaceOf(brokers: KafkaBrokers, mask: NameMask): string {
+  const [first] = brokerList(brokers)
+    .map((broker) => {
+      const { host, port } = brokerAddress(broker)!;
+      const shown = mask.masked(broker);
+      return shown === broker ? `${host.includes(':') ? `[${host}]` : host}:${port}` : shown;
+    })
+    .sort();
+  return `kafka://${first}`;
+}

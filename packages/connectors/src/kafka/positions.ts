@@ -1,0 +1,102 @@
+import { type Bookmark, FaucetError, type Logger, quoted } from '@faucet/core';
+import type { Cluster } from './cluster.ts';
+import { Group } from './group.ts';
+import { byTopic, nameOf, type Offsets, offsetsIn, type TopicPartition } from './partitions.ts';
+import type { SourceOptions } from './source.ts';
+
+const ENTRY = /^[\w.-]+:\d+$/;
+const RESET_HINT = "After faucet state reset, a run goes on from the group's offsets.";
+/** `stable` is where the oldest open transaction began, and `end` is past that transaction's messages too. */
+const EDGES = {
+  start: { timestamp: -2, isolationLevel: 0 },
+  stable: { timestamp: -1, isolationLevel: 1 },
+  end: { timestamp: -1, isolationLevel: 0 },
+} as const;
+
+/** Offsets are text, because they can be past what a JSON reader keeps exact. */
+export function bookmarkOf(offsets: Offsets, clusterId: string | undefined): Bookmark {
+  return {
+    value: Object.fromEntries(Array.from(offsets, ([name, offset]) => [name, String(offset)])),
+    context: { cluster_id: clusterId ?? null },
+  };
+}
+
+export function offsetsOf(bookmark: Bookmark | undefined, clusterId?: string): Offsets {
+  if (bookmark === undefined) return new Map();
+  const { value, context } = bookmark;
+  const entries = typeof value === 'object' && value !== null ? Object.entries(value) : undefined;
+  if (
+    !entries?.every(
+      ([name, offset]) => ENTRY.test(name) && typeof offset === 'string' && /^\d+$/.test(offset),
+    )
+  )
+    throw new FaucetError('STATE_INVALID', 'the bookmark does not hold Kafka offsets', { hint: RESET_HINT });
+  const savedId = (context as { cluster_id?: unknown } | undefined)?.cluster_id;
+  if (savedId && clusterId !== undefined && savedId !== clusterId)
+    throw new FaucetError('STATE_INVALID', 'the bookmark holds the offsets of another Kafka cluster', {
+      hint: RESET_HINT,
+    });
+  return new Map(entries.map(([name, offset]) => [name, BigInt(offset as string)]));
+}
+
+export async function edgeOf(
+  cluster: Cluster,
+  partitions: readonly TopicPartition[],
+  edge: keyof typeof EDGES,
+): Promise<Offsets> {
+  const { timestamp, isolationLevel } = EDGES[edge];
+  const answers = await cluster.persist("list the partitions' offsets", () =>
+    cluster.askLeaders(partitions, async (leader, own) => {
+      const topics = byTopic(own.map((each) => ({ ...each, timestamp })));
+      return (await leader.ask((broker) => broker.listOffsets({ isolationLevel, topics }))).responses;
+    }),
+  );
+  return offsetsIn(answers);
+}
+
+/** By the bookmark, else by the group, else by auto_offset_reset. The bookmark's other topics are kept. */
+export async function startingOffsets(
+  cluster: Cluster,
+  partitions: readonly TopicPartition[],
+  options: SourceOptions,
+  bookmark: Bookmark | undefined,
+  log: Pick<Logger, 'warn'>,
+): Promise<Offsets> {
+  const saved = new Map([
+    ...(await new Group(cluster, options.group_id).offsets(partitions)),
+    ...offsetsOf(bookmark, cluster.id),
+  ]);
+  const starts = await edgeOf(cluster, partitions, 'start');
+  const stables = await edgeOf(cluster, partitions, 'stable');
+  const ends = await edgeOf(cluster, partitions, 'end');
+  const topicsBegun = new Set(partitions.filter((each) => saved.has(nameOf(each))).map(({ topic }) => topic));
+  for (const each of partitions) {
+    const name = nameOf(each);
+    const [offset, start, end] = [saved.get(name), starts.get(name)!, ends.get(name)!];
+    if (offset === undefined) {
+      // All of a partition that was added since the last run is new.
+      const isAllWanted = options.auto_offset_reset === 'earliest' || topicsBegun.has(each.topic);
+      saved.set(name, isAllWanted ? start : stables.get(name)!);
+    } else if (offset < start || offset > end) {
+      const why =
+        offset < start
+          ? `its messages before offset ${start} were deleted unread`
+          : `it ends at offset ${end}, as if the topic was made anew`;
+      const error = lostOffset(each, offset, why);
+      if (options.on_lost_offset === 'fail') throw error;
+      log.warn(`${error.message}; going on from offset ${start}`);
+      saved.set(name, start);
+    }
+  }
+  return saved;
+}
+
+export function lostOffset({ topic, partition }: TopicPartition, offset: bigint, why: string): FaucetError {
+  return new FaucetError(
+    'STATE_INVALID',
+    `partition ${partition} of ${quoted(topic)} no longer has offset ${offset}: ${why}`,
+    {
+      hint: 'To accept that and go on from the oldest message, run with on_lost_offset: earliest.',
+    },
+  );
+}

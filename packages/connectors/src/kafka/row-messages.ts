@@ -1,0 +1,149 @@
+import {
+  Ascii,
+  type Batch,
+  ByteWriter,
+  type Cell,
+  type FaucetError,
+  findColumn,
+  isMap,
+  jsonPathValue,
+  Numeral,
+  parseJsonPath,
+  recordAt,
+  rowError,
+  stringifyJson,
+  textOf,
+  type Value,
+} from '@faucet/core';
+import { topicFaults } from '@faucet/kafka';
+import { JSON_LINES } from '../json/encoder.ts';
+import { type Header, type MessageBody, NO_HEADERS } from './batch-format.ts';
+import { bytesOfBase64, headersOfValue } from './headers.ts';
+import type { Format } from './options.ts';
+import type { SinkOptions } from './sink.ts';
+
+export interface Outgoing extends MessageBody {
+  readonly topic: string;
+  /** Set if the record chose it. */
+  readonly partition: number | undefined;
+  readonly row: number;
+}
+
+const KEY_HINT = 'To leave such records out, or to send them without, set on_key_error.';
+
+/** What the JSONPath of one option finds in each row of a batch. */
+class Place {
+  readonly at: (row: number) => Cell;
+
+  constructor(
+    private readonly batch: Batch,
+    private readonly option: string,
+    private readonly text: string,
+  ) {
+    const path = parseJsonPath(text)!;
+    const [first, ...rest] = path;
+    const cells = first?.kind === 'key' ? findColumn(batch, first.key)?.cells : undefined;
+    this.at =
+      first?.kind === 'key'
+        ? (row) => jsonPathValue(cells?.at(row), rest)
+        : (row) => jsonPathValue(recordAt(batch, row), path);
+  }
+
+  fault(row: number, problem: string, more: { value?: Value; hint?: string } = {}): FaucetError {
+    const { places } = this.batch;
+    return rowError('VALUE_REJECTED', {
+      places,
+      row,
+      problem: `${this.option} ${this.text} ${problem}`,
+      ...more,
+    });
+  }
+
+  bytes(row: number, value: Value, { type }: Format): Buffer {
+    if (type === 'json') return Buffer.from(stringifyJson(value));
+    const text = textOf(value);
+    const bytes = type === 'bytes' ? bytesOfBase64(value) : text.isWellFormed() && Buffer.from(text);
+    if (bytes) return bytes;
+    throw this.fault(
+      row,
+      type === 'bytes' ? 'is not base64' : 'has half a surrogate pair, which UTF-8 cannot hold',
+      { value },
+    );
+  }
+}
+
+/** Makes a message of each row, or throws for the first that cannot be one. They last until the next batch. */
+export class RowMessages {
+  readonly #out = new ByteWriter();
+
+  constructor(private readonly options: SinkOptions) {}
+
+  /** Without the rows that `on_key_error` skips. */
+  of(batch: Batch): Outgoing[] {
+    const { options } = this;
+    const [value, key, partition, headers] = (
+      ['value_path', 'key_path', 'partition_path', 'headers_path'] as const
+    ).map((name) => (options[name] === undefined ? undefined : new Place(batch, name, options[name])));
+    const topic =
+      options.topic.type === 'fixed'
+        ? options.topic.name
+        : new Place(batch, 'the topic at', options.topic.path);
+    const records = value === undefined ? this.#wholeRecords(batch) : [];
+    const messages: Outgoing[] = [];
+    for (let row = 0; row < batch.rowCount; row++) {
+      const keyCell = key?.at(row) ?? null;
+      const partitionCell = partition?.at(row) ?? null;
+      const lacking = (keyCell === null && key) || (partitionCell === null && partition);
+      if (lacking && options.on_key_error === 'fail')
+        throw lacking.fault(row, 'is missing or null', { hint: KEY_HINT });
+      if (lacking && options.on_key_error === 'skip') continue;
+      messages.push({
+        row,
+        topic: typeof topic === 'string' ? topic : topicAt(topic, row),
+        partition: partitionCell === null ? undefined : partitionOf(partition!, row, partitionCell),
+        key: keyCell === null ? null : key!.bytes(row, keyCell, options.key_format),
+        value: value === undefined ? records[row]! : valueAt(value, row, options.value_format),
+        headers: headers === undefined ? NO_HEADERS : headersAt(headers, row),
+      });
+    }
+    return messages;
+  }
+
+  #wholeRecords(batch: Batch): Buffer[] {
+    JSON_LINES.encode(batch, this.#out);
+    const lines = this.#out.drain();
+    const records: Buffer[] = [];
+    for (let start = 0; start < lines.length; ) {
+      const end = lines.indexOf(Ascii.LineFeed, start);
+      records.push(lines.subarray(start, end));
+      start = end + 1;
+    }
+    return records;
+  }
+}
+
+function valueAt(place: Place, row: number, format: Format): Buffer | null {
+  const value = place.at(row);
+  // Taken for null, a slip in the path would delete every key of a compacted topic.
+  if (value === undefined) throw place.fault(row, 'is missing');
+  return value === null ? null : place.bytes(row, value, format);
+}
+
+function topicAt(place: Place, row: number): string {
+  const value = place.at(row) ?? null;
+  if (typeof value === 'string' && topicFaults([], value).length === 0) return value;
+  throw place.fault(row, 'is not a name that Kafka allows', { value });
+}
+
+function partitionOf(place: Place, row: number, value: Value): number {
+  const text = value instanceof Numeral ? value.text : value;
+  if (typeof text === 'string' && /^\d{1,9}$/.test(text)) return Number(text);
+  throw place.fault(row, "is not a partition's number", { value });
+}
+
+function headersAt(place: Place, row: number): readonly Header[] {
+  const value = place.at(row) ?? null;
+  if (value === null) return NO_HEADERS;
+  if (isMap(value)) return headersOfValue(value);
+  throw place.fault(row, 'is not an object', { value });
+}

@@ -1,0 +1,105 @@
+import {
+  type Batch,
+  type CommitReport,
+  counted,
+  FaucetError,
+  type Logger,
+  Numeral,
+  quoted,
+  rowError,
+  type SinkWriter,
+  type StoredField,
+} from '@faucet/core';
+import { Cluster } from './cluster.ts';
+import { partitionOfKey } from './murmur2.ts';
+import { Producer, type Queue } from './producer.ts';
+import { type Outgoing, RowMessages } from './row-messages.ts';
+import type { SinkOptions } from './sink.ts';
+import { storedFields } from './stored-fields.ts';
+
+export async function openWriter(
+  options: SinkOptions,
+  signal: AbortSignal,
+  log: Logger,
+): Promise<SinkWriter> {
+  const cluster = await Cluster.connect(
+    { ...options, timeoutMs: options.message_timeout * 1000, createsTopics: true },
+    signal,
+  );
+  try {
+    if (options.topic.type === 'fixed') await cluster.partitionsOf(options.topic.name);
+    return new KafkaWriter(options, cluster, await Producer.start(cluster, options), log);
+  } catch (thrown) {
+    cluster.close();
+    throw thrown;
+  }
+}
+
+/** A write returns once the brokers have its messages, so a commit has nothing left to do. */
+class KafkaWriter implements SinkWriter {
+  readonly #messages: RowMessages;
+  #skipped = 0;
+  /** Whose turn it is among the partitions, by topic. */
+  readonly #turns = new Map<string, number>();
+
+  constructor(
+    private readonly options: SinkOptions,
+    private readonly cluster: Cluster,
+    private readonly producer: Producer,
+    private readonly log: Logger,
+  ) {
+    this.#messages = new RowMessages(options);
+  }
+
+  async write(batch: Batch): Promise<readonly StoredField[]> {
+    const messages = this.#messages.of(batch);
+    const queues = await this.#queued(messages, batch);
+    await this.producer.deliver(queues, batch.places).catch((thrown: unknown) => {
+      if (!(thrown instanceof FaucetError && thrown.retryable)) throw thrown;
+      // Some may have arrived, and another attempt would be a new producer to the brokers.
+      const { code, message, hint } = thrown;
+      throw new FaucetError(code, message, { hint, cause: thrown, retryable: true, kind: 'commit_in_doubt' });
+    });
+    this.#skipped += batch.rowCount - messages.length;
+    return storedFields(this.options, batch);
+  }
+
+  async commit(): Promise<CommitReport> {
+    this.cluster.close();
+    if (this.#skipped > 0)
+      this.log.warn(`on_key_error left out ${counted(this.#skipped, 'record')} with no key or partition`);
+    return {};
+  }
+
+  async abort(): Promise<void> {
+    this.cluster.close();
+  }
+
+  async #queued(messages: readonly Outgoing[], { places }: Batch): Promise<Queue[]> {
+    const byTopic = new Map<string, Queue[]>();
+    for (const message of messages) {
+      const { topic, row } = message;
+      if (!byTopic.has(topic))
+        byTopic.set(
+          topic,
+          (await this.cluster.partitionsOf(topic)).map((each) => ({ ...each, messages: [] })),
+        );
+      const queues = byTopic.get(topic)!;
+      const partition = message.partition ?? this.#partitionFor(message, queues.length);
+      if (partition >= queues.length) {
+        const problem = `partition_path is past the ${counted(queues.length, 'partition')} of ${quoted(topic)}, which count from 0`;
+        throw rowError('VALUE_REJECTED', { places, row, problem, value: new Numeral(String(partition)) });
+      }
+      queues[partition]!.messages.push(message);
+    }
+    return [...byTopic.values()].flat();
+  }
+
+  #partitionFor({ topic, key }: Outgoing, partitions: number): number {
+    if (key !== null) return partitionOfKey(key, partitions);
+    // Short runs would all fill partition 0 if each began there.
+    const turn = this.#turns.get(topic) ?? Math.floor(Math.random() * partitions);
+    this.#turns.set(topic, (turn + 1) % partitions);
+    return turn;
+  }
+}
