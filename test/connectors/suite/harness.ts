@@ -22,6 +22,8 @@ export interface Harness {
   readonly isInterop?: boolean;
   /** Columns of HARD_VALUES that the system has no way to hold, each with the reason. */
   readonly cannotHold?: Readonly<Record<string, string>>;
+  /** For a source that gives each row as JSON in one field, beside an integer field with its position. */
+  readonly envelope?: { readonly field: string; readonly position: string };
   /** Called in the `describe`, for hooks that all its tests share. `open` is given the result. */
   setUp?(): unknown;
   /** A new place for one test. It cleans up with `onTestFinished`. */

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { parseJson } from '@faucet/core';
 import { expect, test } from 'vitest';
 import { use } from '../../support/cli.ts';
 import { configured, move, moveAll } from '../../support/in-process.ts';
@@ -12,13 +13,11 @@ import {
   mebibytesMoved,
   NEVER,
   probed,
-  recordsIn,
+  recordsIn as wholeRecordsIn,
 } from './ends.ts';
 import { bulky, expectRows, hardValues, joined, numbered } from './tables.ts';
 
 const BULK_MIB = 48;
-
-const linesOf = (path) => readFileSync(path, 'utf8').split('\n').slice(0, -1);
 
 /** Reads up to the first rows, and leaves the rest unread. */
 async function firstRows(source, signal) {
@@ -28,6 +27,12 @@ async function firstRows(source, signal) {
 }
 
 export function checkSource({ harness, capabilities, open, isThorough }) {
+  const { envelope } = harness;
+  const unwrapped = (rows) =>
+    envelope ? rows.map((row) => (typeof row === 'string' ? parseJson(row) : row).get(envelope.field)) : rows;
+  const linesOf = (path) => unwrapped(readFileSync(path, 'utf8').split('\n').slice(0, -1));
+  const recordsIn = async (batches) => unwrapped(await wholeRecordsIn(batches));
+
   async function seeded(table) {
     const place = await open();
     await place.seed(table);
@@ -100,7 +105,7 @@ export function checkSource({ harness, capabilities, open, isThorough }) {
     const instance = await created('source', source(place.incremental));
     let first;
     for await (first of instance.read(NEVER)) break;
-    const id = first.columns.find(({ field }) => field.name === 'id');
+    const id = first.columns.find(({ field }) => field.name === (envelope?.position ?? 'id'));
     expect(first.rowCount).toBe(0);
     const found = {
       incremental: instance.increments !== undefined,
@@ -123,7 +128,7 @@ export function checkSource({ harness, capabilities, open, isThorough }) {
         move(source(place.incremental), use('jsonl', { path, append: true }), { row, transforms });
       expect((await run()).error).toBeUndefined();
       await place.seed(numbered(4, 6));
-      expectExplained(await run([use('cast', { fields: { note: 'int' } })]));
+      expectExplained(await run([use('cast', { fields: { [envelope?.field ?? 'note']: 'int' } })]));
       expect((await run()).error).toBeUndefined();
       expect((await run()).error).toBeUndefined();
       expectRows(linesOf(path), numbered(1, 6));

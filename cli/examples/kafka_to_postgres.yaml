@@ -1,0 +1,21 @@
+# yaml-language-server: $schema=../../schemas/config.json
+# Loads each committed message once, wherever a run is killed: the offsets commit with the rows.
+delivery: exactly_once
+
+pipeline:
+  source:
+    type: kafka
+    config:
+      brokers: kafka1:9092,kafka2:9092
+      topics: [orders]
+      group_id: faucet-orders
+      auto_offset_reset: earliest
+      idle_timeout: 5
+  sink:
+    type: postgres
+    config:
+      connection_url: ${env:PG_URL}
+      table_name: order_messages
+  state:
+    type: file
+    config: { path: state }
