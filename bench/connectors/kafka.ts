@@ -8,11 +8,26 @@ import { digestOfBytes } from '../orders.ts';
 import type { Workbench } from '../workbench.ts';
 
 /** Against Kafka's Java client, which moves each line as bytes and reads no JSON. */
-export default async function kafka(bench: Workbench, onEnd: (stop: () => unknown) => void): Promise<Comparison[]> {
-  const { brokers: { plaintext: brokers }, classPath, stop } = await startKafka();
+export default async function kafka(
+  bench: Workbench,
+  onEnd: (stop: () => unknown) => void,
+): Promise<Comparison[]> {
+  const {
+    brokers: { plaintext: brokers },
+    classPath,
+    stop,
+  } = await startKafka();
   onEnd(stop);
-  const run = ([program, ...args]: string[]): unknown => execFileSync(program!, args, { cwd: bench.folder, stdio: 'pipe' });
-  const java = (...args: string[]): string[] => ['java', '-cp', `${classPath}:.`, 'KafkaPeer', brokers, ...args];
+  const run = ([program, ...args]: string[]): unknown =>
+    execFileSync(program!, args, { cwd: bench.folder, stdio: 'pipe' });
+  const java = (...args: string[]): string[] => [
+    'java',
+    '-cp',
+    `${classPath}:.`,
+    'KafkaPeer',
+    brokers,
+    ...args,
+  ];
   run(['javac', '-cp', classPath, '-proc:none', '-d', '.', join(ROOT, 'test/support/KafkaPeer.java')]);
   const lines = use('jsonl', { path: 'kafka.jsonl' });
   run(bench.faucet('kafka-lines', { source: use('csv', { path: 'orders.csv' }), sink: lines }, null));
@@ -22,7 +37,13 @@ export default async function kafka(bench: Workbench, onEnd: (stop: () => unknow
   let round = 0;
   const reading = (): string[] =>
     bench.faucet('kafka-jsonl', {
-      source: use('kafka', { brokers, topics: ['orders'], group_id: `g${round++}`, auto_offset_reset: 'earliest', idle_timeout: 0 }),
+      source: use('kafka', {
+        brokers,
+        topics: ['orders'],
+        group_id: `g${round++}`,
+        auto_offset_reset: 'earliest',
+        idle_timeout: 0,
+      }),
       transforms: [use('select', { fields: ['value'] })],
       sink: use('jsonl', { path: 'output' }),
     });
@@ -48,12 +69,17 @@ export default async function kafka(bench: Workbench, onEnd: (stop: () => unknow
     };
   }
   const writing = (name: string): string[] =>
-    bench.faucet('jsonl-kafka', { source: lines, sink: use('kafka', { brokers, topic: { type: 'fixed', name } }) });
+    bench.faucet('jsonl-kafka', {
+      source: lines,
+      sink: use('kafka', { brokers, topic: { type: 'fixed', name } }),
+    });
 
   return [
     {
       subject: { ...fromTopic, reset: () => [fromTopic.reset(), reading()] },
-      yardstick: toFile(bench, 'Java consumer', java('consume', 'orders', 'output'), () => digestOfBytes(bench, 'output')),
+      yardstick: toFile(bench, 'Java consumer', java('consume', 'orders', 'output'), () =>
+        digestOfBytes(bench, 'output'),
+      ),
     },
     {
       subject: toTopic('JSONL -> Kafka', writing),

@@ -18,11 +18,13 @@ export default {
       dataset: { namespace: `kafka://${brokers}`, name: topic },
       async seed(table) {
         const rows = jsonRows(table);
-        for (let at = 0; at < rows.length; at += ROWS_IN_SEND) await send(topic, rows.slice(at, at + ROWS_IN_SEND));
+        for (let at = 0; at < rows.length; at += ROWS_IN_SEND)
+          await send(topic, rows.slice(at, at + ROWS_IN_SEND));
       },
       stored: async () => (await messagesIn(topic)).map(({ value }) => String(value)),
       breakSource: () => send(topic, ['not JSON']).then(() => undefined),
-      withSecret: (password) => configs({ auth: { type: 'sasl_plain', config: { username: 'faucet', password } } }),
+      withSecret: (password) =>
+        configs({ auth: { type: 'sasl_plain', config: { username: 'faucet', password } } }),
     };
   },
 } satisfies Harness;

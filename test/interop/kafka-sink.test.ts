@@ -259,12 +259,8 @@ test.each([
   ['no login', env.KAFKA_SASL_PLAINTEXT_BROKER, undefined, 'CONNECTION_FAILED', '"auth" does not suit'],
   ['a login that nobody wants', brokers, use('sasl_plain', login), 'PERMISSION_DENIED', 'SASL'],
   ['an unknown CA', env.KAFKA_SSL_BROKER, use('ssl'), 'CONNECTION_FAILED', 'certificate'],
-])(
-  '%s fails with its cause',
-  async (_, brokers, auth, code, cause) => {
-    const { error } = await drain(fromKafka('any', { brokers, ...(auth && { auth }) }));
-    expect(error).toMatchObject({ code, message: expect.stringContaining(cause) });
-    expect(error.message).not.toContain('not-the-password');
-  },
-  20_000,
-);
+])('%s fails with its cause', async (_, brokers, auth, code, cause) => {
+  const { error } = await drain(fromKafka('any', { brokers, ...(auth && { auth }) }));
+  expect(error).toMatchObject({ code, message: expect.stringContaining(cause) });
+  expect(error.message).not.toContain('not-the-password');
+});

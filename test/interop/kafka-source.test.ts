@@ -290,9 +290,10 @@ test.each([
 ])('%s that has fallen out of retention fails until that is accepted', async (_, settingsOf) => {
   const [topic, settings] = [await topicWith(texts(0, 6)), settingsOf()];
   await drain(fromKafka(topic, { max_messages: 2 }), settings);
-  await withAdmin((admin) =>
-    admin.deleteTopicRecords({ topic, partitions: [{ partition: 0, offset: '4' }] }),
-  );
+  await withAdmin(async (admin) => {
+    await admin.fetchTopicMetadata({ topics: [topic] });
+    await admin.deleteTopicRecords({ topic, partitions: [{ partition: 0, offset: '4' }] });
+  });
   expect((await drain(fromKafka(topic), settings)).error).toMatchObject({
     code: 'STATE_INVALID',
     message: `partition 0 of "${topic}" no longer has offset 2: its messages before offset 4 were deleted unread`,

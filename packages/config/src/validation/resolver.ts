@@ -185,7 +185,8 @@ export class Resolver {
   }
 
   #tagged(node: MapNode, shape: ShapeOf<'tagged'>, scope: ResolveScope): Node {
-    const outline = option.object('', { [shape.tag]: option.choice('', Object.keys(shape.variants)) }).shape;
+    const types = option.choice('', Object.keys(shape.variants)).unsupported(...(shape.unsupported ?? []));
+    const outline = option.object('', { [shape.tag]: types }).shape;
     const tagged = this.resolve(node, outline, scope);
     if (tagged.kind !== 'map') return tagged;
     const type = this.#typeOf(tagged, shape.tag);

@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { FaucetError, quoted } from '@faucet/core';
 import { type BrokerAddress, brokerAddress, brokerList, type KafkaBrokers } from '@faucet/kafka';
-import { kafkaError, mayPass, refusalOf } from './errors.ts';
+import { isHangUp, kafkaError, mayPass, refusalOf } from './errors.ts';
 import { Link, type LinkSettings } from './link.ts';
 import type { TopicPartition } from './partitions.ts';
 
@@ -24,6 +24,7 @@ export class Cluster {
   /** By topic, then by partition. */
   readonly #leaders = new Map<string, Promise<readonly (BrokerAddress | undefined)[]>>();
   #known: readonly BrokerAddress[] = [];
+  #hasWorked = false;
 
   private constructor(
     private readonly settings: ClusterSettings,
@@ -98,10 +99,14 @@ export class Cluster {
     const start = performance.now();
     for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
       try {
-        return await work();
+        const result = await work();
+        this.#hasWorked = true;
+        return result;
       } catch (thrown) {
         this.signal.throwIfAborted();
-        if (!mayPass(thrown) || performance.now() - start > timeoutMs)
+        // A listener that wants a login lets anyone connect, and hangs up at the first real request.
+        const isUnwelcome = !this.#hasWorked && isHangUp(thrown);
+        if (isUnwelcome || !mayPass(thrown) || performance.now() - start > timeoutMs)
           throw kafkaError(thrown, doing, createsTopics ? 'WRITE_FAILED' : 'READ_FAILED');
         this.#leaders.clear();
         await sleep(pause, undefined, { signal: this.#ending.signal }).catch(() => {});

@@ -9,6 +9,10 @@ export function refusalOf(thrown: unknown): string | undefined {
   return faultIn(thrown).type;
 }
 
+export function isHangUp(thrown: unknown): boolean {
+  return faultIn(thrown).name === 'KafkaJSConnectionClosedError';
+}
+
 export function mayPass(thrown: unknown): boolean {
   const fault: KafkaFault & { retryable?: boolean } = faultIn(thrown);
   return Boolean(fault.retriable ?? fault.retryable) || PASSING.includes(fault.type ?? '');
@@ -24,7 +28,7 @@ export function kafkaError(
   const fault = faultIn(thrown);
   if (fault instanceof FaucetError) return fault;
   const { name, type } = fault;
-  const said = name === 'KafkaJSConnectionClosedError' ? CLOSED_BY_BROKER : messageOf(fault);
+  const said = isHangUp(fault) ? CLOSED_BY_BROKER : messageOf(fault);
   const message = `cannot ${doing}: ${said}`;
   if (name === 'KafkaJSSASLAuthenticationError' || /SASL/.test(type ?? '')) {
     return new FaucetError('PERMISSION_DENIED', message, {

@@ -102,8 +102,8 @@ interface Answer {
 function decode(payload: Buffer): Answer {
   const decoder = new Decoder(payload);
   const readAborted = (): AbortedTransaction => ({
-    producerId: decoder.readInt64().value,
-    firstOffset: decoder.readInt64().value,
+    producerId: decoder.readInt64(),
+    firstOffset: decoder.readInt64(),
   });
   decoder.forward(4); // The time throttled
   const errorCode = decoder.readInt16();

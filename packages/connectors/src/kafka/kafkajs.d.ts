@@ -78,7 +78,7 @@ declare module 'kafkajs/src/protocol/decoder.js' {
     forward(bytes: number): void;
     readInt16(): number;
     readInt32(): number;
-    readInt64(): { value: bigint };
+    readInt64(): bigint;
     readString(): string;
     readBytes(): Buffer | null;
     readArray<Item>(readItem: () => Item): Item[];
