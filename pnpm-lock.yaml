@@ -149,6 +149,9 @@ importers:
       '@faucet/core':
         specifier: workspace:*
         version: link:../core
+      '@faucet/kafka':
+        specifier: workspace:*
+        version: link:../kafka
       '@google-cloud/bigquery':
         specifier: ^8.3.1
         version: 8.3.1
@@ -220,11 +223,23 @@ importers:
         specifier: ^2.9.1
         version: 2.9.1
 
+  packages/kafka:
+    dependencies:
+      '@faucet/core':
+        specifier: workspace:*
+        version: link:../core
+      kafkajs:
+        specifier: 2.2.4
+        version: 2.2.4(patch_hash=e0c03a0735c686ad6c16000cfab30852c98de35ae79dd9b9e53d3f5889299e89)
+
   packages/lineage:
     dependencies:
       '@faucet/core':
         specifier: workspace:*
         version: link:../core
+      '@faucet/kafka':
+        specifier: workspace:*
+        version: link:../kafka
       kafkajs:
         specifier: 2.2.4
         version: 2.2.4(patch_hash=e0c03a0735c686ad6c16000cfab30852c98de35ae79dd9b9e53d3f5889299e89)

@@ -93,6 +93,7 @@ export const kafkaSource = defineSource({
         checkpointRows: given.checkpoint_rows,
         checkpointMs: CHECKPOINT_MS,
         repeatsRows: false,
+        runsWithoutState: true,
         acknowledge: async (bookmark: Bookmark): Promise<void> =>
           (await import('./read.ts')).acknowledge(given, bookmark),
       },
