@@ -20,11 +20,14 @@ function serverSeconds(bench: Workbench): number {
 }
 
 /** Each shard gets as many rows as the other moves have. */
-function backfill(bench: Workbench): string[] {
+function seedRows(bench: Workbench): void {
   bench.sql(`create table many (like orders);
     insert into many select id + ${bench.rows} * copy, customer_email, note, amount, created_at, paid, payload
     from orders, generate_series(0, ${COUNT - 1}) copy order by 1;
     alter table many add primary key (id); vacuum freeze analyze many`);
+}
+
+function backfill(bench: Workbench, atOnce: number): string[] {
   const postgres = (config: object): object => use('postgres', { connection_url: bench.url, ...config });
   const pipeline = {
     source: postgres({
@@ -40,12 +43,17 @@ function backfill(bench: Workbench): string[] {
     to: { from_source: postgres({ query: 'select max(id) from many' }), value_path: '$.max' },
     chunk_size: Math.ceil((COUNT * bench.rows) / PARTITIONS),
   };
-  return bench.faucet('shards', pipeline, {}, { partition, execution: { max_concurrent: 1 } });
+  return bench.faucet(
+    `partitions-${atOnce}`,
+    pipeline,
+    {},
+    { partition, execution: { max_concurrent: atOnce } },
+  );
 }
 
-/** The CPU time of one partitioned load, as one process and as several at once. */
+/** The CPU time of one partitioned load, as one process and as several. Both load as many partitions at a time. */
 export function shardsTable(bench: Workbench, rounds: number): string {
-  const run = backfill(bench);
+  seedRows(bench);
   const serverTimes = new Map<Contender, number[]>();
   function contender(name: string, command: readonly string[]): Contender {
     let before = 0;
@@ -66,8 +74,8 @@ export function shardsTable(bench: Workbench, rounds: number): string {
   }
   const atOnce = `for k in $(seq 0 ${COUNT - 1}); do "$@" --shard $k/${COUNT} & pids="$pids $!"; done; for pid in $pids; do wait $pid || exit; done`;
   const contenders = [
-    contender('One process', run),
-    contender(`${COUNT} shards`, ['sh', '-c', atOnce, 'sh', ...run]),
+    contender('One process', backfill(bench, COUNT)),
+    contender(`${COUNT} shards`, ['sh', '-c', atOnce, 'sh', ...backfill(bench, 1)]),
   ];
   const measured = measure(contenders, bench.folder, rounds);
   const wanted = digestOfRows(bench, 'many');
