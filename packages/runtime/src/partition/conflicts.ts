@@ -6,8 +6,11 @@ import {
   type Partition,
   type PlannedRow,
   quoted,
+  textOf,
 } from '@faucet/core';
 import type { Invocation } from '../invocations.ts';
+
+const FIRST_FEW = 3;
 
 /** Whether an end of a partitioned row has a token for where a partition starts, or for where it ends. */
 export function usesToken({ partition }: PlannedRow, end: 'source' | 'sink', side: 'start' | 'end'): boolean {
@@ -34,7 +37,18 @@ export async function partitionConflict(
     return new FaucetError('DESTINATION_CONFLICT', message, { hint: 'Have both append to it.' });
   }
   const grid = new Grid(row.partition.options);
-  return sharedDestination(template, grid.split(grid.end ?? grid.scale.boundary(2)), context);
+  return sharedDestination(template, grid.split(grid.end ?? grid.scale.boundary(FIRST_FEW)), context);
+}
+
+/** The first two partitions that give the sink's tokens the same values. */
+function lookAlikes(row: PlannedRow, partitions: readonly Partition[]): Partition[] {
+  const seen = new Map<string, Partition>();
+  for (const partition of partitions) {
+    const values = row.partition!.tokens.sink.map((name) => textOf(partition.tokens.get(name)!)).join(' ');
+    if (seen.has(values)) return [seen.get(values)!, partition];
+    seen.set(values, partition);
+  }
+  return [];
 }
 
 /** It takes the partitions of every shard, since no shard hears what another writes. */
@@ -45,7 +59,8 @@ export async function sharedDestination(
 ): Promise<FaucetError | undefined> {
   if (!sink.destination?.replaces) return undefined;
   const taken = new Set<string | undefined>();
-  for (const partition of partitions) {
+  // Making thousands of sinks takes seconds. The first few show whether the tokens are in the name at all.
+  for (const partition of new Set([...partitions.slice(0, FIRST_FEW), ...lookAlikes(row, partitions)])) {
     const id = (await (await row.partition!.bind(partition)).sink.create(context)).destination?.id;
     if (taken.has(id)) {
       return new FaucetError(
