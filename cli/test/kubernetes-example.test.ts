@@ -19,7 +19,10 @@ it('has a Dockerfile that agrees with the package and the Job', () => {
     true,
     true,
   ]);
-  expect(scripts).toHaveProperty(matches(dockerfile, /npm run (\w+)/g));
+  expect([dockerfile, scripts.prepare]).toEqual([
+    expect.stringMatching(/^RUN npm pack /m),
+    expect.stringContaining('build'),
+  ]);
   expect(dockerfile).toMatch(new RegExp(`npm install --global \\S+/${name}-\\*\\.tgz`));
   expect(JSON.parse(matches(dockerfile, /^ENTRYPOINT (.*)/gm)[0])).toEqual(Object.keys(bin));
   // runAsNonRoot refuses a user that is given by name.

@@ -2,7 +2,8 @@
 FROM node:22-bookworm-slim AS build
 WORKDIR /source
 COPY . .
-RUN npm run build && npm pack --pack-destination /tmp
+# The package's prepare script builds it.
+RUN npm pack --pack-destination /tmp
 
 FROM node:22-bookworm-slim
 # Installed and not copied, so that npm fetches the native SQLite driver, which is outside the bundle, for this platform.
