@@ -93,7 +93,8 @@ export async function bundle(folder: string, metafilePath?: string): Promise<str
     banner: { js: REQUIRE_SHIM },
     // libpg-query reads its WASM file from the folder of the chunk that it ends up in.
     define: { __dirname: 'import.meta.dirname' },
-    external: ['pg-native'],
+    // libsql is native, so it is installed beside the bundle.
+    external: ['pg-native', 'libsql'],
     plugins: [proxyAgentByName, precompiledValidators],
     logLevel: 'warning',
   });

@@ -4,12 +4,16 @@ import type { PipelineLineage, SqlTracer } from '@faucet/lineage';
 import type { Pipeline } from './session.ts';
 
 async function loadTracer(): Promise<SqlTracer> {
-  const { fingerprint, traceBigQuery, tracePostgres, withoutLiterals } = await import('@faucet/sql-lineage');
+  const { fingerprint, traceBigQuery, traceEngine, tracePostgres, withoutLiterals } = await import(
+    '@faucet/sql-lineage'
+  );
   return {
     trace: ({ text, dialect, database }, catalog) =>
       dialect === 'postgres'
         ? tracePostgres(text, catalog)
-        : traceBigQuery(text, catalog, { project: database }),
+        : dialect === 'bigquery'
+          ? traceBigQuery(text, catalog, { project: database })
+          : traceEngine(text, catalog, dialect),
     withoutLiterals,
     fingerprint,
   };

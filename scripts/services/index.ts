@@ -1,5 +1,6 @@
 import { type BigQueryService, startBigQuery } from './bigquery.ts';
 import { type KafkaService, startKafka } from './kafka.ts';
+import { type MysqlService, startMysql } from './mysql.ts';
 import { type PostgresService, startPostgres } from './postgres.ts';
 import { type S3Service, startS3 } from './s3.ts';
 
@@ -7,6 +8,7 @@ export type { BigQueryService, KafkaService, PostgresService };
 
 export interface Services {
   readonly postgres: PostgresService;
+  readonly mysql: MysqlService;
   readonly s3: S3Service;
   readonly kafka: KafkaService;
   readonly bigquery: BigQueryService;
@@ -48,6 +50,10 @@ const DEFINITIONS: { readonly [Name in ServiceName]: Definition<Services[Name]> 
       S3_CLIENT: rclone,
       ...env,
     }),
+  },
+  mysql: {
+    start: startMysql,
+    variables: ({ url, caFile }: MysqlService): Variables => ({ MYSQL_URL: url, MYSQL_CA_FILE: caFile }),
   },
   kafka: {
     start: startKafka,

@@ -1,7 +1,7 @@
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, rm, symlink, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { bundle } from '../../scripts/bundle.ts';
+import { bundle, ROOT } from '../../scripts/bundle.ts';
 import { POSTGRES_INSTALL_HINT, postgresBinaries, startPostgres } from '../../scripts/services/postgres.ts';
 
 async function findPostgres() {
@@ -17,6 +17,7 @@ async function findPostgres() {
 export async function provideCli(project) {
   const folder = await mkdtemp(join(tmpdir(), 'faucet-cli-'));
   await writeFile(join(folder, 'package.json'), '{"type": "module"}');
+  await symlink(join(ROOT, 'node_modules'), join(folder, 'node_modules'));
   project.provide('cli', await bundle(join(folder, 'dist'), join(folder, 'metafile.json')));
   return () => rm(folder, { recursive: true, force: true });
 }

@@ -8,6 +8,8 @@ import { jsonlSink } from './json/sink.ts';
 import { jsonlSource, jsonSource } from './json/sources.ts';
 import { kafkaSink } from './kafka/sink.ts';
 import { kafkaSource } from './kafka/source.ts';
+import { mysqlSink } from './mysql/sink.ts';
+import { mysqlSource } from './mysql/source.ts';
 import { parquetSink } from './parquet/sink.ts';
 import { parquetSource } from './parquet/source.ts';
 import { postgresSink } from './postgres/sink.ts';
@@ -17,6 +19,8 @@ import { restSource } from './rest/source.ts';
 import { s3Sink } from './s3/sink.ts';
 import { s3Source } from './s3/source.ts';
 import { singerSource } from './singer/source.ts';
+import { sqliteSink } from './sqlite/sink.ts';
+import { sqliteSource } from './sqlite/source.ts';
 import { fileStore } from './state/file-store.ts';
 import { memoryStore } from './state/memory-store.ts';
 import { stdoutSink } from './stdout/sink.ts';
@@ -30,6 +34,8 @@ export const singerDiscovery = (): Promise<typeof import('./singer/discover.ts')
 
 export const sources: readonly SourceDefinition[] = [
   postgresSource,
+  mysqlSource,
+  sqliteSource,
   bigquerySource,
   kafkaSource,
   csvSource,
@@ -42,6 +48,8 @@ export const sources: readonly SourceDefinition[] = [
 ];
 export const sinks: readonly SinkDefinition[] = [
   postgresSink,
+  mysqlSink,
+  sqliteSink,
   bigquerySink,
   kafkaSink,
   jsonlSink,

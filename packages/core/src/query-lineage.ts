@@ -1,4 +1,4 @@
-export type SqlDialect = 'postgres' | 'bigquery';
+export type SqlDialect = 'postgres' | 'bigquery' | 'mysql' | 'sqlite';
 
 /** The name of a relation, function or type as a query wrote it, unquoted. */
 export interface SqlName {

@@ -154,7 +154,7 @@ export function checkSink({ harness, definition, capabilities, open, isThorough 
     const instance = await created('sink', sink());
     const key = place.dataset.name;
     async function load(table, json) {
-      const writer = await instance.open(NEVER);
+      const writer = await instance.open(NEVER, { commitsState: true });
       await writer.write(batchFor(table));
       await writer.commit({ key, json, previous: undefined }).catch(async (thrown) => {
         await writer.abort();

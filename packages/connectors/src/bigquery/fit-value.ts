@@ -1,9 +1,9 @@
 import { isList, isMap, Numeral, quoted, textOf, type Value } from '@faucet/core';
-import { fitsDigits, fitsDouble, fitsInt64 } from '../shared/number-fit.ts';
+import { fitsDigits, fitsDouble, fitsInt64, fitsJson } from '../shared/number-fit.ts';
 import { base64In, booleanIn, jsonIn, numberIn } from '../shared/typed-text.ts';
 import { Unfit, wrongType } from '../shared/unfit.ts';
 import { findByName, itemOf, type TableColumn, typeName } from './columns.ts';
-import { type DecimalType, fitsDecimal, fitsJson } from './numbers.ts';
+import { type DecimalType, fitsDecimal } from './numbers.ts';
 import { datedText, timeText } from './times.ts';
 
 export const DEEPEST_JSON = 500;

@@ -1,7 +1,7 @@
 import { type Column, type FieldType, isList, isMap, Numeral, type TypeKind, type Value } from '@faucet/core';
-import { fitsDouble, fitsInt64 } from '../shared/number-fit.ts';
+import { fitsDouble, fitsInt64, fitsJson } from '../shared/number-fit.ts';
 import { nativeColumnOf, type TableColumn, typeName } from './columns.ts';
-import { DECIMAL_DIGITS, fitsDecimal, fitsJson } from './numbers.ts';
+import { DECIMAL_DIGITS, fitsDecimal } from './numbers.ts';
 
 const TYPE_BY_KIND: Record<Exclude<TypeKind, 'any' | 'array' | 'decimal'>, string> = {
   text: 'STRING',

@@ -1,5 +1,5 @@
 import type { Numeral } from '@faucet/core';
-import { fitsDigits, fitsDouble, range } from '../shared/number-fit.ts';
+import { fitsDigits, range } from '../shared/number-fit.ts';
 
 export type DecimalType = 'NUMERIC' | 'BIGNUMERIC';
 
@@ -9,8 +9,6 @@ export const DECIMAL_DIGITS: Record<DecimalType, { readonly whole: number; reado
   BIGNUMERIC: { whole: 38, fraction: 38 },
 };
 
-/** The integers that a JSON column keeps as integers. */
-const JSON_INTEGER = range(-(2n ** 63n), 2n ** 64n - 1n);
 const BIGNUMERIC = range(`${-(2n ** 255n)}e-38`, `${2n ** 255n - 1n}e-38`);
 
 export function fitsDecimal(number: Numeral, type: DecimalType): boolean {
@@ -19,8 +17,4 @@ export function fitsDecimal(number: Numeral, type: DecimalType): boolean {
   return (
     fitsDigits(number, whole, fraction) || (fitsDigits(number, whole + 1, fraction) && BIGNUMERIC(number))
   );
-}
-
-export function fitsJson(number: Numeral): boolean {
-  return fitsDouble(number) || (number.isInteger && JSON_INTEGER(number));
 }

@@ -1,5 +1,6 @@
 import type { DatasetAddress, NameMask, SinkDataset, SourceDataset, SqlName } from '@faucet/core';
 import { type ColumnMapping, certainPlan, storedIn } from '../shared/column-mapping.ts';
+import { decoded } from '../shared/server-url.ts';
 import type { WriteOptions } from '../shared/write-options.ts';
 import { type TableName, tableName } from './options.ts';
 
@@ -15,9 +16,6 @@ interface Connection {
 interface Server extends DatasetAddress {
   readonly database: string;
 }
-
-const decoded = (text: string): string =>
-  new URLSearchParams(`_=${text.replace(/[+&]/g, encodeURIComponent)}`).get('_')!;
 
 /** The server and database as the client names them, which is how other tools do: a pooler may rename both. */
 function serverOf({ connection_url, max_connections }: Connection, secrets: NameMask): Server {

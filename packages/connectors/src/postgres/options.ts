@@ -1,4 +1,5 @@
 import { type OptionFault, option, type Secrets } from '@faucet/core';
+import { checkServerUrl } from '../shared/server-url.ts';
 
 export const connectionUrlOption = option
   .string(
@@ -11,8 +12,6 @@ export const schemaOption = option
   .string("The table's schema. If unset, the search path decides.")
   .optional()
   .example('public');
-
-export const maxConnectionsOption = option.integer('An upper bound. One connection is used.', { minimum: 1 });
 
 export interface TableName {
   readonly schema: string | undefined;
@@ -40,18 +39,5 @@ export function tableId(url: string, { schema = 'public', name }: TableName): st
 }
 
 export function checkConnectionUrl(url: string): OptionFault[] {
-  const path = ['connection_url'];
-  if (!/^postgres(ql)?:\/\//.test(url))
-    return [{ path, message: 'must start with postgres:// or postgresql://' }];
-  // An @ after the host means that the password has a / ? or #, and part of it would pass for a host.
-  const hasStrayAt = /^[^/]*\/\/[^/?#]*(?:[/#][^?]*|\?[^=]*)@/.test(url);
-  // A URL for a Unix socket may have a user and no host.
-  if (!hasStrayAt && !url.includes('#') && URL.canParse(url.replace('@/', '@localhost/'))) return [];
-  return [
-    {
-      path,
-      message: 'is not a valid URL',
-      hint: 'In a password, write / as %2F, ? as %3F, # as %23 and @ as %40.',
-    },
-  ];
+  return checkServerUrl(url, ['postgres', 'postgresql']);
 }

@@ -1,13 +1,12 @@
 import { defineSink, type Field, nameMask, option, type ProbeResult } from '@faucet/core';
 import { checkColumnMapping, columnMappingOption } from '../shared/column-mapping.ts';
 import { lazyStates } from '../shared/committed-states.ts';
-import { rowsPerWriteOption } from '../shared/options.ts';
+import { maxConnectionsOption, rowsPerWriteOption } from '../shared/options.ts';
 import { checkWriteOptions, writeOptions } from '../shared/write-options.ts';
 import { sinkDataset } from './dataset.ts';
 import {
   checkConnectionUrl,
   connectionUrlOption,
-  maxConnectionsOption,
   schemaOption,
   tableId,
   tableName,

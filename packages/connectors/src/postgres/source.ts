@@ -9,17 +9,10 @@ import {
   type ReadOptions,
 } from '@faucet/core';
 import { checkIncremental, incrementalOption, incrementsOf } from '../shared/incremental-options.ts';
-import { readLimitOptions } from '../shared/options.ts';
+import { maxConnectionsOption, readLimitOptions } from '../shared/options.ts';
 import { parameterCountFault, queryOrTableFault } from '../shared/query-options.ts';
 import { sourceDataset } from './dataset.ts';
-import {
-  checkConnectionUrl,
-  connectionUrlOption,
-  maxConnectionsOption,
-  schemaOption,
-  tableName,
-  tableUri,
-} from './options.ts';
+import { checkConnectionUrl, connectionUrlOption, schemaOption, tableName, tableUri } from './options.ts';
 import { slotsBetween } from './query-slots.ts';
 import { parameterCount } from './sql-text.ts';
 

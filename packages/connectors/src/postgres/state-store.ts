@@ -1,5 +1,6 @@
 import { defineStateStore, option, type ProbeResult } from '@faucet/core';
-import { checkConnectionUrl, connectionUrlOption, maxConnectionsOption, tableName } from './options.ts';
+import { maxConnectionsOption } from '../shared/options.ts';
+import { checkConnectionUrl, connectionUrlOption, tableName } from './options.ts';
 
 export const postgresStore = defineStateStore({
   type: 'postgres',

@@ -1,4 +1,5 @@
-import { type FieldType, isList, isMap, parseJson, stringifyJson, textOf, type Value } from '@faucet/core';
+import { type FieldType, isList, parseJson, stringifyJson, textOf, type Value } from '@faucet/core';
+import { withoutCharacters } from '../shared/characters.ts';
 import { JSONB_OID, type PostgresType } from './types.ts';
 
 export const MICROSECOND_DIGITS = 6;
@@ -63,15 +64,7 @@ export function arrayLiteral(
 }
 
 export function withoutUnstorableCharacters(value: Value): Value {
-  if (typeof value === 'string') return value.replace(/[\0\p{Surrogate}]/gu, '');
-  if (isList(value)) return value.map(withoutUnstorableCharacters);
-  if (!isMap(value)) return value;
-  return new Map(
-    Array.from(value, ([key, item]) => [
-      withoutUnstorableCharacters(key) as string,
-      withoutUnstorableCharacters(item),
-    ]),
-  );
+  return withoutCharacters(value, /[\0\p{Surrogate}]/gu);
 }
 
 function unstorable(): Unfit {

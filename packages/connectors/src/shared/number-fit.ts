@@ -43,3 +43,10 @@ export function plainDigits(number: Numeral): string {
   const fraction = exponent > 0 ? digits.slice(exponent) : '0'.repeat(-exponent) + digits;
   return `${sign < 0 ? '-' : ''}${whole}${fraction === '' ? '' : `.${fraction}`}`;
 }
+
+/** The integers that a JSON column keeps as integers. */
+const JSON_INTEGER = range(-(2n ** 63n), 2n ** 64n - 1n);
+
+export function fitsJson(number: Numeral): boolean {
+  return fitsDouble(number) || (number.isInteger && JSON_INTEGER(number));
+}

@@ -19,3 +19,5 @@ export interface ReadLimits {
 export const rowsPerWriteOption = option
   .integer('The most rows in one write; 0 for a whole batch.', BATCH_BOUNDS)
   .default(1000);
+
+export const maxConnectionsOption = option.integer('An upper bound. One connection is used.', { minimum: 1 });

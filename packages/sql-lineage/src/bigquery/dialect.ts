@@ -42,7 +42,7 @@ function expand({ fields = [] }: ColumnRef, scope: Scope, exceptions: Exceptions
 }
 
 /** Only a path gives its column a name. */
-function implicitName(node: Node): string {
+export function implicitName(node: Node): string {
   const parts =
     'ColumnRef' in node ? node.ColumnRef.fields : 'A_Indirection' in node && node.A_Indirection.indirection;
   const last = (parts || []).at(-1);

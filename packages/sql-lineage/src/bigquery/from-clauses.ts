@@ -29,6 +29,9 @@ const ENDS_FROM = wordSet(
   'select with where group having qualify window order limit union intersect except |>',
 );
 
+/** The functions that have a FROM of their own. */
+const TAKE_FROM = wordSet('extract substr substring trim');
+
 function continuesPath(last: Token, next: Token): boolean {
   const isPart = next.kind === 'word' || next.kind === 'quoted';
   if (next.text === '.' || (last.text.endsWith('.') && isPart)) return true;
@@ -67,7 +70,7 @@ export function fromClausesOf(tokens: readonly Token[]): FromClauses {
     const { expectsItem } = level;
     level.expectsItem = false;
     if (word === '(' || word === '[') {
-      levels.push({ inFrom: expectsItem, expectsItem, isExtract: before === 'extract' });
+      levels.push({ inFrom: expectsItem, expectsItem, isExtract: TAKE_FROM.has(before) });
     } else if (word === ')' || word === ']') {
       if (levels.length > 1) levels.pop();
     } else if (word === 'join' || (word === 'from' && before !== 'distinct' && !level.isExtract)) {

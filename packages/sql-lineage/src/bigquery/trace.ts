@@ -1,4 +1,4 @@
-import type { CatalogRelation, QueryLineage, SqlCatalog } from '@faucet/core';
+import type { CatalogRelation, QueryLineage, SqlCatalog, SqlDialect } from '@faucet/core';
 import { isSignificant, type Token, tokenize } from '../text/tokens.ts';
 import { traceQuery } from '../trace/query.ts';
 import { checkSize, Unresolved, withinStack } from '../unresolved.ts';
@@ -10,8 +10,8 @@ import { piecesOf, RELATIONS_SCHEMA } from './pieces.ts';
 import { meaningsOf } from './tables.ts';
 import { type Exceptions, translate } from './translate.ts';
 
-function tokensOfQuery(sql: string): Token[] {
-  const tokens = tokenize(sql, 'bigquery').filter(isSignificant);
+export function tokensOfQuery(sql: string, dialect: SqlDialect): Token[] {
+  const tokens = tokenize(sql, dialect).filter(isSignificant);
   const isQuery = ['select', 'with', 'from', '('].includes(spelled(tokens[0]));
   if (!isQuery || tokens.slice(0, -1).some((token) => spelled(token) === ';')) {
     throw new Unresolved('it is not a single SELECT statement');
@@ -39,7 +39,7 @@ export async function traceBigQuery(
   defaults: { readonly project: string },
 ): Promise<QueryLineage> {
   checkSize(sql);
-  const tokens = tokensOfQuery(sql);
+  const tokens = tokensOfQuery(sql, 'bigquery');
   const from = fromClausesOf(tokens);
   const meanings = await meaningsOf(from, catalog, defaults.project);
   const relations = [...meanings.values()].map((each) =>
@@ -52,9 +52,18 @@ export async function traceBigQuery(
     const translation = withinStack(() => translate(piecesOf(tokens, from, meanings), exceptions));
     return await traceQuery(translation, catalogOf(relations), bigQueryDialect(exceptions));
   } catch (thrown) {
-    const found = [...new Set(relations)].filter((relation) => relation !== undefined);
-    if (!(thrown instanceof Unresolved) || found.length === 0) throw thrown;
-    gaps.add(`The query's columns have no edges: ${thrown.reason}.`);
-    return { relations: found, columns: undefined, dataset: [], gaps: [...gaps] };
+    return tablesOnly(thrown, relations, gaps);
   }
+}
+
+/** What is left to report of a query that could not be traced. With no relation, it throws on. */
+export function tablesOnly(
+  thrown: unknown,
+  relations: readonly (CatalogRelation | undefined)[],
+  gaps: Iterable<string>,
+): QueryLineage {
+  const found = [...new Set(relations)].filter((relation) => relation !== undefined);
+  if (!(thrown instanceof Unresolved) || found.length === 0) throw thrown;
+  const reasons = new Set([...gaps, `The query's columns have no edges: ${thrown.reason}.`]);
+  return { relations: found, columns: undefined, dataset: [], gaps: [...reasons] };
 }

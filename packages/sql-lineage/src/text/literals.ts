@@ -33,8 +33,10 @@ export function withoutLiterals(sql: string, dialect: SqlDialect): string {
 
 function spelling({ kind, text }: Token, dialect: SqlDialect): string {
   const lower = text.toLowerCase();
-  // BigQuery's table names are case-sensitive.
-  return kind === 'word' && (dialect === 'postgres' || RESERVED.has(lower)) ? lower : text;
+  // BigQuery's and MySQL's table names are case-sensitive.
+  return kind === 'word' && (dialect === 'postgres' || dialect === 'sqlite' || RESERVED.has(lower))
+    ? lower
+    : text;
 }
 
 /** A short name for a query that stays the same across literals, comments and white space. */

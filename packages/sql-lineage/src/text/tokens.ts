@@ -11,7 +11,7 @@ export interface Token {
 
 type Rule = readonly [TokenKind, RegExp];
 
-// In both dialects, whatever is opened and never closed runs to the end, so that no part of it is shown.
+// In every dialect, whatever is opened and never closed runs to the end, so that no part of it is shown.
 const POSTGRES: readonly Rule[] = [
   ['space', /[ \t\n\r\f\v]+/y],
   ['comment', /--[^\n\r]*/y],
@@ -40,6 +40,36 @@ const BIGQUERY: readonly Rule[] = [
   ['symbol', /<[=><]|>[=>]|!=|\|[|>]|[=-]>|./sy],
 ];
 
+const MYSQL: readonly Rule[] = [
+  ['space', /\s+/y],
+  ['comment', /(?:--(?!\S)|#)[^\n]*|\/\*.*?(?:\*\/|$)/sy],
+  ['literal', /(?:[bxn]|_\w+)?(['"])(?:[^\\'"]+|\\.?|\1\1|(?!\1)['"])*\1?/isy],
+  ['literal', /(?:0x[\da-f]+|0b[01]+|(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)(?![\w$])/iy],
+  ['parameter', /@@?[\w.]+|\?/y],
+  ['quoted', /`[^`]*(?:``[^`]*)*`/y],
+  ['literal', /`.*/sy],
+  ['word', /[\w$\x80-\uffff]+/y],
+  ['symbol', /<=>|<[=><]|>[=>]|!=|\|\||&&|->>?|./sy],
+];
+
+const SQLITE: readonly Rule[] = [
+  ['space', /\s+/y],
+  ['comment', /--[^\n]*|\/\*.*?(?:\*\/|$)/sy],
+  ['literal', /x?'(?:[^']+|'')*'?|0x[\da-f]+|(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?/iy],
+  ['parameter', /\?\d*|[:@$]\w+/y],
+  ['quoted', /"[^"]*(?:""[^"]*)*"|`[^`]*(?:``[^`]*)*`|\[[^\]]*\]/y],
+  ['literal', /["`[].*/sy],
+  ['word', /[A-Za-z_\x80-\uffff][\w$\x80-\uffff]*/y],
+  ['symbol', /<[=><]|>[=>]|[!=]=|\|\||->>?|./sy],
+];
+
+const RULES: Record<SqlDialect, readonly Rule[]> = {
+  postgres: POSTGRES,
+  bigquery: BIGQUERY,
+  mysql: MYSQL,
+  sqlite: SQLITE,
+};
+
 function nestedCommentAt(sql: string, start: number): Token {
   const marks = /\/\*|\*\/|$/g;
   marks.lastIndex = start;
@@ -54,7 +84,7 @@ function nestedCommentAt(sql: string, start: number): Token {
 
 function tokenAt(sql: string, start: number, dialect: SqlDialect): Token {
   if (dialect === 'postgres' && sql.startsWith('/*', start)) return nestedCommentAt(sql, start);
-  const [kind, pattern] = (dialect === 'postgres' ? POSTGRES : BIGQUERY).find(([, each]) => {
+  const [kind, pattern] = RULES[dialect].find(([, each]) => {
     each.lastIndex = start;
     return each.test(sql);
   })!;

@@ -1,0 +1,98 @@
+import { type Field, isDated, Numeral, textOf } from '@faucet/core';
+import { unsuitedLookback } from '../shared/incremental-options.ts';
+import type { BoundSql, CursorSql, Dialect, Lookback, Stored } from '../sql/engine.ts';
+import { quoteName } from '../sql/sessions.ts';
+import type { Flavour } from './column-types.ts';
+import { candidatesFor, EXACT_COLLATION, widerThan } from './new-types.ts';
+import { MYSQL_SQL } from './options.ts';
+
+const LONGEST_NAME = 64;
+const LARGEST_UNSIGNED = 2n ** 64n - 1n;
+
+/** A load's session has NO_BACKSLASH_ESCAPES, in which a doubled quote is the only escape. */
+function literal(value: Stored): string {
+  if (typeof value === 'string') return `'${value.replaceAll("'", "''")}'`;
+  if (typeof value === 'number') return value.toExponential();
+  if (value === null || typeof value === 'bigint') return String(value);
+  return 'digits' in value ? value.digits : `x'${value.toString('hex')}'`;
+}
+
+/**
+ * MySQL updates whichever row any unique index finds. If that has another key, the sum overflows and the
+ * statement fails. It mentions a column so that it is not worked out in advance.
+ */
+function onConflict(key: readonly string[], updated: readonly string[]): string {
+  const [first] = key;
+  const isSameKey = key.map((name) => `${name} <=> values(${name})`).join(' and ');
+  const guard = `${first} = if(${isSameKey} or ${LARGEST_UNSIGNED} + (1 + (${first} is null)), ${first}, ${first})`;
+  return `on duplicate key update ${[guard, ...updated.map((name) => `${name} = values(${name})`)].join(', ')}`;
+}
+
+export function mysqlDialect(flavour: Flavour): Dialect {
+  const exactly = `collate ${EXACT_COLLATION[flavour]}`;
+  return {
+    ddlCommits: true,
+    insert: 'insert into',
+    defaultRow: '() values ()',
+    latest: 'for update',
+    bookmarkColumns: `(\`key\` varchar(512) ${exactly} primary key, value longtext ${exactly} not null, updated_at datetime not null) engine = InnoDB`,
+    placeholder: literal,
+    onConflict,
+    candidatesFor: (type, keyWidth) => candidatesFor(type, keyWidth, flavour),
+    widerThan: (type) => widerThan(type, flavour),
+    nameRule: (name) =>
+      name.length > LONGEST_NAME || /^$|[\0\ud800-\udfff]|[ \t\n\r]$/.test(name)
+        ? `have 1 to ${LONGEST_NAME} characters, with no emoji and no space at its end`
+        : undefined,
+  };
+}
+
+/** The driver would bind a number as a double, so its digits go into the text. Everything else that could be text is bound. */
+export function withNumbersInline({ sql, values }: BoundSql): [sql: string, texts: string[]] {
+  const texts: string[] = [];
+  let index = 0;
+  const inlined = sql.replace(MYSQL_SQL.lexeme, (lexeme) => {
+    if (lexeme !== '?' || index === values.length) return lexeme;
+    const value = values[index++]!;
+    if (value === null || typeof value === 'boolean' || value instanceof Numeral) return ` ${textOf(value)} `;
+    texts.push(textOf(value));
+    return lexeme;
+  });
+  return [inlined, texts];
+}
+
+export function cursorSql(
+  { name, type: { kind, native } }: Field,
+  lookback: Lookback | undefined,
+): CursorSql {
+  const column = quoteName(name);
+  const isNumber = kind === 'integer' || kind === 'decimal' || kind === 'float';
+  if (lookback !== undefined && !isDated(kind) && (!isNumber || lookback.hasUnit))
+    throw unsuitedLookback(name);
+  // Rows tie only if they are the same, whatever the collation takes for equal.
+  const order = kind === 'text' ? `cast(convert(${column} using utf8mb4) as binary)` : column;
+  return {
+    order,
+    isMissing: isDated(kind) ? `${column} is null or ${column} < '0001-01-01'` : `${column} is null`,
+    from(start) {
+      if (isNumber) {
+        const number =
+          native?.name === 'float'
+            ? Numeral.parse(Math.fround(Number(start)).toExponential())
+            : Numeral.parse(start);
+        // As a decimal, since an unsigned integer cannot go below zero.
+        return {
+          sql: `${column} >= ?${lookback ? ` + 0.0 - ${lookback.amount}` : ''}`,
+          values: [number ?? start],
+        };
+      }
+      if (!isDated(kind))
+        return { sql: `${order} >= ${kind === 'time' ? 'cast(? as time(6))' : '?'}`, values: [start] };
+      const behind = lookback ? ` - interval ${lookback.amount} second` : '';
+      return {
+        sql: `${column} >= cast(? as datetime(6))${behind}`,
+        values: [start.replace('T', ' ').replace(/Z$/, '')],
+      };
+    },
+  };
+}

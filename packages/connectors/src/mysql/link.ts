@@ -1,0 +1,175 @@
+import { readFile } from 'node:fs/promises';
+import { connect, type Socket } from 'node:net';
+import { abortable, systemCodeOf } from '@faucet/core';
+import mysql, { type Connection, type FieldPacket, type SslOptions } from 'mysql2';
+import { fileError } from '../files/file-errors.ts';
+import type { Row } from '../sql/engine.ts';
+import { sizeOf } from '../sql/result-batches.ts';
+import type { Server } from './options.ts';
+
+const MOST_WAITING_ROWS = 1000;
+const MOST_WAITING_BYTES = 1024 * 1024;
+
+export interface Outcome {
+  readonly affectedRows: number;
+  readonly warningStatus: number;
+}
+
+async function tlsOf({ sslMode, parameters }: Server): Promise<SslOptions> {
+  const [ca, cert, key] = await Promise.all(
+    ['ssl-ca', 'ssl-cert', 'ssl-key'].map((name) => {
+      const path = parameters.get(name);
+      return path === undefined
+        ? undefined
+        : readFile(path).catch((thrown: unknown) => Promise.reject(fileError('read', path, thrown)));
+    }),
+  );
+  return {
+    ca,
+    cert,
+    key,
+    rejectUnauthorized: sslMode.startsWith('verify'),
+    verifyIdentity: sslMode === 'verify_identity',
+  };
+}
+
+/** The driver's connection, on which every wait ends when it is lost or the signal aborts. It throws the driver's errors. */
+export class Link {
+  readonly #connection: Connection;
+  readonly #socket: Socket;
+  readonly #ended = new AbortController();
+  readonly #cancel = (): void => this.#end(this.signal.reason);
+
+  private constructor(
+    server: Server,
+    ssl: SslOptions | undefined,
+    private readonly signal: AbortSignal,
+  ) {
+    const { port, user, password, database, parameters } = server;
+    const [host, path] = [server.host.replace(/^\[|\]$/g, ''), parameters.get('socket')];
+    this.#socket =
+      path === undefined ? connect({ host, port, noDelay: true, keepAlive: true }) : connect({ path });
+    this.#connection = mysql.createConnection({
+      stream: this.#socket,
+      host,
+      user,
+      password,
+      database,
+      ssl,
+      charset: 'utf8mb4_general_ci',
+      // Without it, the server may not ask for a local file.
+      flags: ['-LOCAL_FILES'],
+      rowsAsArray: true,
+      dateStrings: true,
+      jsonStrings: true,
+      supportBigNumbers: true,
+      bigNumberStrings: true,
+    });
+    this.#connection.on('error', (error) => this.#end(error));
+    signal.addEventListener('abort', this.#cancel);
+  }
+
+  static async open(
+    server: Server,
+    signal: AbortSignal,
+    useTls = server.sslMode !== 'disabled',
+  ): Promise<Link> {
+    const ssl = useTls ? await tlsOf(server) : undefined;
+    signal.throwIfAborted();
+    const link = new Link(server, ssl, signal);
+    try {
+      await link.#call((done) => link.#connection.connect(done));
+      return link;
+    } catch (thrown) {
+      link.#end(thrown);
+      if (server.sslMode === 'preferred' && systemCodeOf(thrown) === 'HANDSHAKE_NO_SSL_SUPPORT')
+        return Link.open(server, signal, false);
+      throw thrown;
+    }
+  }
+
+  /** For the commit, which is not cancelled once begun. */
+  ignoreSignal(): void {
+    this.signal.removeEventListener('abort', this.#cancel);
+  }
+
+  query<Result extends Outcome | Row[]>(sql: string): Promise<Result> {
+    return this.#call((done) => this.#connection.query(sql, done));
+  }
+
+  execute(sql: string, values: readonly string[]): Promise<Row[]> {
+    return this.#call((done) => this.#connection.execute(sql, [...values], done));
+  }
+
+  async prepare(sql: string): Promise<FieldPacket[]> {
+    return (await this.#call<{ columns: FieldPacket[] }>((done) => this.#connection.prepare(sql, done)))
+      .columns;
+  }
+
+  /** By the binary protocol, since as text the server rounds a FLOAT. The socket is not read while rows wait. */
+  async *stream(
+    sql: string,
+    values: readonly string[],
+    asBytes: ReadonlySet<string>,
+  ): AsyncGenerator<{ fields: FieldPacket[]; rows: Row[] }> {
+    let fields: FieldPacket[] = [];
+    let rows: Row[] = [];
+    let [bytes, isDone] = [0, false];
+    let wake = (): void => {};
+    const typeCast: mysql.TypeCast = (field, next) => (asBytes.has(field.name) ? field.buffer() : next());
+    this.#connection
+      .execute({ sql, ...(asBytes.size > 0 && { typeCast }) }, [...values])
+      .on('fields', (given: FieldPacket[]) => {
+        fields = given;
+      })
+      .on('result', (row: Row) => {
+        bytes += sizeOf(row);
+        if (rows.push(row) >= MOST_WAITING_ROWS || bytes >= MOST_WAITING_BYTES) this.#connection.pause();
+        wake();
+      })
+      .on('error', (error) => this.#end(error))
+      .on('end', () => {
+        isDone = true;
+        wake();
+      });
+    for (;;) {
+      if (rows.length === 0 && !isDone) {
+        await this.#call((done) => {
+          wake = () => done(null);
+        });
+      }
+      this.#ended.signal.throwIfAborted();
+      if (rows.length === 0 && isDone) return;
+      const arrived = { fields, rows };
+      [rows, bytes] = [[], 0];
+      yield arrived;
+      this.#connection.resume();
+    }
+  }
+
+  /** With `isIdle`, it waits until the server has rolled back and let go of its locks. */
+  async close(isIdle: boolean): Promise<void> {
+    if (isIdle)
+      await this.query('rollback')
+        .then(() => this.#call((done) => this.#connection.end(done)))
+        .catch(() => {});
+    this.#end(new Error('the connection is in a closed state'));
+  }
+
+  #end(reason: unknown): void {
+    this.ignoreSignal();
+    this.#ended.abort(reason);
+    this.#socket.destroy();
+  }
+
+  #call<Result>(start: (done: (error?: unknown, result?: unknown) => void) => void): Promise<Result> {
+    const { signal } = this.#ended;
+    if (signal.aborted) return Promise.reject(signal.reason);
+    return abortable(
+      new Promise((resolve, reject) =>
+        start((error, result) => (error ? reject(error) : resolve(result as Result))),
+      ),
+      signal,
+    );
+  }
+}

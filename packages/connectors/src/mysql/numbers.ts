@@ -1,0 +1,73 @@
+import type { Numeral } from '@faucet/core';
+import { fitsDigits, plainDigits, range } from '../shared/number-fit.ts';
+import { Unfit, wrongType } from '../shared/unfit.ts';
+import type { Present, Stored } from '../sql/engine.ts';
+import { numberOf, survivesDouble, wouldChange } from '../sql/stored-values.ts';
+
+const MOST_FLOAT_DIGITS = 9;
+
+export type Store = (value: Present) => Stored;
+
+/** The double with the fewest digits that is this 32-bit float. */
+export function shortestFloat(float: number): number {
+  for (let digits = 1; digits < MOST_FLOAT_DIGITS && float !== 0; digits++) {
+    const shorter = Number(float.toPrecision(digits));
+    if (Math.fround(shorter) === float) return shorter;
+  }
+  return float && Number(float.toPrecision(MOST_FLOAT_DIGITS));
+}
+
+function finite(value: Present): Numeral {
+  if (value !== 'NaN' && value !== 'Infinity' && value !== '-Infinity') return numberOf(value);
+  throw new Unfit('MySQL holds only finite numbers', 'Set on_invalid_value to null to store NULL.');
+}
+
+export function integerStore(sql: string, least: bigint, most: bigint): Store {
+  const isInRange = range(least, most);
+  const [low, high] = [Number(least), Number(most)];
+  return (value) => {
+    const number =
+      typeof value === 'string' && /^(true|false)$/i.test(value) ? finite(value.length === 4) : finite(value);
+    if (!number.isInteger && !fitsDigits(number, Infinity, 0))
+      wrongType(`a column of type ${sql} would round it`, 'Round it first, or use a decimal column.');
+    const roughly = Number(number.text);
+    return (roughly > low && roughly < high) || isInRange(number)
+      ? { digits: plainDigits(number) }
+      : wouldChange(sql);
+  };
+}
+
+export function decimalStore(sql: string, precision: number, scale: number): Store {
+  const isUnsigned = sql.includes('unsigned');
+  return (value) => {
+    const number = finite(value);
+    const fits = fitsDigits(number, precision - scale, scale) && !(isUnsigned && Number(number.text) < 0);
+    return fits ? { digits: plainDigits(number) } : wouldChange(sql);
+  };
+}
+
+/** With a scale, as in `float(7,2)`, the column rounds to that too. */
+export function floatStore(
+  sql: string,
+  isSingle: boolean,
+  precision: number | undefined,
+  scale: number | undefined,
+): Store {
+  return (value) => {
+    const number = finite(value);
+    const double = Number(number.text);
+    const single = Math.fround(double);
+    const fits =
+      survivesDouble(number) &&
+      (!isSingle || (Number.isFinite(single) && shortestFloat(single) === double)) &&
+      (scale === undefined || fitsDigits(number, precision! - scale, scale));
+    return fits ? (isSingle && scale === undefined ? single : double) : wouldChange(sql);
+  };
+}
+
+/** MySQL takes 1 to 99 for years near 2000. */
+export const storeYear: Store = (value) => {
+  const number = finite(value);
+  const fits = /^(0|\d{4})$/.test(number.text) && (number.text === '0' || range(1901n, 2155n)(number));
+  return fits ? { digits: number.text } : wouldChange('year');
+};

@@ -1,0 +1,109 @@
+import { Numeral, parseJson, parseMoment, sourceField, type TypeKind, type Value } from '@faucet/core';
+import mysql, { type FieldPacket } from 'mysql2';
+import { Unfit } from '../shared/unfit.ts';
+import type { ResultColumn } from '../sql/engine.ts';
+import { MYSQL } from './column-types.ts';
+import { shortestFloat } from './numbers.ts';
+
+const { Types } = mysql;
+const BINARY_CHARSET = 63;
+const UNSIGNED_FLAG = 32;
+const MOST_DECIMAL_DIGITS = 65;
+const MOST_SECOND_DIGITS = 6;
+
+const INTEGERS = new Map([
+  [Types.TINY, 'tinyint'],
+  [Types.SHORT, 'smallint'],
+  [Types.INT24, 'mediumint'],
+  [Types.LONG, 'int'],
+  [Types.LONGLONG, 'bigint'],
+]);
+
+type Reading = [kind: TypeKind, name: string, decode: ResultColumn['decode']];
+
+const number = (raw: number | string): Value => new Numeral(Object.is(raw, -0) ? '-0' : String(raw));
+const base64 = (raw: Buffer): Value => raw.toString('base64');
+const withoutEndZeros = (text: string): string => (text.includes('.') ? text.replace(/\.?0*$/, '') : text);
+
+function dated(suffix: string): (raw: string) => Value {
+  return (raw) => {
+    const mayBeOffCalendar = raw.startsWith('00', 5) || raw.startsWith('00', 8) || raw.slice(8, 10) > '28';
+    if (mayBeOffCalendar && parseMoment(raw.slice(0, 10)) === undefined)
+      throw new Unfit(
+        'it is a zero date, or one that is not on the calendar',
+        'Set on_invalid_value to null on the source, or cast it to char in the query.',
+      );
+    return withoutEndZeros(raw).replace(' ', 'T') + suffix;
+  };
+}
+
+/** The driver would make objects of these, which lose the SRID or digits. */
+export function isReadAsBytes({ columnType }: FieldPacket): boolean {
+  return columnType === Types.GEOMETRY || columnType === Types.VECTOR;
+}
+
+function readingOf(field: FieldPacket): Reading {
+  const { columnType, columnLength = 0, decimals, characterSet } = field;
+  const isUnsigned = ((field.flags as number) & UNSIGNED_FLAG) !== 0;
+  const sign = isUnsigned ? ' unsigned' : '';
+  const digits = `(${Math.min(decimals, MOST_SECOND_DIGITS)})`;
+  if (columnType === Types.JSON || field.extendedFormat === 'json')
+    return ['json', 'json', (raw: string) => documentIn(raw)];
+  if (INTEGERS.has(columnType!)) return ['integer', INTEGERS.get(columnType!) + sign, number];
+  switch (columnType) {
+    case Types.YEAR:
+      return ['integer', 'year', number];
+    case Types.BIT:
+      if (columnLength === 1) return ['boolean', 'bit(1)', (raw: Buffer) => raw.at(-1) === 1];
+      return [
+        'integer',
+        `bit(${columnLength})`,
+        (raw: Buffer) => new Numeral(String(BigInt(`0x0${raw.toString('hex')}`))),
+      ];
+    case Types.FLOAT:
+      return ['float', 'float', (raw: number) => number(shortestFloat(raw))];
+    case Types.DOUBLE:
+      return ['float', 'double', number];
+    case Types.DECIMAL:
+    case Types.NEWDECIMAL: {
+      const precision = Math.min(
+        columnLength - Number(decimals > 0) - Number(!isUnsigned),
+        MOST_DECIMAL_DIGITS,
+      );
+      // ZEROFILL pads it.
+      return [
+        'decimal',
+        `decimal(${Math.max(precision, decimals, 1)},${decimals})`,
+        (raw: string) => number(raw.replace(/^0+(?=\d)/, '')),
+      ];
+    }
+    case Types.DATE:
+    case Types.NEWDATE:
+      return ['date', 'date', dated('')];
+    case Types.DATETIME:
+      return ['timestamp', `datetime${digits}`, dated('')];
+    case Types.TIMESTAMP:
+      return ['timestamptz', `timestamp${digits}`, dated('Z')];
+    case Types.TIME:
+      return ['time', `time${digits}`, withoutEndZeros];
+    case Types.NULL:
+      return ['any', 'null', () => null];
+    default:
+      if (characterSet === BINARY_CHARSET || isReadAsBytes(field)) return ['bytes', 'blob', base64];
+      return ['text', 'text', (raw: string) => raw];
+  }
+}
+
+/** MariaDB checks JSON with a constraint, which a session can turn off. */
+function documentIn(text: string): Value {
+  try {
+    return parseJson(text);
+  } catch {
+    throw new Unfit('it is not valid JSON', 'Cast it to char in the query, or set on_invalid_value to null.');
+  }
+}
+
+export function resultColumn(field: FieldPacket): ResultColumn {
+  const [kind, name, decode] = readingOf(field);
+  return { field: sourceField(field.name, { kind, native: { system: MYSQL, name } }), decode };
+}

@@ -1,0 +1,203 @@
+import { asFaucetError, FaucetError, type Field, type SqlName, type Value } from '@faucet/core';
+import type { FieldPacket } from 'mysql2';
+import { commitInDoubt } from '../shared/table-errors.ts';
+import type {
+  Access,
+  BoundSql,
+  ColumnChange,
+  Dialect,
+  RawRows,
+  Reference,
+  ResultColumn,
+  Row,
+  Session,
+  Table,
+  TableColumns,
+} from '../sql/engine.ts';
+import { listsBy, nameList, quoteName, quoteTable } from '../sql/sessions.ts';
+import type { Flavour } from './column-types.ts';
+import { cursorSql, mysqlDialect, withNumbersInline } from './dialect.ts';
+import { changedValue, mysqlError } from './errors.ts';
+import { Link, type Outcome } from './link.ts';
+import type { Server } from './options.ts';
+import { isReadAsBytes, resultColumn } from './results.ts';
+import { describeTable, redefinition, referencesTo } from './schema.ts';
+
+const A_DAY_IN_SECONDS = 86_400;
+
+/** The timeouts are for a slow sink, and for a slow source. */
+const SETTINGS = `set names utf8mb4, time_zone = '+00:00', autocommit = 1, sql_auto_is_null = 0, sql_safe_updates = 0, sql_notes = 1,
+  sql_quote_show_create = 1, sql_select_limit = 18446744073709551615, net_write_timeout = ${A_DAY_IN_SECONDS}, wait_timeout = ${A_DAY_IN_SECONDS}`;
+const LOADING_MODE = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION';
+const LOADING = `set sql_mode = '${LOADING_MODE},NO_BACKSLASH_ESCAPES'`;
+/** A query means what it does in any other client, so only the modes that change stored values go. */
+const CHANGES_VALUES = /^(PAD_CHAR_TO_FULL_LENGTH|EMPTY_STRING_IS_NULL)$/;
+
+export class MysqlSession implements Session {
+  readonly dialect: Dialect;
+  readonly cursor = cursorSql;
+  #isStreaming = false;
+
+  private constructor(
+    private readonly link: Link,
+    private readonly flavour: Flavour,
+    private readonly access: Access,
+    private readonly doing: string,
+  ) {
+    this.dialect = mysqlDialect(flavour);
+  }
+
+  static async open(
+    server: Server,
+    access: Access,
+    doing: string,
+    signal: AbortSignal,
+  ): Promise<MysqlSession> {
+    let link: Link | undefined;
+    try {
+      link = await Link.open(server, signal);
+      await link.query(SETTINGS);
+      const [[version, modes]] = (await link.query<Row[]>('select version(), @@sql_mode')) as [
+        [string, string],
+      ];
+      const kept = modes.split(',').filter((mode) => /^\w+$/.test(mode) && !CHANGES_VALUES.test(mode));
+      await link.query(access === 'read' ? `set sql_mode = '${kept}'` : LOADING);
+      if (access === 'read')
+        await link.query('set session transaction isolation level repeatable read, read only');
+      return new MysqlSession(link, /mariadb/i.test(version) ? 'mariadb' : 'mysql', access, doing);
+    } catch (thrown) {
+      await link?.close(false);
+      throw mysqlError(doing, thrown, false);
+    }
+  }
+
+  async about(): Promise<string> {
+    const [[version, database, user]] = (await this.rows('select version(), database(), current_user()')) as [
+      Row,
+    ];
+    return `${this.flavour === 'mysql' ? 'MySQL' : 'MariaDB'} ${String(version).replace(/-.*/, '')}, database ${database ?? 'none'}, as ${user}`;
+  }
+
+  describe(table: SqlName): Promise<Table | undefined> {
+    return describeTable(this, table, this.flavour);
+  }
+
+  rows(sql: string, values: readonly Value[] = []): Promise<Row[]> {
+    return this.#explained(this.link.execute(...withNumbersInline({ sql, values })));
+  }
+
+  async fieldsOf(query: BoundSql): Promise<Field[]> {
+    const fields = await this.#explained(this.link.prepare(withNumbersInline(query)[0]));
+    return fields.map((field) => resultColumn(field).field);
+  }
+
+  async *stream(query: BoundSql): AsyncGenerator<RawRows> {
+    const [sql, texts] = withNumbersInline(query);
+    const asBytes = (await this.#explained(this.link.prepare(sql)))
+      .filter(isReadAsBytes)
+      .map(({ name }) => name);
+    let known: { fields: FieldPacket[]; columns: ResultColumn[] } | undefined;
+    this.#isStreaming = true;
+    try {
+      for await (const { fields, rows } of this.link.stream(sql, texts, new Set(asBytes))) {
+        if (known?.fields !== fields) known = { fields, columns: fields.map(resultColumn) };
+        yield { rows, columns: known.columns };
+      }
+    } catch (thrown) {
+      throw mysqlError(this.doing, thrown, false);
+    }
+    this.#isStreaming = false;
+  }
+
+  async begin(): Promise<void> {
+    await this.run('start transaction');
+  }
+
+  /** Even in strict mode, the server only warns of some of the changes that it makes to a value. */
+  async run(sql: string): Promise<number> {
+    const { affectedRows, warningStatus } = await this.#explained(this.link.query<Outcome>(sql));
+    const warnings =
+      warningStatus > 0 && /^(insert|update)/.test(sql)
+        ? await this.#explained(this.link.query<Row[]>('show warnings'))
+        : [];
+    const [, errno, sqlMessage] = warnings.find(([, code]) => changedValue(Number(code))) ?? [];
+    if (errno === undefined) return affectedRows;
+    // The statement has taken effect, so this cannot be left to the dead letters.
+    const { message, detail } = mysqlError(this.doing, { errno: Number(errno), sqlMessage }, true);
+    throw new FaucetError('WRITE_FAILED', message, {
+      detail,
+      hint: 'The server would have changed it. Use a column that holds it.',
+    });
+  }
+
+  async reserve(table: SqlName): Promise<Table | undefined> {
+    let found = await this.describe(table);
+    if (found === undefined) {
+      await this.rows(`select get_lock(md5(concat(coalesce(?, database(), ''), ?)), ${A_DAY_IN_SECONDS})`, [
+        table.schema ?? null,
+        `.${table.name}`,
+      ]);
+      found = await this.describe(table);
+      // A new table is made at the commit, so a lack of the right would show only then.
+      if (found === undefined)
+        await this.fieldsOf({ sql: `create table ${quoteTable(table)} (id int)`, values: [] });
+      else await this.run('do release_all_locks()');
+    }
+    await this.begin();
+    return found;
+  }
+
+  async create(table: SqlName, columns: TableColumns, key: readonly string[]): Promise<void> {
+    const parts = Array.from(
+      columns.values(),
+      ({ name, type }) => `${quoteName(name)} ${type.sql}${key.includes(name) ? '' : ' null'}`,
+    );
+    if (key.length > 0) parts.push(`primary key (${nameList(key)})`);
+    await this.run(
+      `create table ${quoteTable(table)} (${parts.join(', ')}) engine = InnoDB character set = utf8mb4`,
+    );
+  }
+
+  async alter(table: SqlName, changes: readonly ColumnChange[]): Promise<void> {
+    const [[, creation]] = (await this.#explained(
+      this.link.query<Row[]>(`show create table ${quoteTable(table)}`),
+    )) as [[string, string]];
+    const clauses = listsBy(changes.map((change) => [change.column.name, change])).map((ofColumn) => {
+      const { action, column } = ofColumn[0]!;
+      if (action === 'widen' || action === 'relax') return `modify ${redefinition(creation, ofColumn)}`;
+      return `${action === 'add' ? 'add' : 'modify'} ${quoteName(column.name)} ${column.type.sql} null`;
+    });
+    // SHOW CREATE TABLE writes its strings with backslashes.
+    await this.run(`set sql_mode = '${LOADING_MODE}'`);
+    await this.run(`alter table ${quoteTable(table)} ${clauses.join(', ')}`);
+    await this.run(LOADING);
+  }
+
+  /** Not TRUNCATE, which commits. */
+  async empty(table: SqlName): Promise<readonly Reference[]> {
+    await this.run('set foreign_key_checks = 0');
+    await this.run(`delete from ${quoteTable(table)}`);
+    await this.run('set foreign_key_checks = 1');
+    return referencesTo(this, table);
+  }
+
+  async commit(): Promise<void> {
+    // Tells a connection that was lost before the commit from one lost during it.
+    await this.run('do 0');
+    this.link.ignoreSignal();
+    await this.run('commit and no chain no release').catch((thrown: unknown) => {
+      const error = asFaucetError(thrown);
+      throw error.code === 'CONNECTION_FAILED' ? commitInDoubt(error) : error;
+    });
+  }
+
+  close(): Promise<void> {
+    return this.link.close(!this.#isStreaming);
+  }
+
+  #explained<Result>(work: Promise<Result>): Promise<Result> {
+    return work.catch((thrown: unknown) =>
+      Promise.reject(mysqlError(this.doing, thrown, this.access === 'write')),
+    );
+  }
+}

@@ -1,0 +1,17 @@
+import { defineSink, option } from '@faucet/core';
+import { maxConnectionsOption } from '../shared/options.ts';
+import { checkSink, SINK_CAPABILITIES, sinkOptions, sqlSink } from '../sql/sink.ts';
+import { checkConnectionUrl, connectionUrlOption, mysqlDatabase } from './options.ts';
+
+export const mysqlSink = defineSink({
+  type: 'mysql',
+  summary: 'Loads a MySQL or MariaDB table in one transaction, and creates it if it is missing.',
+  capabilities: SINK_CAPABILITIES,
+  options: option.object('', {
+    connection_url: connectionUrlOption,
+    ...sinkOptions,
+    max_connections: maxConnectionsOption.default(5),
+  }),
+  check: (given) => [...checkConnectionUrl(given.connection_url), ...checkSink(given)],
+  create: (given, context) => sqlSink(given, context, mysqlDatabase(given.connection_url, context)),
+});

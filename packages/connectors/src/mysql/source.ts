@@ -1,0 +1,14 @@
+import { defineSource, option } from '@faucet/core';
+import { checkSource, queryOption, SOURCE_CAPABILITIES, sourceOptions, sqlSource } from '../sql/source.ts';
+import { checkConnectionUrl, connectionUrlOption, MYSQL_SQL, mysqlDatabase } from './options.ts';
+
+export const mysqlSource = defineSource({
+  type: 'mysql',
+  summary: 'Streams a query or a table from MySQL or MariaDB.',
+  capabilities: SOURCE_CAPABILITIES,
+  options: option.object('', { connection_url: connectionUrlOption, ...sourceOptions }),
+  query: queryOption(MYSQL_SQL),
+  check: (given) => [...checkConnectionUrl(given.connection_url), ...checkSource(given, MYSQL_SQL)],
+  create: (given, context) =>
+    sqlSource(given, context, mysqlDatabase(given.connection_url, context), MYSQL_SQL),
+});

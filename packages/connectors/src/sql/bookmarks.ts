@@ -1,0 +1,96 @@
+import {
+  asFaucetError,
+  type CommittedStates,
+  probe,
+  type SqlName,
+  type StateChange,
+  type Value,
+} from '@faucet/core';
+import { BOOKMARKS_TABLE, stateHasMoved } from '../shared/committed-states.ts';
+import type { Access, Row, Session, Stored } from './engine.ts';
+import { during, quoteTable } from './sessions.ts';
+import type { WriteSettings } from './sink.ts';
+
+const USING_BOOKMARKS = "cannot use the sink's table of bookmarks";
+
+function bookmarksOf({ table }: WriteSettings): SqlName {
+  return { schema: table.schema, name: BOOKMARKS_TABLE };
+}
+
+function creation(session: Session, settings: WriteSettings): string {
+  return `create table if not exists ${quoteTable(bookmarksOf(settings))} ${session.dialect.bookmarkColumns}`;
+}
+
+/** Before the load begins, since creating a table may commit. */
+export async function ensureBookmarks(session: Session, settings: WriteSettings): Promise<void> {
+  if ((await session.describe(bookmarksOf(settings))) === undefined)
+    await session.run(creation(session, settings));
+}
+
+/** Makes the state part of the session's transaction. */
+export async function stageState(
+  session: Session,
+  settings: WriteSettings,
+  { key, json, previous }: StateChange,
+): Promise<void> {
+  const table = quoteTable(bookmarksOf(settings));
+  const bound: Stored[] = [];
+  const text = (value: string): string => session.dialect.placeholder(value, bound);
+  const sql =
+    previous === undefined
+      ? `insert into ${table} (\`key\`, value, updated_at) values (${text(key)}, ${text(json)}, current_timestamp)`
+      : `update ${table} set value = ${text(json)}, updated_at = current_timestamp where \`key\` = ${text(key)} and value = ${text(previous)}`;
+  const matched = await session.run(sql, bound).catch((thrown: unknown) => {
+    // The key is taken.
+    if (asFaucetError(thrown).code === 'VALUE_REJECTED') return 0;
+    throw thrown;
+  });
+  if (matched === 0) throw stateHasMoved(key);
+}
+
+export function committedStates(settings: WriteSettings): CommittedStates {
+  const table = quoteTable(bookmarksOf(settings));
+  const using = <Result>(
+    access: Access,
+    signal: AbortSignal,
+    work: (session: Session, exists: boolean) => Promise<Result>,
+  ): Promise<Result> =>
+    during(settings.database.connect(access, USING_BOOKMARKS, signal), async (session) =>
+      work(session, (await session.describe(bookmarksOf(settings))) !== undefined),
+    );
+  const select = (signal: AbortSignal, sql: string, values: Value[]): Promise<Row[]> =>
+    using('inspect', signal, async (session, exists) =>
+      exists ? session.rows(`${sql} ${session.dialect.latest}`, values) : [],
+    );
+  const read = async (key: string, signal: AbortSignal): Promise<string | undefined> =>
+    (await select(signal, `select value from ${table} where \`key\` = ?`, [key]))[0]?.[0] as
+      | string
+      | undefined;
+  return {
+    read,
+    keys: async (prefix, signal) =>
+      (await select(signal, `select \`key\` from ${table}`, []))
+        .map(([key]) => key as string)
+        .filter((key) => key.startsWith(prefix)),
+    async clear(key, signal) {
+      if ((await read(key, signal)) === undefined) return;
+      await using('write', signal, (session) => {
+        const bound: Stored[] = [];
+        return session.run(
+          `delete from ${table} where \`key\` = ${session.dialect.placeholder(key, bound)}`,
+          bound,
+        );
+      });
+    },
+    probe: (signal) =>
+      probe('bookmarks', () =>
+        using('inspect', signal, async (session, exists) => {
+          const statements = exists
+            ? [`insert into ${table} select * from ${table}`, `update ${table} set value = value`]
+            : [creation(session, settings)];
+          for (const sql of statements) await session.fieldsOf({ sql, values: [] });
+          return `the user may ${exists ? 'read and write' : 'create'} ${BOOKMARKS_TABLE}`;
+        }),
+      ),
+  };
+}

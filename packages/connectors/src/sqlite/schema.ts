@@ -1,0 +1,102 @@
+import { FaucetError, quoted, type SqlName } from '@faucet/core';
+import type { Reference, Session, Table, TableColumn } from '../sql/engine.ts';
+import { listsBy, referencesOf } from '../sql/sessions.ts';
+import { columnType } from './column-types.ts';
+import { SQLITE_SQL } from './options.ts';
+
+const HIDDEN_IN_VIRTUAL_TABLE = 1n;
+
+type ColumnRow = [
+  name: string,
+  type: string,
+  isNotNull: bigint,
+  byDefault: string | null,
+  keyPlace: bigint,
+  hidden: bigint,
+];
+
+const UNIQUE_INDEXES = `select l.name, i.name from pragma_index_list(?) l, pragma_index_info(l.name) i where l."unique" and not l.partial`;
+
+const REFERENCES = `
+  select t.name || ' ' || f.id, 'main', t.name, f."from", 'main', f."table",
+         coalesce(f."to", (select name from pragma_table_info(f."table") where pk = f.seq + 1))
+  from sqlite_schema t, pragma_foreign_key_list(t.name) f
+  where t.type = 'table' and ? collate nocase in (t.name, f."table")`;
+
+async function entryOf(
+  session: Session,
+  name: string,
+): Promise<[name: string, kind: 'table' | 'view', sql: string] | undefined> {
+  const sql = `select name, type, sql from sqlite_schema where type in ('table', 'view') and name = ? collate nocase`;
+  return (await session.rows(sql, [name]))[0] as [string, 'table' | 'view', string] | undefined;
+}
+
+/** The SQL at the same offsets, with its comments blanked, and its strings and quoted names made words. */
+function outlineOf(sql: string): string {
+  return sql.replace(SQLITE_SQL.lexeme, (text) => (/^[-/]/.test(text) ? ' ' : '_').repeat(text.length));
+}
+
+export async function describeTable(session: Session, wanted: SqlName): Promise<Table | undefined> {
+  const entry =
+    (wanted.schema ?? 'main').toLowerCase() === 'main' ? await entryOf(session, wanted.name) : undefined;
+  if (entry === undefined) return undefined;
+  const [name, kind, sql] = entry;
+  const all = await session.rows(
+    'select name, type, "notnull", dflt_value, pk, hidden from pragma_table_xinfo(?)',
+    [name],
+  );
+  const rows = (all as ColumnRow[]).filter((row) => row[5] !== HIDDEN_IN_VIRTUAL_TABLE);
+  const primaryKey = rows.filter((row) => row[4] > 0n).map(([column]) => column);
+  const isStrict = /\)[\s\w,]*\bstrict\b[\s\w,]*$/i.test(outlineOf(sql));
+  const columns = rows.map(
+    ([column, type, isNotNull, byDefault, keyPlace, hidden]): TableColumn => ({
+      name: column,
+      type: columnType(isStrict && /^any$/i.test(type) ? '' : type),
+      hasDefault: byDefault !== null || hidden > 0n,
+      isGenerated: hidden > 0n,
+      isRequired: isNotNull > 0n && keyPlace === 0n,
+    }),
+  );
+  const as = kind === 'view' ? /\bas\b/i.exec(outlineOf(sql)) : null;
+  return {
+    relation: {
+      database: 'main',
+      schema: 'main',
+      name,
+      kind,
+      columns: rows.map(([column, type]) => ({ name: column, type: type || 'ANY' })),
+      definition: as === null ? undefined : sql.slice(as.index + as[0].length).trim(),
+    },
+    columns: new Map(columns.map((column) => [column.name, column])),
+    uniqueKeys: [primaryKey, ...listsBy((await session.rows(UNIQUE_INDEXES, [name])) as [string, string][])],
+  };
+}
+
+/** The foreign keys from and to a table. */
+export async function referencesAround(session: Session, table: SqlName): Promise<Reference[]> {
+  return referencesOf(await session.rows(REFERENCES, [table.name]));
+}
+
+/** What follows a column's name in its table's definition, less NOT NULL. */
+export async function nullableDefinition(session: Session, table: SqlName, column: string): Promise<string> {
+  const [name, , sql] = (await entryOf(session, table.name))!;
+  const [[place]] = (await session.rows('select cid from pragma_table_xinfo(?) where name = ?', [
+    name,
+    column,
+  ])) as [[bigint]];
+  let depth = 0;
+  const outline = outlineOf(sql).replace(/./gs, (character) => {
+    if (character === ')') depth--;
+    const isInner = depth > 1 || (depth === 1 && /[()]/.test(character));
+    if (character === '(') depth++;
+    return isInner ? '_' : character;
+  });
+  const cuts = Array.from(outline.matchAll(/[(,)]/g), ({ index }) => index);
+  const [start, end] = [cuts[Number(place)]! + 1, cuts[Number(place) + 1]!];
+  const rule = /(?:\bconstraint\s+\S+\s+)?\bnot\s+null\b(?:\s+on\s+conflict\s+\w+)?/i.exec(
+    outline.slice(start, end),
+  );
+  if (rule === null) throw new FaucetError('WRITE_FAILED', `cannot drop NOT NULL from ${quoted(column)}`);
+  const afterName = start + /^\s*\S+/.exec(outline.slice(start))![0].length;
+  return `${sql.slice(afterName, start + rule.index)} ${sql.slice(start + rule.index + rule[0].length, end)}\n`;
+}

@@ -1,0 +1,229 @@
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
+import { FaucetError, type Field, type SqlName, type Value } from '@faucet/core';
+import { asSubquery } from '../shared/positional-slots.ts';
+import type {
+  Access,
+  BoundSql,
+  ColumnChange,
+  RawRows,
+  Reference,
+  ResultColumn,
+  Row,
+  Session,
+  Stored,
+  Table,
+  TableColumns,
+} from '../sql/engine.ts';
+import { nameList, quoteName, quoteTable } from '../sql/sessions.ts';
+import { type DatabaseFile, locate } from './database-file.ts';
+import { cursorSql, parameterOf, sqliteDialect } from './dialect.ts';
+import { type Handle, openHandle, type Statement } from './driver.ts';
+import { BUSY, resultCodeOf, sqliteError } from './errors.ts';
+import { SQLITE_SQL } from './options.ts';
+import { resultColumn, safeSelect } from './results.ts';
+import { describeTable, nullableDefinition, referencesAround } from './schema.ts';
+
+const LOCK_POLL_MS = 20;
+/** As many as libsql fetches at once. */
+const ROWS_IN_STEP = 100;
+const MOST_KEPT_STATEMENTS = 256;
+
+/** When this process last worked on each file. A row waits for as long as another row's work goes on. */
+const lastProgress = new Map<string, number>();
+
+export class SqliteSession implements Session {
+  readonly dialect = sqliteDialect;
+  readonly cursor = cursorSql;
+  readonly #statements = new Map<string, Statement>();
+  /** Again and again, since SQLite forgets an interruption that comes just before a statement starts. */
+  readonly #interrupt = (): void => {
+    this.#interrupting = setInterval(() => this.handle.interrupt(), LOCK_POLL_MS).unref();
+  };
+  #interrupting: NodeJS.Timeout | undefined;
+  #isClosed = false;
+  #references: readonly Reference[] = [];
+
+  private constructor(
+    private readonly handle: Handle,
+    private readonly file: DatabaseFile & { readonly id: string },
+    private readonly doing: string,
+    private readonly signal: AbortSignal,
+  ) {
+    signal.addEventListener('abort', this.#interrupt);
+  }
+
+  static async open(
+    file: DatabaseFile,
+    access: Access,
+    doing: string,
+    signal: AbortSignal,
+  ): Promise<SqliteSession> {
+    const { uri, id } = await locate(file, access);
+    const handle = await openHandle(uri).catch((thrown: unknown) =>
+      Promise.reject(sqliteError(doing, thrown)),
+    );
+    const session = new SqliteSession(handle, { ...file, id }, doing, signal);
+    if (access !== 'write') await handle.exec('pragma query_only = on');
+    return session;
+  }
+
+  async about(): Promise<string> {
+    const [[version, tables]] = (await this.rows(
+      `select sqlite_version(), count(*) from sqlite_schema where type = 'table'`,
+    )) as [Row];
+    return `SQLite ${version}, tables: ${tables}`;
+  }
+
+  describe(table: SqlName): Promise<Table | undefined> {
+    return describeTable(this, table);
+  }
+
+  rows(sql: string, values: readonly Value[] = []): Promise<Row[]> {
+    return this.#patiently(async () => [
+      ...(await (await this.handle.prepare(sql)).raw().iterate(values.map(parameterOf))),
+    ]);
+  }
+
+  async fieldsOf({ sql }: BoundSql): Promise<Field[]> {
+    return (await this.#columnsOf(sql)).map(({ field }) => field);
+  }
+
+  async *stream({ sql, values }: BoundSql): AsyncGenerator<RawRows> {
+    const columns = await this.#columnsOf(sql);
+    const select = safeSelect(asSubquery(sql, SQLITE_SQL), columns.length);
+    const cursor = await this.#patiently(async () =>
+      (await this.handle.prepare(select)).raw().iterate(values.map(parameterOf)),
+    );
+    let isDone = false;
+    try {
+      while (!isDone) {
+        const rows: Row[] = [];
+        await this.#patiently(() => {
+          for (let next = cursor.next(); !next.done && rows.push(next.value) < ROWS_IN_STEP; )
+            next = cursor.next();
+        });
+        lastProgress.set(this.file.id, performance.now());
+        isDone = rows.length < ROWS_IN_STEP;
+        yield { rows, columns };
+        // Lets timers and signals in, and libsql free what it has handed over.
+        await setImmediate();
+      }
+    } finally {
+      if (!isDone) this.#abandon(cursor);
+    }
+  }
+
+  begin(): Promise<void> {
+    return this.#exec('begin');
+  }
+
+  async run(sql: string, bound: readonly Stored[] = []): Promise<number> {
+    if (bound.length === 0) return this.#exec(sql).then(() => 0);
+    if (this.#statements.size >= MOST_KEPT_STATEMENTS) this.#statements.clear();
+    const wasInTransaction = this.handle.inTransaction;
+    try {
+      return await this.#patiently(async () => {
+        if (!this.#statements.has(sql)) this.#statements.set(sql, await this.handle.prepare(sql));
+        const { changes } = this.#statements.get(sql)!.run(bound);
+        lastProgress.set(this.file.id, performance.now());
+        return changes;
+      });
+    } catch (thrown) {
+      if (
+        !(thrown instanceof FaucetError) ||
+        thrown.code !== 'VALUE_REJECTED' ||
+        this.handle.inTransaction === wasInTransaction
+      )
+        throw thrown;
+      throw new FaucetError('WRITE_FAILED', `${thrown.message}, and rolled back the load`, thrown);
+    }
+  }
+
+  async reserve(table: SqlName, overwrites: boolean): Promise<Table | undefined> {
+    const references = overwrites ? await referencesAround(this, table) : [];
+    // Deleting every row would fail on a foreign key, or cascade. This cannot be set within a transaction.
+    if (references.some(({ parent }) => parent.name.toLowerCase() === table.name.toLowerCase())) {
+      this.#references = references;
+      await this.#exec('pragma foreign_keys = off');
+    }
+    await this.#exec('begin immediate');
+    return this.describe(table);
+  }
+
+  create(table: SqlName, columns: TableColumns, key: readonly string[]): Promise<void> {
+    const parts = Array.from(columns.values(), ({ name, type }) => `${quoteName(name)} ${type.sql}`);
+    if (key.length > 0) parts.push(`primary key (${nameList(key)})`);
+    return this.#exec(`create table ${quoteTable(table)} (${parts.join(', ')})`);
+  }
+
+  /** ALTER COLUMN is libsql's. It changes only the text of the schema, which any SQLite then reads. */
+  async alter(table: SqlName, changes: readonly ColumnChange[]): Promise<void> {
+    this.#statements.clear();
+    for (const { action, column } of changes) {
+      const name = quoteName(column.name);
+      const definition =
+        action === 'relax' ? await nullableDefinition(this, table, column.name) : column.type.sql;
+      await this.#exec(
+        `alter table ${quoteTable(table)} ${action === 'add' ? 'add column' : `alter column ${name} to`} ${name} ${definition}`,
+      );
+    }
+  }
+
+  async empty(table: SqlName): Promise<readonly Reference[]> {
+    await this.#exec(`delete from ${quoteTable(table)}`);
+    return this.#references;
+  }
+
+  async commit(): Promise<void> {
+    this.signal.removeEventListener('abort', this.#interrupt);
+    this.signal.throwIfAborted();
+    await this.#exec('commit');
+    // In WAL mode, so that a copy of the file alone has the rows.
+    await this.rows('pragma wal_checkpoint(passive)').catch(() => {});
+  }
+
+  /** The file stays open until its statements are collected, so its locks are let go first. */
+  async close(): Promise<void> {
+    if (this.#isClosed) return;
+    this.#isClosed = true;
+    clearInterval(this.#interrupting);
+    this.signal.removeEventListener('abort', this.#interrupt);
+    if (this.handle.inTransaction) await this.handle.exec('rollback').catch(() => {});
+    this.handle.close();
+  }
+
+  /** libsql cannot reset a statement, and one that is under way holds a lock. An interruption ends it. */
+  #abandon(cursor: Iterator<Row>): void {
+    this.handle.interrupt();
+    try {
+      while (!cursor.next().done);
+    } catch {
+      // The interruption.
+    }
+  }
+
+  #exec(sql: string): Promise<void> {
+    return this.#patiently(() => this.handle.exec(sql));
+  }
+
+  async #columnsOf(sql: string): Promise<ResultColumn[]> {
+    const [[encoding]] = (await this.rows('pragma encoding')) as [[string]];
+    const statement = await this.#patiently(() => this.handle.prepare(sql));
+    return statement.columns().map(({ name, type }) => resultColumn(name, type ?? '', encoding));
+  }
+
+  /** Waits for a lock here and not in SQLite, where the wait would stop the row that holds it. */
+  async #patiently<Result>(attempt: () => Result | Promise<Result>): Promise<Result> {
+    for (const start = performance.now(); ; await sleep(LOCK_POLL_MS)) {
+      this.signal.throwIfAborted();
+      try {
+        return await attempt();
+      } catch (thrown) {
+        this.signal.throwIfAborted();
+        const waited = performance.now() - Math.max(start, lastProgress.get(this.file.id) ?? 0);
+        if (resultCodeOf(thrown) !== BUSY || waited >= this.file.lockTimeoutMs)
+          throw sqliteError(this.doing, thrown);
+      }
+    }
+  }
+}

@@ -1,0 +1,18 @@
+import { defineSink, option } from '@faucet/core';
+import { maxConnectionsOption } from '../shared/options.ts';
+import { checkSink, SINK_CAPABILITIES, sinkOptions, sqlSink } from '../sql/sink.ts';
+import { checkDatabaseUrl, databaseUrlOption, lockTimeoutOption, sqliteDatabase } from './options.ts';
+
+export const sqliteSink = defineSink({
+  type: 'sqlite',
+  summary: 'Loads a table of an SQLite file in one transaction, and creates either if it is missing.',
+  capabilities: SINK_CAPABILITIES,
+  options: option.object('', {
+    database_url: databaseUrlOption.example('copy.db'),
+    ...sinkOptions,
+    lock_timeout: lockTimeoutOption,
+    max_connections: maxConnectionsOption.default(1),
+  }),
+  check: (given) => [...checkDatabaseUrl(given, ['rw', 'rwc']), ...checkSink(given)],
+  create: (given, context) => sqlSink(given, context, sqliteDatabase(given, context)),
+});

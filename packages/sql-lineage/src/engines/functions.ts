@@ -1,0 +1,41 @@
+import type { CatalogFunction, SqlName } from '@faucet/core';
+import { wordSet } from '../text/tokens.ts';
+
+// Neither engine has a catalog of its built-in functions. One that is not listed here could be an aggregate,
+// or take a keyword that looks like a column, so a query that calls it gets no column edges.
+
+const AGGREGATES = wordSet(`avg bit_and bit_or bit_xor count group_concat json_arrayagg json_group_array
+  json_group_object json_objectagg max min std stddev stddev_pop stddev_samp string_agg sum total var_pop var_samp
+  variance`);
+
+const OTHERS = wordSet(`cume_dist dense_rank first_value lag last_value lead nth_value ntile percent_rank rank
+  row_number cast extract coalesce ifnull nullif greatest least abs acos asin atan atan2 ceil ceiling cos exp floor
+  ln log log10 log2 mod pi pow power rand random round sign sin sqrt tan trunc truncate ascii char_length
+  character_length concat concat_ws format from_base64 hex instr lcase left length locate lower lpad ltrim
+  octet_length printf quote regexp_replace regexp_substr repeat replace reverse right rpad rtrim substr substring
+  substring_index to_base64 trim typeof ucase unhex unicode upper crc32 md5 sha sha1 sha2 uuid adddate convert_tz
+  curdate curtime date date_add date_format date_sub datediff datetime day dayname dayofmonth dayofweek dayofyear
+  from_unixtime hour julianday last_day minute month monthname now quarter second str_to_date strftime subdate time
+  timediff timestamp to_days unix_timestamp unixepoch utc_timestamp week weekday year yearweek json json_array
+  json_array_length json_contains json_extract json_length json_object json_quote json_set json_type json_unquote
+  json_valid json_value`);
+
+export function builtInOverloads({ schema, name }: SqlName): CatalogFunction[] {
+  const aggregate = AGGREGATES.has(name);
+  if (schema !== undefined || !(aggregate || OTHERS.has(name))) return [];
+  const overload = {
+    type: 'scalar',
+    aggregate,
+    returnsRows: false,
+    builtIn: true,
+    mayReadTables: false,
+    minArguments: 0,
+  };
+  // With more than one argument, SQLite's are what others call greatest and least.
+  return name === 'max' || name === 'min'
+    ? [
+        { ...overload, maxArguments: 1 },
+        { ...overload, aggregate: false, minArguments: 2 },
+      ]
+    : [overload];
+}

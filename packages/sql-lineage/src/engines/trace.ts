@@ -1,0 +1,132 @@
+import {
+  type CatalogRelation,
+  type QueryEdge,
+  type QueryLineage,
+  quoted,
+  type SqlCatalog,
+  type SqlName,
+} from '@faucet/core';
+import { fromClausesOf, type Path } from '../bigquery/from-clauses.ts';
+import { identifierOf, spelled } from '../bigquery/keywords.ts';
+import { piecesOf, RELATIONS_SCHEMA } from '../bigquery/pieces.ts';
+import type { Meaning } from '../bigquery/tables.ts';
+import { tablesOnly, tokensOfQuery } from '../bigquery/trace.ts';
+import { translate } from '../bigquery/translate.ts';
+import { type Token, tokenize } from '../text/tokens.ts';
+import { askOnce, keyOf } from '../trace/lookups.ts';
+import { traceQuery } from '../trace/query.ts';
+import { checkSize, Unresolved, withinStack } from '../unresolved.ts';
+import { engineDialect } from './dialect.ts';
+import { builtInOverloads } from './functions.ts';
+import { asGoogleSql } from './respell.ts';
+
+type Found = readonly (CatalogRelation | undefined)[];
+
+async function relationsOf(paths: readonly Path[], catalog: Pick<SqlCatalog, 'relations'>): Promise<Found> {
+  const names = paths.map(({ parts, isCall }): SqlName | undefined =>
+    isCall || parts.length > 2 ? undefined : { schema: parts.at(-2), name: parts.at(-1)! },
+  );
+  const lookUp = await askOnce(
+    names.filter((name) => name !== undefined),
+    (wanted) => catalog.relations(wanted),
+  );
+  const found = names.map((name) => name && lookUp(name));
+  return found.map((relation) => relation && found.find((same) => same && keyOf(same) === keyOf(relation)));
+}
+
+/** Throws where the translation would not mean what the query does. */
+function checkIsCertain(tokens: readonly Token[], paths: readonly Path[], found: Found): void {
+  const words = tokens.map(spelled);
+  const hasBareStar = words.some(
+    (word, at) => word === '*' && ['select', 'distinct', 'all', ','].includes(words[at - 1]!),
+  );
+  if (hasBareStar && words.includes('using')) throw new Unresolved('it takes * from a join with USING');
+  const columns = new Set(
+    found.flatMap((each) => each?.columns.map(({ name }) => `"${name.toLowerCase()}"`) ?? []),
+  );
+  if (tokens.some(({ kind, text }) => kind === 'literal' && columns.has(text.toLowerCase())))
+    throw new Unresolved("whether double quotes make a name depends on the server's sql_mode");
+  const names = paths.map(({ parts }) => parts.join('.').toLowerCase());
+  if (names.some((name, index) => found[names.indexOf(name)] !== found[index]))
+    throw new Unresolved('two of its tables differ only in case');
+}
+
+/** Each name that a WITH may define, also with a list of columns. */
+function mayBeCte(name: string, tokens: readonly Token[]): boolean {
+  return tokens.some((token, at) => {
+    const [before, after] = [spelled(tokens[at - 1]), spelled(tokens[at + 1])];
+    const isListed =
+      before === ',' &&
+      spelled(tokens[at - 2]) === ')' &&
+      (after === '(' || (after === 'as' && /^(\(|not|materialized)$/.test(spelled(tokens[at + 2]))));
+    return (
+      (before === 'with' || before === 'recursive' || isListed) && identifierOf(token) === name.toLowerCase()
+    );
+  });
+}
+
+const isSameEdge = (a: QueryEdge, b: QueryEdge): boolean =>
+  a.relation === b.relation && a.column === b.column && a.subtype === b.subtype;
+
+/**
+ * The tables that a query of MySQL or SQLite reads and, if all of it is understood, the edges of its columns.
+ * Throws a FaucetError when it would have nothing to report.
+ */
+export async function traceEngine(
+  sql: string,
+  catalog: Pick<SqlCatalog, 'relations'>,
+  dialect: 'mysql' | 'sqlite',
+): Promise<QueryLineage> {
+  checkSize(sql);
+  if (
+    dialect === 'mysql' &&
+    tokenize(sql, dialect).some(({ kind, text }) => kind === 'comment' && /^\/\*M?!/.test(text))
+  )
+    throw new Unresolved('it has a comment that the server runs');
+  const tokens = asGoogleSql(tokensOfQuery(sql, dialect));
+  const from = fromClausesOf(tokens);
+  const { paths } = from;
+  const found = await relationsOf(paths, catalog);
+  const isTable = paths.map(({ parts }) => parts.length > 1 || !mayBeCte(parts[0]!, tokens));
+  const gaps = paths
+    .filter((_, index) => isTable[index] && found[index] === undefined)
+    .map(({ parts }) => `${quoted(parts.join('.'))} is left out: the catalog does not describe it.`);
+  // A bare name is left for the tracer, which knows where a CTE hides a table.
+  const meanings = new Map(
+    paths.map((path, index): [Path, Meaning] => [
+      path,
+      path.parts.length > 1 ? { kind: 'relation', relation: found[index]! } : { kind: 'cte' },
+    ]),
+  );
+  const known: SqlCatalog = {
+    relations: async (names) =>
+      names.map(
+        ({ schema, name }) =>
+          found[
+            schema === RELATIONS_SCHEMA
+              ? Number(name)
+              : paths.findIndex(({ parts }) => parts.join('.').toLowerCase() === name)
+          ],
+      ),
+    functions: async (names) => names.map(builtInOverloads),
+    types: async (names) => names.map(() => undefined),
+  };
+  try {
+    if (gaps.length > 0) throw new Unresolved('it reads from something whose columns are not known');
+    checkIsCertain(tokens, paths, found);
+    const translation = withinStack(() => translate(piecesOf(tokens, from, meanings), []));
+    const lineage = await traceQuery(translation, known, engineDialect(true));
+    // Whether an alias hides a column in GROUP BY, HAVING and ORDER BY varies, so only what holds both ways is kept.
+    const other = await traceQuery(translation, known, engineDialect(false)).catch(() => lineage);
+    return {
+      ...lineage,
+      dataset: lineage.dataset.filter((edge) => other.dataset.some((each) => isSameEdge(each, edge))),
+    };
+  } catch (thrown) {
+    return tablesOnly(
+      thrown,
+      found.filter((_, index) => isTable[index]),
+      gaps,
+    );
+  }
+}
