@@ -11,7 +11,7 @@ pipeline:
       params: [paid]
       incremental: { cursor_field: id }
       # Reads 0000-00-00 as null, and counts it.
-      on_invalid_value: 'null'
+      on_invalid_value: "null"
   sink:
     type: mysql
     config:
