@@ -31,6 +31,9 @@ describe("a parent record's value", () => {
     const { source } = await bind(child, { s: 'a/b?c&d', key: 'hunter2' }, { secrets });
     expect(source.options.url).toBe('https://h/a%2Fb%3Fc%26d?q=a%2Fb%3Fc%26d');
     expect(secrets.scrub('hunter2')).toBe('***');
+    expect((await bind(db('url: "https://h/?q=$<p.s>"'), { s: '' })).source.options.url).toBe(
+      'https://h/?q=',
+    );
   });
 
   it('leaves a secret beside it masked in names, and is kept out of a message', async () => {
@@ -56,6 +59,7 @@ describe("a parent record's value", () => {
     [jsonl('$<p.v>'), null, /is null/],
     [jsonl('$<p.other>'), 1, /has no "other" for \$\{p.other\}/],
     [db('url: "https://h/$<p.v>/x"'), '..', /another folder/],
+    [db('url: "https://h/users/$<p.v>"'), '', /is empty/],
     [db('url: u, table: o_$<p.v>'), 'a.b', /another schema/],
     [csv('batch_size: $<p.v>'), 'many', /does not suit matrix\[1\].source.config.batch_size$/],
     [csv('path: $<p.v>'), 'bad', /does not suit matrix\[1\].source.config.path$/],

@@ -72,7 +72,12 @@ function pastedPart(token: Part, value: Value, place: Scalar): Part {
   if (syntax === undefined || syntax === 'table') return { text };
   // No encoding keeps these from naming another folder.
   if (text === '.' || text === '..') refuse('would name another folder');
-  if (syntax === 'url') return { text: encodeURIComponent(text.toWellFormed()) };
+  if (syntax === 'url') {
+    // `/users/` would name all users, and not one.
+    const before = joined(place.parts!.slice(0, place.parts!.indexOf(token)));
+    if (text === '' && /^([^?]*\/)?$/.test(before)) refuse('is empty, and cannot be part of a path');
+    return { text: encodeURIComponent(text.toWellFormed()) };
+  }
   if (/[/\\\0]/.test(text)) refuse('has a separator, and cannot be part of a path');
   if (text === '') refuse('is empty, and cannot be part of a path');
   if (text === '-' && place.parts!.length === 1) refuse('would name stdin or stdout');
