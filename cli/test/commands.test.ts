@@ -158,7 +158,7 @@ describe('run', () => {
 describe('validate', () => {
   it('reports every fault with its place, for each file', async () => {
     const bad =
-      'pipeline:\n  source: {type: csv, config: {pth: a}}\n  sink: {type: jsonl, config: {path: b, compression: zstd}}\n';
+      'pipeline:\n  source: {type: csv, config: {pth: a}}\n  sink: {type: kafka, config: {brokers: b, topic: {type: fixed, name: t}, linger: 1}}\n';
     const here = project(
       pipeline(use('postgres', { connection_url: '${env:UNSET_URL}', table: 't' }), use('stdout')),
       { 'bad.yaml': bad },

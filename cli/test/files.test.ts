@@ -35,6 +35,20 @@ describe('file sources', () => {
     expect((await moveAll(csv('x[1].csv'), jsonl('out'))).counts.committed).toBe(1);
   });
 
+  it('append zstd with one header, read every frame of it, and refuse one that is damaged', async () => {
+    const { here, csv } = filesIn({ in: 'a\n1\n2', 'plain.zst': 'a,b,c\n1,2,3\n' });
+    for (const _ of [1, 2]) await moveAll(csv('in'), csv('out.zst', { append: true }));
+    const packed = readFileSync(here.path('out.zst'));
+    expect(packed.toString('hex', 0, 4)).toBe('28b52ffd');
+    here.write('renamed', packed);
+    await moveAll(csv('renamed', { compression: 'zstd' }), csv('out'));
+    expect(here.read('out')).toBe('a\n1\n2\n1\n2\n');
+    here.write('cut.zst', packed.subarray(0, -1));
+    expect((await move(csv('cut.zst'), csv('out'))).error.message).toContain('the zstd data is cut short');
+    expect((await move(csv('plain.zst'), csv('out'))).error.message).toContain('it is not valid zstd');
+    expect((await move(csv('missing.zst'), csv('out'))).error.message).toContain('there is no such file');
+  });
+
   it.each([
     ['missing.csv', 'there is no such file'],
     ['*.tsv', 'no file matches'],

@@ -16,7 +16,7 @@ test.each([
   ['source', s3({ file_format: 'parquet', encoding: 'latin1' }), 'encoding'],
   ['sink', s3({ format: 'parquet', compression: 'gzip' }), 'compression'],
   ['sink', s3({ format: { type: 'parquet', column_types: { a: 'big' } } }), 'format.column_types.a'],
-  ['sink', s3({ file_extension: '.jsonl.zst' }), 'file_extension'],
+  ['sink', s3({ format: 'parquet', file_extension: '.parquet.zst' }), 'file_extension'],
   ['source', use('parquet', { source: { type: 's3', ...PLACE, key: 'a' } }), 'source'],
   ['source', use('parquet', { source: { type: 's3', bucket: 'lake' } }), 'source'],
   ['sink', use('parquet', { destination: { type: 's3', ...PLACE } }), 'destination.endpoint_url'],

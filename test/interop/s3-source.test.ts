@@ -80,7 +80,7 @@ describe('formats', () => {
     ['a.jsonl', '{"n":1}\n{"n":', {}, 'BAD_INPUT', 'a.jsonl line 2'],
     ['a.gz', 'plain', {}, 'BAD_INPUT', 'a.gz: it is not valid gzip'],
     ['a.gz', gzipSync('{"n":1}\n').subarray(0, -4), {}, 'BAD_INPUT', 'a.gz: the gzip data is cut short'],
-    ['a.zst', 'x', {}, 'NOT_SUPPORTED', 'a.zst: zstd compression is not supported'],
+    ['a.zst', 'plain text', {}, 'BAD_INPUT', 'a.zst: it is not valid zstd'],
     [
       'a.png',
       Buffer.of(0x89, 0x50),

@@ -49,7 +49,7 @@ test('zstd is read in chunks cut anywhere, past skippable frames', async () => {
   const input = Buffer.concat([Buffer.from('502a4d1803000000010203', 'hex'), frame, frame]);
   const decoder = new ZstdDecoder();
   const pieces = [...input].flatMap((byte) => [...decoder.push(Buffer.of(byte))]);
-  decoder.finish();
+  expect(decoder.isWhole).toBe(true);
   expect(Buffer.concat(pieces)).toEqual(Buffer.concat([text(300), text(300)]));
 });
 

@@ -43,8 +43,9 @@ export class ZstdDecoder {
     }
   }
 
-  finish(): void {
-    if (!this.#parts.isBetweenFrames) throw new Error('it is cut short');
+  /** Whether the input may end here. */
+  get isWhole(): boolean {
+    return this.#parts.isBetweenFrames;
   }
 
   free(): void {
@@ -67,7 +68,7 @@ export const zstd: Codec = {
     const decoder = new ZstdDecoder();
     try {
       const whole = joinWithin(decoder.push(bytes), limit);
-      decoder.finish();
+      if (!decoder.isWhole) throw new Error('it is cut short');
       return whole;
     } finally {
       decoder.free();

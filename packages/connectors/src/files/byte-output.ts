@@ -1,6 +1,6 @@
 import type { Writable } from 'node:stream';
 import { finished, pipeline } from 'node:stream/promises';
-import { createGzip } from 'node:zlib';
+import type { Packing } from './compression.ts';
 
 /** Where the bytes of a text format go. */
 export interface ByteOutput {
@@ -20,23 +20,23 @@ export function writeTo(stream: Writable, bytes: Buffer): Promise<void> {
   });
 }
 
-/** Writes into a stream that it owns and ends, through gzip if asked. */
+/** Writes into a stream that it owns and ends, compressed if asked. */
 export class StreamOutput implements ByteOutput {
   readonly bytesWorthWriting = 0;
   readonly #entry: Writable;
   readonly #closed: Promise<void>;
 
-  constructor(stream: Writable, compress: boolean) {
-    const gzip = compress ? createGzip() : undefined;
-    this.#entry = gzip ?? stream;
-    this.#closed = gzip === undefined ? finished(stream) : pipeline(gzip, stream);
+  constructor(stream: Writable, packing: Packing | undefined) {
+    const packer = packing?.packer();
+    this.#entry = packer ?? stream;
+    this.#closed = packer === undefined ? finished(stream) : pipeline(packer, stream);
     // The next write or the commit reports it.
     this.#closed.catch(() => {});
   }
 
   write(bytes: Buffer): Promise<void> {
     return new Promise((resolve, reject) => {
-      // A gzip stream that is destroyed mid-write never calls back.
+      // A compressing stream that is destroyed mid-write never calls back.
       this.#entry.once('error', reject);
       writeTo(this.#entry, bytes)
         .then(resolve, reject)

@@ -1,23 +1,40 @@
-import { type OptionFault, type OptionType, option } from '@faucet/core';
+import type { Duplex } from 'node:stream';
+import { createGunzip, createGzip } from 'node:zlib';
+import { type OptionType, option } from '@faucet/core';
+import { createZstdCompress, createZstdDecompress } from '../codecs/zstd-streams.ts';
 
 export const compressionOption = option
-  .choice('With auto, a path that ends in .gz is gzip.', ['auto', 'none', 'gzip'])
-  .default('auto')
-  .unsupported('zstd');
+  .choice('With auto, a path that ends in .gz is gzip, and one in .zst is zstd.', [
+    'auto',
+    'none',
+    'gzip',
+    'zstd',
+  ])
+  .default('auto');
 
 export type Compression = OptionType<typeof compressionOption>;
 
-export function isGzip(path: string, compression: Compression): boolean {
-  return compression === 'gzip' || (compression === 'auto' && /\.gz$/i.test(path));
+/** A compressed format. Files of it may be joined end to end, which is how they are appended to. */
+export interface Packing {
+  readonly name: 'gzip' | 'zstd';
+  readonly extension: string;
+  packer(): Duplex;
+  unpacker(chunkSize: number): Duplex;
 }
 
-export function checkCompression(options: { path: string; compression: Compression }): OptionFault[] {
-  if (options.compression !== 'auto' || !/\.zst$/i.test(options.path)) return [];
-  return [
-    {
-      path: ['path'],
-      message: 'zstd compression is not supported',
-      hint: 'Use gzip, with a path that ends in .gz.',
-    },
-  ];
+const PACKINGS: readonly Packing[] = [
+  {
+    name: 'gzip',
+    extension: '.gz',
+    packer: () => createGzip(),
+    unpacker: (chunkSize) => createGunzip({ chunkSize }),
+  },
+  { name: 'zstd', extension: '.zst', packer: createZstdCompress, unpacker: createZstdDecompress },
+];
+
+/** Undefined for a plain file. */
+export function packingOf(path: string, compression: Compression): Packing | undefined {
+  return PACKINGS.find(({ name, extension }) =>
+    compression === 'auto' ? path.toLowerCase().endsWith(extension) : compression === name,
+  );
 }

@@ -8,7 +8,7 @@ interface Explanation {
 
 const NO_SPACE =
   'Free some space and run again. A new file needs room beside the old one until it is complete.';
-const NOT_GZIP = 'Fetch the file again, or set compression: none if it is not gzip.';
+const NOT_PACKED = 'Fetch the file again, or set compression: none if it is not compressed.';
 
 const EXPLANATIONS: Record<string, Explanation> = {
   ENOENT: {
@@ -25,8 +25,10 @@ const EXPLANATIONS: Record<string, Explanation> = {
   ENOSPC: { code: 'DISK_FULL', problem: 'the disk is full', hint: NO_SPACE },
   EDQUOT: { code: 'DISK_FULL', problem: 'the disk quota is used up', hint: NO_SPACE },
   EFBIG: { code: 'DISK_FULL', problem: 'the file is over the size that the system allows' },
-  Z_DATA_ERROR: { code: 'BAD_INPUT', problem: 'it is not valid gzip', hint: NOT_GZIP },
-  Z_BUF_ERROR: { code: 'BAD_INPUT', problem: 'the gzip data is cut short', hint: NOT_GZIP },
+  Z_DATA_ERROR: { code: 'BAD_INPUT', problem: 'it is not valid gzip', hint: NOT_PACKED },
+  Z_BUF_ERROR: { code: 'BAD_INPUT', problem: 'the gzip data is cut short', hint: NOT_PACKED },
+  ZSTD_DATA_ERROR: { code: 'BAD_INPUT', problem: 'it is not valid zstd', hint: NOT_PACKED },
+  ZSTD_BUF_ERROR: { code: 'BAD_INPUT', problem: 'the zstd data is cut short', hint: NOT_PACKED },
 };
 
 export function fileError(action: 'read' | 'write', path: string, thrown: unknown): FaucetError {

@@ -13,7 +13,7 @@ import {
 } from '@faucet/core';
 import { rowsPerWriteOption } from '../shared/options.ts';
 import { type ByteOutput, StreamOutput, standardOutput } from './byte-output.ts';
-import { type Compression, checkCompression, compressionOption, isGzip } from './compression.ts';
+import { type Compression, compressionOption, packingOf } from './compression.ts';
 import { fileError } from './file-errors.ts';
 import { checkWritable, isStream, realTarget } from './output-path.ts';
 import { encodedDataset } from './sink-dataset.ts';
@@ -36,7 +36,7 @@ export interface FileSinkOptions {
 }
 
 export function checkFileSink(options: FileSinkOptions): OptionFault[] {
-  return [...checkLocalPath('path', options.path), ...checkCompression(options)];
+  return checkLocalPath('path', options.path);
 }
 
 /** `appendsTo` is the existing file that the rows will follow, if there is one. */
@@ -48,7 +48,7 @@ export async function fileSink(
   makeEncoder: EncoderFactory,
 ): Promise<Sink> {
   const { path, append } = options;
-  const compress = isGzip(path, options.compression);
+  const packing = packingOf(path, options.compression);
   const isStdout = path === '-' || path === '/dev/stdout';
   const isStaged = !isStdout && !(await isStream(path));
   const fail = (thrown: unknown): never => {
@@ -56,16 +56,16 @@ export async function fileSink(
   };
 
   async function openOutput(): Promise<{ output: ByteOutput; appendsTo?: string; creates?: boolean }> {
-    if (isStdout && !compress) return { output: standardOutput(process.stdout) };
+    if (isStdout && !packing) return { output: standardOutput(process.stdout) };
     if (!isStaged) {
       const stream = createWriteStream(
         path,
         isStdout ? { fd: process.stdout.fd, autoClose: false } : { flags: 'a' },
       );
-      return { output: new StreamOutput(stream, compress) };
+      return { output: new StreamOutput(stream, packing) };
     }
     const exists = await checkWritable(path);
-    const output = await StagedFile.open(await realTarget(path), { append, compress });
+    const output = await StagedFile.open(await realTarget(path), { append, packing });
     return { output, appendsTo: append && exists ? path : undefined, creates: !exists };
   }
 

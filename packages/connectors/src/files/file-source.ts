@@ -15,7 +15,7 @@ import {
 } from '@faucet/core';
 import { readLimitOptions } from '../shared/options.ts';
 import { type Scanner, scanBatches } from '../shared/scan-batches.ts';
-import { checkCompression, compressionOption } from './compression.ts';
+import { compressionOption } from './compression.ts';
 import { matchingFiles, readChunks, realPaths, STDIN } from './input-files.ts';
 import { asUtf8, checkEncoding } from './text-encoding.ts';
 
@@ -35,11 +35,7 @@ export type FileSourceOptions = { readonly path: string } & OptionValues<typeof 
 export type FileFormat = (file: string, reject: ReadOptions['reject']) => Scanner;
 
 export function checkFileSource(options: FileSourceOptions): OptionFault[] {
-  return [
-    ...checkLocalPath('path', options.path),
-    ...checkCompression(options),
-    ...checkEncoding(options.encoding),
-  ];
+  return [...checkLocalPath('path', options.path), ...checkEncoding(options.encoding)];
 }
 
 export function readFile(

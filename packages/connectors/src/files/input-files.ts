@@ -1,9 +1,8 @@
 import { createReadStream, existsSync } from 'node:fs';
 import { realpath } from 'node:fs/promises';
 import { addAbortSignal, pipeline, type Readable } from 'node:stream';
-import { createGunzip } from 'node:zlib';
 import { FaucetError } from '@faucet/core';
-import { type Compression, isGzip } from './compression.ts';
+import { type Compression, packingOf } from './compression.ts';
 import { fileError } from './file-errors.ts';
 
 export const STDIN = '-';
@@ -43,10 +42,9 @@ export async function* decompressed(
   compression: Compression,
   signal: AbortSignal,
 ): AsyncGenerator<Buffer> {
+  const packing = packingOf(path, compression);
   // A fault in either stream ends the iteration below, so the callback has nothing to do.
-  const bytes = isGzip(path, compression)
-    ? pipeline(file, createGunzip({ chunkSize: CHUNK_BYTES }), () => {})
-    : file;
+  const bytes = packing ? pipeline(file, packing.unpacker(CHUNK_BYTES), () => {}) : file;
   try {
     yield* addAbortSignal(signal, bytes);
   } catch (thrown) {

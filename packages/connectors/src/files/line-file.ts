@@ -1,9 +1,8 @@
 import { type FileHandle, open, stat, writeFile } from 'node:fs/promises';
 import { pipeline } from 'node:stream';
-import { createGunzip } from 'node:zlib';
 import { Ascii } from '@faucet/core';
 import { takeAppendLock } from './append.ts';
-import { isGzip } from './compression.ts';
+import { packingOf } from './compression.ts';
 import { fileError } from './file-errors.ts';
 import { realTarget } from './output-path.ts';
 import { StagedFile } from './staged-file.ts';
@@ -49,9 +48,10 @@ export class LineFile {
   }
 
   #text(): AsyncIterable<Buffer> {
-    if (this.size === 0 || !isGzip(this.path, 'auto')) return this.#chunks();
+    const packing = packingOf(this.path, 'auto');
+    if (this.size === 0 || packing === undefined) return this.#chunks();
     // A fault in either stream ends the iteration, so the callback has nothing to do.
-    return pipeline(this.#chunks(), createGunzip({ chunkSize: CHUNK_BYTES }), () => {});
+    return pipeline(this.#chunks(), packing.unpacker(CHUNK_BYTES), () => {});
   }
 
   async *#chunks(): AsyncGenerator<Buffer> {
@@ -95,7 +95,10 @@ class LineWriter {
 
   static async open(path: string, append: boolean): Promise<LineWriter> {
     const target = await realTarget(path);
-    return new LineWriter(target, await StagedFile.open(target, { append, compress: isGzip(path, 'auto') }));
+    return new LineWriter(
+      target,
+      await StagedFile.open(target, { append, packing: packingOf(path, 'auto') }),
+    );
   }
 
   async add(line: Buffer): Promise<void> {

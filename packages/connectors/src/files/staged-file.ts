@@ -2,9 +2,10 @@ import { once } from 'node:events';
 import { createWriteStream, type Stats } from 'node:fs';
 import { chmod, chown, mkdir, open, rename, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { gzipSync } from 'node:zlib';
+import { buffer } from 'node:stream/consumers';
 import { appendWhole, clearAbandonedWork } from './append.ts';
 import { type ByteOutput, StreamOutput } from './byte-output.ts';
+import type { Packing } from './compression.ts';
 import { unlessMissing } from './file-errors.ts';
 import { WorkFile } from './work-files.ts';
 
@@ -13,7 +14,7 @@ const SYNC_AHEAD_BYTES = 16 * 1024 * 1024;
 
 export interface FileMode {
   readonly append: boolean;
-  readonly compress: boolean;
+  readonly packing?: Packing;
 }
 
 /** Writes under a temporary name. The commit renames that over the target, or appends it. */
@@ -42,7 +43,7 @@ export class StagedFile implements ByteOutput {
       flush: !mode.append,
     });
     await once(stream, 'ready');
-    return new StagedFile(target, mode, staged, new StreamOutput(stream, mode.compress));
+    return new StagedFile(target, mode, staged, new StreamOutput(stream, mode.packing));
   }
 
   write(bytes: Buffer): Promise<void> {
@@ -61,7 +62,8 @@ export class StagedFile implements ByteOutput {
 
   async writeHeading(bytes: Buffer): Promise<void> {
     // Whether an append starts the file is known only under the lock.
-    if (this.mode.append) this.#heading = this.mode.compress ? gzipSync(bytes) : bytes;
+    if (this.mode.append)
+      this.#heading = this.mode.packing ? await buffer(this.mode.packing.packer().end(bytes)) : bytes;
     else await this.write(bytes);
   }
 
@@ -76,7 +78,7 @@ export class StagedFile implements ByteOutput {
       await appendWhole(this.target, {
         stagedPath: this.staged.path,
         heading: this.#heading,
-        isCompressed: this.mode.compress,
+        isCompressed: this.mode.packing !== undefined,
       });
     } else {
       const replaced = await stat(this.target).catch(unlessMissing);

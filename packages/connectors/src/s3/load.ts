@@ -68,7 +68,7 @@ export class ObjectLoad {
   /** Starts the next object. The output of the one before must have been committed, which only ends its bytes. */
   async next(): Promise<ByteOutput> {
     if (this.#tail !== undefined) await abortable(this.#sendRest(this.#tail), this.signal);
-    const { prefix, extension, contentType, compress } = this.target;
+    const { prefix, extension, contentType, packing } = this.target;
     // These sort by time, so the objects are listed in the order of their rows.
     const upload = new Upload(this.bucket, `${prefix}${uuidV7()}${extension}`, contentType);
     const tail = { upload, buffer: this.#parts.newBuffer(), length: 0 };
@@ -78,7 +78,7 @@ export class ObjectLoad {
       write: (bytes: Buffer, _, done) =>
         abortable(this.#add(tail, bytes), this.signal).then(() => done(), done),
     });
-    return new StreamOutput(stream, compress);
+    return new StreamOutput(stream, packing);
   }
 
   async commit(): Promise<CommitReport> {

@@ -1,4 +1,5 @@
 import type { ComponentContext, ProbeResult, Sink, SinkWriter } from '@faucet/core';
+import type { Packing } from '../files/compression.ts';
 import type { ObjectLoad } from './load.ts';
 import { type BucketOptions, basicUri, destinationId } from './location.ts';
 import { PART_BYTES } from './part-queue.ts';
@@ -11,7 +12,7 @@ export interface ObjectTarget extends BucketOptions {
   readonly prefix: string;
   readonly extension: string;
   readonly contentType: string;
-  readonly compress: boolean;
+  readonly packing?: Packing;
   readonly concurrency: number;
 }
 

@@ -25,7 +25,7 @@ export function parquetObjectSink(
   given: WriteSettings & { readonly batch_size: number },
   context: ComponentContext,
 ): Omit<Sink, 'canRollBack'> {
-  const target = { ...place, contentType: 'application/vnd.apache.parquet', compress: false };
+  const target = { ...place, contentType: 'application/vnd.apache.parquet' };
   const settings = {
     ...given,
     max_bytes_per_file: Math.min(given.max_bytes_per_file ?? Infinity, FULL_OBJECT_BYTES),

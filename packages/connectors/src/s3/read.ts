@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { Readable } from 'node:stream';
-import { type Batch, type ComponentContext, emptyBatch, FaucetError, type ReadOptions } from '@faucet/core';
-import { type Compression, checkCompression } from '../files/compression.ts';
+import { type Batch, type ComponentContext, emptyBatch, type ReadOptions } from '@faucet/core';
+import type { Compression } from '../files/compression.ts';
 import { CHUNK_BYTES, decompressed } from '../files/input-files.ts';
 import { Bucket } from './bucket.ts';
 import { storedChecksum, verified } from './checksum.ts';
@@ -96,16 +96,13 @@ class ObjectReader {
   }
 }
 
-async function* unpacked(
+function unpacked(
   name: string,
   bytes: AsyncIterable<Buffer>,
   compression: Compression,
   signal: AbortSignal,
 ): AsyncGenerator<Buffer> {
-  const [fault] = checkCompression({ path: name, compression });
-  if (fault !== undefined)
-    throw new FaucetError('NOT_SUPPORTED', `cannot read ${name}: ${fault.message}`, fault);
-  yield* decompressed(name, Readable.from(bytes, { highWaterMark: 1 }), compression, signal);
+  return decompressed(name, Readable.from(bytes, { highWaterMark: 1 }), compression, signal);
 }
 
 async function joined(pieces: AsyncIterable<Buffer>): Promise<Buffer> {

@@ -1,7 +1,7 @@
 import { defineSink, type OptionFault, type OptionType, option } from '@faucet/core';
 import { checkDialect } from '../csv/dialect.ts';
 import { csvEncoder, csvWriteOptions } from '../csv/format.ts';
-import { checkCompression, compressionOption, isGzip } from '../files/compression.ts';
+import { compressionOption, packingOf } from '../files/compression.ts';
 import { encodedDataset } from '../files/sink-dataset.ts';
 import type { RecordEncoder } from '../files/text-writer.ts';
 import { JSON_LINES } from '../json/encoder.ts';
@@ -30,7 +30,9 @@ const options = option.object('', {
   prefix: prefixOption('What each key starts with. A UUID and the extension follow.'),
   format: objectFormat.option.essential(),
   file_extension: option
-    .string("If unset, the format's own, and .gz after it with compression: gzip.", { allowEmpty: true })
+    .string("If unset, the format's own, with .gz or .zst after it if compression is set.", {
+      allowEmpty: true,
+    })
     .syntax('path')
     .optional()
     .example('.jsonl.gz'),
@@ -67,13 +69,13 @@ export const s3Sink = defineSink({
     }
     const fileType = FILE_TYPES[format.type];
     const extension =
-      given.file_extension ?? `${fileType.extension}${given.compression === 'gzip' ? '.gz' : ''}`;
-    const compress = isGzip(extension, given.compression);
+      given.file_extension ?? `${fileType.extension}${packingOf('', given.compression)?.extension ?? ''}`;
+    const packing = packingOf(extension, given.compression);
     const target = {
       ...given,
       extension,
-      compress,
-      contentType: compress ? 'application/gzip' : fileType.contentType,
+      packing,
+      contentType: packing ? `application/${packing.name}` : fileType.contentType,
     };
     const makeEncoder = (): RecordEncoder =>
       format.type === 'csv' ? csvEncoder(format, context.log) : JSON_LINES;
@@ -93,16 +95,11 @@ function checkFormat({ format: given, file_extension = '', compression }: Option
   const format = objectFormat.resolve(given);
   if (format.type === 'parquet') {
     const faults = faultsUnder('format', checkWriteOptions({ ...format, max_rows_per_file: undefined }));
-    if (!isGzip(file_extension, compression)) return faults;
-    const path = [compression === 'gzip' ? 'compression' : 'file_extension'];
-    const hint = 'It compresses its own pages: write format: {type: parquet, compression: gzip}.';
-    return [...faults, { path, message: 'would gzip a whole Parquet file', hint }];
+    const packing = packingOf(file_extension, compression);
+    if (packing === undefined) return faults;
+    const path = [compression === 'auto' ? 'file_extension' : 'compression'];
+    const hint = `It compresses its own pages: write format: {type: parquet, compression: ${packing.name}}.`;
+    return [...faults, { path, message: `would ${packing.name} a whole Parquet file`, hint }];
   }
-  return [
-    ...checkCompression({ path: file_extension, compression }).map((fault) => ({
-      ...fault,
-      path: ['file_extension'],
-    })),
-    ...(format.type === 'csv' ? faultsUnder('format', checkDialect(format.delimiter, '"')) : []),
-  ];
+  return format.type === 'csv' ? faultsUnder('format', checkDialect(format.delimiter, '"')) : [];
 }

@@ -64,7 +64,7 @@ async function lease(folder: string, key: string): Promise<StateLease> {
 export async function replaceFile(path: string, text: string): Promise<void> {
   let file: StagedFile | undefined;
   try {
-    file = await StagedFile.open(path, { append: false, compress: false });
+    file = await StagedFile.open(path, { append: false });
     await file.write(Buffer.from(text));
     await file.commit();
   } catch (thrown) {

@@ -6,7 +6,7 @@ import { checkWritable, isStream, realTarget } from '../../files/output-path.ts'
 import { StagedFile } from '../../files/staged-file.ts';
 import { type FileSeries, singleFile } from './file-series.ts';
 
-const REPLACE = { append: false, compress: false } as const;
+const REPLACE = { append: false } as const;
 /** The staged files of a folder go by one name, so that any run finds those of a killed one. */
 const STAGED_AS = 'part.parquet';
 
