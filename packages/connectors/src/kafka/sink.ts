@@ -21,10 +21,10 @@ const options = option
     brokers: kafkaBrokers,
     topic: option
       .tagged('Where messages go. The brokers create a missing topic if they are set to.', {
-        fixed: { name: option.string('The topic of every message.').example('orders') },
+        fixed: { name: option.string('The topic of every message.').example('events') },
         from_path: { path: option.string("A JSONPath to each record's topic.").example('$.topic') },
       })
-      .example({ type: 'fixed', name: 'orders' }),
+      .example({ type: 'fixed', name: 'events' }),
     auth: kafkaAuth,
     value_format: formatOption(
       'How to write a value: as JSON, as text, or as the bytes that base64 spells.',
