@@ -5,6 +5,7 @@ import { beforeEach, expect, it } from 'vitest';
 import { prepareInvocations, RowStates, runPlan } from '../../packages/runtime/src/index.ts';
 import { testContext } from '../../test/support/batches.ts';
 import { FILE_LINEAGE, project, use } from '../../test/support/cli.ts';
+import { startCollector } from '../../test/support/collector.ts';
 import { startProxy } from '../../test/support/faulty-proxy.ts';
 import { describeWithPostgres, useDatabase } from '../../test/support/postgres.ts';
 import { scratchFolder } from '../../test/support/scratch.ts';
@@ -268,7 +269,9 @@ describeWithPostgres('partitions', () => {
     await db.query(
       `create table events as select id, '2025-01-02Z'::timestamptz + id * interval '1 hour' as at from origin`,
     );
+    const gateway = await startCollector();
     const here = project({
+      observability: { prometheus: { pushgateway: gateway.url } },
       ...backfill({
         query: 'select id from events where at >= ${partition.start} and at < ${partition.end} order by id',
         sink: use('jsonl', { path: 'out/${partition.start_date}.jsonl' }),
@@ -278,6 +281,7 @@ describeWithPostgres('partitions', () => {
     });
     const json = async (...args) => JSON.parse((await here.faucet(...args, '--json')).stdout);
     await here.run('--shard', '0/2');
+    expect(gateway.requests).toMatchObject([{ path: '/metrics/job/faucet/shard/0' }]);
     const [plan, doctor, states, preview, exported, usage] = await Promise.all([
       json('plan'),
       json('doctor'),
