@@ -3,6 +3,7 @@ import { jsonLinesOf } from '../../../test/support/batches.ts';
 import { loadCodec } from '../src/codecs/index.ts';
 import { decompressorOf, pageCodec } from '../src/parquet/codecs.ts';
 import { readParquet } from '../src/parquet/read/read-file.ts';
+import { unpackRuns } from '../src/parquet/read/runs.ts';
 import { FileWriter } from '../src/parquet/write/file-writer.ts';
 import { LeafChunk } from '../src/parquet/write/leaf-chunk.ts';
 
@@ -93,4 +94,11 @@ test("the old LZ4 codec is read with and without Hadoop's sizes", async () => {
   const expand = await decompressorOf('LZ4');
   expect(expand(block, 300)).toEqual(plain);
   expect(expand(Buffer.concat([sizes, block, sizes, block]), 600)).toEqual(Buffer.concat([plain, plain]));
+});
+
+test('runs are unpacked, and one with a damaged length costs no more than its page', () => {
+  const unpack = (bytes, width, count) => [...unpackRuns(Buffer.from(bytes), width, new Uint32Array(count))];
+  expect(unpack([0x03, 0x88, 0xc6, 0xfa, 0x04, 0x05], 3, 10)).toEqual([0, 1, 2, 3, 4, 5, 6, 7, 5, 5]);
+  expect(unpack([0xfe, 0xff, 0xff, 0xff, 0x0f, 0x01], 1, 2)).toEqual([1, 1]);
+  expect(() => unpack([0xff, 0xff, 0xff, 0xff, 0x0f, 0x01], 1, 9)).toThrow('in the middle of a run');
 });

@@ -1,9 +1,9 @@
-import { decompressPage, readDataPage, readDataPageV2 } from 'hyparquet/src/datapage.js';
-import { readRleBitPackedHybrid } from 'hyparquet/src/encoding.js';
+import { decompressPage, readDataPage } from 'hyparquet/src/datapage.js';
 import { readPlain } from 'hyparquet/src/plain.js';
 import { getMaxDefinitionLevel, getMaxRepetitionLevel } from 'hyparquet/src/schema.js';
-import type { ColumnDecoder, DataReader, PageHeader } from 'hyparquet/src/types.js';
-import { asBuffer } from '../../codecs/codec.ts';
+import type { ColumnDecoder, DataPageHeader, DataReader, Encoding, PageHeader } from 'hyparquet/src/types.js';
+import { asBuffer, stretchOf } from '../../codecs/codec.ts';
+import { unpackRuns } from './runs.ts';
 
 const LENGTH_BYTES = 4;
 
@@ -78,25 +78,37 @@ export function decodeData(header: PageHeader, stored: Uint8Array, column: Colum
   const { data_page_header: v1, data_page_header_v2: v2, uncompressed_page_size: size } = header;
   const { encoding, num_values } = (v1 ?? v2)!;
   // The second version compresses only what follows the levels, and gives their lengths in its header.
-  const page = v1 ? expanded(stored, size, column) : stored;
-  if (encoding !== 'PLAIN' || !holdsBytes(column))
-    return v1 ? readDataPage(page, v1, column) : readDataPageV2(page, header, column);
-
-  const reader = readerOf(page);
-  const readLevels = (highest: number, length: number | undefined): Uint8Array => {
-    const levels = new Uint8Array(highest === 0 ? 0 : num_values);
-    if (highest > 0) readRleBitPackedHybrid(reader, 32 - Math.clz32(highest), levels, length);
-    else reader.offset += length ?? 0;
-    return levels;
+  let rest = asBuffer(v1 ? expanded(stored, size, column) : stored);
+  const take = (given: number | undefined): Buffer => {
+    const start = given === undefined ? LENGTH_BYTES : 0;
+    const taken = stretchOf(rest, start, given ?? rest.readUInt32LE());
+    rest = rest.subarray(start + taken.length);
+    return taken;
+  };
+  const takeLevels = (highest: number, length: number | undefined): Uint8Array => {
+    const bytes = take(highest === 0 ? (length ?? 0) : length);
+    return unpackRuns(bytes, 32 - Math.clz32(highest), new Uint8Array(highest === 0 ? 0 : num_values));
   };
   const defined = getMaxDefinitionLevel(column.schemaPath);
-  const repetitionLevels = readLevels(
+  const repetitionLevels = takeLevels(
     getMaxRepetitionLevel(column.schemaPath),
     v2?.repetition_levels_byte_length,
   );
-  const definitionLevels = readLevels(defined, v2?.definition_levels_byte_length);
+  const definitionLevels = takeLevels(defined, v2?.definition_levels_byte_length);
   const count = definitionLevels.reduce((left, level) => (level < defined ? left - 1 : left), num_values);
-  const rest = page.subarray(reader.offset);
-  const values = v2?.is_compressed ? expanded(rest, size - reader.offset, column) : rest;
-  return { definitionLevels, repetitionLevels, dataPage: byteValues(values, count, column) };
+  const levelBytes = stored.length - rest.length;
+  const values = v2?.is_compressed ? asBuffer(expanded(rest, size - levelBytes, column)) : rest;
+  return { definitionLevels, repetitionLevels, dataPage: decodeValues(values, count, encoding, column) };
+}
+
+function decodeValues(bytes: Buffer, count: number, encoding: Encoding, column: ColumnDecoder): StoredValues {
+  if (count === 0) return [];
+  if (encoding.endsWith('_DICTIONARY'))
+    return unpackRuns(bytes.subarray(1), bytes.readUInt8(), new Uint32Array(count));
+  if (encoding === 'RLE')
+    return Array.from(unpackRuns(bytes.subarray(LENGTH_BYTES), 1, new Uint8Array(count)), Boolean);
+  if (encoding === 'PLAIN' && holdsBytes(column)) return byteValues(bytes, count, column);
+  // With no path, it reads no levels.
+  const header = { num_values: count, encoding } as DataPageHeader;
+  return readDataPage(bytes, header, { ...column, schemaPath: [] }).dataPage;
 }
