@@ -1,21 +1,26 @@
+import { usePython } from '../support/parquet-peers.ts';
 import { s3Folder, startS3Proxy } from '../support/s3.ts';
 import { decodeCsv } from './csv.ts';
+import { parquetFormat } from './parquet.ts';
 import { linesIn } from './suite/file-place.ts';
 import type { Harness } from './suite/harness.ts';
 import { csvText, jsonLines } from './suite/tables.ts';
 
 const FORMATS = {
-  json_lines: { encode: jsonLines, decode: linesIn },
-  csv: { encode: csvText, decode: decodeCsv, sourceOptions: { null_values: [''] } },
+  json_lines: () => ({ encode: jsonLines, decode: linesIn }),
+  csv: () => ({ encode: csvText, decode: decodeCsv, sourceOptions: { null_values: [''] } }),
+  parquet: parquetFormat,
 };
 
 export default Object.entries(FORMATS).map(
-  ([type, { encode, decode, sourceOptions }]): Harness => ({
+  ([type, formatWith]): Harness => ({
     source: 's3',
     sink: 's3',
     variant: type,
     services: ['s3'],
-    async open() {
+    setUp: type === 'parquet' ? usePython : undefined,
+    async open(python) {
+      const { encode, decode, sourceOptions } = formatWith(python);
       const s3 = s3Folder();
       let isBroken = false;
       const proxy = await startS3Proxy(

@@ -1,20 +1,11 @@
-import { execFileSync } from 'node:child_process';
-import { beforeAll, expect, test } from 'vitest';
-import { installPython, pythonIn } from '../../scripts/services/python.ts';
+import { expect, test } from 'vitest';
 import { use } from '../support/cli.ts';
 import { move, moveAll } from '../support/in-process.ts';
 import { parquetFolder } from '../support/parquet.ts';
+import { usePython } from '../support/parquet-peers.ts';
 import { bulkyLines, s3Folder, startS3Proxy } from '../support/s3.ts';
 
-let interpreter;
-beforeAll(async () => {
-  interpreter = pythonIn(await installPython('parquet'));
-}, 600_000);
-
-function pyarrow({ folder }, script) {
-  const input = `import json, os, pyarrow as pa, pyarrow.parquet as pq\n${script}`;
-  return execFileSync(interpreter, ['-'], { cwd: folder, encoding: 'utf8', input, maxBuffer: Infinity });
-}
+const python = usePython();
 
 const ID = 2n ** 53n + 1n;
 const IDS = Array.from({ length: 3000 }, (_, index) => `{"id":${ID + BigInt(index)}}`);
@@ -23,7 +14,7 @@ const IDS = Array.from({ length: 3000 }, (_, index) => `{"id":${ID + BigInt(inde
 async function seeded() {
   const [s3, local] = [s3Folder(), parquetFolder()];
   const table = `pa.table({'id': range(${ID}, ${ID} + 3000), 'blob': [os.urandom(2000) for _ in range(3000)]})`;
-  pyarrow(local, `pq.write_table(${table}, 'a.parquet', row_group_size=1000)`);
+  python(local, `import os\npq.write_table(${table}, 'a.parquet', row_group_size=1000)`);
   await s3.rclone('copyto', local.path('a.parquet'), `${s3.remote}_day=1/a b`);
   const read = (source) => move(source, use('jsonl', { path: local.path('out') }));
   return { s3, read, lines: () => local.linesOf('out') };
@@ -122,9 +113,8 @@ test.for([
   await moveAll(use('jsonl', { path: local.path('good') }), sink);
   expect(await s3.keys()).toEqual(Array(2).fill(expect.stringMatching(/^[\da-f-]{36}\.parquet$/)));
   await s3.rclone('copy', s3.remote, local.path('back'));
-  const script =
-    "for row in pq.read_table('back').to_pylist(): print(json.dumps(row, separators=(',', ':')))";
-  expect(pyarrow(local, script) === text).toBe(true);
+  const rows = python(local, "for row in pq.read_table('back').to_pylist(): show(row)");
+  expect(rows.map((row) => `${JSON.stringify(row)}\n`).join('') === text).toBe(true);
   await moveAll(use('s3', s3.config({ file_format: 'parquet' })), use('jsonl', { path: local.path('out') }));
   expect(local.linesOf('out').join('\n') === text.trimEnd()).toBe(true);
 });
