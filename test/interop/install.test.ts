@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { gunzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
@@ -109,6 +109,11 @@ test.each([
     const [, graph, script] = /id="data">(.*?)<\/script>(.*)/s.exec(read(app, 'lineage.html'));
     expect(gunzipSync(Buffer.from(graph, 'base64')).toString()).toContain('my-pipeline');
     expect(script.includes('DecompressionStream')).toBe(true);
+
+    // SQLite's driver is native, and so the one dependency that is not in the bundle.
+    await sh(app, 'mkdir sqlite; cd sqlite; faucet init --sink sqlite; faucet run pipeline.yaml', {
+      PATH: `${join(app, 'node_modules/.bin')}:${dirname(process.execPath)}:/usr/bin:/bin`,
+    });
 
     await sh(app, 'node "$TSC"', { TSC: join(ROOT, 'node_modules/typescript/bin/tsc') });
     expect(await sh(app, 'node load.js; node failure.js; node report.js')).toBe('2 rows\nNOT_FOUND\ntrue\n');

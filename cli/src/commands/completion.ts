@@ -12,13 +12,12 @@ const SCRIPTS: Readonly<Record<string, string>> = {
 }
 complete -o default -F _faucet faucet
 `,
-  zsh: `#compdef faucet
-_faucet() {
+  zsh: `_faucet() {
   local -a found=(\${(f)"$(faucet __complete -- "\${(@)words[2,CURRENT]}" 2>/dev/null)"})
   found=("\${(@)found/$'\\t'/:}")
   if (( $#found )); then _describe faucet found; else compset -P '--*='; _files; fi
 }
-if [[ $funcstack[1] == _faucet ]]; then _faucet; else compdef _faucet faucet; fi
+compdef _faucet faucet
 `,
   fish: `function __faucet_complete
     set -l current (commandline -ct)
