@@ -254,7 +254,9 @@ describe('init, schema and list', () => {
     await here.run('pipeline.yaml');
     expect(here.lines('out/orders.jsonl')).toHaveLength(3);
     expect(await here.faucet('init')).toMatchObject({ code: 1, stderr: expect.stringContaining('--force') });
-    const accepts = new Ajv({ strict: false }).compile(JSON.parse(here.read('faucet.schema.json')));
+    // With Ajv's defaults, compiling a schema this large takes over ten times as long.
+    const ajv = new Ajv({ strict: false, code: { optimize: false }, inlineRefs: false, allErrors: true });
+    const accepts = ajv.compile(JSON.parse(here.read('faucet.schema.json')));
     expect(
       accepts(parse(here.read('pipeline.yaml').replace(/^( +)# (\w+: )/gm, '$1$2'))) || accepts.errors,
     ).toBe(true);
