@@ -28,6 +28,16 @@ describe.skipIf(!hasSqliteShell && process.env.CI !== 'true')('sqlite', () => {
     expect(await linesOf(wide.use({ table: 't' }))).toEqual(['{"s":"plain"}', '{"s":"é😀"}', '{"s":""}']);
   });
 
+  it('keeps the declared types and the stored values in a copy', async () => {
+    const db =
+      fresh(`create table t (at DATETIME, n DECIMAL(5,2)); insert into t values ('2025-01-01 10:00', 1.5), (1735725600, 2);
+      create table s (v any) strict; insert into s values ('007')`);
+    await moveAll(db.use({ query: 'select * from t, s' }), db.use({ table_name: 'u' }));
+    expect(
+      db.sql("select type from pragma_table_info('u') where cid < 2; select quote(at), n, quote(v) from u"),
+    ).toBe("DATETIME DECIMAL(5,2) '2025-01-01 10:00'|1.5|'007' 1735725600|2|'007'");
+  });
+
   it('fails on text that is not UTF-8, or reads null with a count', async () => {
     const db = fresh("create table t (s text); insert into t values ('ok'), (cast(x'ff41' as text))");
     const sink = fresh().use({ table_name: 't' });

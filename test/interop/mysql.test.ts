@@ -150,6 +150,15 @@ describe.runIf(mysqlUrl)('mysql', () => {
     expect(db.sql('select * from t')).toBe('1');
   });
 
+  it('tells apart tables whose names differ in case, where the server does', async ({ skip }) => {
+    const db = fresh('create table T (a int); create table U (a int)');
+    if (db.sql('select @@lower_case_table_names') !== '0') skip();
+    db.sql('create table u (b int)');
+    for (const table_name of ['t', 'u']) await moveAll(records({ b: 1 }), db.use({ table_name }));
+    expect(db.sql('select * from t; select * from u')).toBe('1 1');
+    expect((await move(records({ a: 1 }), db.use({ table_name: 'u' }))).error.code).toBe('UNKNOWN_FIELD');
+  });
+
   it('lets two runs create one table', async () => {
     const db = fresh();
     await Promise.all([1, 2].map((id) => moveAll(records({ id }), db.use({ table_name: 't' }))));

@@ -4,7 +4,7 @@ import { listsBy, quoteName, quoteTable, referencesOf } from '../sql/sessions.ts
 import { columnType, type Flavour } from './column-types.ts';
 import { MYSQL_SQL } from './options.ts';
 
-const OF_TABLE = 'table_schema = coalesce(?, database()) and table_name = ?';
+const OF_TABLE = 'table_schema = ? and table_name = ?';
 
 const TABLES = `select table_schema, table_name, table_type, table_comment, t.engine, e.transactions
   from information_schema.tables t left join information_schema.engines e on e.engine = t.engine where ${OF_TABLE}`;
@@ -16,7 +16,7 @@ const UNIQUE_INDEXES = `select index_name, if(sub_part is null, column_name, '')
 const VIEWS = `select view_definition from information_schema.views where ${OF_TABLE}`;
 const REFERENCES = `select concat(constraint_schema, '.', table_name, '.', constraint_name), table_schema, table_name, column_name,
     referenced_table_schema, referenced_table_name, referenced_column_name
-  from information_schema.key_column_usage where referenced_table_schema = coalesce(?, database()) and referenced_table_name = ?`;
+  from information_schema.key_column_usage where referenced_table_schema = ? and referenced_table_name = ?`;
 
 /** MySQL gives some of its catalog as bytes. */
 async function texts(

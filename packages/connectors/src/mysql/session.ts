@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { asFaucetError, FaucetError, type Field, type SqlName, type Value } from '@faucet/core';
 import type { FieldPacket } from 'mysql2';
 import { commitInDoubt } from '../shared/table-errors.ts';
@@ -40,6 +41,7 @@ export class MysqlSession implements Session {
 
   private constructor(
     private readonly link: Link,
+    private readonly database: string,
     private readonly flavour: Flavour,
     private readonly access: Access,
     private readonly doing: string,
@@ -64,7 +66,13 @@ export class MysqlSession implements Session {
       await link.query(access === 'read' ? `set sql_mode = '${kept}'` : LOADING);
       if (access === 'read')
         await link.query('set session transaction isolation level repeatable read, read only');
-      return new MysqlSession(link, /mariadb/i.test(version) ? 'mariadb' : 'mysql', access, doing);
+      return new MysqlSession(
+        link,
+        server.database,
+        /mariadb/i.test(version) ? 'mariadb' : 'mysql',
+        access,
+        doing,
+      );
     } catch (thrown) {
       await link?.close(false);
       throw mysqlError(doing, thrown, false);
@@ -79,7 +87,7 @@ export class MysqlSession implements Session {
   }
 
   describe(table: SqlName): Promise<Table | undefined> {
-    return describeTable(this, table, this.flavour);
+    return describeTable(this, this.#inFull(table), this.flavour);
   }
 
   rows(sql: string, values: readonly Value[] = []): Promise<Row[]> {
@@ -133,10 +141,8 @@ export class MysqlSession implements Session {
   async reserve(table: SqlName): Promise<Table | undefined> {
     let found = await this.describe(table);
     if (found === undefined) {
-      await this.rows(`select get_lock(md5(concat(coalesce(?, database(), ''), ?)), ${A_DAY_IN_SECONDS})`, [
-        table.schema ?? null,
-        `.${table.name}`,
-      ]);
+      const lock = hash('sha256', quoteTable(this.#inFull(table)));
+      await this.rows(`select get_lock(?, ${A_DAY_IN_SECONDS})`, [lock]);
       found = await this.describe(table);
       // A new table is made at the commit, so a lack of the right would show only then.
       if (found === undefined)
@@ -178,7 +184,7 @@ export class MysqlSession implements Session {
     await this.run('set foreign_key_checks = 0');
     await this.run(`delete from ${quoteTable(table)}`);
     await this.run('set foreign_key_checks = 1');
-    return referencesTo(this, table);
+    return referencesTo(this, this.#inFull(table));
   }
 
   async commit(): Promise<void> {
@@ -193,6 +199,10 @@ export class MysqlSession implements Session {
 
   close(): Promise<void> {
     return this.link.close(!this.#isStreaming);
+  }
+
+  #inFull({ schema = this.database, name }: SqlName): SqlName {
+    return { schema, name };
   }
 
   #explained<Result>(work: Promise<Result>): Promise<Result> {

@@ -133,7 +133,9 @@ const FOR_UNDECLARED: readonly Candidate[] = [
   candidate(UNTYPED),
 ];
 
+/** ANY, as in a STRICT table, would have a numeric affinity in another. */
 function declaredType(type: FieldType): ColumnType {
+  if (type.kind === 'any' && !/^(?!any$)[\w ]+$/i.test(type.native!.name)) return UNTYPED;
   if (
     type.native?.system === SQLITE &&
     !/^integer$/i.test(type.native.name) &&
@@ -154,7 +156,7 @@ function declaredType(type: FieldType): ColumnType {
 }
 
 export function candidatesFor(type: FieldType): readonly Candidate[] {
-  if (type.kind === 'any') return FOR_UNDECLARED;
+  if (type.kind === 'any' && type.native?.system !== SQLITE) return FOR_UNDECLARED;
   const suits: Candidate['suits'] = (value, from) =>
     from.kind === type.kind && (type.kind !== 'integer' || isInt64(value));
   return [candidate(declaredType(type), suits), candidate(UNTYPED)];
