@@ -1,9 +1,9 @@
-import { chmod, copyFile, cp, rm, writeFile } from 'node:fs/promises';
-import { basename, dirname, join } from 'node:path';
+import { chmod, copyFile, cp, mkdir, rm, writeFile } from 'node:fs/promises';
+import { basename, join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build, type Plugin } from 'esbuild';
 import { catalog } from '../cli/src/catalog.ts';
-import { precompiledValidatorsSource } from '../packages/config/src/index.ts';
+import { validatorSources } from '../packages/config/src/index.ts';
 
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
 
@@ -18,16 +18,27 @@ const ZSTD_BUILDS = ['simd', 'scalar'].map((build) => join(build, 'structured_zs
 const REQUIRE_SHIM =
   "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);";
 
-/** Compiles the config's validators now, so that no command has to load Ajv. */
-const precompiledValidators: Plugin = {
-  name: 'precompiled-validators',
-  setup(bundler): void {
-    bundler.onLoad({ filter: /validation[\\/]precompiled\.ts$/ }, async ({ path }) => ({
-      contents: await precompiledValidatorsSource(catalog),
-      resolveDir: dirname(path),
-    }));
-  },
-};
+/** Compiles the config's validators now, so that no command loads Ajv. Each is a file, read only if a config needs it. */
+function precompiledValidators(chunks: string): Plugin {
+  async function table(): Promise<string> {
+    await mkdir(join(chunks, 'validators'), { recursive: true });
+    const rows = Array.from(await validatorSources(catalog), async ([schema, source], index) => {
+      const file = `./validators/${index}.cjs`;
+      await writeFile(join(chunks, file), source);
+      return `[${JSON.stringify(schema)}, () => require('${file}')]`;
+    });
+    return `export const PRECOMPILED = new Map([${await Promise.all(rows)}]);`;
+  }
+  return {
+    name: 'precompiled-validators',
+    setup(bundler): void {
+      bundler.onLoad({ filter: /validation[\\/]precompiled\.ts$/ }, async () => ({
+        contents: await table(),
+      }));
+      bundler.onResolve({ filter: /^\.\/validators\/\d+\.cjs$/ }, () => ({ external: true }));
+    },
+  };
+}
 
 /** Google's HTTP client imports this CommonJS module on use, and as a chunk it would have only a default export. */
 const proxyAgentByName: Plugin = {
@@ -39,6 +50,25 @@ const proxyAgentByName: Plugin = {
     bundler.onLoad({ filter: /./, namespace: 'by-name' }, ({ path, pluginData }) => ({
       contents: `export { HttpsProxyAgent } from '${path}';`,
       resolveDir: pluginData,
+    }));
+  },
+};
+
+/**
+ * esbuild makes a chunk of each set of files that the same lazy parts reach, and dozens of chunks load slowly. When each
+ * lazy part reaches all that start-up does, that is one set.
+ */
+const oneChunkAtStartUp: Plugin = {
+  name: 'one-chunk-at-start-up',
+  setup(bundler): void {
+    bundler.onResolve({ filter: /^@faucet\/|^\..*\.ts$/ }, async ({ path, kind, resolveDir }) => {
+      if (kind !== 'dynamic-import') return undefined;
+      const found = await bundler.resolve(path, { kind: 'import-statement', resolveDir });
+      return { path: relative(ROOT, found.path), namespace: 'lazy' };
+    });
+    bundler.onLoad({ filter: /./, namespace: 'lazy' }, ({ path }) => ({
+      contents: `import './cli/src/program.ts'; export * from ${JSON.stringify(`./${path}`)};`,
+      resolveDir: ROOT,
     }));
   },
 };
@@ -95,7 +125,7 @@ export async function bundle(folder: string, metafilePath?: string): Promise<str
     define: { __dirname: 'import.meta.dirname' },
     // libsql is native, so it is installed beside the bundle.
     external: ['pg-native', 'libsql'],
-    plugins: [proxyAgentByName, precompiledValidators],
+    plugins: [oneChunkAtStartUp, proxyAgentByName, precompiledValidators(join(folder, 'chunks'))],
     logLevel: 'warning',
   });
   if (metafilePath !== undefined) await writeFile(metafilePath, JSON.stringify(metafile));

@@ -2,15 +2,8 @@ import { VERSION } from '@faucet/core';
 import { Command, CommanderError, Option } from 'commander';
 import { addCompletionCommands } from './commands/completion.ts';
 import { addDlqCommands } from './commands/dlq/index.ts';
-import { doctor } from './commands/doctor.ts';
-import { init } from './commands/init.ts';
 import { addLineageCommands } from './commands/lineage/index.ts';
-import { list } from './commands/list.ts';
-import { plan } from './commands/plan.ts';
-import { preview } from './commands/preview.ts';
 import { run } from './commands/run.ts';
-import { schema } from './commands/schema.ts';
-import { resetState, showState } from './commands/state.ts';
 import { validate } from './commands/validate.ts';
 import { EXIT, UsageError } from './exit-codes.ts';
 import { commaList, seconds, shardOption, wholeNumber, withLoadFlags, withSelectFlags } from './flags.ts';
@@ -23,7 +16,10 @@ const STATE_PATH = "keep state in this folder, in place of the config's store";
 
 type Handler<Args extends unknown[]> = (session: Session, ...args: Args) => Promise<number>;
 
-export type Action = <Args extends unknown[]>(handler: Handler<Args>) => (...args: Args) => Promise<void>;
+/** The rarer commands are loaded when they run, so that `run` and `validate` do not wait for them. */
+export type Action = <Args extends unknown[]>(
+  load: () => Promise<Handler<Args>>,
+) => (...args: Args) => Promise<void>;
 
 interface GlobalFlags {
   readonly logLevel: LogLevel;
@@ -51,11 +47,12 @@ export async function runCli(args: readonly string[]): Promise<number> {
         .env('FAUCET_LOG_FORMAT'),
     );
 
-  addCommands(program, (handler) => async (...given) => {
+  addCommands(program, (load) => async (...given) => {
     const command = given.at(-1) as Command;
     const { logLevel, logFormat, quiet } = command.optsWithGlobals<GlobalFlags>();
     const usualFormat = command.name() === 'run' && !process.stderr.isTTY ? 'json' : 'text';
     const session = await openSession(quiet ? 'error' : logLevel, logFormat ?? usualFormat);
+    const handler = await load();
     exitCode = await handler(session, ...given).catch((thrown: unknown) => {
       reportError(session.log, thrown);
       return thrown instanceof UsageError ? EXIT.usage : EXIT.failed;
@@ -88,14 +85,14 @@ function addCommands(program: Command, action: Action): void {
     )
     .option('--state-path <folder>', STATE_PATH)
     .option('--quiet', 'log only errors')
-    .action(action(run));
+    .action(action(async () => run));
 
   pipelineCommand('plan', 'list the invocations of a run, with each partition and whether it is finished')
     .argument('[config]', CONFIG_ARGUMENT)
     .addOption(shardOption('only those of this shard'))
     .option('--state-path <folder>', STATE_PATH)
     .option('--json', 'print the result as JSON')
-    .action(action(plan));
+    .action(action(async () => (await import('./commands/plan.ts')).plan));
 
   pipelineCommand('validate', 'check pipeline files, with no network')
     .argument('[configs...]', CONFIG_ARGUMENT)
@@ -103,31 +100,31 @@ function addCommands(program: Command, action: Action): void {
     .addOption(shardOption('also check that it is safe to run in shards'))
     .option('--show-composed', 'print the config with its files and profile merged, and secrets masked')
     .option('--json', 'print the result as JSON')
-    .action(action(validate));
+    .action(action(async () => validate));
 
   pipelineCommand('doctor', 'check connections, queries, permissions and paths, changing nothing')
     .argument('[config]', CONFIG_ARGUMENT)
     .option('--timeout-secs <seconds>', 'how long each component may take', seconds, 10)
     .option('--offline', 'check only what needs no connection')
     .option('--json', 'print the result as JSON')
-    .action(action(doctor));
+    .action(action(async () => (await import('./commands/doctor.ts')).doctor));
 
   pipelineCommand('preview', 'print the first rows as the sink would get them, writing nothing')
     .argument('[config]', CONFIG_ARGUMENT)
     .option('--limit <rows>', 'how many rows', wholeNumber, 10)
-    .action(action(preview));
+    .action(action(async () => (await import('./commands/preview.ts')).preview));
 
   const state = program.command('state').description('show or clear bookmarks and finished partitions');
   for (const [name, summary, handler] of [
-    ['show', 'print where each row will go on from', showState],
-    ['reset', 'clear bookmarks, so that the next run reads from the first row', resetState],
+    ['show', 'print where each row will go on from', 'showState'],
+    ['reset', 'clear bookmarks, so that the next run reads from the first row', 'resetState'],
   ] as const) {
     withLoadFlags(state.command(name).description(summary))
       .argument('[config]', CONFIG_ARGUMENT)
       .option('--select <ids>', 'only these matrix rows', commaList)
       .option('--state-path <folder>', STATE_PATH)
       .option('--json', 'print the result as JSON')
-      .action(action(handler));
+      .action(action(async () => (await import('./commands/state.ts'))[handler]));
   }
   addDlqCommands(program, action);
   addLineageCommands(program, action);
@@ -144,7 +141,7 @@ function addCommands(program: Command, action: Action): void {
     .option('--stream <name>', 'for singer: the stream')
     .option('--tap-config <path>', "for singer: a JSON file with the tap's settings")
     .option('--discover', 'for singer: run the tap, and write a catalog that selects the stream')
-    .action(action(init));
+    .action(action(async () => (await import('./commands/init.ts')).init));
 
   program
     .command('schema')
@@ -152,13 +149,13 @@ function addCommands(program: Command, action: Action): void {
     .argument('[subject]', 'config, a block, or source, sink, transform, transport or state')
     .argument('[type]', "the component's type, such as postgres")
     .option('--list', 'list the subjects')
-    .action(action(schema));
+    .action(action(async () => (await import('./commands/schema.ts')).schema));
 
   program
     .command('list')
     .description('list the sources, sinks, transforms, transports and state stores')
     .option('--json', 'print the list as JSON')
-    .action(action(list));
+    .action(action(async () => (await import('./commands/list.ts')).list));
 
   addCompletionCommands(program);
 }

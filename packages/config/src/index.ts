@@ -12,4 +12,4 @@ export { configShape } from './schema/config-shape.ts';
 export { configJsonSchema } from './schema/editor-schema.ts';
 export { isRequired, type JsonSchema, jsonSchemaOf } from './schema/json-schema.ts';
 export { yamlOf } from './secrecy.ts';
-export { precompiledValidatorsSource } from './validation/precompiled-source.ts';
+export { validatorSources } from './validation/precompiled-source.ts';

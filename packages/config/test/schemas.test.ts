@@ -1,9 +1,8 @@
-import { readFileSync } from 'node:fs';
 import { option } from '@faucet/core';
 import { Ajv } from 'ajv';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
-import { configJsonSchema, configShape, jsonSchemaOf, precompiledValidatorsSource } from '../src/index.ts';
+import { configJsonSchema, configShape, jsonSchemaOf, validatorSources } from '../src/index.ts';
 import { outlineShape } from '../src/schema/config-shape.ts';
 import { validationSchemaOf } from '../src/schema/json-schema.ts';
 import { compile } from '../src/validation/compile.ts';
@@ -84,17 +83,14 @@ describe('configJsonSchema', () => {
 
 describe('precompiled validators', () => {
   it('cover what loading validates, import nothing, and agree with Ajv', async () => {
-    const source = await precompiledValidatorsSource(catalog);
-    expect(source).not.toMatch(/require\(|import /);
-    expect(readFileSync(new URL('../src/validation/precompiled.ts', import.meta.url), 'utf8')).toContain(
-      'export const PRECOMPILED',
-    );
-    const table = new Function(source.replace('export const PRECOMPILED =', 'return'))();
+    const sources = await validatorSources(catalog);
+    expect([...sources.values()].join()).not.toMatch(/require\(|import /);
+    const load = (source) => new Function('module', `${source}; return module.exports`)({});
     const wrappers = ['source', 'sink', 'transform'].map((kind) => option.component('', kind));
     const declared = [catalog.lineage.options, ...wrappers, ...components.map((each) => each.options)];
     for (const shape of [outlineShape(catalog), ...declared.map((each) => each.shape)]) {
       const schema = validationSchemaOf(shape, components);
-      const [built, fresh] = [table.get(JSON.stringify(schema))(), compile(schema)];
+      const [built, fresh] = [load(sources.get(JSON.stringify(schema))), compile(schema)];
       const data = { path: '', type: 'x', delimiter: 300, auth: { type: 'bearer' }, nope: 1 };
       expect([built(data), built.errors]).toEqual([fresh(data), fresh.errors]);
       expect(built.errors).not.toHaveLength(0);

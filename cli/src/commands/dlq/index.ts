@@ -2,9 +2,6 @@ import { parseClock } from '@faucet/config';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { commaList, wholeNumber, withLoadFlags } from '../../flags.ts';
 import type { Action } from '../../program.ts';
-import { discard } from './discard.ts';
-import { inspect } from './inspect.ts';
-import { replay } from './replay.ts';
 
 const LOCATIONS = 'JSON Lines files of dead letters, folders of them, or globs';
 const REASONS = ['partial', 'dlq_all', 'quality', 'schema_drift', 'contract'];
@@ -34,7 +31,7 @@ export function addDlqCommands(program: Command, action: Action): void {
   command('inspect', 'count dead letters by cause, and show the first')
     .argument('<locations...>', LOCATIONS)
     .option('--limit <letters>', 'how many to show', wholeNumber, 5)
-    .action(action(inspect));
+    .action(action(async () => (await import('./inspect.ts')).inspect));
 
   withLoadFlags(command('replay', 'send dead letters through their pipeline again'))
     .argument('[config]', 'the pipeline file (default: faucet.yaml, faucet.yml or faucet.json)')
@@ -44,11 +41,11 @@ export function addDlqCommands(program: Command, action: Action): void {
       'where those go that fail again (default: replay-failed.jsonl beside them)',
     )
     .option('--dry-run', 'transform and check them, but write nothing')
-    .action(action(replay));
+    .action(action(async () => (await import('./replay.ts')).replay));
 
   command('discard', 'move dead letters to <file>.archived.jsonl')
     .argument('<locations...>', LOCATIONS)
     .option('--before <time>', 'only the letters older than a time, or an age such as 7d, 24h or 30m', unixMs)
     .option('--delete', 'keep no archive')
-    .action(action(discard));
+    .action(action(async () => (await import('./discard.ts')).discard));
 }

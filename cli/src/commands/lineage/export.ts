@@ -13,11 +13,10 @@ import { timeOf } from '../../lineage.ts';
 import { print } from '../../output/style.ts';
 import { type LoadFlags, load, type Session } from '../../session.ts';
 import { checkEnabled, Delivery, noTransport } from './delivery.ts';
+import { EVENT_KINDS } from './event-kinds.ts';
 import { forecastPipeline } from './forecast.ts';
 
 /** Datasets come last: a job's event lists only the columns that it stores, and a catalog keeps the latest list. */
-export const EVENT_KINDS = ['job', 'dataset'] as const;
-
 export interface ExportFlags extends LoadFlags {
   readonly kind: readonly string[];
   readonly send?: boolean;

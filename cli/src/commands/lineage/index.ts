@@ -1,9 +1,8 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { repeated, withLoadFlags, withSelectFlags } from '../../flags.ts';
 import type { Action } from '../../program.ts';
-import { EVENT_KINDS, exportLineage } from './export.ts';
+import { EVENT_KINDS } from './event-kinds.ts';
 import { addQueryCommands } from './queries.ts';
-import { replay } from './replay.ts';
 
 const CONFIG_DEFAULT = 'default: faucet.yaml, faucet.yml or faucet.json';
 
@@ -26,14 +25,14 @@ export function addLineageCommands(program: Command, action: Action): void {
     )
     .option('--send', "send the events to each config's transport instead of printing them")
     .addOption(new Option('--offline', 'open no connection, and say what stays unknown').conflicts('send'))
-    .action(action(exportLineage));
+    .action(action(async () => (await import('./export.ts')).exportLineage));
 
   withLoadFlags(lineage.command('replay'))
     .description('send stored events, in order')
     .argument('[config]', `the pipeline file whose transport is used (${CONFIG_DEFAULT})`)
     .requiredOption('--from <path>', 'an event file or a folder of them; may be repeated', repeated)
     .option('--to <url>', "a collector, in place of the config's transport")
-    .action(action(replay));
+    .action(action(async () => (await import('./replay.ts')).replay));
 
   addQueryCommands(lineage, action);
 }

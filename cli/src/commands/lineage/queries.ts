@@ -2,7 +2,6 @@ import { type Command, Option } from 'commander';
 import { repeated, wholeNumber, withLoadFlags } from '../../flags.ts';
 import type { Action } from '../../program.ts';
 import { FINDINGS, maximums, percentage } from './thresholds.ts';
-import type { TraceFlags } from './trace.ts';
 
 const SOURCES = 'an event file, a folder, a YAML file of declared edges or a Marquez URL; may be repeated';
 const DATASET = "a dataset's name, or any ending that only it has";
@@ -11,13 +10,6 @@ const TRACES = [
   ['downstream', 'show what a change to a dataset or column would touch, and who owns it'],
   ['upstream', 'show where a dataset or column comes from'],
 ] as const;
-
-/** No other command should wait for the graph's code to load. */
-function lazily<Args extends unknown[]>(
-  load: () => Promise<(...args: Args) => Promise<number>>,
-): (...args: Args) => Promise<number> {
-  return async (...args) => (await load())(...args);
-}
 
 export function addQueryCommands(lineage: Command, action: Action): void {
   const query = (
@@ -34,21 +26,17 @@ export function addQueryCommands(lineage: Command, action: Action): void {
       .argument('<dataset>', DATASET)
       .option('--column <name>', 'follow this column')
       .option('--depth <jobs>', DEPTH, wholeNumber)
-      .action(
-        action(async (session, name: string, flags: TraceFlags) =>
-          (await import('./trace.ts')).traceFrom(direction, session, name, flags),
-        ),
-      );
+      .action(action(async () => (await import('./trace.ts')).traceFrom.bind(undefined, direction)));
   }
 
   query('runs', 'show the recent runs of a job, or those that wrote a dataset')
     .argument('<name>', "a dataset's or job's name, or any ending that only it has")
     .option('--limit <runs>', 'how many runs', wholeNumber, 5)
-    .action(action(lazily(async () => (await import('./runs.ts')).runs)));
+    .action(action(async () => (await import('./runs.ts')).runs));
 
   query('tagged', 'show every place that tagged columns reach, masked or in the clear')
     .argument('<tag>', 'key, or key=value')
-    .action(action(lazily(async () => (await import('./tagged.ts')).tagged)));
+    .action(action(async () => (await import('./tagged.ts')).tagged));
 
   query('audit', 'show where the lineage itself is missing, stale or split')
     .option('--unfinished-hours <hours>', 'a run with no event for this long is unfinished', wholeNumber, 24)
@@ -56,7 +44,7 @@ export function addQueryCommands(lineage: Command, action: Action): void {
     .option('--unread-days <days>', 'a dataset that no run read for this long is unread', wholeNumber, 90)
     .option('--max <finding=count>', `exit 1 with more than this of: ${FINDINGS.join(', ')}`, maximums)
     .option('--min-column-coverage <percent>', 'exit 1 if fewer outputs have column lineage', percentage)
-    .action(action(lazily(async () => (await import('./audit.ts')).audit)));
+    .action(action(async () => (await import('./audit.ts')).audit));
 
   query(
     'diff',
@@ -69,7 +57,7 @@ export function addQueryCommands(lineage: Command, action: Action): void {
       new Option('--format <format>', 'how to print it').choices(['text', 'markdown']).conflicts('json'),
     )
     .option('--offline', 'open no connection, and say what is not compared')
-    .action(action(lazily(async () => (await import('./diff.ts')).diff)));
+    .action(action(async () => (await import('./diff.ts')).diff));
 
   query('view', 'draw the graph, as a page to explore or as Mermaid or Graphviz text')
     .argument('[dataset]', 'focus on what is upstream and downstream of this')
@@ -83,5 +71,5 @@ export function addQueryCommands(lineage: Command, action: Action): void {
         .conflicts('json'),
     )
     .option('-o, --output <path>', 'the file to write (default: lineage.html for html, else stdout)')
-    .action(action(lazily(async () => (await import('./view.ts')).view)));
+    .action(action(async () => (await import('./view.ts')).view));
 }

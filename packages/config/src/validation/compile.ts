@@ -18,8 +18,8 @@ export function compile(schema: JsonSchema): Validator {
   return new Ajv(OPTIONS).compile(schema);
 }
 
-/** The source of a function that makes the validator, and costs nothing until it is called. */
+/** The source of a CommonJS module that exports the validator. */
 export function compileToSource(schema: JsonSchema): string {
   const ajv = new Ajv({ ...OPTIONS, code: { source: true } });
-  return `() => { const module = {}; ${standalone(ajv, ajv.compile(schema))}; return module.exports; }`;
+  return standalone(ajv, ajv.compile(schema));
 }

@@ -5,8 +5,8 @@ import { validationSchemaOf } from '../schema/json-schema.ts';
 import { ROW_BLOCKS } from '../schema/row-blocks.ts';
 import { PARAMS } from '../tokens/params.ts';
 
-/** The replacement for precompiled.ts, with which loading a config never loads Ajv. */
-export async function precompiledValidatorsSource(catalog: Catalog): Promise<string> {
+/** The module of each validator that loading a config can need, by the JSON text of its schema. */
+export async function validatorSources(catalog: Catalog): Promise<Map<string, string>> {
   const { compileToSource } = await import('./compile.ts');
   const shapes = [
     outlineShape(catalog),
@@ -19,10 +19,5 @@ export async function precompiledValidatorsSource(catalog: Catalog): Promise<str
     ...catalog.components.map((each) => each.options.shape),
   ];
   const schemas = shapes.map((shape) => validationSchemaOf(shape, catalog.components));
-  const distinct = new Map(schemas.map((schema) => [JSON.stringify(schema), schema]));
-  const rows = Array.from(
-    distinct,
-    ([text, schema]) => `[${JSON.stringify(text)}, ${compileToSource(schema)}],`,
-  );
-  return `export const PRECOMPILED = new Map([\n${rows.join('\n')}\n]);\n`;
+  return new Map(schemas.map((schema) => [JSON.stringify(schema), compileToSource(schema)]));
 }

@@ -1,0 +1,1 @@
+export const EVENT_KINDS = ['job', 'dataset'] as const;
