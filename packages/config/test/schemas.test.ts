@@ -37,7 +37,9 @@ describe('jsonSchemaOf', () => {
 });
 
 describe('configJsonSchema', () => {
-  const validate = new Ajv({ strictTypes: false }).compile(configJsonSchema(catalog));
+  const validate = new Ajv({ strictTypes: false, inlineRefs: false, code: { optimize: false } }).compile(
+    configJsonSchema(catalog),
+  );
   const tokens = [
     'batch_size: ${env:N}',
     'has_headers: $<env:B>',
