@@ -146,8 +146,9 @@ describe('the built CLI', () => {
     const args = ['--import', './watch.mjs', CLI, 'validate', '--no-secrets'];
     const { status } = spawnSync(process.execPath, args, { cwd: folder });
     const chunks = join(dirname(CLI), 'chunks');
-    const library = readdirSync(chunks).filter((name) =>
-      readFileSync(join(chunks, name), 'utf8').includes('BIGQUERY_EMULATOR_HOST'),
+    const library = readdirSync(chunks).filter(
+      (name) =>
+        name.endsWith('.js') && readFileSync(join(chunks, name), 'utf8').includes('BIGQUERY_EMULATOR_HOST'),
     );
     expect([status, library.length, read('loaded').includes('/chunks/')]).toEqual([0, 1, true]);
     expect(read('loaded')).not.toContain(library[0]);
