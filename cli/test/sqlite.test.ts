@@ -28,6 +28,25 @@ describe.skipIf(!hasSqliteShell && process.env.CI !== 'true')('sqlite', () => {
     expect(await linesOf(wide.use({ table: 't' }))).toEqual(['{"s":"plain"}', '{"s":"é😀"}', '{"s":""}']);
   });
 
+  it('loads each row of timestamp partitions once, however its time is spelled', async () => {
+    const db = fresh(`create table t (id, at); insert into t values (0, '2025-03-29T22:59:59Z'),
+      (1, '2025-03-29 23:00:00'), (2, '2025-03-30T23:59:59.5+02:00'), (3, '2025-03-31T21:59:59Z'), (4, '2025-03-31 22:00:00')`);
+    const partition = {
+      kind: 'timestamp',
+      from: '2025-03-30',
+      to: '2025-04-01',
+      chunk_size: '1d',
+      timezone: 'Europe/Berlin',
+    };
+    const run = (at) => {
+      const query = `select id from t where ${at} >= \${partition.start} and ${at} < ?`;
+      const source = db.use({ query, params: ['${partition.end}'] });
+      return project(pipeline(source, use('stdout'), { partition })).faucet('run');
+    };
+    expect((await run('datetime(at)')).stdout.match(/\d/g).sort()).toEqual(['1', '2', '3']);
+    expect((await run('at')).stderr).toContain("compares a partition's times as text");
+  });
+
   it('keeps the declared types and the stored values in a copy', async () => {
     const db =
       fresh(`create table t (at DATETIME, n DECIMAL(5,2)); insert into t values ('2025-01-01 10:00', 1.5), (1735725600, 2);

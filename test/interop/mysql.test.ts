@@ -5,6 +5,7 @@ import { pipeline, project, use } from '../support/cli.ts';
 import { startProxy } from '../support/faulty-proxy.ts';
 import { move, moveAll } from '../support/in-process.ts';
 import { freshMysql as fresh, mysqlUrl } from '../support/mysql.ts';
+import { fromParquet, parquetFolder } from '../support/parquet.ts';
 import { drift, fileState, RETRIES, records } from '../support/row-blocks.ts';
 import { linesOf, tableCases } from '../support/table-cases.ts';
 
@@ -81,6 +82,45 @@ describe.runIf(mysqlUrl)('mysql', () => {
       await moveAll(db.use({ table: 't' }), db.use({ table_name: table }));
       expect(await linesOf(db.use({ table }))).toEqual(expected);
     }
+  });
+
+  const TIMES = `create table t (id int, at datetime); insert into t values (0, '2025-03-29 22:59:59'),
+    (1, '2025-03-29 23:00:00'), (2, '2025-03-31 21:59:59'), (3, '2025-03-31 22:00:00')`;
+
+  it('reads the instants of timestamp partitions in another zone', async () => {
+    const source = fresh(TIMES).use({
+      query: "select id from t where at >= '${partition.start}' and at < ?",
+      params: ['${partition.end}'],
+    });
+    const partition = {
+      kind: 'timestamp',
+      from: '2025-03-30',
+      to: '2025-04-01',
+      chunk_size: '1d',
+      timezone: 'Europe/Berlin',
+    };
+    const { stdout } = await project(pipeline(source, use('stdout'), { partition })).run();
+    expect(stdout.match(/\d/g).sort()).toEqual(['1', '2']);
+  });
+
+  it('fails when the server ignores an offset, and only then', async () => {
+    const db = fresh(TIMES);
+    const read = (where, ...params) => linesOf(db.use({ query: `select id from t where ${where}`, params }));
+    const time = '2025-04-01T00:00:00+02:00';
+    expect(await read('id = 3 and length(?) > 0', time)).toEqual(['{"id":3}']);
+    expect(await read('at >= ?', '2025-03-31T22:00:00+00:00')).toEqual(['{"id":3}']);
+    for (const given of [[`at >= '${time}'`], ['at >= ?', time]]) {
+      if (/mariadb/i.test(db.sql('select version()')))
+        await expect(read(...given)).rejects.toThrow('ignored the offset');
+      else expect(await read(...given)).toEqual(['{"id":3}']);
+    }
+  });
+
+  it("keeps Parquet's unsigned 64 bits as whole numbers", async () => {
+    const [db, files, lines] = [fresh(), parquetFolder(), ['{"n":18446744073709551615}']];
+    await files.write('a.parquet', lines, { column_types: { n: 'uint64' } });
+    await moveAll(fromParquet(files.path('a.parquet')), db.use({ table_name: 't' }));
+    expect(await linesOf(db.use({ table: 't' }))).toEqual(lines);
   });
 
   it('refuses each value that the server would change, or stores NULL with a count', async () => {

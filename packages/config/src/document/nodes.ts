@@ -26,6 +26,8 @@ export interface Part {
   readonly parent?: { readonly rowId: string; readonly path: string };
   /** It is a partition's token that stands in a query outside any quotes. */
   readonly isSqlLiteral?: boolean;
+  /** It is a partition's time, for a database with a spelling of its own. */
+  readonly spell?: (timestamp: string) => string;
   /** It differs between runs of one job, so a dataset's name has a `*` in its place. */
   readonly varies?: boolean;
   /** What the place where it ends up must offer. */

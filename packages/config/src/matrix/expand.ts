@@ -1,7 +1,17 @@
 import { datasetNotesOption, option } from '@faucet/core';
 import { deepMerge } from '../document/merge.ts';
-import { broken, childOf, isNull, itemsOf, mapNode, type Node, setChild } from '../document/nodes.ts';
+import {
+  broken,
+  childOf,
+  isNull,
+  itemsOf,
+  mapNode,
+  type Node,
+  setChild,
+  stringOf,
+} from '../document/nodes.ts';
 import { parameterize } from '../parent/parameters.ts';
+import { respellTimes } from '../parent/partition-times.ts';
 import { checkPartitionedRows, partitionTokensOf } from '../partitioning.ts';
 import { PARTITION_BLOCK, ROW_BLOCKS, type RowBlock } from '../schema/row-blocks.ts';
 import { ANY_ROW } from '../tokens/substitution.ts';
@@ -79,6 +89,8 @@ export class MatrixExpansion {
         parent: row.parent,
         partition: partitionTokensOf(blocks.get(PARTITION_BLOCK)),
       });
+      if (stringOf(childOf(blocks.get(PARTITION_BLOCK), 'kind')) === 'timestamp')
+        respellTimes(resolved, kind, this.services);
       parameterize(resolved, kind, this.services);
       const notes = await this.#notes(template, childOf(row.node, kind), scope);
       if (notes !== undefined && resolved.kind === 'map') setChild(resolved, 'dataset', notes);

@@ -31,9 +31,9 @@ export function fill(node: Node, values: ParentValues): Node {
   return { ...node, parts, text, value: text };
 }
 
-function valueFor({ parent, text }: Part, values: ParentValues): Value {
+function valueFor({ parent, text, spell }: Part, values: ParentValues): Value {
   const value = values(parent!.path);
-  if (value !== undefined) return value;
+  if (value !== undefined) return spell ? spell(textOf(value)) : value;
   throw new FaucetError('UNKNOWN_FIELD', `the parent record has no ${quoted(parent!.path)} for ${text}`, {
     hint: `A token sees the fields of row ${quoted(parent!.rowId)} as its transforms leave them.`,
   });

@@ -25,6 +25,8 @@ import { isReadAsBytes, resultColumn } from './results.ts';
 import { describeTable, redefinition, referencesTo } from './schema.ts';
 
 const A_DAY_IN_SECONDS = 86_400;
+const TRUNCATED_VALUE = 1292;
+const TIME_WITH_OFFSET = /\d{4}-\d\d-\d\d[T ][\d:.]+[+-](?!00:?00|00(?![\d:]))\d\d/g;
 
 /** The timeouts are for a slow sink, and for a slow source. */
 const SETTINGS = `set names utf8mb4, time_zone = '+00:00', autocommit = 1, sql_auto_is_null = 0, sql_safe_updates = 0, sql_notes = 1,
@@ -115,6 +117,26 @@ export class MysqlSession implements Session {
       throw mysqlError(this.doing, thrown, false);
     }
     this.#isStreaming = false;
+    await this.#checkOffsets([sql, ...texts]);
+  }
+
+  /** MariaDB compares a time as if it had no offset, and only warns of that. */
+  async #checkOffsets(sent: readonly string[]): Promise<void> {
+    const times = sent.flatMap((text) => text.match(TIME_WITH_OFFSET) ?? []);
+    if (times.length === 0) return;
+    const warnings = await this.#explained(this.link.query<Row[]>('show warnings'));
+    const misread = times.find((time) =>
+      warnings.some(([, code, text]) => Number(code) === TRUNCATED_VALUE && String(text).includes(time)),
+    );
+    if (misread === undefined) return;
+    throw new FaucetError(
+      'QUERY_FAILED',
+      `${this.doing}: the server ignored the offset of a time in the query`,
+      {
+        detail: `The time is ${misread}.`,
+        hint: 'Give it in UTC, as 2025-01-31 23:00:00, or as from_unixtime(${now.unix}).',
+      },
+    );
   }
 
   async begin(): Promise<void> {

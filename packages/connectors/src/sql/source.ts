@@ -1,16 +1,19 @@
 import {
   type Batch,
   type ComponentContext,
+  epochSeconds,
   nameMask,
   type OptionFault,
   type OptionType,
   option,
   type ProbeResult,
+  parseMoment,
   type QueryOption,
   type ReadOptions,
   type Source,
   type SourceCapabilities,
   type SqlName,
+  spellTimestamp,
 } from '@faucet/core';
 import { checkIncremental, incrementalOption, incrementsOf } from '../shared/incremental-options.ts';
 import { maxConnectionsOption, readLimitOptions } from '../shared/options.ts';
@@ -47,8 +50,23 @@ export type SourceOptions = {
   readonly [Key in keyof typeof sourceOptions]: OptionType<(typeof sourceOptions)[Key]>;
 };
 
-export function queryOption(syntax: SqlSyntax): QueryOption {
-  return { textKey: 'query', valuesKey: 'params', slotsBetween: (texts) => positionalSlots(texts, syntax) };
+/** MariaDB drops an offset, and this is what SQLite's `datetime()` gives. */
+function inUtc(timestamp: string): string {
+  const moment = parseMoment(timestamp)!;
+  const wall = parseMoment(new Date(epochSeconds(moment) * 1000).toISOString())!;
+  return spellTimestamp({ ...wall, fraction: moment.fraction, offset: undefined }).replace('T', ' ');
+}
+
+export function queryOption(
+  syntax: SqlSyntax,
+  faultIn?: NonNullable<QueryOption['times']>['faultIn'],
+): QueryOption {
+  return {
+    textKey: 'query',
+    valuesKey: 'params',
+    slotsBetween: (texts) => positionalSlots(texts, syntax),
+    times: { spell: inUtc, faultIn },
+  };
 }
 
 export function checkSource(given: SourceOptions, syntax: SqlSyntax): OptionFault[] {

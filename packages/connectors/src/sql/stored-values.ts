@@ -4,6 +4,8 @@ import { base64In, jsonIn, numberIn } from '../shared/typed-text.ts';
 import { Unfit } from '../shared/unfit.ts';
 import type { Candidate, ColumnType, Present } from './engine.ts';
 
+const UINT64_DIGITS = 20;
+
 /** A value that a column could hold without some of its characters. */
 export class UnfitCharacters extends Unfit {
   constructor(
@@ -52,6 +54,7 @@ export const isNumber =
 
 /** The precision and scale that the source declared. */
 export function digitsOf({ native }: FieldType): [precision: number, scale: number] | undefined {
+  if (native?.name === 'uint64') return [UINT64_DIGITS, 0];
   const [, precision, scale = '0'] =
     /^(?:decimal|numeric)\((\d+)(?:, ?(\d+))?\)/i.exec(native?.name ?? '') ?? [];
   return precision === undefined || Number(scale) > Number(precision)

@@ -8,6 +8,12 @@ import {
   sqliteDatabase,
 } from './options.ts';
 
+const READS_TIMES = /\b(where|on|having)\b.*\b(datetime|julianday|unixepoch|strftime)\s*\(/is;
+const TIMES_AS_TEXT = {
+  message: "compares a partition's times as text, which misses rows that spell theirs another way",
+  hint: 'Write datetime(column) >= ${partition.start}. For seconds since 1970, use ${partition.start_unix}.',
+};
+
 export const sqliteSource = defineSource({
   type: 'sqlite',
   summary: 'Reads a query or a table from an SQLite file.',
@@ -17,7 +23,7 @@ export const sqliteSource = defineSource({
     ...sourceOptions,
     lock_timeout: lockTimeoutOption,
   }),
-  query: queryOption(SQLITE_SQL),
+  query: queryOption(SQLITE_SQL, (query) => (READS_TIMES.test(query) ? undefined : TIMES_AS_TEXT)),
   check: (given) => [...checkDatabaseUrl(given, ['ro', 'rw', 'rwc']), ...checkSource(given, SQLITE_SQL)],
   create: (given, context) => sqlSource(given, context, sqliteDatabase(given, context), SQLITE_SQL),
 });

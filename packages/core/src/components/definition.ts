@@ -41,6 +41,12 @@ export interface QueryOption {
   readonly valuesKey: string;
   /** A slot for each gap between these texts. The list holds `valueCount` values already. */
   slotsBetween(texts: readonly string[], valueCount: number): readonly QuerySlot[];
+  /** For a database that would misread a partition's start and end in RFC 3339. */
+  readonly times?: {
+    spell(timestamp: string): string;
+    /** Why this query would compare them wrongly all the same. */
+    faultIn?(query: string): { readonly message: string; readonly hint: string } | undefined;
+  };
 }
 
 /** A component, declared once. `validate`, `schema`, `init`, `list` and the reference derive from this. */
