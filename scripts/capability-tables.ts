@@ -37,10 +37,10 @@ export function capabilitySection(): string[] {
     table(
       ['Sink', 'Write modes', 'Takes back a failed run', 'Exactly once', 'Creates tables', 'Drift'],
       sinks.map((sink) => {
-        const { canRollBack, exactlyOnce, columns } = sink.capabilities;
+        const { canRollBack, exactlyOnce, columns, replacesByPath } = sink.capabilities;
         return [
           link(sink),
-          writeModesOf(sink).join(', '),
+          [...(replacesByPath ? ['replace'] : []), ...writeModesOf(sink)].join(', '),
           yes(canRollBack),
           yes(exactlyOnce),
           yes(optionOf(sink, 'create_table') !== undefined),

@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test, vi } from 'vitest';
+import { findConflicts, prepareInvocation } from '../../packages/runtime/src/invocations.ts';
 import { batchOf, testContext } from '../../test/support/batches.ts';
 import { FILE_LINEAGE, pipeline, project, use } from '../../test/support/cli.ts';
 import { configured, move, moveAll } from '../../test/support/in-process.ts';
@@ -252,4 +253,21 @@ test('options that cannot work are refused by name', async () => {
   const { stderr } = await project(pipeline(fromParquet('-'), sink)).faucet('validate');
   for (const problem of ['cannot be stdin', 'needs a folder', 'is not a Parquet type'])
     expect(stderr).toContain(problem);
+});
+
+test('a folder that its own source would read is refused', async () => {
+  const files = parquetFolder();
+  for (const name of ['in/a.parquet', 'in/clean']) await files.write(name, numbered(1));
+  const [added] = readdirSync(files.path('in/clean'));
+  async function isRefused(from, to) {
+    const source = configured('source', fromParquet(files.path(from)));
+    const sink = configured('sink', toParquet(files.path(to)));
+    const invocation = await prepareInvocation({ id: 'a', source, sink }, testContext());
+    return (await findConflicts([invocation])).length === 1;
+  }
+  expect(await isRefused('in', 'in/')).toBe(true);
+  expect(await isRefused('in/**/*.parquet', 'in/clean')).toBe(true);
+  expect(await isRefused('in', 'in/clean')).toBe(false);
+  expect(await isRefused('in/a*.parquet', 'in')).toBe(false);
+  expect(await isRefused(`in/clean/${added}`, 'in/clean')).toBe(false);
 });

@@ -1,5 +1,6 @@
 // What needs a server is in test/interop.
 import { expect, test } from 'vitest';
+import { findConflicts } from '../../packages/runtime/src/invocations.ts';
 import { createComponent } from '../../test/support/batches.ts';
 import { use } from '../../test/support/cli.ts';
 import { configured } from '../../test/support/in-process.ts';
@@ -17,6 +18,15 @@ test.each([
   ['sink', s3({ format: 'parquet', compression: 'gzip' }), 'compression'],
   ['sink', s3({ format: { type: 'parquet', column_types: { a: 'big' } } }), 'format.column_types.a'],
   ['sink', s3({ format: 'parquet', file_extension: '.parquet.zst' }), 'file_extension'],
+  ['sink', s3({ file_extension: 'jsonl' }), 'file_extension'],
+  ['sink', s3({ file_extension: '.parquet' }), 'file_extension'],
+  ['sink', s3({ file_extension: '.csv.gz' }), 'file_extension'],
+  ['sink', s3({ prefix: 'a/orders.jsonl' }), 'prefix'],
+  [
+    'sink',
+    use('parquet', { destination: { type: 's3', bucket: 'lake', prefix: 'a.parquet' } }),
+    'destination.prefix',
+  ],
   ['source', use('parquet', { source: { type: 's3', ...PLACE, key: 'a' } }), 'source'],
   ['source', use('parquet', { source: { type: 's3', bucket: 'lake' } }), 'source'],
   ['sink', use('parquet', { destination: { type: 's3', ...PLACE } }), 'destination.endpoint_url'],
@@ -34,4 +44,22 @@ test.each([
   const { definition } = configured(kind, s3());
   const made = await createComponent(definition, { ...PLACE, prefix });
   expect(made).toMatchObject({ uri, dataset: { namespace: 's3://lake', name } });
+});
+
+test.each([
+  [{}, {}, true],
+  [{}, { prefix: 'a/clean/' }, true],
+  [{ prefix: 'a' }, { prefix: 'a-clean/' }, true],
+  [{ prefix: undefined, endpoint_url: undefined }, { endpoint_url: undefined }, true],
+  [{}, { prefix: 'a-clean/' }, false],
+  [{}, { prefix: '' }, false],
+  [{}, { bucket: 'lake2' }, false],
+  [{}, { endpoint_url: 'http://127.0.0.1:9001' }, false],
+  [{ endpoint_url: undefined }, {}, false],
+  [{ file_format: 'parquet' }, { prefix: 'a/_clean/' }, false],
+])('the source %j would read again what the sink %j writes: %s', async (read, written, isRefused) => {
+  const make = (kind, config) => createComponent(configured(kind, s3()).definition, { ...PLACE, ...config });
+  const ends = { source: await make('source', read), sink: await make('sink', written) };
+  const conflicts = await findConflicts([{ row: { id: 'a' }, ...ends }]);
+  expect(conflicts.map(({ code }) => code)).toEqual(isRefused ? ['DESTINATION_CONFLICT'] : []);
 });

@@ -50,6 +50,12 @@ export async function findConflicts(invocations: readonly Invocation[]): Promise
     conflicts.push(new FaucetError('DESTINATION_CONFLICT', message, { hint }));
 
   for (const [index, { row, source, sink }] of invocations.entries()) {
+    if (sink.destination && (await source.readsUnder?.(sink.destination.id))) {
+      add(
+        `row ${quoted(row.id)} writes to ${sink.destination.id}, where its next run would read those rows again`,
+        "Write somewhere else, or narrow the source's prefix or path.",
+      );
+    }
     if (!sink.destination?.replaces) continue;
     const { id } = sink.destination;
     if ((await source.reads?.())?.includes(id)) {

@@ -10,7 +10,7 @@ export const ENCODING_HINT =
   'Set the encoding key to what the file was saved in, such as windows-1252 or utf-16le, or save it as UTF-8 text.';
 
 const NOT_TEXT_HINT =
-  'For a compressed file under another name, set compression: gzip or zstd. A workbook, a zip or Parquet cannot be read.';
+  'For a compressed file under another name, set compression: gzip or zstd. Parquet needs the parquet source, or in S3 file_format: parquet. A workbook or a zip cannot be read.';
 
 export function checkEncoding(label: string): OptionFault[] {
   if ((normalizeEncoding(label) ?? 'replacement') !== 'replacement') return [];

@@ -12,7 +12,7 @@ import {
 import { fileError } from '../files/file-errors.ts';
 import { realTarget } from '../files/output-path.ts';
 import { faultsUnder } from '../s3/format-option.ts';
-import { bucketOptions, checkLocation, prefixOption } from '../s3/location.ts';
+import { bucketOptions, checkLocation, checkNewKeys, prefixOption } from '../s3/location.ts';
 import { parquetObjectSink } from '../s3/parquet.ts';
 import { checkWriteOptions, type WriteSettings, writeOptions } from './options.ts';
 import { checkDestination, isOneFile, openLocalFiles } from './write/local-files.ts';
@@ -41,7 +41,7 @@ function checkPlace(
   settings: WriteSettings,
 ): OptionFault[] {
   if (destination.type === 'local_path') return checkPath(destination.path, settings);
-  const faults = checkLocation(destination);
+  const faults = [...checkLocation(destination), ...checkNewKeys(destination.prefix)];
   if (!destination.allow_http && /^http:/i.test(destination.endpoint_url ?? ''))
     faults.push({
       path: ['endpoint_url'],
@@ -71,7 +71,7 @@ function checkPath(path: string, settings: WriteSettings): OptionFault[] {
 export const parquetSink = defineSink({
   type: 'parquet',
   summary: 'Writes a Parquet file, or adds files to a folder.',
-  capabilities: { canRollBack: true, exactlyOnce: false, columns: 'fixed' },
+  capabilities: { canRollBack: true, exactlyOnce: false, columns: 'fixed', replacesByPath: true },
   options: option.object('', { destination: destinationOption, ...writeOptions }),
   check: (options) => [...checkPlace(options.destination, options), ...checkWriteOptions(options)],
   async create(options, context) {

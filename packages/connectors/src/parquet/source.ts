@@ -15,7 +15,7 @@ import { bucketOptions, checkLocation, prefixOption } from '../s3/location.ts';
 import { objectSource } from '../s3/object-source.ts';
 import { parquetObjects } from '../s3/parquet.ts';
 import { checkReadOptions, readOptions } from './options.ts';
-import { listFiles, readLocalFile } from './read/local-files.ts';
+import { listFiles, readLocalFile, readsFolder } from './read/local-files.ts';
 
 const locationOption = option
   .tagged('Where the files are.', {
@@ -84,6 +84,7 @@ export const parquetSource = defineSource({
         yield await probe('path', () => readFirstRows(signal));
       },
       reads: () => realPaths(listFiles(path)),
+      readsUnder: (id) => readsFolder(path, id),
     };
   },
 });

@@ -46,6 +46,13 @@ export function checkLocation(options: BucketOptions & { prefix?: string; key?: 
   return faults;
 }
 
+/** A sink makes up the end of each key, so a prefix that is a file's name would not give that file. */
+export function checkNewKeys(prefix: string): OptionFault[] {
+  if (!/\.(parquet|jsonl?|csv)(\.gz|\.zst)?$/i.test(prefix)) return [];
+  const hint = 'Each run adds objects named <prefix><uuid><extension>. Give a folder, such as orders/.';
+  return [{ path: ['prefix'], message: "is a file's name, but only starts the keys", hint }];
+}
+
 /** Basic lineage names a sink with a slash after the bucket even when nothing follows it. */
 export function basicUri(bucket: string, path: string | undefined, { secrets }: ComponentContext): string {
   return `s3://${secrets.masked(bucket)}${path === undefined ? '' : `/${secrets.masked(path)}`}`;
@@ -71,4 +78,12 @@ export function destinationId(
 ): string {
   const server = endpoint_url === undefined ? '' : ` at ${context.secrets.maskedUrl(endpoint_url)}`;
   return `s3://${bucket}/${prefix}${server}`;
+}
+
+/** The prefix that a `destinationId` names, if it is in this bucket. */
+export function prefixIn(id: string, bucket: BucketOptions, context: ComponentContext): string | undefined {
+  const start = `s3://${bucket.bucket}/`;
+  const server = destinationId(bucket, '', context).slice(start.length);
+  const isHere = id.startsWith(start) && (server === '' ? !/ at https?:\/\//i.test(id) : id.endsWith(server));
+  return isHere ? id.slice(start.length, id.length - server.length) : undefined;
 }

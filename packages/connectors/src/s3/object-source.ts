@@ -7,7 +7,7 @@ import {
   type Source,
 } from '@faucet/core';
 import type { Compression } from '../files/compression.ts';
-import { type BucketOptions, basicUri, s3Address } from './location.ts';
+import { type BucketOptions, basicUri, prefixIn, s3Address } from './location.ts';
 
 /** Which objects to read, and how. */
 export interface ObjectSelection extends BucketOptions {
@@ -65,6 +65,13 @@ export function objectSource(
 
     async *probe(signal: AbortSignal): AsyncGenerator<ProbeResult> {
       yield await probe('objects', () => readFirstRows(signal));
+    },
+
+    async readsUnder(id: string): Promise<boolean> {
+      const { key, prefix = '' } = selection;
+      const written = prefixIn(id, selection, context);
+      if (key !== undefined || !written?.startsWith(prefix)) return false;
+      return !format.skips({ key: `${written}0`, size: 1 }, prefix);
     },
   };
 }

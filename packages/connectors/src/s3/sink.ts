@@ -8,7 +8,7 @@ import { JSON_LINES } from '../json/encoder.ts';
 import { checkWriteOptions, writeOptions } from '../parquet/options.ts';
 import { rowsPerWriteOption } from '../shared/options.ts';
 import { faultsUnder, formatOption } from './format-option.ts';
-import { bucketOptions, checkLocation, prefixOption, s3Address } from './location.ts';
+import { bucketOptions, checkLocation, checkNewKeys, prefixOption, s3Address } from './location.ts';
 import { objectSink } from './object-sink.ts';
 import { parquetObjectSink } from './parquet.ts';
 
@@ -52,7 +52,12 @@ export const s3Sink = defineSink({
   summary: 'Adds objects under a prefix, in S3 or a server with its API. They appear at the commit.',
   capabilities: { canRollBack: true, exactlyOnce: false, columns: 'fixed' },
   options,
-  check: (given) => [...checkLocation(given), ...checkFormat(given)],
+  check: (given) => [
+    ...checkLocation(given),
+    ...checkNewKeys(given.prefix),
+    ...checkExtension(given),
+    ...checkFormat(given),
+  ],
   create(given, context) {
     const format = objectFormat.resolve(given.format);
     if (format.type === 'parquet') {
@@ -90,6 +95,16 @@ export const s3Sink = defineSink({
     };
   },
 });
+
+function checkExtension({ format, file_extension = '' }: Options): OptionFault[] {
+  const path = ['file_extension'];
+  if (/^[a-z]/i.test(file_extension))
+    return [{ path, message: 'needs a dot in front', hint: `Write .${file_extension}.` }];
+  const { type } = objectFormat.resolve(format);
+  const named = /\.(parquet|csv)(\.|$)/i.exec(file_extension)?.[1]?.toLowerCase() ?? type;
+  if (named === type) return [];
+  return [{ path, message: `does not choose the format, which is ${type}`, hint: `Set format: ${named}.` }];
+}
 
 function checkFormat({ format: given, file_extension = '', compression }: Options): OptionFault[] {
   const format = objectFormat.resolve(given);

@@ -130,6 +130,8 @@ export interface Sink {
 export interface SinkCapabilities extends Pick<Sink, 'canRollBack' | 'columns'> {
   /** It has `states`, so a bookmark is committed together with its rows. */
   readonly exactlyOnce: boolean;
+  /** Besides adding to a folder, it replaces a file when its path names one. */
+  readonly replacesByPath?: boolean;
 }
 
 export interface SinkDefinition<Options = unknown> extends Definition<Sink, Options> {

@@ -37,5 +37,9 @@ function whatItIs(name: string, head: Buffer): FaucetError {
   }
   if (start.startsWith('\x1f\x8b'))
     return badFile(name, 'it is gzip, not Parquet', 'Unpack it first: Parquet compresses its own pages.');
-  return badFile(name, 'it is not a Parquet file', 'For text, use the csv, jsonl or json source.');
+  return badFile(
+    name,
+    'it is not a Parquet file',
+    'For text, use the csv, jsonl or json source, or in S3 another file_format.',
+  );
 }

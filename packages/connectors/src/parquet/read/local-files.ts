@@ -1,12 +1,15 @@
 import { type FileHandle, open, readdir, stat } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { type Batch, FaucetError, type ReadOptions } from '@faucet/core';
 import { fileError } from '../../files/file-errors.ts';
-import { matchingFiles } from '../../files/input-files.ts';
+import { matchingFiles, realPaths } from '../../files/input-files.ts';
+import { realTarget } from '../../files/output-path.ts';
 import type { ReadSettings } from '../options.ts';
+import { isOneFile } from '../write/local-files.ts';
 
 /** Spark and Hive leave their own notes beside the data, under names that start with `_` or `.`. */
 const DATA_FILE = /^[^_.].*\.parquet$/is;
+const ADDED_FILE = /^[\da-f-]{36}\.parquet$/;
 
 /** The file, the files of the folder or the matches of the glob, in name order. */
 export async function listFiles(path: string): Promise<string[]> {
@@ -19,6 +22,14 @@ export async function listFiles(path: string): Promise<string[]> {
   throw new FaucetError('NOT_FOUND', `the folder ${path} has no .parquet file`, {
     hint: 'For files in folders below it, use type: glob with a pattern such as data/**/*.parquet.',
   });
+}
+
+/** A glob shows that it reaches a sink's folder once it matches a file that the sink has added. */
+export async function readsFolder(path: string, folder: string): Promise<boolean> {
+  const real = await realTarget(path).catch(() => path);
+  if (real === folder) return !isOneFile(path);
+  const files = await realPaths(listFiles(path));
+  return files.some((file) => file !== real && dirname(file) === folder && ADDED_FILE.test(basename(file)));
 }
 
 export async function* readLocalFile(
