@@ -269,3 +269,30 @@ it('init --discover writes a catalog that selects one stream and reaches the tap
   );
   expect(tap.read('given')).toMatch(/"others".*"selected":false/);
 });
+
+it("keeps a state's credentials for the tap, and shows none", async () => {
+  const state = '{"echo":"canary-1","refresh_token":"canary-2","replication_key":"at","n":1}';
+  const tap = tapOf([SCHEMA, item(1), stateMessage(state), 'noise\n']);
+  const source = tap.source({ tap_config: { key: 'canary-1', page: 1 } });
+  const here = project(
+    JSON.stringify({
+      pipeline: { source, sink: use('jsonl', { path: 'out' }), state: use('file', { path: 'state' }) },
+    }),
+  );
+  const shown = state.replace(/canary-./g, '***');
+  const run = await here.faucet('run', '--output', 'json');
+  expect(JSON.parse(run.stdout).rows[0].bookmark).toBe(shown);
+  expect(run.stderr).toContain('skipped 1 line');
+  expect((await here.faucet('state', 'show')).stdout).toContain(shown);
+  expect(here.read('state/faucet%3A%3Arow-0.json')).toContain('canary-2');
+});
+
+it.each([
+  [[], ['{"id":1}']],
+  [[{ stream: 'items', metadata: [{ breadcrumb: [], metadata: { selected: false } }] }], ['{"id":1}']],
+  [[{ tap_stream_id: 'sales-items', stream: 'items' }], undefined],
+])("takes a stream by its catalog's other name, unless that is ambiguous, case %#", async (others, lines) => {
+  const streams = [{ tap_stream_id: 'public-items', stream: 'items' }, ...others];
+  const run = await tapOf([SCHEMA, item(1)]).run({ stream: 'public-items', catalog: { streams } });
+  expect([run.lines, run.error?.code]).toEqual([lines, lines ? undefined : 'NOT_FOUND']);
+});

@@ -2,6 +2,7 @@ import { FaucetError } from '@faucet/core';
 import { prepareInvocations, RowStates } from '@faucet/runtime';
 import { watchForCancellation } from '../cancellation.ts';
 import { EXIT } from '../exit-codes.ts';
+import { shownBookmark } from '../output/bookmark.ts';
 import { print, printable, printJson } from '../output/style.ts';
 import { type LoadFlags, load, type Session } from '../session.ts';
 
@@ -40,8 +41,9 @@ export async function showState(
     const entries = await row.show();
     if (entries.length === 0 && !flags.json) print(`${rowId}: no bookmark yet`);
     for (const { key, bookmark, updated_at, heldBy, format } of entries) {
-      states.push({ row_id: rowId, key, bookmark: bookmark.value, updated_at, held_by: heldBy, format });
-      const shown = typeof bookmark.value === 'string' ? bookmark.value : JSON.stringify(bookmark.value);
+      const value = shownBookmark(bookmark, session.secrets);
+      states.push({ row_id: rowId, key, bookmark: value, updated_at, held_by: heldBy, format });
+      const shown = typeof value === 'string' ? value : JSON.stringify(value);
       if (!flags.json) print(printable(`${key}: ${shown} (saved ${updated_at}, in the ${heldBy})`));
     }
   }

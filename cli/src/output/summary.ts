@@ -9,6 +9,7 @@ import {
 } from '@faucet/core';
 import type { LineageReport } from '@faucet/lineage';
 import type { RowResult } from '@faucet/runtime';
+import { shownBookmark } from './bookmark.ts';
 import type { TerminalLogger } from './logger.ts';
 import { errorText, reportError } from './report-error.ts';
 import { duration, rate } from './style.ts';
@@ -86,7 +87,7 @@ export function jsonSummary(
       values_adjusted: result.valuesAdjusted,
       transform_delta: result.counts.transformDelta,
       rows_collapsed: result.rowsCollapsed,
-      bookmark: result.bookmark?.value,
+      bookmark: result.bookmark && shownBookmark(result.bookmark, secrets),
       ...errorKeys(result.error),
     })),
     lineage: record.lineage,

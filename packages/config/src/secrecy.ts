@@ -25,6 +25,11 @@ function credentialsIn(text: string): string[] {
   return MAY_HOLD_URL.test(text) ? [text, ...(text.match(EMBEDDED_URL) ?? [])].flatMap(secretsInUrl) : [];
 }
 
+/** A flag or a small number in a secret map, such as a tap's config. To scrub it would garble every count and exit code. */
+function isSetting(value: Value): boolean {
+  return typeof value === 'boolean' || (value instanceof Numeral && /^\d{1,3}$/.test(value.text));
+}
+
 /** A marker takes the part's place, because a password with `/` or `?` in it would mislead the URL's parser. */
 function isUrlCredential(parts: readonly Part[], part: Part): boolean {
   const marked = parts.map((each) => (each === part ? MARKER : each.text)).join('');
@@ -43,6 +48,7 @@ export class Secrecy {
   note({ parts = [], text, secret, shape, value, at }: Scalar): void {
     if (value === null) return;
     if (secret || shape?.secretByName) this.#secretPlaces.add(at);
+    if (secret && isSetting(value) && !parts.some((part) => part.secret)) return;
     if (!secret) this.#strings.push(parts);
     for (const each of [...(secret ? [text] : []), ...credentialsIn(text)]) {
       if (!parts.some((part) => (part.placeholder || part.parent) && part.text === each))

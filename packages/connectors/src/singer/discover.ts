@@ -1,4 +1,5 @@
 import {
+  type Cell,
   type ComponentContext,
   didYouMean,
   FaucetError,
@@ -13,6 +14,7 @@ import {
   type Value,
   type ValueMap,
 } from '@faucet/core';
+import type { SingerOptions } from './source.ts';
 import { runTap, type TapOptions, tapName } from './tap.ts';
 
 const MOST_STREAMS_NAMED = 20;
@@ -63,10 +65,28 @@ async function discoverStreams(
 const namesOf = (entry: ValueMap): string[] =>
   [entry.get('tap_stream_id'), entry.get('stream')].filter((name) => typeof name === 'string');
 
+const mapsIn = (list: Cell): ValueMap[] => (isList(list) ? list.filter(isMap) : []);
+
+/** The metadata of the stream itself, and not of a field. */
+const ownMetadataOf = (entry: ValueMap): ValueMap | undefined =>
+  mapsIn(entry.get('metadata')).find((each) => String(each.get('breadcrumb')) === '');
+
+function isDeselected(entry: ValueMap): boolean {
+  const metadata = ownMetadataOf(entry)?.get('metadata');
+  return isMap(metadata) && metadata.get('selected') === false;
+}
+
+/** A catalog gives a stream two names, and taps differ in which they send. One that another stream may send is left out. */
+export function namesOfStream({ stream, catalog }: Pick<SingerOptions, 'stream' | 'catalog'>): string[] {
+  const sent = mapsIn(catalog?.get('streams')).filter((entry) => !isDeselected(entry));
+  const bearers = (name: string): ValueMap[] => sent.filter((entry) => namesOf(entry).includes(name));
+  const own = bearers(stream);
+  return [stream, ...(own.length === 1 ? namesOf(own[0]!) : []).filter((name) => bearers(name).length === 1)];
+}
+
 function withSelection(entry: ValueMap, isSelected: boolean): ValueMap {
-  const listed = entry.get('metadata');
-  const all = isList(listed) ? listed.filter(isMap) : [];
-  const own = all.find((each) => String(each.get('breadcrumb')) === '');
+  const all = mapsIn(entry.get('metadata'));
+  const own = ownMetadataOf(entry);
   const before = own?.get('metadata');
   const root = new Map<string, Value>([
     ['breadcrumb', []],

@@ -18,6 +18,7 @@ import { badLine } from '../files/file-errors.ts';
 import { RecordCollector } from '../json/record-collector.ts';
 import type { ReadLimits } from '../shared/options.ts';
 import { recordTooLarge, type Scanned, type Scanner } from '../shared/scan-batches.ts';
+import { namesOfStream } from './discover.ts';
 import { Message } from './message.ts';
 import { fieldsOfSchema, withSchema } from './schema.ts';
 import type { SingerOptions } from './source.ts';
@@ -36,6 +37,7 @@ export class MessageScanner implements Scanner {
   #bookmark: (() => Bookmark) | undefined;
   readonly #misfits = new Set<string>();
   readonly #name: string;
+  readonly #streamNames: readonly string[];
   readonly #records: RecordCollector;
 
   constructor(
@@ -44,6 +46,7 @@ export class MessageScanner implements Scanner {
     private readonly reject: ReadOptions['reject'],
   ) {
     this.#name = `the output of ${tapName(options)}`;
+    this.#streamNames = namesOfStream(options);
     this.#records = new RecordCollector(this.#name, options);
   }
 
@@ -124,8 +127,9 @@ export class MessageScanner implements Scanner {
     if (type !== 'RECORD' && type !== 'SCHEMA' && type !== 'BATCH') return undefined;
     const stream = message.get('stream');
     if (typeof stream !== 'string') throw message.lacks('stream');
-    this.streams.add(stream);
-    if (stream !== this.options.stream) return undefined;
+    const isWanted = this.#streamNames.includes(stream);
+    this.streams.add(isWanted ? this.options.stream : stream);
+    if (!isWanted) return undefined;
     if (type === 'RECORD') return void this.#records.add(message.readerAt('record'), this.#line);
     if (type === 'BATCH') {
       throw new FaucetError(

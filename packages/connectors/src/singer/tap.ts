@@ -181,7 +181,7 @@ function cannotStart({ executable }: TapOptions, thrown: unknown): FaucetError {
       'NOT_FOUND',
       `cannot find the tap ${executable}, or the interpreter on its first line`,
       {
-        hint: 'Give one program, by its path or its name on PATH. Its arguments go in args.',
+        hint: 'Give one program, by its path (as in ./tap.py) or its name on PATH. Its arguments go in args.',
       },
     );
   }
