@@ -169,6 +169,14 @@ test('a record with no key is skipped, or goes round the partitions', async () =
   expect((await messagesIn(spreading)).map(({ partition }) => partition)).toEqual([0, 0, 1, 1, 2, 2]);
 });
 
+test('warns of a path that no record has', async () => {
+  const paths = { key_path: 'k', headers_path: '$.hedaers', on_key_error: 'round_robin' };
+  const { logged } = await pour([{ id: 0 }, { id: 1, k: 1 }], toKafka(await newTopic(), paths));
+  expect(logged.filter(({ level }) => level === 'warn').map(({ message }) => message)).toEqual([
+    'no record had anything at headers_path $.hedaers',
+  ]);
+});
+
 test("fits its batches to a topic's limit, and names a row that cannot fit", async () => {
   const topic = await newTopic({ 'max.message.bytes': 2000 });
   const { error } = await pour([...rows(500), { id: 'x'.repeat(3000) }], toKafka(topic));

@@ -29,6 +29,9 @@ export interface Outgoing extends MessageBody {
   readonly row: number;
 }
 
+const OPTIONAL_PATHS = ['key_path', 'partition_path', 'headers_path'] as const;
+type PathKey = (typeof OPTIONAL_PATHS)[number];
+
 const KEY_HINT = 'To leave such records out, or to send them without, set on_key_error.';
 
 /** What the JSONPath of one option finds in each row of a batch. */
@@ -47,6 +50,11 @@ class Place {
       first?.kind === 'key'
         ? (row) => jsonPathValue(cells?.at(row), rest)
         : (row) => jsonPathValue(recordAt(batch, row), path);
+  }
+
+  get isAbsent(): boolean {
+    for (let row = 0; row < this.batch.rowCount; row++) if (this.at(row) !== undefined) return false;
+    return true;
   }
 
   fault(row: number, problem: string, more: { value?: Value; hint?: string } = {}): FaucetError {
@@ -75,6 +83,8 @@ class Place {
 /** Makes a message of each row, or throws for the first that cannot be one. They last until the next batch. */
 export class RowMessages {
   readonly #out = new ByteWriter();
+  /** The options whose path has led nowhere in every row so far. Unset before the first row. */
+  #unmet: readonly PathKey[] | undefined;
 
   constructor(private readonly options: SinkOptions) {}
 
@@ -106,7 +116,16 @@ export class RowMessages {
         headers: headers === undefined ? NO_HEADERS : headersAt(headers, row),
       });
     }
+    if (batch.rowCount > 0) {
+      const places = { key_path: key, partition_path: partition, headers_path: headers };
+      this.#unmet = (this.#unmet ?? OPTIONAL_PATHS).filter((name) => places[name]?.isAbsent);
+    }
     return messages;
+  }
+
+  /** A record may lack these, so a slip in one shows only in that all do. */
+  get unmetPaths(): readonly PathKey[] {
+    return this.#unmet ?? [];
   }
 
   #wholeRecords(batch: Batch): Buffer[] {

@@ -66,6 +66,8 @@ class KafkaWriter implements SinkWriter {
 
   async commit(): Promise<CommitReport> {
     this.cluster.close();
+    for (const name of this.#messages.unmetPaths)
+      this.log.warn(`no record had anything at ${name} ${this.options[name]}`);
     if (this.#skipped > 0)
       this.log.warn(`on_key_error left out ${counted(this.#skipped, 'record')} with no key or partition`);
     return {};
