@@ -128,6 +128,7 @@ describe('config', () => {
     [{ records_path: '$.a[' }, 'records_path: is not a JSONPath'],
     [{ pagination: { type: 'LinkHeader', limit: 1 } }, 'pagination.limit: unknown key'],
     [{ path: '/{org}' }, 'path: nothing fills {org}'],
+    [{ ...incremental, start_replication_value: '12/31/2024' }, 'start_replication_value: is a date that'],
     [{ path: '/{org}', partitions: [{ org: '..' }] }, 'partitions[0].org: would name another folder'],
     [{ partitions: [{ org: 'a' }, { org: 'b' }] }, 'partitions[1]: gives the same path'],
     [{ replication_method: 'Incremental' }, 'replication_method: Incremental needs a replication_key'],
@@ -144,6 +145,13 @@ describe('config', () => {
     expect(faults.map(({ path, message }) => `${path}: ${message}`)).toEqual([
       expect.stringContaining(fault),
     ]);
+  });
+
+  test("a {name} in the sink's URL is refused, since no record fills it", async () => {
+    const sink = use('http', { url: 'http://127.0.0.1/items/{id}' });
+    const config = { pipeline: { source: use('jsonl', { path: 'in' }), sink } };
+    const { faults } = await load(config).catch((error) => error);
+    expect(faults.map(({ message }) => message)).toEqual(['nothing fills {id}']);
   });
 
   test('a fault in a provider is reported once, where it is written, used or not', async () => {

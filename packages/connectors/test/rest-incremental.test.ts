@@ -55,6 +55,8 @@ test.each([
   ['"9"', '"10"'],
   ['"2026-01-01T12:00:00+02:00"', '"2026-01-01T11:00:00Z"'],
   ['"2026-01-01T10:00:00Z"', '"2026-01-01T10:00:00.000001Z"'],
+  ['"Wed, 01 Jan 2025 12:00:00 +0200"', '"Thu, 2 Jan 2025 09:00:00 GMT"'],
+  ['"Wed Dec 31 10:00:00 +0000 2025"', '"Thu Jan 01 10:00:00 +0000 2026"'],
   ['"01HA"', '"01HB"'],
 ])('%s comes before %s', async (earlier, later) => {
   const run = await runs();
@@ -62,6 +64,19 @@ test.each([
   const both = { body: `[{"id":2,"at":${later}},{"id":1,"at":${earlier}}]` };
   expect(await run(both)).toMatchObject({ ids: [2], bookmark: { value: later.replaceAll('"', '') } });
   expect((await run(both)).ids).toEqual([]);
+});
+
+test.each(['12/31/2024', '1/2/25 10:00', '31.12.2024', '31-DEC-24', 'December 31, 2024'])(
+  'a key like %s fails, since later records would be lost',
+  async (date) => {
+    const read = await (await runs())([at(1, date)]);
+    expect([read.error.message, read.ids]).toEqual([expect.stringContaining('cannot be ordered'), []]);
+  },
+);
+
+test('a replication_key alone says that it filters nothing', async () => {
+  const read = await (await runs())([at(1, 1)], { replication_method: { type: 'FullTable' } });
+  expect(read.warnings).toEqual([expect.stringContaining('every record is read')]);
 });
 
 test('start_replication_value is exclusive, and a bookmark wins over it', async () => {

@@ -54,6 +54,8 @@ describe('records', () => {
     [{ json: { item: [] } }, 'records_path names "items", which is not there'],
     [{ json: { data: { rows: ids(1) } } }, 'records_path names "items", which is not there'],
     [{ json: { ok: false, error: 'no' } }, 'has an error, and no records'],
+    [{ json: { success: false } }, 'has an error, and no records'],
+    [{ json: { status: 'fail', message: 'over quota' } }, 'has an error, and no records'],
     [{ json: { items: 3 } }, 'neither a list nor an object'],
     [{ body: '{"items":[{"id":1,"id":2}]}' }, 'has "id" twice'],
   ])('a bad answer fails with its page and no row, case %#', async (reply, problem) => {
@@ -240,6 +242,51 @@ describe('numbers and offsets', () => {
     expect(error.message).toContain('10 pages in a row have the same records');
   });
 
+  test('a server that ignores the offset does not fill the total with its first page', async () => {
+    const api = await startApi((_, stamp) => page([1, 2], { total: 4, stamp }));
+    const read = await readApi(api, {
+      records_path: 'items',
+      pagination: { ...offset, total_path: 'total' },
+    });
+    expect(read.error.message).toContain('page 2: it has the same records as page 1');
+    expect(read.ids).toEqual([1, 2]);
+  });
+
+  test('a 404 past the last page points to the styles that stop before it', async () => {
+    const api = await startScript(page([1]), { status: 404 });
+    const { error } = await readApi(api, { records_path: 'items', pagination: numbered });
+    expect(error.hint).toContain('NextLinkInBody');
+  });
+
+  test.each([
+    [undefined, [{ ...page([1]), headers: { link: '</2>; rel=next' } }], 'a next link in its Link header'],
+    [cursor().pagination, [page([1], { meta: { next_cursor: 'a' } })], 'has $.meta.next_cursor'],
+    [
+      { type: 'NextLinkInBody', next_link_path: '$.@odata.nextLink' },
+      [page([1], { '@odata.nextLink': '/2' })],
+      "has $['@odata.nextLink']",
+    ],
+    [{ ...offset, total_path: 'all' }, [page([1], { total: 5 })], '$.total is more than the 1 read'],
+    [numbered, [page([2], { count: 2 }), page([], { count: 2 })], '$.count is more than the 1 read'],
+    [numbered, [page([1])], 'page 2 repeats page 1'],
+    [cursor().pagination, [page([1], { next: 'a' }), { json: { message: 'busy' } }], 'page 2 has nothing at'],
+  ])('paging that may have stopped short warns, case %#', async (pagination, pages, warning) => {
+    const read = await readApi(await startScript(...pages), {
+      records_path: 'items',
+      ...(pagination && { pagination }),
+    });
+    expect([read.error, read.warnings]).toEqual([undefined, [expect.stringContaining(warning)]]);
+  });
+
+  test.each([
+    [cursor({ has_more_path: 'more' }), page([1], { more: false, next: 'a', total: 1 })],
+    [cursor(), page([1], { next: null, next_cursor: 0, has_more: false })],
+    [{ records_path: 'items' }, { json: { items: [{ id: 1, next: 2, total: 9 }] } }],
+    [{}, { json: { id: 1, next: 2, total: 9 } }],
+  ])('a true end does not, case %#', async (config, reply) => {
+    expect(await readApi(await startScript(reply), config)).toMatchObject({ ids: [1], warnings: [] });
+  });
+
   test('max_pages stops them', async () => {
     const api = await startApi((_, index) => ({ json: ids(index) }));
     const read = await readApi(api, { pagination: numbered, max_pages: 2 });
@@ -297,6 +344,8 @@ describe('faults', () => {
     [{ status: 400 }, 1, 'HTTP 400'],
     [asking(429, '0'), 11, 'HTTP 429, after 11 attempts'],
     [asking(429, 'Wed, 21 Oct 2015 07:28:00 GMT'), 11, 'HTTP 429, after 11 attempts'],
+    [asking(403, '0'), 11, 'HTTP 403, after 11 attempts'],
+    [{ status: 403 }, 1, 'HTTP 403'],
     [asking(429, '86400'), 1, 'over the limit of an hour'],
     [{ status: 302, headers: { location: '/items' } }, 11, 'more than 10 redirects'],
   ])('%j is asked %i times', async (reply, count, problem) => {

@@ -43,6 +43,8 @@ export interface Call extends Outgoing {
   readonly what: string;
   /** Statuses that are answers and not faults, beside 2xx. */
   readonly accepts?: (status: number) => boolean;
+  /** By status, in place of the usual ones. */
+  readonly hints?: Readonly<Record<number, string>>;
 }
 
 /** Sends a request until it is answered: through redirects, rate limits, expired tokens and passing faults. */
@@ -87,12 +89,18 @@ export class HttpClient {
     throw this.errorOf(call, answer);
   }
 
-  errorOf({ what }: Call, answer: Answer): FaucetError {
+  errorOf({ what, hints }: Call, answer: Answer): FaucetError {
     const { credentials, failure } = this.setup;
     const { origin } = answer.url;
     const wentWithout = origin !== credentials.origin && (answer.status === 401 || answer.status === 403);
     const hint = `A redirect or link led to ${origin}, and credentials go to no other origin than the configured one. If it is the right one, configure it.`;
-    return new StatusError(what, answer, failure, credentials.quote(answer), wentWithout ? hint : undefined);
+    return new StatusError(
+      what,
+      answer,
+      failure,
+      credentials.quote(answer),
+      wentWithout ? hint : hints?.[answer.status],
+    );
   }
 
   quote(answer: Answer): string | undefined {

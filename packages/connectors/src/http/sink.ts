@@ -3,6 +3,7 @@ import {
   emptyBatch,
   headersFaults,
   httpUrlFaults,
+  type OptionFault,
   type OptionType,
   option,
   type ProbeResult,
@@ -39,6 +40,13 @@ const options = option.object('', {
 
 export type HttpSinkOptions = OptionType<typeof options>;
 
+/** Sent as it stands, `/items/{id}` would put every record in one place. */
+function slotFaults(url: string): OptionFault[] {
+  const slot = /(?<!\$)\{[\w.-]+\}/.exec(url)?.[0];
+  const hint = 'Every record goes to the same URL. A brace that is meant is written %7B or %7D.';
+  return slot === undefined ? [] : [{ path: ['url'], message: `nothing fills ${slot}`, hint }];
+}
+
 export const httpSink = defineSink({
   type: 'http',
   summary: 'Sends records as JSON to a URL. A failed run cannot take them back.',
@@ -46,6 +54,7 @@ export const httpSink = defineSink({
   options,
   check: ({ url, headers, auth }) => [
     ...httpUrlFaults(url, ['url']),
+    ...slotFaults(url),
     ...headersFaults(headers, ['headers']),
     ...authFaults(auth),
   ],

@@ -31,7 +31,7 @@ export class StatusError extends FaucetError {
 
   constructor(what: string, answer: Answer, fallback: ErrorCode, detail: string | undefined, hint?: string) {
     const meaning = MEANINGS[answer.status];
-    const kind = faultKindOf(answer.status);
+    const kind = faultKindOf(answer);
     super(meaning?.code ?? fallback, `${what}: HTTP ${answer.status}`, {
       hint: hint ?? meaning?.hint,
       detail,
@@ -42,8 +42,11 @@ export class StatusError extends FaucetError {
   }
 }
 
-function faultKindOf(status: number): FaultKind | undefined {
-  if (status === 429) return 'rate_limited';
+function faultKindOf(answer: Answer): FaultKind | undefined {
+  const { status } = answer;
+  // GitHub, for one, limits rates with a 403.
+  if (status === 429 || (status === 403 && headerOf(answer, 'retry-after') !== undefined))
+    return 'rate_limited';
   if (status === 408) return 'timeout';
   return status >= 500 ? 'http_5xx' : undefined;
 }

@@ -1,8 +1,6 @@
 import {
-  epochSeconds,
   FaucetError,
   Numeral,
-  parseMoment,
   spellFraction,
   stringifyJson,
   textOf,
@@ -10,15 +8,11 @@ import {
   withoutEndZeros,
 } from '@faucet/core';
 import { BOOKMARK_SLOT, type ReplicationBind } from './options.ts';
+import { type Instant, instantIn } from './rank.ts';
 
 /** Seconds reach this in the year 5138, and milliseconds did in 1973. */
 const EPOCH_MS_FROM = 1e11;
 const EPOCH = /^(\d{1,14})(?:\.(\d+))?$/;
-
-interface Instant {
-  readonly seconds: number;
-  readonly fraction: string;
-}
 
 /** What is sent for this bookmark. A number stays one, unless the template has text beside it. */
 export function boundValue(position: Value, { template, format }: ReplicationBind): Value {
@@ -27,8 +21,8 @@ export function boundValue(position: Value, { template, format }: ReplicationBin
 }
 
 function instantOf(position: Value, format: string): Instant {
-  const moment = parseMoment(textOf(position));
-  if (moment !== undefined) return { seconds: epochSeconds(moment), fraction: moment.fraction };
+  const instant = instantIn(textOf(position));
+  if (instant !== undefined) return instant;
   const [, whole, fraction = ''] = EPOCH.exec(textOf(position)) ?? [];
   if (whole === undefined) {
     throw new FaucetError('BAD_INPUT', `the bookmark is not a time, so it cannot be sent as ${format}`, {

@@ -11,6 +11,7 @@ import {
 } from '@faucet/core';
 import { authFaults } from '../http/auth-options.ts';
 import { BOOKMARK_SLOT, isIncremental, PATH_SLOT, paginationOf, type RestOptions } from './options.ts';
+import { isUnorderedDate, rankOf } from './rank.ts';
 
 type Rule = readonly [isBroken: boolean, path: OptionFault['path'], message: string, hint?: string];
 
@@ -90,6 +91,12 @@ function replicationFaults(options: RestOptions): OptionFault[] {
       isList(start) || isMap(start) || typeof start === 'boolean',
       ['start_replication_value'],
       'must be text or a number',
+    ],
+    [
+      isUnorderedDate(rankOf(start)),
+      ['start_replication_value'],
+      'is a date that cannot be ordered',
+      'Write it like 2025-01-31.',
     ],
   );
   if (bind === undefined) return faults;

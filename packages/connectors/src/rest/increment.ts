@@ -15,7 +15,7 @@ import type { Mark } from './bookmark.ts';
 import type { RestOptions } from './options.ts';
 import type { Page } from './page.ts';
 import { scalarAt } from './paging.ts';
-import { compareRanks, type Rank, rankOf } from './rank.ts';
+import { compareRanks, isUnorderedDate, type Rank, rankOf } from './rank.ts';
 
 const DIGEST_CHARACTERS = 16;
 
@@ -108,6 +108,7 @@ export class Increment {
       }
       this.#keyed++;
       const rank = rankOf(cell);
+      if (isUnorderedDate(rank)) throw unorderedDate(this.#field, rank!);
       const toFloor = rank && (this.#floor === undefined ? 1 : compareRanks(rank, this.#floor));
       if (toFloor === undefined) this.#unordered++;
       else if (toFloor < 0 || (toFloor === 0 && this.#wasGiven(batch, row))) continue;
@@ -132,6 +133,17 @@ export class Increment {
     if (left > 0) this.#timesGiven.set(digest, left - 1);
     return left > 0;
   }
+}
+
+function unorderedDate(field: string, { value }: Rank): FaucetError {
+  return new FaucetError(
+    'BAD_INPUT',
+    `the replication_key ${quoted(field)} has a date that cannot be ordered`,
+    {
+      detail: `It is ${quoted(String(value))}.`,
+      hint: 'Use a field that is an ISO 8601 time or a number, or read every record and upsert.',
+    },
+  );
 }
 
 /** A record that lacks part of its key is told from others by all its fields, or a misspelt key would make all alike. */

@@ -16,7 +16,9 @@ import {
   parseJsonPath,
   quoted,
   stringifyJson,
+  textOf,
   type Value,
+  type ValueMap,
 } from '@faucet/core';
 import type { Answer } from '../http/wire.ts';
 import { RecordCollector } from '../json/record-collector.ts';
@@ -26,6 +28,7 @@ import { documentIn, startOfArray, utf8Of, valueBytes } from './json-body.ts';
 const READ_LIMITS = { batch_size: 1000, max_record_bytes: LIMITS.responseBytes };
 const NO_RECORDS = Buffer.from('[]');
 const ERROR_KEYS = ['error', 'errors'];
+const SUCCESS_KEYS = ['ok', 'success'];
 
 /** The records of one answer, as raw cells where they lie. */
 interface Records {
@@ -43,6 +46,8 @@ export interface Page extends Records {
   readonly lacksPath: boolean;
   /** The first match of a JSONPath in the answer. */
   valueAt(path: string): Cell;
+  /** What lies around the records. Undefined if they are the whole answer. */
+  readonly envelope: Cell;
 }
 
 /** Finds the records in the answers of one pass. */
@@ -70,15 +75,16 @@ export class PageParser {
     if (start === undefined) {
       const matches = this.#matchesIn(document());
       const records = this.#collect(new Chunk([Buffer.from(stringifyJson(matches ?? []))]), 0);
-      return pageOf(answer, records, matches === undefined, document);
+      // Records that are no list would pass for part of what is around them.
+      const isListed = this.#keys === undefined || !matches?.length;
+      return pageOf(answer, records, matches === undefined, document, isListed ? document() : undefined);
     }
     const records = this.#collect(chunk, start);
     const envelope = documentIn(
       Buffer.concat([bytes.subarray(0, start), NO_RECORDS, bytes.subarray(start + records.bytes.length)]),
     );
-    return pageOf(answer, records, false, (path) =>
-      leadsElsewhere(path, this.#keys!) ? envelope : document(),
-    );
+    const rootFor = (path: JsonPath): Value => (leadsElsewhere(path, this.#keys!) ? envelope : document());
+    return pageOf(answer, records, false, rootFor, envelope);
   }
 
   /** A match that is a list stands for its elements. Undefined if the path leads nowhere. */
@@ -98,8 +104,7 @@ export class PageParser {
 
   /** Many servers leave out an empty list. That must not hide a slip in the path, or an error sent with a 200. */
   #checkEmptiness(document: Value, isMissing: boolean): void {
-    const isSaid = (cell: Cell): boolean => (isList(cell) ? cell.length > 0 : Boolean(cell));
-    if (isMap(document) && ERROR_KEYS.some((key) => isSaid(document.get(key))))
+    if (isMap(document) && reportsFailure(document))
       throw new FaucetError('READ_FAILED', 'the answer has an error, and no records');
     if (!isMissing || this.#hasFoundRecords) return;
     let holder = document;
@@ -151,17 +156,28 @@ function pageOf(
   records: Records,
   lacksPath: boolean,
   rootFor: (path: JsonPath) => Value,
+  envelope: Cell,
 ): Page {
   return {
     ...records,
     answer,
     lacksPath,
+    envelope,
     recordCount: records.batches.reduce((sum, { rowCount }) => sum + rowCount, records.unfit.length),
     valueAt(text: string): Cell {
       const path = parseJsonPath(text)!;
       return jsonPathValue(rootFor(path), path);
     },
   };
+}
+
+function reportsFailure(answer: ValueMap): boolean {
+  const isSaid = (cell: Cell): boolean => (isList(cell) ? cell.length > 0 : Boolean(cell));
+  return (
+    ERROR_KEYS.some((key) => isSaid(answer.get(key))) ||
+    SUCCESS_KEYS.some((key) => answer.get(key) === false) ||
+    /^(error|fail(ed|ure)?)$/i.test(textOf(answer.get('status') ?? ''))
+  );
 }
 
 function holdsRecords(value: Value): boolean {

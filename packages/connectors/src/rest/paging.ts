@@ -31,6 +31,8 @@ export interface Stop {
   readonly reason: string;
   /** The page repeats the one before, and its records are not taken. */
   readonly isRepeat?: boolean;
+  /** The server marked the end, so a token or link beside it means nothing. */
+  readonly isCertain?: boolean;
 }
 
 /** The requests of one pass. */
@@ -41,7 +43,7 @@ export interface Pager {
 
 type Style<Type> = Extract<Pagination, { type: Type }>;
 
-const EMPTY: Stop = { reason: 'the last page was empty' };
+const EMPTY: Stop = { reason: 'the last page was empty', isCertain: true };
 
 export function pagerOf(style: Pagination, base: PageRequest): Pager {
   switch (style.type) {
@@ -78,7 +80,8 @@ function loopGuard(noun: string, first: string | undefined): (text: string, page
   const seen = new Set(first === undefined ? [] : [digest(first)]);
   return (text, { recordCount }) => {
     if (seen.size < seen.add(digest(text)).size) return undefined;
-    if (recordCount === 0) return { reason: `the last page was empty, and repeated a ${noun}` };
+    if (recordCount === 0)
+      return { reason: `the last page was empty, and repeated a ${noun}`, isCertain: true };
     throw new FaucetError('READ_FAILED', `the next ${noun} was followed before, so paging would never end`, {
       hint: IGNORED_HINT,
     });
@@ -97,7 +100,7 @@ function byToken(
     first: initial === undefined ? base : withToken(initial),
     next(page) {
       const hasMore = flagPath === undefined ? undefined : flagAt(page, flagPath);
-      if (hasMore === false) return { reason: `${flagPath} was false` };
+      if (hasMore === false) return { reason: `${flagPath} was false`, isCertain: true };
       const token = scalarAt(page, tokenPath);
       if (token !== undefined) return guard(textOf(token), page) ?? withToken(token);
       if (!hasMore) return { reason: `there was no next token at ${tokenPath}` };
@@ -172,14 +175,22 @@ function byOffset(
     withQuery(withQuery(base, offset_param, offset), limit_param, limit);
   const guard = repeatGuard();
   let offset = 0;
+  /** Kept until the second page, which shows whether the server heeds the offset. */
+  let first: Page | undefined;
   return {
     first: from(0),
     next(page) {
       if (page.recordCount === 0) return EMPTY;
+      const isFirstAgain = first?.bytes.equals(page.bytes);
+      first = offset === 0 ? page : undefined;
       offset += page.recordCount;
       const total = total_path === undefined ? undefined : totalAt(page, total_path);
-      if (total !== undefined)
-        return offset < total ? from(offset) : { reason: `the total of ${grouped(total)} was reached` };
+      if (total !== undefined) {
+        if (isFirstAgain)
+          throw new FaucetError('READ_FAILED', 'it has the same records as page 1', { hint: IGNORED_HINT });
+        if (offset < total) return from(offset);
+        return { reason: `the total of ${grouped(total)} was reached`, isCertain: true };
+      }
       return guard(page) ?? (page.recordCount < limit ? { reason: 'the last page was short' } : from(offset));
     },
   };

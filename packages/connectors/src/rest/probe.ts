@@ -20,12 +20,13 @@ export async function* probeRest(
     return;
   }
   const client = connect(url, options, { retry: undefined, failure: 'READ_FAILED' }, context);
-  let lacksPath = false;
+  let doubt: string | undefined;
   const result = await probe('first page', async () => {
-    const { page, next } = await new Pass(options, client, pager, shown).turn(pager.first, signal);
-    lacksPath = page?.lacksPath ?? false;
+    const turn = await new Pass(options, client, pager, shown).turn(pager.first, signal);
+    const { page, next } = turn;
+    doubt = turn.doubt;
     const sequel = 'reason' in next ? `no next page, because ${next.reason}` : 'a next page';
     return `${shown} gives ${counted(page?.recordCount ?? 0, 'record')}, and ${sequel}`;
   }).finally(() => client.close());
-  yield lacksPath ? { ...result, status: 'warn', hint: 'The answer has nothing at records_path.' } : result;
+  yield doubt === undefined ? result : { ...result, status: 'warn', message: `${result.message}; ${doubt}` };
 }

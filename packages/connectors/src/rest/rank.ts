@@ -4,15 +4,43 @@ import { type Cell, epochSeconds, Numeral, parseMoment } from '@faucet/core';
 export interface Rank {
   readonly value: string | Numeral;
   readonly number?: Numeral;
-  readonly instant?: { readonly seconds: number; readonly fraction: string };
+  readonly instant?: Instant;
+}
+
+export interface Instant {
+  readonly seconds: number;
+  readonly fraction: string;
+}
+
+const MONTH = '(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)';
+const TIME = String.raw`\d\d:\d\d(:\d\d)? (GMT|UTC?|Z|[+-]\d{4})`;
+/** As in mail and HTTP, or with the year last. Both name their zone, so `Date.parse` has nothing to guess. */
+const NAMED_MONTH_TIME = new RegExp(
+  String.raw`^(([a-z]{3}, )?\d\d? ${MONTH} \d{4} ${TIME}|[a-z]{3} ${MONTH} \d\d? ${TIME} \d{4})$`,
+  'i',
+);
+const YEAR_NOT_FIRST = new RegExp(
+  String.raw`^(\d\d?/\d\d?/\d\d(\d\d)?\b|\d\d?[.-]\d\d?[.-]\d{4}\b|([a-z]+,? )?(\d\d?[ -]${MONTH}[a-z]*[ ,-]+|${MONTH}[a-z]* )\d)`,
+  'i',
+);
+
+export function instantIn(text: string): Instant | undefined {
+  const moment = parseMoment(text);
+  if (moment !== undefined) return { seconds: epochSeconds(moment), fraction: moment.fraction };
+  const milliseconds = NAMED_MONTH_TIME.test(text) ? Date.parse(text) : Number.NaN;
+  return Number.isNaN(milliseconds) ? undefined : { seconds: milliseconds / 1000, fraction: '' };
+}
+
+/** A date such as `12/31/2024`, which its characters would put after `01/02/2025`. */
+export function isUnorderedDate(rank: Rank | undefined): boolean {
+  return typeof rank?.value === 'string' && rank.instant === undefined && YEAR_NOT_FIRST.test(rank.value);
 }
 
 export function rankOf(value: Cell): Rank | undefined {
   if (value instanceof Numeral) return { value, number: value };
   if (typeof value !== 'string') return undefined;
-  const moment = parseMoment(value);
-  if (moment === undefined) return { value, number: Numeral.parse(value) };
-  return { value, instant: { seconds: epochSeconds(moment), fraction: moment.fraction } };
+  const instant = instantIn(value);
+  return instant === undefined ? { value, number: Numeral.parse(value) } : { value, instant };
 }
 
 /**

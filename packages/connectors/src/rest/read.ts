@@ -23,6 +23,8 @@ export async function* readRest(
 ): AsyncGenerator<Batch, Bookmark | undefined> {
   const { log } = context;
   const marks = isIncremental(options) ? new Marks(options, bookmark, log) : undefined;
+  if (marks === undefined && options.replication_key !== undefined)
+    log.warn('every record is read: replication_key needs replication_method: {type: Incremental}');
   const partitions = partitionsOf(options);
   const retry = retryPolicy(options, DEFAULT_RETRIES, resilience);
   const client = connect(urlOf(options, partitions[0]!), options, { retry, failure: 'READ_FAILED' }, context);
@@ -38,21 +40,19 @@ export async function* readRest(
     const increment = marks && new Increment(options, marks.get(partition));
     const pager = pagerOf(paginationOf(options), baseRequest(options, partition, increment?.position));
     const pass = new Pass(options, client, pager, label);
-    let records = 0;
     let next: PageRequest | Stop = pager.first;
     while (!('reason' in next) && pass.pageCount !== options.max_pages) {
       if (requests++ > 0 && options.request_delay > 0) await wait(options.request_delay * 1000, signal);
       const turn = await pass.turn(next, signal);
       const { page } = turn;
       next = turn.next;
+      if (turn.doubt !== undefined) warn(turn.doubt);
       if (page === undefined) continue;
-      if (page.lacksPath && pass.pageCount === 1) warn('the answer has nothing at records_path');
-      records += page.recordCount;
       yield { batches: increment?.take(page) ?? page.batches, unfit: page.unfit, place: pass.place };
     }
     const reason = 'reason' in next ? next.reason : 'max_pages was reached';
     log.info(
-      `${name}: ${counted(records, 'record')} in ${counted(pass.pageCount, 'page')}; stopped because ${reason}`,
+      `${name}: ${counted(pass.recordCount, 'record')} in ${counted(pass.pageCount, 'page')}; stopped because ${reason}`,
       {
         pages: pass.pageCount,
         stop_reason: reason,
