@@ -1,9 +1,10 @@
 import { chmod, copyFile, cp, mkdir, rm, writeFile } from 'node:fs/promises';
 import { basename, join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { build, type Plugin } from 'esbuild';
+import { build, type Metafile, type Plugin } from 'esbuild';
 import { catalog } from '../cli/src/catalog.ts';
 import { validatorSources } from '../packages/config/src/index.ts';
+import { thirdPartyNotices } from './third-party-notices.ts';
 
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
 
@@ -85,8 +86,9 @@ const onlyWhatIsCalled: Plugin = {
 };
 
 /** The script and styles of the lineage page, which the viewer reads from beside its chunk. */
-async function bundlePage(folder: string): Promise<void> {
-  await build({
+async function bundlePage(folder: string): Promise<Metafile> {
+  const { metafile } = await build({
+    metafile: true,
     absWorkingDir: ROOT,
     entryPoints: [
       { in: 'packages/viewer/page/main.ts', out: 'page' },
@@ -101,13 +103,14 @@ async function bundlePage(folder: string): Promise<void> {
     plugins: [onlyWhatIsCalled],
     logLevel: 'warning',
   });
+  return metafile;
 }
 
 /** Builds the CLI and the library into a folder, and gives the CLI's entry. What is imported on use becomes a chunk of its own. */
 export async function bundle(folder: string, metafilePath?: string): Promise<string> {
   await rm(folder, { recursive: true, force: true });
   const { metafile } = await build({
-    metafile: metafilePath !== undefined,
+    metafile: true,
     absWorkingDir: ROOT,
     entryPoints: { faucet: 'cli/src/main.ts', index: LIBRARY_ENTRY },
     outdir: folder,
@@ -131,7 +134,8 @@ export async function bundle(folder: string, metafilePath?: string): Promise<str
   if (metafilePath !== undefined) await writeFile(metafilePath, JSON.stringify(metafile));
   await copyFile(join(ROOT, SQL_PARSER), join(folder, 'chunks', basename(SQL_PARSER)));
   for (const file of ZSTD_BUILDS) await cp(join(ROOT, ZSTD, file), join(folder, 'chunks', file));
-  await bundlePage(join(folder, 'chunks'));
+  const page = await bundlePage(join(folder, 'chunks'));
+  await writeFile(join(folder, 'THIRD-PARTY-NOTICES.txt'), thirdPartyNotices(ROOT, [metafile, page]));
   const entry = join(folder, 'faucet.js');
   await chmod(entry, 0o755);
   return entry;
