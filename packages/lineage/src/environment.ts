@@ -15,6 +15,8 @@ import type { Transport } from './transports/transport.ts';
 export type Environment = Readonly<Record<string, string | undefined>>;
 
 const DEFAULT_NAMESPACE = 'faucet';
+/** Of a URL that is already the whole endpoint. */
+const USUAL_ENDING = /\/api\/v1\/lineage\/?(\?|$)/;
 
 /** Only `true` turns lineage off, as in the reference clients. `log` is told of a value such as `1`. */
 export function isLineageDisabled(env: Environment, log?: Logger): boolean {
@@ -47,7 +49,7 @@ export function transportOfEnvironment(
 ): Plain | undefined {
   const base = env.OPENLINEAGE_URL?.trim();
   if (!base) return undefined;
-  const endpoint = env.OPENLINEAGE_ENDPOINT?.trim() || 'api/v1/lineage';
+  const endpoint = env.OPENLINEAGE_ENDPOINT?.trim() || (USUAL_ENDING.test(base) ? '' : 'api/v1/lineage');
   const token = env.OPENLINEAGE_API_KEY?.trim();
   const url = URL.canParse(endpoint, base) ? new URL(endpoint, base).href : '';
   for (const secret of [token ?? '', ...secretsInUrl(base), ...secretsInUrl(url)]) secrets.add(secret);
