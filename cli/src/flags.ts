@@ -59,12 +59,20 @@ export function repeated(text: string, earlier: readonly string[] = []): string[
   return [...earlier, text];
 }
 
+/** An empty variable, as CI gives for one that has no value, counts as unset. */
+export function orVariable(name: string, option: Option): Option {
+  return process.env[name] === '' ? option : option.env(name);
+}
+
 export function withLoadFlags(command: Command): Command {
   return command
     .option('--env-file <path>', 'read variables from this file instead of .env')
     .option('--no-env-file', 'do not read .env')
     .addOption(
-      new Option('--profile <name>', "merge this one of the config's profiles over it").env('FAUCET_PROFILE'),
+      orVariable(
+        'FAUCET_PROFILE',
+        new Option('--profile <name>', "merge this one of the config's profiles over it"),
+      ),
     )
     .option('--param <name=value>', "a value for one of the config's params; repeatable", repeated)
     .option(
@@ -77,7 +85,7 @@ export function withLoadFlags(command: Command): Command {
 
 export function withSelectFlags(command: Command): Command {
   const list = (flags: string, description: string, variable: string): Option =>
-    new Option(flags, description).argParser(commaList).env(variable);
+    orVariable(variable, new Option(flags, description).argParser(commaList));
   return command
     .addOption(list('--select <ids>', 'only these matrix rows, whatever their status', 'FAUCET_SELECT'))
     .option('--only <globs>', 'as --select, with globs', commaList)
@@ -90,9 +98,12 @@ export function withSelectFlags(command: Command): Command {
       ).argParser(statuses),
     )
     .addOption(
-      new Option('--include-parents <which>', 'add the rows that the selected ones need')
-        .choices(PARENT_POLICIES)
-        .env('FAUCET_INCLUDE_PARENTS'),
+      orVariable(
+        'FAUCET_INCLUDE_PARENTS',
+        new Option('--include-parents <which>', 'add the rows that the selected ones need').choices(
+          PARENT_POLICIES,
+        ),
+      ),
     )
     .addOption(list('--skip <ids>', 'not these matrix rows; globs work', 'FAUCET_SKIP'));
 }

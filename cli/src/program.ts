@@ -6,7 +6,15 @@ import { addLineageCommands } from './commands/lineage/index.ts';
 import { run } from './commands/run.ts';
 import { validate } from './commands/validate.ts';
 import { EXIT, UsageError } from './exit-codes.ts';
-import { commaList, seconds, shardOption, wholeNumber, withLoadFlags, withSelectFlags } from './flags.ts';
+import {
+  commaList,
+  orVariable,
+  seconds,
+  shardOption,
+  wholeNumber,
+  withLoadFlags,
+  withSelectFlags,
+} from './flags.ts';
 import { LOG_LEVELS, type LogFormat, type LogLevel } from './output/logger.ts';
 import { reportError } from './output/report-error.ts';
 import { openSession, type Session } from './session.ts';
@@ -30,24 +38,7 @@ interface GlobalFlags {
 /** Runs a command line, and gives its exit code. */
 export async function runCli(args: readonly string[]): Promise<number> {
   let exitCode: number = EXIT.ok;
-  const program = new Command('faucet')
-    .description('Runs data pipelines, and reports them in OpenLineage down to columns.')
-    .version(VERSION)
-    .exitOverride()
-    .configureHelp({ showGlobalOptions: true })
-    .addOption(
-      new Option('--log-level <level>', 'the least that is logged')
-        .choices(LOG_LEVELS)
-        .default('info')
-        .env('FAUCET_LOG'),
-    )
-    .addOption(
-      new Option('--log-format <format>', 'by default json for a run whose stderr is piped, else text')
-        .choices(['text', 'json'])
-        .env('FAUCET_LOG_FORMAT'),
-    );
-
-  addCommands(program, (load) => async (...given) => {
+  const program = commandLine((load) => async (...given) => {
     const command = given.at(-1) as Command;
     const { logLevel, logFormat, quiet } = command.optsWithGlobals<GlobalFlags>();
     const usualFormat = command.name() === 'run' && !process.stderr.isTTY ? 'json' : 'text';
@@ -66,6 +57,32 @@ export async function runCli(args: readonly string[]): Promise<number> {
     if (!(thrown instanceof CommanderError)) throw thrown;
     return thrown.exitCode === 0 ? EXIT.ok : EXIT.usage;
   }
+}
+
+/** Every command and flag. `action` says what becomes of a command once it is parsed. */
+export function commandLine(action: Action): Command {
+  const program = new Command('faucet')
+    .description('Runs data pipelines, and reports them in OpenLineage down to columns.')
+    .version(VERSION)
+    .exitOverride()
+    .configureHelp({ showGlobalOptions: true })
+    .addOption(
+      orVariable(
+        'FAUCET_LOG',
+        new Option('--log-level <level>', 'the least that is logged').choices(LOG_LEVELS).default('info'),
+      ),
+    )
+    .addOption(
+      orVariable(
+        'FAUCET_LOG_FORMAT',
+        new Option(
+          '--log-format <format>',
+          'by default json for a run whose stderr is piped, else text',
+        ).choices(['text', 'json']),
+      ),
+    );
+  addCommands(program, action);
+  return program;
 }
 
 function addCommands(program: Command, action: Action): void {
