@@ -4,8 +4,6 @@ import { type MysqlService, startMysql } from './mysql.ts';
 import { type PostgresService, startPostgres } from './postgres.ts';
 import { type S3Service, startS3 } from './s3.ts';
 
-export type { BigQueryService, KafkaService, PostgresService };
-
 export interface Services {
   readonly postgres: PostgresService;
   readonly mysql: MysqlService;

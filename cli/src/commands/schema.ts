@@ -23,7 +23,7 @@ export async function schema(
   return EXIT.ok;
 }
 
-export function schemaSubjects(): [subject: string, type?: string][] {
+function schemaSubjects(): [subject: string, type?: string][] {
   const whole = ['config', ...blocks().keys()].map((subject): [string] => [subject]);
   return [...whole, ...catalog.components.map(({ kind, type }): [string, string] => [kind, type])];
 }

@@ -11,5 +11,5 @@ export { type JobRun, type RunHistory, runHistory } from './queries/runs.ts';
 export { type Direction, type Place, placeKey, type Step } from './queries/steps.ts';
 export { type Tagged, type TaggedPlace, tagged } from './queries/tagged.ts';
 export { type ReachedPlace, type Trace, trace } from './queries/trace.ts';
-export { readEventChunks, readEventSources } from './sources/event-files.ts';
+export { readEventSources } from './sources/event-files.ts';
 export type { OnProblem, Problem, SourcedEvent, StoredEvent } from './sources/sourced-event.ts';

@@ -70,7 +70,10 @@ export class Transfer {
       this.#bookmark = input.bookmark;
       this.#rowsSinceCommit += input.rowCount;
       if (input.rowCount > 0) this.#waitingSince ??= performance.now();
-      if (this.#isCheckpointDue()) await this.#commit(false);
+      if (this.#isCheckpointDue()) {
+        await load.settle();
+        await this.#commit(false);
+      }
     }
     const load = await this.#openLoad();
     await load.settle();
@@ -175,11 +178,10 @@ export class Transfer {
     });
   }
 
-  /** Dead letters, then rows, then the bookmark: a crash between any two repeats rows and loses none. */
+  /** Of a settled load. Dead letters, then rows, then the bookmark: a crash between any two repeats rows and loses none. */
   async #commit(isLast: boolean): Promise<void> {
     const { settings, counts, listener, keeper, deadLetters } = this.workings;
     const load = await this.#openLoad();
-    await load.settle();
     settings.signal.throwIfAborted();
     this.#refuseToEmpty();
     await deadLetters?.commit();

@@ -27,7 +27,7 @@ function requiredKeys(shape: Shape): string[] {
   return Object.keys(shape.properties).filter((key) => isRequired(shape.properties[key]!));
 }
 
-export function jsonTypesOf(shape: Shape): string[] {
+function jsonTypesOf(shape: Shape): string[] {
   switch (shape.kind) {
     case 'string':
     case 'choice':
@@ -47,7 +47,7 @@ export function jsonTypesOf(shape: Shape): string[] {
   }
 }
 
-export function withoutBlanks(schema: JsonSchema): JsonSchema {
+function withoutBlanks(schema: JsonSchema): JsonSchema {
   const isBlank = (keyword: string, value: unknown): boolean =>
     value === undefined || (keyword !== 'default' && Array.isArray(value) && value.length === 0);
   return Object.fromEntries(Object.entries(schema).filter(([keyword, value]) => !isBlank(keyword, value)));

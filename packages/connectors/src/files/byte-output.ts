@@ -14,7 +14,7 @@ export interface ByteOutput {
   abort(): Promise<void>;
 }
 
-export function writeTo(stream: Writable, bytes: Buffer): Promise<void> {
+function writeTo(stream: Writable, bytes: Buffer): Promise<void> {
   return new Promise((resolve, reject) => {
     stream.write(bytes, (error) => (error ? reject(stream.errored ?? error) : resolve()));
   });

@@ -2,7 +2,7 @@
 
 export type JsonObject = Readonly<Record<string, unknown>>;
 
-export const NOTHING: JsonObject = Object.freeze({});
+const NOTHING: JsonObject = Object.freeze({});
 /** No facet that is read nests as deep, and a hostile one must not overflow the stack. */
 export const MOST_DEPTH = 64;
 

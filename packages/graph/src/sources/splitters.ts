@@ -29,7 +29,7 @@ class Unfinished {
 }
 
 /** One event on each line. */
-export function lineSplitter(onPiece: OnPiece): Splitter {
+function lineSplitter(onPiece: OnPiece): Splitter {
   const unfinished = new Unfinished();
   let line = 1;
   return {
