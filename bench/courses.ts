@@ -111,11 +111,11 @@ function writeJsonLines(bench: Workbench): void {
   );
 }
 
-// Tools differ in the types that they choose and in telling null from empty text, so the digests forgive both.
+// The digests forgive a tool its choice of types, JSON kept in a string, and empty text for null.
 const TYPED = `id::bigint, customer_email, nullif(note, ''), amount::numeric(12, 2), created_at::timestamptz, paid::boolean`;
 
 function digestInPostgres(bench: Workbench, table: string): string {
-  return digestOfRows(bench, `(select ${TYPED}, payload::jsonb from ${table})`);
+  return digestOfRows(bench, `(select ${TYPED}, (payload::jsonb #>> '{}')::jsonb from ${table})`);
 }
 
 function jsonRows(files: string): string {
