@@ -16,14 +16,14 @@ import { bookmarkOf, offsetsOf, startingOffsets } from './positions.ts';
 import type { Message } from './record-batch.ts';
 import type { SourceOptions } from './source.ts';
 
-export function connectToRead(options: SourceOptions, signal: AbortSignal): Promise<Cluster> {
+function connectToRead(options: SourceOptions, signal: AbortSignal): Promise<Cluster> {
   return Cluster.connect(
     { ...options, timeoutMs: options.session_timeout * 1000, createsTopics: false },
     signal,
   );
 }
 
-export async function partitionsOf(cluster: Cluster, topics: readonly string[]): Promise<TopicPartition[]> {
+async function partitionsOf(cluster: Cluster, topics: readonly string[]): Promise<TopicPartition[]> {
   return (await Promise.all(topics.map((topic) => cluster.partitionsOf(topic)))).flat();
 }
 

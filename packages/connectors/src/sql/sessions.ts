@@ -10,10 +10,6 @@ export function quoteTable({ schema, name }: SqlName): string {
   return schema === undefined ? quoteName(name) : `${quoteName(schema)}.${quoteName(name)}`;
 }
 
-export function showTable({ schema, name }: SqlName): string {
-  return schema === undefined ? name : `${schema}.${name}`;
-}
-
 export function nameList(names: Iterable<string>): string {
   return Array.from(names, quoteName).join(', ');
 }

@@ -1,7 +1,7 @@
-import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { v7 as uuidV7 } from 'uuid';
 import { checkWritable, isStream, realTarget } from '../../files/output-path.ts';
 import { StagedFile } from '../../files/staged-file.ts';
 import { type FileSeries, singleFile } from './file-series.ts';
@@ -33,7 +33,8 @@ export async function openLocalFiles(path: string): Promise<FileSeries> {
     name: path,
     writesEmptyFile: false,
     async open() {
-      const file = join(target, `${orderedUuid()}.parquet`);
+      // Version 7 starts with the time, so the files sort in the order of writing.
+      const file = join(target, `${uuidV7()}.parquet`);
       last = await StagedFile.open(file, REPLACE, join(target, STAGED_AS));
       staged.set(file, last);
       return last;
@@ -50,13 +51,4 @@ export async function openLocalFiles(path: string): Promise<FileSeries> {
       );
     },
   };
-}
-
-let lastMillisecond = 0;
-
-/** Version 7, which starts with the time: files named so sort in the order of writing. */
-export function orderedUuid(): string {
-  lastMillisecond = Math.max(Date.now(), lastMillisecond + 1);
-  const time = lastMillisecond.toString(16).padStart(12, '0');
-  return `${time.slice(0, 8)}-${time.slice(8)}-7${randomUUID().slice(15)}`;
 }
