@@ -96,7 +96,9 @@ class Custom implements Transform {
 
   /** The fields that the input had come first, in their order. */
   #outputsOf(input: Batch, records: readonly ValueMap[]): Output[] {
-    const returned = new Map(this.#spreader.spread('', records).map(({ path, cells }) => [path[0]!, cells]));
+    const returned = new Map(
+      this.#spreader.spread('', records).map(({ path, cells }) => [path[0]!, cells.values()]),
+    );
     const before = new Map(input.columns.map((column) => [column.field.name, column]));
     return [...new Set([...before.keys(), ...returned.keys()])]
       .filter((name) => returned.has(name))

@@ -137,7 +137,7 @@ class Explode implements Transform {
     );
     const replacements = spread.map(({ path, cells }): Candidate => {
       const field = { name: this.#stem + path[0], type: ANY, origins: extractedFrom(origins, path) };
-      return { from: [name, ...path], column: { field, cells: new DecodedCells(cells) } };
+      return { from: [name, ...path], column: { field, cells } };
     });
     const rest = elements.map((element, row) => {
       if (element === undefined) return holder.cells.at(row);

@@ -2,9 +2,9 @@ import {
   ANY,
   type Batch,
   type Column,
-  DecodedCells,
   defineTransform,
   extractedFrom,
+  type Field,
   isMap,
   option,
   type Transform,
@@ -17,6 +17,15 @@ const NAMER: Namer = {
   collisionHint: 'Choose another `separator`, or rename one of them in an earlier step.',
 };
 
+interface Leaf {
+  readonly parent: Field;
+  readonly from: readonly string[];
+  readonly field: Field;
+}
+
+/** By the spreader's paths. Sparse records have thousands, too many to name anew for each batch. */
+type Leaves = WeakMap<readonly string[], Leaf>;
+
 export const flatten = defineTransform({
   type: NAMER.type,
   summary: 'Turn nested objects into top-level fields. Arrays stay whole.',
@@ -28,17 +37,26 @@ export const flatten = defineTransform({
   }),
   create({ separator }): Transform {
     const spreader = new Spreader(NAMER.type, Number.POSITIVE_INFINITY);
+    const leaves: Leaves = new WeakMap();
     return {
       expectedFields: [],
       apply(batch: Batch): Batch {
-        const candidates = batch.columns.flatMap((column) => flattened(batch, column, spreader, separator));
+        const candidates = batch.columns.flatMap((column) =>
+          flattened(batch, column, spreader, leaves, separator),
+        );
         return withMergedColumns(batch, candidates, NAMER);
       },
     };
   },
 });
 
-function flattened(batch: Batch, column: Column, spreader: Spreader, separator: string): Candidate[] {
+function flattened(
+  batch: Batch,
+  column: Column,
+  spreader: Spreader,
+  leaves: Leaves,
+  separator: string,
+): Candidate[] {
   const { field } = column;
   if (field.type.kind !== 'json' && field.type.kind !== 'any') return [unchanged(column)];
   // Only rows can tell which fields this one turns into.
@@ -46,8 +64,17 @@ function flattened(batch: Batch, column: Column, spreader: Spreader, separator: 
   const values = column.cells.values();
   if (!values.some(isMap)) return [unchanged(column)];
   return spreader.spread(field.name, values).map(({ path, cells }) => {
-    const from = [field.name, ...path];
-    const extracted = { name: from.join(separator), type: ANY, origins: extractedFrom(field.origins, path) };
-    return { from, column: { field: path.length === 0 ? field : extracted, cells: new DecodedCells(cells) } };
+    let leaf = leaves.get(path);
+    if (leaf?.parent !== field) {
+      leaf = leafOf(field, path, separator);
+      leaves.set(path, leaf);
+    }
+    return { from: leaf.from, column: { field: leaf.field, cells } };
   });
+}
+
+function leafOf(parent: Field, path: readonly string[], separator: string): Leaf {
+  const from = [parent.name, ...path];
+  const extracted = { name: from.join(separator), type: ANY, origins: extractedFrom(parent.origins, path) };
+  return { parent, from, field: path.length === 0 ? parent : extracted };
 }

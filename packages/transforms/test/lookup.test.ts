@@ -110,6 +110,10 @@ describe('a file', () => {
     expect((await failureOf('lookup', config, [])).message).toContain(`${config.jsonl} ${problem}`);
   });
 
+  test('a usual slip gets its cure', async () => {
+    expect((await failureOf('lookup', fromFile('{"id":1}\r{"id":2}'), [])).hint).toContain('CR alone');
+  });
+
   test('must exist, and be the only source of rows', async () => {
     const config = fromFile(text);
     const absent = { ...rule, jsonl: `${config.jsonl}.absent` };

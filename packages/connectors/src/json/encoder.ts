@@ -2,6 +2,7 @@ import {
   Ascii,
   type Batch,
   type ByteWriter,
+  type Field,
   presentColumns,
   recordAt,
   type StoredField,
@@ -9,10 +10,11 @@ import {
   type Value,
 } from '@faucet/core';
 import type { RecordEncoder } from '../files/text-writer.ts';
-import { ColumnWriter } from '../shared/column-writer.ts';
+import { ColumnWriter, type Prefix, prefixOf } from '../shared/column-writer.ts';
 
 /** Printable ASCII, but for the quote and the backslash. */
 const NEEDS_NO_ESCAPE = /^[ !#-[\]-~]*$/;
+const SPARSE_FROM_COLUMNS = 32;
 
 function writeValue(out: ByteWriter, value: Value): void {
   if (typeof value === 'string' && NEEDS_NO_ESCAPE.test(value)) {
@@ -24,18 +26,42 @@ function writeValue(out: ByteWriter, value: Value): void {
   }
 }
 
+const KEYS = new WeakMap<Field, Prefix>();
+
+function keyOf(field: Field): Prefix {
+  if (!KEYS.has(field)) KEYS.set(field, prefixOf(`,${JSON.stringify(field.name)}:`));
+  return KEYS.get(field)!;
+}
+
 export function everyField(batch: Batch): StoredField[] {
   return presentColumns(batch).map(({ field }) => ({ field }));
+}
+
+/** Whether the batch is wide, and its first row has few of its columns. */
+function isSparse({ columns }: Batch): boolean {
+  if (columns.length < SPARSE_FROM_COLUMNS) return false;
+  return 4 * columns.reduce((count, { cells }) => count + Number(!cells.isAbsent(0)), 0) < columns.length;
+}
+
+/** For each row, the writers of the cells that it has. */
+function writersByRow({ columns, rowCount }: Batch, writers: readonly ColumnWriter[]): ColumnWriter[][] {
+  const byRow = Array.from({ length: rowCount }, (): ColumnWriter[] => []);
+  columns.forEach(({ cells }, index) => {
+    for (let row = cells.nextPresent(0); row >= 0 && row < rowCount; row = cells.nextPresent(row + 1))
+      byRow[row]!.push(writers[index]!);
+  });
+  return byRow;
 }
 
 export const JSON_LINES: RecordEncoder = {
   encode(batch: Batch, out: ByteWriter): StoredField[] {
     const writers = batch.columns.map(
-      ({ field, cells }) => new ColumnWriter(cells, 'json', writeValue, `,${JSON.stringify(field.name)}:`),
+      ({ field, cells }) => new ColumnWriter(cells, 'json', writeValue, keyOf(field)),
     );
+    const byRow = isSparse(batch) ? writersByRow(batch, writers) : undefined;
     for (let row = 0; row < batch.rowCount; row++) {
       const rowStart = out.length;
-      ColumnWriter.writeRow(out, writers, row);
+      ColumnWriter.writeRow(out, byRow?.[row] ?? writers, row);
       // Every member was written after a comma, and the first one's becomes the brace.
       if (out.length === rowStart) out.byte(Ascii.OpenBrace);
       else out.bytes[rowStart] = Ascii.OpenBrace;

@@ -19,6 +19,21 @@ export type ValueWriter = (out: ByteWriter, value: Value, row: number) => void;
 /** Judges what a copier wrote. If it says no, the cell goes by value after all. */
 export type CopyCheck = (words: DataView, start: number, end: number) => boolean;
 
+/** Text that goes before each cell, such as a JSON key, in words of eight bytes. */
+export interface Prefix {
+  readonly words: readonly number[];
+  readonly length: number;
+}
+
+export function prefixOf(text: string): Prefix {
+  // Eight bytes of UTF-8 never spell a NaN, so they pass through a double unchanged.
+  const padded = Buffer.from(text + ' '.repeat(7));
+  const length = padded.length - 7;
+  const words: number[] = [];
+  for (let at = 0; at < length; at += 8) words.push(padded.readDoubleLE(at));
+  return { words, length };
+}
+
 /** Writes a column's cells: raw ones straight through where their encoding can, the rest by value. */
 export class ColumnWriter {
   readonly #cells: Cells;
@@ -26,15 +41,15 @@ export class ColumnWriter {
   readonly #copy: CellCopier | undefined;
   readonly #source: DataView = NO_WORDS;
   readonly #bounds: Int32Array = NO_BOUNDS;
-  readonly #prefixWords: number[] = [];
-  readonly #prefixLength: number = 0;
+  readonly #prefixWords: readonly number[];
+  readonly #prefixLength: number;
 
-  /** With no target, every cell goes by value. The prefix, such as a JSON key, goes before each cell. */
+  /** With no target, every cell goes by value. */
   constructor(
     cells: Cells,
     target: CopyTarget | undefined,
     writeValue: ValueWriter,
-    prefix = '',
+    prefix: Prefix | string = '',
     check?: CopyCheck,
   ) {
     this.#cells = cells;
@@ -45,10 +60,9 @@ export class ColumnWriter {
       this.#source = cells.chunk.words;
       this.#bounds = cells.bounds;
     }
-    // Eight bytes of UTF-8 never spell a NaN, so they pass through a double unchanged.
-    const padded = Buffer.from(prefix + ' '.repeat(7));
-    this.#prefixLength = padded.length - 7;
-    for (let at = 0; at < this.#prefixLength; at += 8) this.#prefixWords.push(padded.readDoubleLE(at));
+    const { words, length } = typeof prefix === 'string' ? prefixOf(prefix) : prefix;
+    this.#prefixWords = words;
+    this.#prefixLength = length;
   }
 
   /** Writes nothing, and returns false, for an absent cell. */

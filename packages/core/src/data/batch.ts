@@ -79,8 +79,8 @@ export function findColumn(batch: Batch, name: string): Column | undefined {
 
 /** The first row that has this column, or -1. A column may be absent from all the rows that are left. */
 export function firstPresentRow(batch: Batch, column: Column): number {
-  for (let row = 0; row < batch.rowCount; row++) if (!column.cells.isAbsent(row)) return row;
-  return -1;
+  const row = column.cells.nextPresent(0);
+  return row < batch.rowCount ? row : -1;
 }
 
 /** The columns that some row has. With no rows, all that were declared. */

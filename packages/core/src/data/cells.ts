@@ -6,6 +6,8 @@ export interface Cells {
   at(row: number): Cell;
   isAbsent(row: number): boolean;
   hasAbsent(): boolean;
+  /** The first row from this one on whose cell is not absent, or -1. */
+  nextPresent(from: number): number;
   /** All of them, decoded at most once. */
   values(): readonly Cell[];
   /** The cells of these rows, in this order. Nothing is decoded. */
@@ -64,6 +66,12 @@ export class RawCells implements Cells {
     return this.bounds.includes(ABSENT);
   }
 
+  nextPresent(from: number): number {
+    const { bounds } = this;
+    for (let at = 2 * from; at < bounds.length; at += 2) if (bounds[at] !== ABSENT) return at >> 1;
+    return -1;
+  }
+
   values(): readonly Cell[] {
     if (this.#decoded !== undefined) return this.#decoded;
     const decoded: Cell[] = [];
@@ -101,6 +109,11 @@ export class DecodedCells implements Cells {
 
   hasAbsent(): boolean {
     return this.#cells.includes(undefined);
+  }
+
+  nextPresent(from: number): number {
+    for (let row = from; row < this.#cells.length; row++) if (this.#cells[row] !== undefined) return row;
+    return -1;
   }
 
   values(): readonly Cell[] {

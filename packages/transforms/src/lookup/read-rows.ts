@@ -7,6 +7,7 @@ import {
   isMap,
   JsonReader,
   JsonSyntaxError,
+  jsonSlipHint,
   messageOf,
   systemCodeOf,
   type ValueMap,
@@ -56,7 +57,8 @@ function rowOf(bytes: Buffer, place: string): ValueMap | undefined {
     reader.expectEnd();
     if (isMap(row)) return row;
   } catch (thrown) {
-    throw thrown instanceof JsonSyntaxError ? fault(thrown.message, FORMAT_HINT) : thrown;
+    if (!(thrown instanceof JsonSyntaxError)) throw thrown;
+    throw fault(thrown.message, jsonSlipHint(bytes, thrown.offset) ?? FORMAT_HINT);
   }
   throw fault('the line is not a JSON object', FORMAT_HINT);
 }

@@ -1,9 +1,14 @@
-import { type Cell, checkColumnCount, isMap, type Value } from '@faucet/core';
+import { type Cell, type Cells, cellsAtRows, checkColumnCount, isMap, type Value } from '@faucet/core';
 
 /** The values at one path of keys. The empty path has those that were not objects. */
 export interface Piece {
   readonly path: readonly string[];
-  readonly cells: readonly Cell[];
+  readonly cells: Cells;
+}
+
+interface Filling {
+  readonly rows: number[];
+  readonly values: Value[];
 }
 
 interface KeyNode {
@@ -28,7 +33,7 @@ export class Spreader {
   spread(name: string, cells: readonly Cell[]): Piece[] {
     const root = this.#roots.get(name) ?? { path: [], children: new Map() };
     this.#roots.set(name, root);
-    const filled = new Map<KeyNode, Cell[]>();
+    const filled = new Map<KeyNode, Filling>();
 
     const place = (node: KeyNode, value: Value, row: number): void => {
       if (isMap(value) && node.path.length < this.depth) {
@@ -38,15 +43,25 @@ export class Spreader {
       let column = filled.get(node);
       if (column === undefined) {
         checkColumnCount(this.#leaves.add(node).size, this.step);
-        column = new Array<Cell>(cells.length).fill(undefined);
+        column = { rows: [], values: [] };
         filled.set(node, column);
       }
-      column[row] = value;
+      column.rows.push(row);
+      column.values.push(value);
     };
     cells.forEach((cell, row) => {
       if (cell !== undefined) place(root, cell, row);
     });
-    return piecesBelow(root, filled);
+
+    const pieces: Piece[] = [];
+    const collect = (node: KeyNode): void => {
+      const column = filled.get(node);
+      if (column !== undefined)
+        pieces.push({ path: node.path, cells: cellsAtRows(cells.length, column.rows, column.values) });
+      if (node.children.size > 0) for (const child of node.children.values()) collect(child);
+    };
+    collect(root);
+    return pieces;
   }
 }
 
@@ -57,10 +72,4 @@ function childOf(parent: KeyNode, key: string): KeyNode {
     parent.children.set(key, child);
   }
   return child;
-}
-
-function piecesBelow(node: KeyNode, filled: ReadonlyMap<KeyNode, Cell[]>): Piece[] {
-  const cells = filled.get(node);
-  const below = [...node.children.values()].flatMap((child) => piecesBelow(child, filled));
-  return cells === undefined ? below : [{ path: node.path, cells }, ...below];
 }

@@ -1,0 +1,10 @@
+import { expect, it } from 'vitest';
+import { JsonLinesScanner } from '../src/json/lines-scanner.ts';
+import { decoded, LIMITS, scanAll, written } from './scanning.ts';
+
+it('writes each record of a wide, sparse batch with just its own keys', async () => {
+  const record = (row) => (row % 7 === 6 ? {} : { id: row, [`a${row}`]: null, [`b${row}`]: [`é\n${row}`] });
+  const text = Array.from({ length: 50 }, (_, row) => `${JSON.stringify(record(row))}\n`).join('');
+  const [, batch] = await scanAll([Buffer.from(text)], new JsonLinesScanner('in', LIMITS));
+  expect([written(batch).json, written(decoded(batch)).json]).toEqual([text, text]);
+});
