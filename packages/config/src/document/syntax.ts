@@ -1,4 +1,4 @@
-import { JsonSyntaxError, parseJson } from '@faucet/core';
+import { JsonSyntaxError, LIMITS, parseJson } from '@faucet/core';
 import type { ErrorCode, YAMLError } from 'yaml';
 import type { Problem } from '../faults.ts';
 
@@ -40,7 +40,7 @@ const YAML_PROBLEMS: Partial<Record<ErrorCode, Problem>> = {
   },
   BAD_SCALAR_START: { message: 'a value starts with a reserved character', hint: QUOTE_HINT },
   MULTIPLE_DOCS: { message: 'a second document starts here', hint: 'Keep one pipeline in a file.' },
-  RESOURCE_EXHAUSTION: { message: 'it is nested too deeply' },
+  RESOURCE_EXHAUSTION: { message: `it is nested past the limit of ${LIMITS.jsonDepth} levels` },
 };
 
 /** What word processors and web pages leave in an unquoted key or value. */
@@ -54,9 +54,10 @@ export function pastedProblem(unquoted: string): Problem | undefined {
 function pastedCause(text: string, offset: number): SyntaxFault | undefined {
   const start = text.lastIndexOf('\n', offset - 1) + 1;
   const nearby = text.slice(start).split('\n', 2).join('\n');
-  const space = /(?<=^ *-?|[:,{[] *)[\u00a0\u2007\u200b\u202f\u3000]/m.exec(nearby);
+  // Each looks behind only from its character, or a long line would be searched from every place in it.
+  const space = /[\u00a0\u2007\u200b\u202f\u3000](?<=(?:^ *-?|[:,{[] *).)/m.exec(nearby);
   if (space !== null) return { ...ODD_SPACE, offset: start + space.index };
-  const quote = /(?<=^\s*|[-:,{[] *)[“”„‘’]/m.exec(nearby);
+  const quote = /[“”„‘’](?<=(?:^\s*|[-:,{[] *).)/m.exec(nearby);
   return quote === null ? undefined : { ...CURLY_QUOTE, offset: start + quote.index };
 }
 
@@ -69,6 +70,9 @@ export function encodingFault(text: string): SyntaxFault | undefined {
 
 export function yamlFault(text: string, error: YAMLError): SyntaxFault {
   const [offset] = error.pos;
+  const fence = text.search(/^```/m);
+  if (fence >= 0)
+    return { offset: fence, message: 'invalid YAML: this is a code fence', hint: 'Remove this line.' };
   if (text.startsWith('${', offset - 1)) {
     return {
       offset: offset - 1,

@@ -1,6 +1,8 @@
-import { readFileSync, statSync } from 'node:fs';
+import { closeSync, openSync, readSync } from 'node:fs';
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { FaucetError, messageOf, quoted, systemCodeOf } from '@faucet/core';
+
+const PART_BYTES = 64 * 1024;
 
 export interface TextFileRules {
   /** What messages call it, such as `config file`. */
@@ -14,16 +16,34 @@ export interface TextFileRules {
 export function readTextFile(path: string, rules: TextFileRules): string {
   const subject = `the ${rules.role} ${quoted(path)}`;
   try {
-    if (statSync(path).size > rules.maxBytes) {
+    const bytes = readAtMost(path, rules.maxBytes + 1);
+    if (bytes.length > rules.maxBytes) {
       throw new FaucetError(
         'LIMIT_EXCEEDED',
         `${subject} is past the limit of ${rules.maxBytes / 2 ** 20} MiB`,
       );
     }
-    const bytes = readFileSync(path);
     return new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { fatal: true }).decode(bytes);
   } catch (cause) {
     throw cause instanceof FaucetError ? cause : explain(cause, subject, rules);
+  }
+}
+
+/** A pipe has no size to ask for, and may have no end. */
+function readAtMost(path: string, most: number): Buffer {
+  const file = openSync(path, 'r');
+  try {
+    const parts: Buffer[] = [];
+    for (let length = 0; length < most; ) {
+      const part = Buffer.allocUnsafe(PART_BYTES);
+      const count = readSync(file, part);
+      if (count === 0) break;
+      parts.push(part.subarray(0, count));
+      length += count;
+    }
+    return Buffer.concat(parts);
+  } finally {
+    closeSync(file);
   }
 }
 

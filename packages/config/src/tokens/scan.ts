@@ -8,10 +8,22 @@ export interface Token {
 const TOKEN_START = String.raw`(?:env|secret|file):|(?:vars|sources|sinks|now|param|partition|backfill)\.`;
 const TOKEN_BODY = new RegExp(String.raw`^(?:${TOKEN_START}|(?:name|row_id|config\.dir)$)`);
 // An escape, either spelling, or a token that lacks its closing brace.
-const CANDIDATE = new RegExp(
-  String.raw`\$\$\{|\$\{([^}]*)\}|\$?\$<([^<>\n]*)>|\$\{((?:${TOKEN_START}))`,
-  'g',
-);
+const candidate = (braced: string): RegExp =>
+  new RegExp(String.raw`\$\$\{|\$\{(${braced})\}|\$?\$<([^<>\n]*)>|\$\{((?:${TOKEN_START}))`, 'y');
+const CANDIDATE = candidate('[^}]*');
+const UNBRACED_CANDIDATE = candidate('(?!)');
+
+/** Past the last closing brace none is looked for, or each opening would search to the end of the text. */
+function* candidatesIn(text: string): Generator<RegExpExecArray> {
+  const lastBrace = text.lastIndexOf('}');
+  for (let at = text.indexOf('$'); at >= 0; ) {
+    const pattern = at > lastBrace ? UNBRACED_CANDIDATE : CANDIDATE;
+    pattern.lastIndex = at;
+    const match = pattern.exec(text);
+    if (match !== null) yield match;
+    at = text.indexOf('$', at + (match?.[0].length ?? 1));
+  }
+}
 
 function isToken(body: string, rowIds: readonly string[]): boolean {
   return TOKEN_BODY.test(body) || rowIds.some((id) => body.startsWith(`${id}.`));
@@ -21,7 +33,7 @@ function isToken(body: string, rowIds: readonly string[]): boolean {
 export function scan(text: string, rowIds: readonly string[] = []): (string | Token)[] {
   const pieces: (string | Token)[] = [];
   let end = 0;
-  for (const match of text.matchAll(CANDIDATE)) {
+  for (const match of candidatesIn(text)) {
     const [written, braced, angled, unclosed] = match;
     if (angled !== undefined && !isToken(angled, rowIds) && !angled.includes('${')) continue;
     pieces.push(text.slice(end, match.index), ...piecesOf(written, braced ?? angled ?? unclosed, rowIds));

@@ -1,4 +1,5 @@
 import type { Duplex } from 'node:stream';
+import { FaucetError } from '@faucet/core';
 import type pg from 'pg';
 
 const HEADER_BYTES = 5;
@@ -77,6 +78,10 @@ export class CopyOut implements pg.Submittable {
         // The length counts itself, but not the type.
         this.#bytesLeft =
           ((bytes[at + 1]! << 24) | (bytes[at + 2]! << 16) | (bytes[at + 3]! << 8) | bytes[at + 4]!) - 4;
+        if (this.#bytesLeft < 0) {
+          this.#breakOff();
+          return;
+        }
         at += HEADER_BYTES;
       }
       const count = Math.min(this.#bytesLeft, bytes.length - at);
@@ -98,6 +103,12 @@ export class CopyOut implements pg.Submittable {
   #handBack(rest: Buffer): void {
     this.#socket!.off('data', this.#receive).on('data', this.#driverListener!).resume();
     this.#driverListener!(rest);
+  }
+
+  /** Where the next message starts cannot be known, so the connection is of no more use. */
+  #breakOff(): void {
+    this.#end({ error: new FaucetError('READ_FAILED', 'the server sent a message of an impossible length') });
+    this.#socket!.off('data', this.#receive).destroy();
   }
 
   #end(outcome: { readonly error?: unknown }): void {

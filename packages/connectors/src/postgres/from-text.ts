@@ -1,4 +1,4 @@
-import { Numeral, parseJson, type Value } from '@faucet/core';
+import { FaucetError, Numeral, parseJson, type Value } from '@faucet/core';
 import type { PostgresType } from './types.ts';
 
 /** The value that Postgres's text stands for, under the session's settings. */
@@ -41,9 +41,14 @@ function parseArray(text: string, element: PostgresType): Value[] {
   // Bounds, as in [0:1]={a,b}, have no place in a list.
   let at = text.indexOf('{');
 
+  function current(): string {
+    if (at >= 0 && at < text.length) return text[at]!;
+    throw new FaucetError('READ_FAILED', 'the server sent an array that is not closed');
+  }
+
   function list(): Value[] {
     const items: Value[] = [];
-    for (at++; text[at] !== '}'; ) {
+    for (at++; current() !== '}'; ) {
       items.push(text[at] === '{' ? list() : text[at] === '"' ? quotedItem() : bareItem());
       if (text[at] === element.delimiter) at++;
     }
@@ -53,13 +58,13 @@ function parseArray(text: string, element: PostgresType): Value[] {
 
   function quotedItem(): Value {
     const start = ++at;
-    while (text[at] !== '"') at += text[at] === '\\' ? 2 : 1;
+    while (current() !== '"') at += text[at] === '\\' ? 2 : 1;
     return valueFromText(text.slice(start, at++).replace(/\\(.)/gs, '$1'), element);
   }
 
   function bareItem(): Value {
     const start = at;
-    while (text[at] !== element.delimiter && text[at] !== '}') at++;
+    while (current() !== element.delimiter && text[at] !== '}') at++;
     const item = text.slice(start, at);
     return item === 'NULL' ? null : valueFromText(item, element);
   }

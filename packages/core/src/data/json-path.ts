@@ -29,8 +29,8 @@ const STEP = new RegExp(
     String.raw`\.?\[(?<quoted>${QUOTED})\]`,
     String.raw`\[(?<index>-?\d+)\]`,
     String.raw`\[(?<start>-?\d+)?:(?<end>-?\d+)?\]`,
-    String.raw`\[\? *\(? *@(?<subject>(?:\.[^.[\]()=!<>&| ]+|\[(?:${QUOTED}|-?\d+)\])*) *` +
-      String.raw`(?:(?<operator>[=!]=) *(?<literal>${QUOTED}|[\w.+-]+))? *\)? *\]`,
+    String.raw`\[\? *(?:\( *)?@(?<subject>(?:\.[^.[\]()=!<>&| ]+|\[(?:${QUOTED}|-?\d+)\])*) *` +
+      String.raw`(?:(?<operator>[=!]=) *(?<literal>${QUOTED}|[\w.+-]+) *)?(?:\) *)?\]`,
   ].join('|'),
   'gy',
 );
