@@ -29,7 +29,7 @@ const MOVES: readonly Move[] = [
 
 const { values: flags } = parseArgs({
   options: {
-    mib: { type: 'string', default: '24' },
+    mib: { type: 'string', default: '16' },
     rounds: { type: 'string', default: '2' },
     only: { type: 'string', default: '' },
   },

@@ -99,6 +99,12 @@ describe('damaged input is read or clearly refused', FUZZ_OPTIONS, () => {
     );
   });
 
+  it.each(['integer', 'date'])('an empty %s at the very start of COPY text', async (kind) => {
+    const scanner = new CopyScanner([sourceField('a', { kind })], [copyEncoding({ kind })], LIMITS);
+    const [batch] = await scanAll([Buffer.from('\n')], scanner);
+    expect(written(batch).json).toBe('{"a":""}\n');
+  });
+
   it("COPY's messages", async () => {
     const sample = 'H\0\0\0\x07\0\0\0d\0\0\0\x08a\tb\nN\0\0\0\x05xd\0\0\0\x06c\nc\0\0\0\x04';
     const read = (chunks) =>

@@ -22,7 +22,7 @@ const unescaped: CellCopier = (target, to, source, start, end) =>
 
 // Null, NaN and the infinities end in a letter.
 const number: CellCopier = (target, to, source, start, end) =>
-  isDigit(source.getUint8(end - 1)) ? copyVerbatim(target, to, source, start, end) : BY_VALUE;
+  end > start && isDigit(source.getUint8(end - 1)) ? copyVerbatim(target, to, source, start, end) : BY_VALUE;
 
 const boolean: CellCopier = (target, to, source, start, end) => {
   if (end - start !== 1) return BY_VALUE;
@@ -41,6 +41,7 @@ function copyAsIso(
   end: number,
   hasZone: boolean,
 ): number {
+  if (end - start < DATE_LENGTH) return BY_VALUE;
   if (!isDigit(source.getUint8(end - 1)) || source.getUint8(start + 4) !== Ascii.Minus) return BY_VALUE;
   const copiedTo = copyVerbatim(target, to, source, start, hasZone ? end - UTC_OFFSET_LENGTH : end);
   // Where either letter does not belong, it lands past the end.
