@@ -1,5 +1,6 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
+import { recordAt, stringifyJson } from '@faucet/core';
 import { describe, expect, test, vi } from 'vitest';
 import { findConflicts, prepareInvocation } from '../../packages/runtime/src/invocations.ts';
 import { batchOf, testContext } from '../../test/support/batches.ts';
@@ -270,4 +271,17 @@ test('a folder that its own source would read is refused', async () => {
   expect(await isRefused('in', 'in/clean')).toBe(false);
   expect(await isRefused('in/a*.parquet', 'in')).toBe(false);
   expect(await isRefused(`in/clean/${added}`, 'in/clean')).toBe(false);
+});
+
+test('a batch keeps its values after later row groups are read', async () => {
+  const files = parquetFolder();
+  const lines = ['a', 'b', 'c', 'd'].map(
+    (text) => `{"text":"${text}","json":["${text}"],"list":["${text}"]}`,
+  );
+  const settings = { compression: 'uncompressed', row_group_size: 1, column_types: { json: 'json' } };
+  await files.write('a.parquet', lines, settings);
+  const source = await configured('source', fromParquet(files.path('a.parquet'))).create(testContext());
+  const batches = [];
+  for await (const batch of source.read(new AbortController().signal)) batches.push(batch);
+  expect(batches.slice(1).map((batch) => stringifyJson(recordAt(batch, 0)))).toEqual(lines);
 });

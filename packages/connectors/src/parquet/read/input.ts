@@ -6,7 +6,8 @@ export interface RangeInput {
   readonly name: string;
   readonly size: number;
   /** Exactly the bytes from `start` up to `end`. Throws FaucetError. */
-  read(start: number, end: number): Promise<Uint8Array>;
+  /** It may put the bytes in `room`, which is as long as the range. */
+  read(start: number, end: number, room?: Buffer): Promise<Uint8Array>;
 }
 
 export function badFile(name: string, problem: string, hint?: string): FaucetError {

@@ -48,15 +48,15 @@ export async function* readLocalFile(
   const handle = await open(name).catch(fail);
   try {
     const { size } = await handle.stat();
-    const read = (start: number, end: number): Promise<Buffer> => readRange(handle, start, end).catch(fail);
+    const read = (start: number, end: number, room?: Buffer): Promise<Buffer> =>
+      readRange(handle, start, room ?? Buffer.allocUnsafeSlow(end - start)).catch(fail);
     yield* readParquet({ name, size, read }, settings, signal, reject);
   } finally {
     await handle.close();
   }
 }
 
-async function readRange(handle: FileHandle, start: number, end: number): Promise<Buffer> {
-  const bytes = Buffer.allocUnsafeSlow(end - start);
+async function readRange(handle: FileHandle, start: number, bytes: Buffer): Promise<Buffer> {
   for (let filled = 0; filled < bytes.length; ) {
     const { bytesRead } = await handle.read(bytes, filled, bytes.length - filled, start + filled);
     if (bytesRead === 0) throw new Error('it shrank while it was being read');

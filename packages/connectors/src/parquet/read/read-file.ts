@@ -4,7 +4,7 @@ import type { ReadSettings } from '../options.ts';
 import { FileRows } from './file-rows.ts';
 import { readFooter } from './footer.ts';
 import type { RangeInput } from './input.ts';
-import { startRowGroup } from './row-group.ts';
+import { GroupRoom, startRowGroup } from './row-group.ts';
 
 /** The batches of one file, the first of which has no rows. It holds one row group, compressed. */
 export async function* readParquet(
@@ -18,10 +18,11 @@ export async function* readParquet(
   const file = new FileRows(input.name, footer, settings.columns, reject);
   yield emptyBatch(file.columns.map(({ field }) => field));
   const leaves = file.columns.flatMap((column) => column.leaves);
+  const room = new GroupRoom();
   for (const group of footer.row_groups.filter(({ num_rows }) => num_rows > 0n)) {
     signal.throwIfAborted();
     const rows = Number(group.num_rows);
-    const bytes = await startRowGroup(input, group, leaves, settings.concurrency);
+    const bytes = await startRowGroup(input, group, leaves, settings.concurrency, room);
     const step = Math.min(settings.batch_size || rows, file.rowsInBatch(bytes / rows));
     for (let left = rows; left > 0; left -= step) {
       // Decoding waits for nothing, so signals and the sink's writes would get no turn.

@@ -6,6 +6,8 @@ import type { LeafCursor } from './leaf-cursor.ts';
 
 /** Neighbouring chunks are fetched together up to this size, since a request to a store costs more than its bytes. */
 const MOST_JOINED_BYTES = 8 * 1024 * 1024;
+/** A Buffer cannot be much longer than twice this. */
+const MOST_SHARED_BYTES = 1024 * 1024 * 1024;
 
 interface Range {
   readonly start: number;
@@ -17,18 +19,38 @@ interface Chunk extends Range {
   readonly meta: ColumnMetaData;
 }
 
+/** The memory that each row group is read into in turn. New buffers would pile up until a full collection. */
+export class GroupRoom {
+  #bytes = Buffer.alloc(0);
+
+  divide(sizes: readonly number[]): Buffer[] {
+    const total = sizes.reduce((sum, size) => sum + size, 0);
+    if (total > MOST_SHARED_BYTES) return [];
+    // The next groups will be of about this size, and pages that are never touched cost nothing.
+    if (total > this.#bytes.length) this.#bytes = Buffer.allocUnsafeSlow(2 * total);
+    let end = 0;
+    return sizes.map((size) => {
+      end += size;
+      return this.#bytes.subarray(end - size, end);
+    });
+  }
+}
+
 /** Fetches these leaves' chunks, still compressed, and starts each leaf on its own. Gives their size when expanded. */
 export async function startRowGroup(
   input: RangeInput,
   group: RowGroup,
   leaves: readonly LeafCursor[],
   concurrency: number,
+  room: GroupRoom,
 ): Promise<number> {
   const chunks = chunksOf(input, group, leaves);
-  const queue = joined(chunks).values();
+  const ranges = joined(chunks);
+  const places = room.divide(ranges.map(({ start, end }) => end - start));
+  const queue = ranges.entries();
   const fetchRest = async (): Promise<void> => {
-    for (const { start, end, parts } of queue) {
-      const bytes = await input.read(start, end);
+    for (const [index, { start, end, parts }] of queue) {
+      const bytes = await input.read(start, end, places[index]);
       for (const part of parts) {
         const decompress = await decompressorOf(part.meta.codec);
         if (decompress === undefined)
