@@ -31,6 +31,42 @@ async function run(config, settings = {}) {
 
 const shard = (index, count) => ({ shard: { index, count } });
 
+const INTEGERS = { kind: 'integer', from: 1, to: 9, chunk_size: 3 };
+const RANGES = {
+  inclusive: { ...INTEGERS, bounds: 'inclusive' },
+  half_open: { ...INTEGERS, bounds: 'half_open' },
+  days: { kind: 'timestamp', from: '2025-01-01', to: '2025-01-03', chunk_size: '1d' },
+};
+
+it.each([
+  ['inclusive', 'v >= START and v < END', 'misses'],
+  ['inclusive', 'v > START and v <= END', 'misses'],
+  ['half_open', 'v > START and v < END', 'misses'],
+  ['half_open', 'v BETWEEN START AND END', 'twice'],
+  ['days', "v between 'START' and 'END'", 'twice'],
+  ['days', 'v >= START and v <= END', 'twice'],
+  ['days', 'v between START and END', 'valid', { write_mode: 'upsert', key: ['v'] }],
+  ['days', 'v > START and v <= END', 'valid'],
+  ['inclusive', 'v between START and END', 'valid'],
+  ['inclusive', 'v >= START and v < END + 1', 'valid'],
+  ['half_open', 'v between START and END - 1', 'valid'],
+  ['half_open', 'v >= START and END > v', 'valid'],
+])('with %s partitions, %s: %s', async (range, where, verdict, mode = {}) => {
+  const bounded = where.replace('START', '${partition.start}').replace('END', '${partition.end}');
+  const postgres = (config) => use('postgres', { connection_url: 'postgres://127.0.0.1/db', ...config });
+  const source = postgres({ query: `select v from t where ${bounded}` });
+  const config = {
+    pipeline: { source, sink: postgres({ table_name: 'u', ...mode }) },
+    partition: RANGES[range],
+  };
+  const outcome = await planOf(config, testContext()).then(
+    () => 'valid',
+    ({ faults }) => faults[0].message,
+  );
+  expect(outcome).toContain(verdict);
+  expect(outcome === 'valid').toBe(verdict === 'valid');
+});
+
 describeWithPostgres('partitions', () => {
   const db = useDatabase();
   const postgres = (config) => use('postgres', { connection_url: db.url, ...config });
@@ -239,7 +275,10 @@ describeWithPostgres('partitions', () => {
       ],
       [backfill({ sink: file('all') }), {}, 'would replace each other'],
       [
-        { ...backfill({ sink: file('${partition.start_date}') }), partition: hours },
+        {
+          ...backfill({ query: 'select ${partition.start} as at', sink: file('${partition.start_date}') }),
+          partition: hours,
+        },
         shard(0, 24),
         'would replace each other',
       ],

@@ -14,6 +14,7 @@ import { childOf, type Node, stringOf } from './document/nodes.ts';
 import type { FaultLog } from './faults.ts';
 import type { ResolvedRow } from './matrix/expand.ts';
 import { type Binder, tokenPathsIn } from './parent/fan-out.ts';
+import { edgeFault } from './partition-edges.ts';
 import { PARTITION_BLOCK } from './schema/row-blocks.ts';
 import { ANY_ROW, type TokenScope } from './tokens/substitution.ts';
 
@@ -35,6 +36,7 @@ export function checkPartitionedRows(rows: readonly ResolvedRow[], faults: Fault
     const add = (message: string, hint: string): void =>
       faults.add(block.at, { message: `row ${quoted(row.id)} ${message}`, hint });
     const turnOff = rows.length > 1 ? ' To leave a row whole, give it "partition: null".' : '';
+    const isInclusive = stringOf(childOf(block, 'bounds')) === 'inclusive';
     const dependent = rows.find(({ dependsOn }) => dependsOn.includes(row.id));
     if (row.parent !== undefined)
       add('has a parent, and so cannot be partitioned', 'It already runs once for each record.');
@@ -46,8 +48,10 @@ export function checkPartitionedRows(rows: readonly ResolvedRow[], faults: Fault
     else if (tokenPathsIn(row.source)?.length === 0)
       add(
         'has no ${partition.*} token in its source, so each partition would read every row',
-        `Bound the source with them, as in: where id >= \${partition.start} and id < \${partition.end}.${turnOff}`,
+        `Bound the source with them, as in: where id >= \${partition.start} and id ${isInclusive ? '<=' : '<'} \${partition.end}.${turnOff}`,
       );
+    const edges = edgeFault(block, row.source, row.sink);
+    if (edges !== undefined) add(edges.message, edges.hint);
   }
 }
 

@@ -11,7 +11,6 @@ import {
   stringOf,
 } from '../document/nodes.ts';
 import { parameterize } from '../parent/parameters.ts';
-import { respellTimes } from '../parent/partition-times.ts';
 import { checkPartitionedRows, partitionTokensOf } from '../partitioning.ts';
 import { PARTITION_BLOCK, ROW_BLOCKS, type RowBlock } from '../schema/row-blocks.ts';
 import { ANY_ROW } from '../tokens/substitution.ts';
@@ -89,9 +88,8 @@ export class MatrixExpansion {
         parent: row.parent,
         partition: partitionTokensOf(blocks.get(PARTITION_BLOCK)),
       });
-      if (stringOf(childOf(blocks.get(PARTITION_BLOCK), 'kind')) === 'timestamp')
-        respellTimes(resolved, kind, this.services);
-      parameterize(resolved, kind, this.services);
+      const hasTimes = stringOf(childOf(blocks.get(PARTITION_BLOCK), 'kind')) === 'timestamp';
+      parameterize(resolved, kind, hasTimes, this.services);
       const notes = await this.#notes(template, childOf(row.node, kind), scope);
       if (notes !== undefined && resolved.kind === 'map') setChild(resolved, 'dataset', notes);
       return [resolved, template];

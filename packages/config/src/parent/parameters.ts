@@ -14,6 +14,7 @@ import {
 import type { EndpointKind } from '../matrix/templates.ts';
 import { joined } from '../tokens/parts.ts';
 import type { Services } from '../validation/resolver.ts';
+import { respellTimes } from './partition-times.ts';
 
 const FREE = option.value().shape;
 
@@ -30,14 +31,12 @@ function textsAround(parts: readonly Part[]): string[] {
  * Moves the parent tokens in a component's query to its parameters, so that no record's value is ever in the
  * query. A partition's values are faucet's own numbers and times, which may stand anywhere in it.
  */
-export function parameterize(
-  wrapper: Node,
-  kind: EndpointKind,
-  { catalog, faults, secrecy }: Services,
-): void {
+export function parameterize(wrapper: Node, kind: EndpointKind, hasTimes: boolean, services: Services): void {
+  const { catalog, faults, secrecy } = services;
   const query = findDefinition(catalog, kind, stringOf(childOf(wrapper, 'type')))?.query;
   const config = childOf(wrapper, 'config');
   if (query === undefined || config?.kind !== 'map') return;
+  if (hasTimes) respellTimes(config, query, services);
   const code = childOf(config, query.textKey);
   const written = childOf(config, query.valuesKey);
   if (code?.kind !== 'scalar' || !code.parts?.some((part) => part.parent) || written?.kind === 'broken')

@@ -1,20 +1,13 @@
-import { findDefinition } from '../catalog.ts';
-import { childOf, type Node, PARTITION_ID, type Part, setChild, stringOf } from '../document/nodes.ts';
-import type { EndpointKind } from '../matrix/templates.ts';
+import type { QueryOption } from '@faucet/core';
+import { childOf, type MapNode, type Node, PARTITION_ID, type Part, setChild } from '../document/nodes.ts';
 import type { Services } from '../validation/resolver.ts';
 
 const isTime = ({ parent }: Part): boolean =>
   parent?.rowId === PARTITION_ID && (parent.path === 'start' || parent.path === 'end');
 
 /** Has a timestamp partition's start and end spelled, in a query and its parameters, as that database reads them. */
-export function respellTimes(
-  wrapper: Node,
-  kind: EndpointKind,
-  { catalog, faults, secrecy }: Services,
-): void {
-  const query = findDefinition(catalog, kind, stringOf(childOf(wrapper, 'type')))?.query;
-  const config = childOf(wrapper, 'config');
-  if (query?.times === undefined || config?.kind !== 'map') return;
+export function respellTimes(config: MapNode, query: QueryOption, { faults, secrecy }: Services): void {
+  if (query.times === undefined) return;
   const { spell, faultIn } = query.times;
   let hasTime = false;
 
