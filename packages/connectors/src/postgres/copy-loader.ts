@@ -2,6 +2,7 @@ import type { FaucetError, RowPlaces } from '@faucet/core';
 import { type CopyStreamQuery, from as copyFrom } from 'pg-copy-streams';
 import { serverErrorOf } from './errors.ts';
 import { type Loader, refusalOfRow } from './loader.ts';
+import { packPlaces } from './packed-places.ts';
 import { quoteName, type Session } from './session.ts';
 
 /** More than the sockets between us and the server hold, so a refused row is still remembered. */
@@ -12,7 +13,7 @@ const COPY_CONTEXT = /^COPY .*?, \S+ (\d+)(?:, \S+ (.*))?/m;
 interface SentBatch {
   readonly firstLine: number;
   readonly byteCount: number;
-  readonly places: RowPlaces;
+  readonly places: () => RowPlaces;
 }
 
 /** One COPY statement, kept open for as long as the columns stay the same. */
@@ -37,7 +38,7 @@ class OpenCopy {
   }
 
   async write(rows: Buffer, places: RowPlaces): Promise<void> {
-    this.#sent.push({ firstLine: this.#nextLine, byteCount: rows.length, places });
+    this.#sent.push({ firstLine: this.#nextLine, byteCount: rows.length, places: packPlaces(places) });
     this.#nextLine += places.numbers.length;
     this.#rememberedBytes += rows.length;
     while (this.#rememberedBytes - this.#sent[0]!.byteCount > REMEMBERED_BYTES)
@@ -69,7 +70,7 @@ class OpenCopy {
     const batch = this.#sent.findLast(({ firstLine }) => firstLine <= line);
     if (batch === undefined) return error;
     const column = server?.column ?? this.columns.find((name) => context?.[2]?.startsWith(`${name}:`));
-    return refusalOfRow(error, batch.places, line - batch.firstLine, column);
+    return refusalOfRow(error, batch.places(), line - batch.firstLine, column);
   }
 }
 
