@@ -77,11 +77,11 @@ describe.each(['source', 'sink'])('the %s explains', (end) => {
 });
 
 test('a key that may only read is told which permission it lacks', async () => {
-  const s3 = s3Folder();
+  const [s3, elsewhere] = [s3Folder(), s3Folder()];
   await s3.put({ a: ROW });
   vi.stubEnv('AWS_ACCESS_KEY_ID', S3_READER_KEY_ID);
   vi.stubEnv('AWS_SECRET_ACCESS_KEY', S3_READER_SECRET);
-  const { error } = await move(use('s3', s3.config()), use('s3', s3Folder().config()));
+  const { error } = await move(use('s3', s3.config()), use('s3', elsewhere.config()));
   expect(error).toMatchObject({
     code: 'PERMISSION_DENIED',
     hint: 'The credentials need s3:PutObject.',
