@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { pythonPackages } from './install.ts';
 import { type Peer, type PeerCommand, plainUrl } from './peer.ts';
 
-/** The last release whose wheel holds the program. Later ones download it when they first run. */
+/** This wheel holds the program. Those of 1.1 download it when they first run. */
 const VERSION = '0.15.9';
 
 export const ingestr: Peer = {
