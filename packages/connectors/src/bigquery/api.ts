@@ -1,8 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { Readable } from 'node:stream';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { abortable, FaucetError } from '@faucet/core';
+import { abortable, FaucetError, wait } from '@faucet/core';
 import { type SignedClient, signedClient } from './credentials.ts';
 import { connectionError, type Purpose, Refusal, tokenError, unlessStatus } from './errors.ts';
 import type { Connection, TableId } from './options.ts';
@@ -37,10 +36,6 @@ interface ErrorBody {
 
 export function tablePath({ datasetId, tableId }: TableId): string {
   return `datasets/${datasetId}/tables/${encodeURIComponent(tableId)}`;
-}
-
-export async function pause(ms: number, signal: AbortSignal): Promise<void> {
-  await sleep(ms, undefined, { signal }).catch(() => signal.throwIfAborted());
 }
 
 /**
@@ -91,7 +86,7 @@ export class Api {
     const { max_retries, retry_backoff } = this.connection;
     if (retries >= max_retries) throw error;
     const ms = Math.min(1000 * retry_backoff * 2 ** retries, LONGEST_BACKOFF_MS);
-    await pause(ms * (0.5 + Math.random() / 2), signal);
+    await wait(ms * (0.5 + Math.random() / 2), signal);
   }
 
   callOnce<Answer>(request: ApiRequest, signal: AbortSignal): Promise<Answer> {

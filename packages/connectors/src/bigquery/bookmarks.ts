@@ -1,4 +1,5 @@
-import { asFaucetError, type CommittedStates, FaucetError, quoted, type StateChange } from '@faucet/core';
+import { asFaucetError, type CommittedStates, type StateChange } from '@faucet/core';
+import { BOOKMARKS_TABLE, stateHasMoved, USING_BOOKMARKS } from '../shared/bookmarks-table.ts';
 import { Api, NEVER, tablePath } from './api.ts';
 import type { Destination, WriteSettings } from './destination.ts';
 import { type Purpose, unlessStatus } from './errors.ts';
@@ -9,7 +10,7 @@ import { quoteTable } from './sql-text.ts';
 import { awaitEarlierCommits, createTable } from './staging.ts';
 import { queryJob, selectTexts } from './statements.ts';
 
-const USING_BOOKMARKS: Purpose = { doing: "cannot use the sink's table of bookmarks", code: 'QUERY_FAILED' };
+const PURPOSE: Purpose = { doing: USING_BOOKMARKS, code: 'QUERY_FAILED' };
 const MOVED = 'the bookmark has moved';
 const FIELDS = [
   { name: 'state_key', type: 'STRING' },
@@ -73,7 +74,7 @@ export class Bookmarks {
       if (error.kind === 'commit_in_doubt') throw error;
       // A script can be stopped, or fail, after its COMMIT.
       if ((await this.read(key, NEVER).catch(() => undefined)) === json) return;
-      throw error.detail?.includes(MOVED) ? overtaken(key) : error;
+      throw error.detail?.includes(MOVED) ? stateHasMoved(key) : error;
     }
   }
 
@@ -99,23 +100,13 @@ where state_key = @key and (${this.#stateSql}) = @previous`;
 }
 
 function bookmarksBeside(table: TableId): TableId {
-  return { ...table, tableId: 'faucet_bookmarks' };
-}
-
-function overtaken(key: string): FaucetError {
-  return new FaucetError(
-    'STATE_LOCKED',
-    `another run has loaded rows for ${quoted(key)} since this one began`,
-    {
-      hint: 'Nothing was doubled. Give all runs of a pipeline the same state store.',
-    },
-  );
+  return { ...table, tableId: BOOKMARKS_TABLE };
 }
 
 export function committedStates(settings: WriteSettings): CommittedStates {
   /** Undefined while there is no table of bookmarks. */
   async function settledBookmarks(signal: AbortSignal): Promise<Bookmarks | undefined> {
-    const api = await Api.connect(settings, USING_BOOKMARKS, signal);
+    const api = await Api.connect(settings, PURPOSE, signal);
     const path = tablePath(bookmarksBeside(settings.table));
     const table = await api.call<Table>({ method: 'GET', path }, signal).catch(unlessStatus(404));
     if (table === undefined) return undefined;

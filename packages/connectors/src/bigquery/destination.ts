@@ -1,4 +1,5 @@
 import { FaucetError, type Logger } from '@faucet/core';
+import { checkMayCreate } from '../shared/table-errors.ts';
 import type { WriteOptions } from '../shared/write-options.ts';
 import { type Api, tablePath } from './api.ts';
 import { type TableColumn, tableColumn } from './columns.ts';
@@ -49,10 +50,7 @@ export async function findDestination(
     const message = `the dataset ${id.datasetId} is in ${location}, but location is ${settings.location}`;
     throw new FaucetError('CONFIG_INVALID', message, { hint: 'Leave location unset.' });
   }
-  if (table === undefined && (!settings.create_table || settings.write_mode === 'delete')) {
-    const hint = settings.create_table ? undefined : 'Create it, or leave create_table at true.';
-    throw new FaucetError('NOT_FOUND', `the table ${name} does not exist`, { hint });
-  }
+  if (table === undefined) checkMayCreate(name, settings);
   if (table?.type !== undefined && table.type !== 'TABLE')
     throw new FaucetError(
       'NOT_SUPPORTED',

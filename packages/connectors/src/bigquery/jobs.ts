@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { asFaucetError, FaucetError } from '@faucet/core';
-import { type Api, type ApiRequest, NEVER, pause } from './api.ts';
+import { asFaucetError, FaucetError, wait } from '@faucet/core';
+import { type Api, type ApiRequest, NEVER } from './api.ts';
 import { Refusal, unlessStatus } from './errors.ts';
 import type { Job, JobConfiguration } from './rest-types.ts';
 
@@ -49,7 +49,7 @@ export class SubmittedJob {
   async waitUntilDone(submitted: Job, signal: AbortSignal): Promise<Job> {
     let job = submitted;
     for (let ms = FIRST_POLL_MS; job.status?.state !== 'DONE'; ms = Math.min(2 * ms, LONGEST_POLL_MS)) {
-      await pause(ms, signal);
+      await wait(ms, signal);
       job = await this.api.retrying(signal, () => this.#fetch(signal));
     }
     return job;

@@ -1,4 +1,4 @@
-import { type OptionFault, type OptionType, option, type Secrets } from '@faucet/core';
+import { type OptionFault, type OptionValues, option, type Secrets } from '@faucet/core';
 import { keyProblem } from './service-account.ts';
 
 const A_DAY_IN_SECONDS = 86_400;
@@ -52,9 +52,7 @@ export const connectionOptions = {
     .default(1),
 };
 
-export type ConnectionSettings = { readonly project_id: string } & {
-  readonly [Key in keyof typeof connectionOptions]: OptionType<(typeof connectionOptions)[Key]>;
-};
+export type ConnectionSettings = { readonly project_id: string } & OptionValues<typeof connectionOptions>;
 
 /** What every request of a source or a sink starts from. */
 export interface Connection extends ConnectionSettings {

@@ -20,9 +20,9 @@ const GET_DATA = 'bigquery.tables.getData';
 
 export function probeTable(
   settings: WriteSettings,
-  fields: readonly Field[],
   signal: AbortSignal,
-  allowsDrift: boolean,
+  fields: readonly Field[],
+  allowsDrift = false,
 ): AsyncIterable<ProbeResult> {
   const id = settings.table;
   return withProbedCredentials(settings, writingTo(settings), signal, async function* (api) {

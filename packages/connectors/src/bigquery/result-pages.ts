@@ -1,5 +1,5 @@
-import { FaucetError } from '@faucet/core';
-import { type Api, pause } from './api.ts';
+import { FaucetError, wait } from '@faucet/core';
+import type { Api } from './api.ts';
 import { type JobRequest, SubmittedJob } from './jobs.ts';
 import type { ResultPage } from './rest-types.ts';
 
@@ -64,7 +64,7 @@ async function firstPage(
   for (let msLeft = deadline - performance.now(); msLeft > 0; msLeft = deadline - performance.now()) {
     const page = await fetchPage(undefined, Math.ceil(Math.min(1000 * statement_timeout, msLeft)));
     if (page.jobComplete) return page;
-    await pause(PAUSE_BETWEEN_POLLS_MS, signal);
+    await wait(PAUSE_BETWEEN_POLLS_MS, signal);
   }
   throw new FaucetError('QUERY_FAILED', `${api.purpose.doing}: the query still ran after ${poll_timeout} s`, {
     hint: 'Raise poll_timeout, or set it to 0 for no limit.',

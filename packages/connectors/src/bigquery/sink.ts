@@ -1,6 +1,6 @@
-import { defineSink, type Field, nameMask, option, type ProbeResult } from '@faucet/core';
-import { lazyStates } from '../shared/committed-states.ts';
+import { defineSink, nameMask, option } from '@faucet/core';
 import { rowsPerWriteOption } from '../shared/options.ts';
+import { createTableOption, TABLE_CAPABILITIES, tableSink } from '../shared/table-sink.ts';
 import { checkWriteOptions, writeOptions } from '../shared/write-options.ts';
 import { sinkDataset } from './dataset.ts';
 import { checkConnection, checkId, connectionOptions, projectOption, showTable } from './options.ts';
@@ -11,14 +11,14 @@ const GiB = 1024 ** 3;
 export const bigquerySink = defineSink({
   type: 'bigquery',
   summary: 'Loads a BigQuery table by load job, all rows at once, and creates it if it is missing.',
-  capabilities: { canRollBack: true, exactlyOnce: true, columns: 'evolvable' },
+  capabilities: TABLE_CAPABILITIES,
   options: option
     .object('', {
       project_id: projectOption,
       dataset_id: option.string('The dataset, which must exist.').example('warehouse'),
       table_id: option.string('The table.').example('orders'),
       ...connectionOptions,
-      create_table: option.boolean("Create a missing table from the records' fields.").default(true),
+      create_table: createTableOption,
       ...writeOptions,
       on_invalid_value: option
         .choice(
@@ -47,20 +47,12 @@ export const bigquerySink = defineSink({
     return {
       uri: `bigquery://${[project_id, dataset_id, table_id].map((id) => secrets.masked(id)).join('.')}`,
       dataset: sinkDataset(settings, nameMask(context)),
-      rowsPerWrite: given.batch_size,
-      writeMode: given.write_mode,
       commitsOnce: true,
-      destination: { id: `bigquery://${showTable(table)}`, replaces: given.write_mode === 'overwrite' },
-      states: lazyStates(async () => (await import('./bookmarks.ts')).committedStates(settings)),
-      open: async (signal, options) =>
-        (await import('./table-writer.ts')).TableWriter.open(settings, signal, options),
-      async *probe(
-        signal: AbortSignal,
-        fields: readonly Field[],
-        allowsDrift = false,
-      ): AsyncGenerator<ProbeResult> {
-        yield* (await import('./probe-table.ts')).probeTable(settings, fields, signal, allowsDrift);
-      },
+      ...tableSink(settings, `bigquery://${showTable(table)}`, {
+        writer: () => import('./table-writer.ts'),
+        prober: () => import('./probe-table.ts'),
+        bookmarks: () => import('./bookmarks.ts'),
+      }),
     };
   },
 });

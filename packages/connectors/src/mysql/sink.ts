@@ -1,12 +1,13 @@
 import { defineSink, option } from '@faucet/core';
 import { maxConnectionsOption } from '../shared/options.ts';
-import { checkSink, SINK_CAPABILITIES, sinkOptions, sqlSink } from '../sql/sink.ts';
+import { TABLE_CAPABILITIES } from '../shared/table-sink.ts';
+import { checkSink, sinkOptions, sqlSink } from '../sql/sink.ts';
 import { checkConnectionUrl, connectionUrlOption, mysqlDatabase } from './options.ts';
 
 export const mysqlSink = defineSink({
   type: 'mysql',
   summary: 'Loads a MySQL or MariaDB table in one transaction, and creates it if it is missing.',
-  capabilities: SINK_CAPABILITIES,
+  capabilities: TABLE_CAPABILITIES,
   options: option.object('', {
     connection_url: connectionUrlOption,
     ...sinkOptions,

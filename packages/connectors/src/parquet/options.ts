@@ -1,10 +1,8 @@
-import { type OptionFault, type OptionType, option } from '@faucet/core';
+import { type OptionFault, type OptionValues, option } from '@faucet/core';
 import { readLimitOptions, rowsPerWriteOption } from '../shared/options.ts';
 import { parseTypeName, TYPE_SPELLINGS } from './column-type.ts';
 
 const MiB = 1024 * 1024;
-
-type Settings<Options> = { readonly [Key in keyof Options]: OptionType<Options[Key]> };
 
 /** How Parquet is read, wherever it is kept. */
 export const readOptions = {
@@ -59,8 +57,8 @@ export const writeOptions = {
   batch_size: rowsPerWriteOption,
 };
 
-export type ReadSettings = Settings<typeof readOptions>;
-export type WriteSettings = Omit<Settings<typeof writeOptions>, 'batch_size'>;
+export type ReadSettings = OptionValues<typeof readOptions>;
+export type WriteSettings = Omit<OptionValues<typeof writeOptions>, 'batch_size'>;
 
 export function checkReadOptions({ columns = [] }: ReadSettings): OptionFault[] {
   return new Set(columns).size < columns.length

@@ -11,9 +11,9 @@ import { type WriteSettings, writingTo } from './write-settings.ts';
 
 export function probeTable(
   settings: WriteSettings,
-  fields: readonly Field[],
   signal: AbortSignal,
-  allowsDrift: boolean,
+  fields: readonly Field[],
+  allowsDrift = false,
 ): AsyncIterable<ProbeResult> {
   const name = showTable(settings.table);
   return withProbedSession(settings.connection_url, writingTo(settings), signal, async function* (session) {

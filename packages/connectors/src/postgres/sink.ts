@@ -1,7 +1,7 @@
-import { defineSink, type Field, nameMask, option, type ProbeResult } from '@faucet/core';
+import { defineSink, nameMask, option } from '@faucet/core';
 import { checkColumnMapping, columnMappingOption } from '../shared/column-mapping.ts';
-import { lazyStates } from '../shared/committed-states.ts';
 import { maxConnectionsOption, rowsPerWriteOption } from '../shared/options.ts';
+import { createTableOption, TABLE_CAPABILITIES, tableSink } from '../shared/table-sink.ts';
 import { checkWriteOptions, writeOptions } from '../shared/write-options.ts';
 import { sinkDataset } from './dataset.ts';
 import {
@@ -16,7 +16,7 @@ import {
 export const postgresSink = defineSink({
   type: 'postgres',
   summary: 'Loads a PostgreSQL table by COPY, in one transaction, and creates it if it is missing.',
-  capabilities: { canRollBack: true, exactlyOnce: true, columns: 'evolvable' },
+  capabilities: TABLE_CAPABILITIES,
   options: option.object('', {
     connection_url: connectionUrlOption,
     table_name: option
@@ -24,7 +24,7 @@ export const postgresSink = defineSink({
       .syntax('table')
       .example('orders_copy'),
     schema: schemaOption,
-    create_table: option.boolean("Create a missing table from the records' fields.").default(true),
+    create_table: createTableOption,
     column_mapping: columnMappingOption('jsonb'),
     ...writeOptions,
     write_method: option
@@ -53,22 +53,11 @@ export const postgresSink = defineSink({
     return {
       uri: tableUri(given.connection_url, given.schema, given.table_name, secrets),
       dataset: sinkDataset(given, nameMask(context)),
-      rowsPerWrite: given.batch_size,
-      writeMode: given.write_mode,
-      destination: {
-        id: tableId(given.connection_url, settings.table),
-        replaces: given.write_mode === 'overwrite',
-      },
-      states: lazyStates(async () => (await import('./committed-states.ts')).committedStates(settings)),
-      open: async (signal, options) =>
-        (await import('./table-writer.ts')).TableWriter.open(settings, signal, options),
-      async *probe(
-        signal: AbortSignal,
-        fields: readonly Field[],
-        allowsDrift = false,
-      ): AsyncGenerator<ProbeResult> {
-        yield* (await import('./probe-table.ts')).probeTable(settings, fields, signal, allowsDrift);
-      },
+      ...tableSink(settings, tableId(given.connection_url, settings.table), {
+        writer: () => import('./table-writer.ts'),
+        prober: () => import('./probe-table.ts'),
+        bookmarks: () => import('./bookmarks.ts'),
+      }),
     };
   },
 });

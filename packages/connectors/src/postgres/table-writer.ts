@@ -13,8 +13,8 @@ import {
 } from '@faucet/core';
 import { checkFieldsHaveColumns, jsonColumn, packedColumn } from '../shared/column-mapping.ts';
 import { checkKeysArePresent, columnsToStore, deletions } from '../shared/keyed-rows.ts';
+import { stageState } from './bookmarks.ts';
 import { commitForCertain } from './commit.ts';
-import { stageState } from './committed-states.ts';
 import { copyLoader } from './copy-loader.ts';
 import { insertLoader } from './insert-loader.ts';
 import type { Loader } from './loader.ts';

@@ -1,4 +1,4 @@
-import { isKeyed, type OptionFault, type OptionType, option } from '@faucet/core';
+import { isKeyed, type OptionFault, type OptionValues, option } from '@faucet/core';
 
 export const writeOptions = {
   write_mode: option
@@ -21,9 +21,7 @@ export const writeOptions = {
     .optional(),
 };
 
-export type WriteOptions = {
-  readonly [Key in keyof typeof writeOptions]: OptionType<(typeof writeOptions)[Key]>;
-};
+export type WriteOptions = OptionValues<typeof writeOptions>;
 
 export function checkWriteOptions(given: WriteOptions): OptionFault[] {
   const { write_mode, key, delete_marker } = given;

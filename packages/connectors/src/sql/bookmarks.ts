@@ -6,12 +6,10 @@ import {
   type StateChange,
   type Value,
 } from '@faucet/core';
-import { BOOKMARKS_TABLE, stateHasMoved } from '../shared/committed-states.ts';
+import { BOOKMARKS_TABLE, stateHasMoved, USING_BOOKMARKS } from '../shared/bookmarks-table.ts';
 import type { Access, Row, Session, Stored } from './engine.ts';
 import { during, quoteTable } from './sessions.ts';
 import type { WriteSettings } from './sink.ts';
-
-const USING_BOOKMARKS = "cannot use the sink's table of bookmarks";
 
 function bookmarksOf({ table }: WriteSettings): SqlName {
   return { schema: table.schema, name: BOOKMARKS_TABLE };

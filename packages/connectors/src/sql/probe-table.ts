@@ -9,9 +9,9 @@ import { checkName, checkTable } from './table-checks.ts';
 
 export function probeTable(
   settings: WriteSettings,
-  fields: readonly Field[],
   signal: AbortSignal,
-  allowsDrift: boolean,
+  fields: readonly Field[],
+  allowsDrift = false,
 ): AsyncIterable<ProbeResult> {
   const { table_name, write_mode } = settings;
   let table: Table | undefined;

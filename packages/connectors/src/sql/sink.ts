@@ -1,31 +1,22 @@
 import {
   type ComponentContext,
-  type Field,
   nameMask,
   type OptionFault,
-  type OptionType,
+  type OptionValues,
   option,
-  type ProbeResult,
   type Sink,
-  type SinkCapabilities,
   type SqlName,
 } from '@faucet/core';
 import { certainPlan, checkColumnMapping, columnMappingOption, storedIn } from '../shared/column-mapping.ts';
-import { lazyStates } from '../shared/committed-states.ts';
 import { rowsPerWriteOption } from '../shared/options.ts';
+import { createTableOption, tableSink } from '../shared/table-sink.ts';
 import { checkWriteOptions, writeOptions } from '../shared/write-options.ts';
 import { addressOf, type Database } from './database.ts';
 import { Spelling } from './spelling.ts';
 
-export const SINK_CAPABILITIES: SinkCapabilities = {
-  canRollBack: true,
-  exactlyOnce: true,
-  columns: 'evolvable',
-};
-
 export const sinkOptions = {
   table_name: option.string('The table.').syntax('table').example('orders_copy'),
-  create_table: option.boolean("Create a missing table from the records' fields.").default(true),
+  create_table: createTableOption,
   column_mapping: columnMappingOption('json'),
   ...writeOptions,
   on_invalid_value: option
@@ -37,9 +28,7 @@ export const sinkOptions = {
   batch_size: rowsPerWriteOption,
 };
 
-export type SinkOptions = {
-  readonly [Key in keyof typeof sinkOptions]: OptionType<(typeof sinkOptions)[Key]>;
-};
+export type SinkOptions = OptionValues<typeof sinkOptions>;
 
 export interface WriteSettings extends SinkOptions {
   readonly database: Database;
@@ -82,18 +71,10 @@ export function sqlSink(
         };
       },
     },
-    rowsPerWrite: given.batch_size,
-    writeMode: given.write_mode,
-    destination: { id: database.id(table), replaces: given.write_mode === 'overwrite' },
-    states: lazyStates(async () => (await import('./bookmarks.ts')).committedStates(settings)),
-    open: async (signal, options) =>
-      (await import('./table-writer.ts')).TableWriter.open(settings, signal, options),
-    async *probe(
-      signal: AbortSignal,
-      fields: readonly Field[],
-      allowsDrift = false,
-    ): AsyncGenerator<ProbeResult> {
-      yield* (await import('./probe-table.ts')).probeTable(settings, fields, signal, allowsDrift);
-    },
+    ...tableSink(settings, database.id(table), {
+      writer: () => import('./table-writer.ts'),
+      prober: () => import('./probe-table.ts'),
+      bookmarks: () => import('./bookmarks.ts'),
+    }),
   };
 }

@@ -4,7 +4,7 @@ import {
   epochSeconds,
   nameMask,
   type OptionFault,
-  type OptionType,
+  type OptionValues,
   option,
   type ProbeResult,
   parseMoment,
@@ -46,9 +46,7 @@ export const sourceOptions = {
   ...readLimitOptions,
 };
 
-export type SourceOptions = {
-  readonly [Key in keyof typeof sourceOptions]: OptionType<(typeof sourceOptions)[Key]>;
-};
+export type SourceOptions = OptionValues<typeof sourceOptions>;
 
 /** MariaDB drops an offset, and this is what SQLite's `datetime()` gives. */
 function inUtc(timestamp: string): string {

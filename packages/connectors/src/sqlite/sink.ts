@@ -1,12 +1,13 @@
 import { defineSink, option } from '@faucet/core';
 import { maxConnectionsOption } from '../shared/options.ts';
-import { checkSink, SINK_CAPABILITIES, sinkOptions, sqlSink } from '../sql/sink.ts';
+import { TABLE_CAPABILITIES } from '../shared/table-sink.ts';
+import { checkSink, sinkOptions, sqlSink } from '../sql/sink.ts';
 import { checkDatabaseUrl, databaseUrlOption, lockTimeoutOption, sqliteDatabase } from './options.ts';
 
 export const sqliteSink = defineSink({
   type: 'sqlite',
   summary: 'Loads a table of an SQLite file in one transaction, and creates either if it is missing.',
-  capabilities: SINK_CAPABILITIES,
+  capabilities: TABLE_CAPABILITIES,
   options: option.object('', {
     database_url: databaseUrlOption.example('copy.db'),
     ...sinkOptions,

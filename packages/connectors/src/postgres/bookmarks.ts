@@ -1,11 +1,9 @@
 import { type CommittedStates, FaucetError, probe, type StateChange } from '@faucet/core';
-import { BOOKMARKS_TABLE, stateHasMoved } from '../shared/committed-states.ts';
+import { BOOKMARKS_TABLE, stateHasMoved, USING_BOOKMARKS } from '../shared/bookmarks-table.ts';
 import { showTable, type TableName } from './options.ts';
 import { quoteTable, Session } from './session.ts';
 import { StateTable } from './state-table.ts';
 import type { WriteSettings } from './write-settings.ts';
-
-const USING_BOOKMARKS = "cannot use the sink's table of bookmarks";
 
 /** It is in the schema of the table that is loaded. */
 function bookmarksName({ table }: WriteSettings): TableName {
