@@ -1,4 +1,5 @@
 import { isList, isMap, Numeral, quoted, textOf, type Value } from '@faucet/core';
+import { isNonFinite } from '../shared/floats.ts';
 import { fitsDigits, fitsDouble, fitsInt64, fitsJson } from '../shared/number-fit.ts';
 import { base64In, booleanIn, jsonIn, numberIn } from '../shared/typed-text.ts';
 import { Unfit, wrongType } from '../shared/unfit.ts';
@@ -124,7 +125,7 @@ function fitBytes(text: string, column: TableColumn): string {
 
 function fitNumber(given: Value, column: TableColumn): Value {
   const { type, precision, scale = '0' } = column;
-  if (typeof given === 'string' && /^(NaN|-?Infinity)$/.test(given))
+  if (isNonFinite(given))
     return type === 'FLOAT64' ? given : unfit(`a ${type} column holds only finite numbers`);
   const number = given instanceof Numeral ? given : numberIn(textOf(given));
   const fits =

@@ -1,5 +1,5 @@
 import type { Value } from '@faucet/core';
-import { Unfit } from '../shared/unfit.ts';
+import { succeeds } from '../shared/unfit.ts';
 import type { TableColumn } from './columns.ts';
 import { fitValue } from './fit-value.ts';
 import type { Table } from './rest-types.ts';
@@ -18,20 +18,10 @@ export function widenedFor(value: Value, column: TableColumn, table: Table): Tab
   if (column.mode === 'REPEATED' || layoutColumns(table).includes(column.name)) return undefined;
   return WIDER_TYPES[column.type]
     ?.map((type) => ({ ...column, type, precision: undefined, scale: undefined, maxLength: undefined }))
-    .find((wider) => holds(wider, value));
+    .find((wider) => succeeds(() => fitValue(value, wider, { isUntyped: false, strips: false })));
 }
 
 function layoutColumns({ rangePartitioning, clustering, tableConstraints }: Table): (string | undefined)[] {
   const keys = tableConstraints?.primaryKey?.columns ?? [];
   return [rangePartitioning?.field, ...(clustering?.fields ?? []), ...keys];
-}
-
-function holds(column: TableColumn, value: Value): boolean {
-  try {
-    fitValue(value, column, { isUntyped: false, strips: false });
-    return true;
-  } catch (thrown) {
-    if (thrown instanceof Unfit) return false;
-    throw thrown;
-  }
 }

@@ -1,5 +1,6 @@
 import { type Field, isDated, Numeral, textOf } from '@faucet/core';
 import { unsuitedLookback } from '../shared/incremental-options.ts';
+import { isNumberKind } from '../shared/number-fit.ts';
 import type { BoundSql, CursorSql, Dialect, Lookback, Stored } from '../sql/engine.ts';
 import { quoteName } from '../sql/sessions.ts';
 import type { Flavour } from './column-types.ts';
@@ -66,7 +67,7 @@ export function cursorSql(
   lookback: Lookback | undefined,
 ): CursorSql {
   const column = quoteName(name);
-  const isNumber = kind === 'integer' || kind === 'decimal' || kind === 'float';
+  const isNumber = isNumberKind(kind);
   if (lookback !== undefined && !isDated(kind) && (!isNumber || lookback.hasUnit))
     throw unsuitedLookback(name);
   // Rows tie only if they are the same, whatever the collation takes for equal.

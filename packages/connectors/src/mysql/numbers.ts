@@ -1,24 +1,14 @@
 import type { Numeral } from '@faucet/core';
+import { isNonFinite, shortestFloat } from '../shared/floats.ts';
 import { fitsDigits, plainDigits, range } from '../shared/number-fit.ts';
 import { Unfit, wrongType } from '../shared/unfit.ts';
 import type { Present, Stored } from '../sql/engine.ts';
 import { numberOf, survivesDouble, wouldChange } from '../sql/stored-values.ts';
 
-const MOST_FLOAT_DIGITS = 9;
-
 export type Store = (value: Present) => Stored;
 
-/** The double with the fewest digits that is this 32-bit float. */
-export function shortestFloat(float: number): number {
-  for (let digits = 1; digits < MOST_FLOAT_DIGITS && float !== 0; digits++) {
-    const shorter = Number(float.toPrecision(digits));
-    if (Math.fround(shorter) === float) return shorter;
-  }
-  return float && Number(float.toPrecision(MOST_FLOAT_DIGITS));
-}
-
 function finite(value: Present): Numeral {
-  if (value !== 'NaN' && value !== 'Infinity' && value !== '-Infinity') return numberOf(value);
+  if (!isNonFinite(value)) return numberOf(value);
   throw new Unfit('MySQL holds only finite numbers', 'Set on_invalid_value to null to store NULL.');
 }
 

@@ -1,9 +1,9 @@
 import { Numeral, parseJson, parseMoment, sourceField, type TypeKind, type Value } from '@faucet/core';
 import mysql, { type FieldPacket } from 'mysql2';
+import { floatValue, shortestFloat } from '../shared/floats.ts';
 import { Unfit } from '../shared/unfit.ts';
 import type { ResultColumn } from '../sql/engine.ts';
 import { MYSQL } from './column-types.ts';
-import { shortestFloat } from './numbers.ts';
 
 const { Types } = mysql;
 const BINARY_CHARSET = 63;
@@ -21,9 +21,9 @@ const INTEGERS = new Map([
 
 type Reading = [kind: TypeKind, name: string, decode: ResultColumn['decode']];
 
-const number = (raw: number | string): Value => new Numeral(Object.is(raw, -0) ? '-0' : String(raw));
+const number = (raw: number | string): Value => new Numeral(String(raw));
 const base64 = (raw: Buffer): Value => raw.toString('base64');
-const withoutEndZeros = (text: string): string => (text.includes('.') ? text.replace(/\.?0*$/, '') : text);
+const trimmedTime = (text: string): string => (text.includes('.') ? text.replace(/\.?0*$/, '') : text);
 
 function dated(suffix: string): (raw: string) => Value {
   return (raw) => {
@@ -33,7 +33,7 @@ function dated(suffix: string): (raw: string) => Value {
         'it is a zero date, or one that is not on the calendar',
         'Set on_invalid_value to null on the source, or cast it to char in the query.',
       );
-    return withoutEndZeros(raw).replace(' ', 'T') + suffix;
+    return trimmedTime(raw).replace(' ', 'T') + suffix;
   };
 }
 
@@ -61,9 +61,9 @@ function readingOf(field: FieldPacket): Reading {
         (raw: Buffer) => new Numeral(String(BigInt(`0x0${raw.toString('hex')}`))),
       ];
     case Types.FLOAT:
-      return ['float', 'float', (raw: number) => number(shortestFloat(raw))];
+      return ['float', 'float', (raw: number) => floatValue(shortestFloat(raw))];
     case Types.DOUBLE:
-      return ['float', 'double', number];
+      return ['float', 'double', floatValue];
     case Types.DECIMAL:
     case Types.NEWDECIMAL: {
       const precision = Math.min(
@@ -85,7 +85,7 @@ function readingOf(field: FieldPacket): Reading {
     case Types.TIMESTAMP:
       return ['timestamptz', `timestamp${digits}`, dated('Z')];
     case Types.TIME:
-      return ['time', `time${digits}`, withoutEndZeros];
+      return ['time', `time${digits}`, trimmedTime];
     case Types.NULL:
       return ['any', 'null', () => null];
     default:

@@ -39,6 +39,10 @@ export type ColumnType =
   | { readonly kind: 'map'; readonly key: ColumnType; readonly value: ColumnType }
   | { readonly kind: 'struct'; readonly members: ReadonlyMap<string, ColumnType> };
 
+/** To DuckDB, these and their negatives are the infinite dates and timestamps. */
+export const END_OF_DAYS = 2 ** 31 - 1;
+export const END_OF_TICKS = 2n ** 63n - 1n;
+
 /** The most that Arrow reads. */
 export const MOST_DECIMAL_DIGITS = 76;
 

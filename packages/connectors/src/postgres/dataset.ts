@@ -2,9 +2,8 @@ import type { DatasetAddress, NameMask, SinkDataset, SourceDataset, SqlName } fr
 import { type ColumnMapping, certainPlan, storedIn } from '../shared/column-mapping.ts';
 import { decoded } from '../shared/server-url.ts';
 import type { WriteOptions } from '../shared/write-options.ts';
-import { type TableName, tableName } from './options.ts';
+import { LONGEST_NAME_BYTES, type TableName, tableName } from './options.ts';
 
-const LONGEST_NAME_BYTES = 63;
 /** Not `URL`, which refuses a masked port, and a user with no host. */
 const URL_PARTS = /^[^/]*\/\/(?:([^:/?]*)[^/?]*@)?(\[[^\]]*\]|[^:/?]*):?([^/?]*)\/?([^?]*)\??(.*)$/s;
 

@@ -1,6 +1,7 @@
-import { ANY } from '@faucet/core';
+import { ANY, isDated } from '@faucet/core';
 import pg from 'pg';
 import { type Incremental, parseLookback, unsuitedLookback } from '../shared/incremental-options.ts';
+import { isNumberKind } from '../shared/number-fit.ts';
 import type { PreparedQuery } from './prepare.ts';
 import { quoteName } from './session.ts';
 import { textForColumn } from './to-text.ts';
@@ -29,8 +30,7 @@ export function incrementOf(
 function lookbackOf({ lookback, cursor_field }: Incremental, { kind }: PostgresType): string {
   if (lookback === undefined) return '';
   const { amount, hasUnit } = parseLookback(lookback);
-  if (kind === 'date' || kind === 'timestamp' || kind === 'timestamptz')
-    return ` - interval '${amount} seconds'`;
-  if ((kind === 'integer' || kind === 'decimal' || kind === 'float') && !hasUnit) return ` - ${amount}`;
+  if (isDated(kind)) return ` - interval '${amount} seconds'`;
+  if (isNumberKind(kind) && !hasUnit) return ` - ${amount}`;
   throw unsuitedLookback(cursor_field);
 }

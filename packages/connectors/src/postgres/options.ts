@@ -1,6 +1,8 @@
 import { type OptionFault, option, type Secrets } from '@faucet/core';
 import { checkServerUrl } from '../shared/server-url.ts';
 
+export const LONGEST_NAME_BYTES = 63;
+
 export const connectionUrlOption = option
   .string(
     'postgres://user:password@host:port/database. What it leaves out comes from PGHOST, PGPASSWORD and the like.',

@@ -1,4 +1,4 @@
-import { Ascii, isDigit } from '@faucet/core';
+import { Ascii, isDated, isDigit } from '@faucet/core';
 import type { CopyCheck } from '../shared/column-writer.ts';
 import { MICROSECOND_DIGITS, scaleOf } from './to-text.ts';
 import type { PostgresType } from './types.ts';
@@ -82,7 +82,6 @@ function decimalCheck(scale: number): CopyCheck {
  * leave as they are, without making a string of them. Undefined for other types.
  */
 export function plainSpellingOf(type: PostgresType): CopyCheck | undefined {
-  if (type.kind === 'date' || type.kind === 'timestamp' || type.kind === 'timestamptz')
-    return dateAndTimeCheck(type);
+  if (isDated(type.kind)) return dateAndTimeCheck(type);
   return type.kind === 'decimal' && type.modifier >= 0 ? decimalCheck(scaleOf(type)) : undefined;
 }

@@ -11,15 +11,13 @@ import {
   quoted,
   type TypeKind,
 } from '@faucet/core';
+import { fitsInt64 } from '../shared/number-fit.ts';
+import { LONGEST_NAME_BYTES } from './options.ts';
 import { quoteName, quoteTable, type Session } from './session.ts';
 import { describeTable, type TableColumns } from './table.ts';
 import { POSTGRES } from './types.ts';
 import { widerType } from './widening.ts';
 import type { WriteSettings } from './write-settings.ts';
-
-const LONGEST_NAME_BYTES = 63;
-/** Every integer of this many digits fits a bigint. */
-const SAFE_BIGINT_DIGITS = 18;
 
 const TYPE_BY_KIND: Record<Exclude<TypeKind, 'any' | 'array'>, string> = {
   text: 'text',
@@ -178,16 +176,12 @@ function widenFor(type: ColumnType, cell: Cell): ColumnType {
     case 'boolean':
       return widen(type, 'boolean');
     case 'integer':
-      return widen(type, fitsBigint((cell as Numeral).text) ? 'bigint' : 'numeric');
+      return widen(type, fitsInt64(cell as Numeral) ? 'bigint' : 'numeric');
     case 'number':
       return widen(type, 'numeric');
     default:
       return 'jsonb';
   }
-}
-
-function fitsBigint(digits: string): boolean {
-  return digits.length <= SAFE_BIGINT_DIGITS || BigInt.asIntN(64, BigInt(digits)) === BigInt(digits);
 }
 
 function widen(a: ColumnType, b: ColumnType): ColumnType {

@@ -13,3 +13,14 @@ export class Unfit {
 export function wrongType(problem: string, hint?: string): never {
   throw new Unfit(problem, hint, 'type_mismatch');
 }
+
+/** Whether storing a value goes through, or throws Unfit. */
+export function succeeds(store: () => unknown): boolean {
+  try {
+    store();
+    return true;
+  } catch (thrown) {
+    if (thrown instanceof Unfit) return false;
+    throw thrown;
+  }
+}

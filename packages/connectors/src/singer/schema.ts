@@ -35,7 +35,6 @@ const KIND_BY_FORMAT = new Map<Cell, TypeKind>([
   ['date', 'date'],
   ['singer.decimal', 'decimal'],
 ]);
-const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/;
 
 function kindsOf(schema: Value): TypeKind[] {
   if (!isMap(schema)) return ['any'];
@@ -78,7 +77,7 @@ const CONFORMERS: Partial<Record<TypeKind, (value: Value) => Cell>> = {
   boolean: (value) => (typeof value === 'boolean' ? value : undefined),
   integer: (value) => (kindOf(value) === 'integer' ? value : undefined),
   decimal(value) {
-    if (typeof value === 'string' && JSON_NUMBER.test(value)) return new Numeral(value);
+    if (typeof value === 'string') return Numeral.parse(value);
     return value instanceof Numeral ? value : undefined;
   },
   timestamptz: (value) => (typeof value === 'string' ? inUtc(value) : undefined),

@@ -1,5 +1,5 @@
 import { type Batch, type Column, type FieldType, findColumn, type LoadOptions } from '@faucet/core';
-import { Unfit } from '../shared/unfit.ts';
+import { succeeds } from '../shared/unfit.ts';
 import type {
   Candidate,
   ColumnChange,
@@ -29,13 +29,7 @@ export interface TableShape {
 }
 
 export function holds(type: ColumnType, value: Present, from: FieldType): boolean {
-  try {
-    type.store(value, from);
-    return true;
-  } catch (thrown) {
-    if (thrown instanceof Unfit) return false;
-    throw thrown;
-  }
+  return succeeds(() => type.store(value, from));
 }
 
 /** The shape that can hold the batch too, as far as the rules allow, and the changes that lead to it. */

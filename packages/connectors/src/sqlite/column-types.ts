@@ -8,6 +8,7 @@ import {
   type TypeKind,
   textOf,
 } from '@faucet/core';
+import { isNonFinite } from '../shared/floats.ts';
 import { fitsInt64, plainDigits, SAFE_DIGITS } from '../shared/number-fit.ts';
 import { booleanIn, numberIn } from '../shared/typed-text.ts';
 import { Unfit } from '../shared/unfit.ts';
@@ -96,11 +97,7 @@ export function columnType(sql: string): ColumnType {
     integer: (value) => storeNumber(value, sql),
     float: (value) => storeNumber(value, sql),
     decimal: (value) =>
-      isText
-        ? /^(NaN|-?Infinity)$/.test(textOf(value))
-          ? textOf(value)
-          : numberIn(textOf(value)).text
-        : storeNumber(value, sql),
+      isText ? (isNonFinite(value) ? textOf(value) : numberIn(textOf(value)).text) : storeNumber(value, sql),
     bytes: bytesOf,
     json: (value, from) => storeText(stringifyJson(documentOf(value, from)), sql),
   };

@@ -1,5 +1,6 @@
 import { type Field, Numeral, textOf, type Value } from '@faucet/core';
 import { unsuitedLookback } from '../shared/incremental-options.ts';
+import { isNumberKind } from '../shared/number-fit.ts';
 import type { CursorSql, Dialect, Lookback, Stored } from '../sql/engine.ts';
 import { unfitCursor } from '../sql/read.ts';
 import { quoteName } from '../sql/sessions.ts';
@@ -34,7 +35,7 @@ export function parameterOf(value: Value): Stored {
 export function cursorSql(field: Field, lookback: Lookback | undefined): CursorSql {
   const { kind, native } = field.type;
   if (kind === 'decimal' && affinityOf(native!.name) === 'text') throw unfitCursor(field);
-  const isNumber = kind === 'integer' || kind === 'decimal' || kind === 'float';
+  const isNumber = isNumberKind(kind);
   if (isNumber && lookback?.hasUnit) throw unsuitedLookback(field.name);
   const column = quoteName(field.name);
   const exact = `${column} collate binary`;

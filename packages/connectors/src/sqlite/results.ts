@@ -7,6 +7,7 @@ import {
   type TypeKind,
   type Value,
 } from '@faucet/core';
+import { floatValue } from '../shared/floats.ts';
 import { Unfit } from '../shared/unfit.ts';
 import type { Present, ResultColumn } from '../sql/engine.ts';
 import { affinityOf, kindOfDeclared, SQLITE } from './column-types.ts';
@@ -78,8 +79,7 @@ export function resultColumn(name: string, declared: string, encoding: string): 
     if (kind === 'bytes')
       return Buffer.from(typeof raw === 'object' ? raw : Buffer.from(String(raw))).toString('base64');
     if (typeof raw === 'bigint') return new Numeral(String(raw));
-    if (typeof raw === 'number')
-      return Number.isFinite(raw) ? new Numeral(Object.is(raw, -0) ? '-0' : String(raw)) : String(raw);
+    if (typeof raw === 'number') return floatValue(raw);
     const text = typeof raw === 'string' ? raw : textIn(raw);
     return kind === 'json' ? documentIn(text) : (holdsDigits && Numeral.parse(text)) || text;
   }

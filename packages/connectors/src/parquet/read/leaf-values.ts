@@ -2,8 +2,9 @@ import { isUtf8 } from 'node:buffer';
 import { JsonReader, JsonSyntaxError, Numeral, type Value } from '@faucet/core';
 import type { SchemaElement, TimeUnit } from 'hyparquet';
 import { parseFloat16 } from 'hyparquet/src/convert.js';
+import { floatValue, shortestFloat } from '../../shared/floats.ts';
 import type { LeafType, TimeDigits, TimeType } from '../column-type.ts';
-import { shortestFloat } from './floats.ts';
+import { END_OF_DAYS, END_OF_TICKS } from '../column-type.ts';
 import { dateText, decimalText, intervalText, timestampSpeller, timeText } from './spelling.ts';
 
 /** What a file's readers share. */
@@ -23,9 +24,6 @@ export interface LeafValues {
 const DIGITS: Record<TimeUnit, TimeDigits> = { MILLIS: 3, MICROS: 6, NANOS: 9 };
 const JULIAN_DAY_OF_1970 = 2_440_588n;
 const NANOS_IN_DAY = 86_400_000_000_000n;
-/** DuckDB writes its infinite dates and timestamps as the largest number and its negative. */
-const END_OF_DAYS = 2 ** 31 - 1;
-const END_OF_TICKS = 2n ** 63n - 1n;
 
 /** The annotation of an old file is only its converted type, such as `TIMESTAMP_MILLIS`. */
 export function leafValues(element: SchemaElement, reading: Reading): LeafValues {
@@ -125,11 +123,6 @@ function jsonIn(bytes: Buffer, reading: Reading): Value {
 
 function uuidIn(bytes: Buffer, start: number, end: number): string {
   return bytes.toString('hex', start, end).replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
-}
-
-function floatValue(number: number): Value {
-  if (!Number.isFinite(number)) return String(number);
-  return new Numeral(Object.is(number, -0) ? '-0' : String(number));
 }
 
 function integers(bits: number, isSigned: boolean): LeafValues {

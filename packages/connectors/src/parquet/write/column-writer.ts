@@ -4,13 +4,12 @@ import {
   BY_VALUE,
   type CellCopier,
   type Column,
-  isList,
-  isMap,
   RawCells,
   rowError,
   textOf,
   type Value,
 } from '@faucet/core';
+import { withoutCharacters } from '../../shared/characters.ts';
 import { Unfit } from '../../shared/unfit.ts';
 import { type ColumnType, typeName } from '../column-type.ts';
 import type { WriteSettings } from '../options.ts';
@@ -114,8 +113,4 @@ export class ColumnWriter {
   }
 }
 
-function stripped(value: Value): Value {
-  if (typeof value === 'string') return value.replace(/\p{Surrogate}/gu, '');
-  if (isList(value)) return value.map(stripped);
-  return isMap(value) ? new Map(Array.from(value, ([key, item]) => [key, stripped(item)])) : value;
-}
+const stripped = (value: Value): Value => withoutCharacters(value, /\p{Surrogate}/gu);

@@ -1,7 +1,7 @@
 import { type FieldType, isList, isMap, Numeral, type Value } from '@faucet/core';
 import { fitsInt64 } from '../../shared/number-fit.ts';
 import { type ColumnType, type LeafType, MOST_DECIMAL_DIGITS, nativeColumnOf } from '../column-type.ts';
-import { survivesDouble } from './numbers.ts';
+import { isShortestDouble } from './numbers.ts';
 
 /** The most that Spark, DuckDB and the warehouses read as a decimal. */
 const USUAL_DECIMAL_DIGITS = 38;
@@ -105,7 +105,7 @@ export function widened(draft: Draft, value: Value, depth = 0): Draft {
     return {
       is: 'number',
       allInt64,
-      allDouble: known.allDouble && survivesDouble(value),
+      allDouble: known.allDouble && isShortestDouble(value),
       ...withDigits(known, value),
     };
   }

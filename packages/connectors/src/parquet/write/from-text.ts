@@ -1,7 +1,7 @@
 import type { Value } from '@faucet/core';
+import { isNonFinite } from '../../shared/floats.ts';
 import { booleanIn, jsonIn, numberIn } from '../../shared/typed-text.ts';
 import type { ColumnType } from '../column-type.ts';
-import { isNonFinite } from './numbers.ts';
 
 /** What a text means in a column of this type. Throws Unfit. */
 export function fromText(text: string, { kind }: ColumnType): Value {

@@ -2,7 +2,7 @@ import { type ByteWriter, stringifyJson, type Value } from '@faucet/core';
 import { base64In } from '../../shared/typed-text.ts';
 import type { IntegerType, LeafType } from '../column-type.ts';
 import type { Layout } from './elements.ts';
-import { doubleOf, floatOf, survivesDouble, tooLarge, unscaled } from './numbers.ts';
+import { doubleOf, floatOf, isShortestDouble, tooLarge, unscaled } from './numbers.ts';
 import { mismatch, unfit } from './refusals.ts';
 import { daysOf, ticksOf } from './times.ts';
 
@@ -32,7 +32,7 @@ export function leafEncoder(type: LeafType, layout: Layout): LeafEncoder {
     case 'double':
       return (value, out) => {
         const at = claim(out, 8);
-        out.words.setFloat64(at, doubleOf(value, type.isInferred ? survivesDouble : undefined), true);
+        out.words.setFloat64(at, doubleOf(value, type.isInferred ? isShortestDouble : undefined), true);
       };
     case 'date':
       return (value, out) => putInt32(daysOf(value), out);

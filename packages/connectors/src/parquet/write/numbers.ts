@@ -1,13 +1,10 @@
 import { Numeral, type Value } from '@faucet/core';
+import { isNonFinite } from '../../shared/floats.ts';
 import { fitsDouble } from '../../shared/number-fit.ts';
 import { mismatch, unfit } from './refusals.ts';
 
 const MAY_BE_TEXT =
   'Set its type in column_types, where string keeps any number, or set on_invalid_value to null.';
-
-export function isNonFinite(value: Value): boolean {
-  return value === 'NaN' || value === 'Infinity' || value === '-Infinity';
-}
 
 function numeralOf(value: Value): Numeral {
   if (value instanceof Numeral) return value;
@@ -36,7 +33,7 @@ export function tooLarge(): never {
 }
 
 /** Whether the shortest spelling of the nearest double is this number. */
-export function survivesDouble(number: Numeral): boolean {
+export function isShortestDouble(number: Numeral): boolean {
   const shortest = String(Number(number.text));
   return shortest === number.text || Numeral.parse(shortest)?.compare(number) === 0;
 }

@@ -1,12 +1,10 @@
 import { epochSeconds, isEndOfTime, type Moment, parseMoment, type Value } from '@faucet/core';
 import type { TimeType } from '../column-type.ts';
+import { END_OF_DAYS, END_OF_TICKS } from '../column-type.ts';
 import { mismatch, unfit } from './refusals.ts';
 
 const SECONDS_IN_DAY = 86_400;
 const TICKS_IN_SECOND = { 3: 1000n, 6: 1_000_000n, 9: 1_000_000_000n } as const;
-/** DuckDB takes this and its negative for the infinities. */
-const END_OF_TICKS = 2n ** 63n - 1n;
-const END_OF_DAYS = 2 ** 31 - 1;
 
 function momentOf(value: Value, prefix = ''): Moment {
   if (typeof value !== 'string') return mismatch(value);

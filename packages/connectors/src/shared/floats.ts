@@ -1,3 +1,5 @@
+import { Numeral, type Value } from '@faucet/core';
+
 const MOST_FLOAT_DIGITS = 9;
 
 /** The double with the fewest digits that a 32-bit float reads as this one. */
@@ -10,4 +12,14 @@ export function shortestFloat(float: number): number {
     if (Math.fround(near) === float) return near;
   }
   return Number(float.toPrecision(MOST_FLOAT_DIGITS));
+}
+
+/** A double as a value, in its fewest digits. NaN and the infinities are strings. */
+export function floatValue(number: number): Value {
+  if (!Number.isFinite(number)) return String(number);
+  return new Numeral(Object.is(number, -0) ? '-0' : String(number));
+}
+
+export function isNonFinite(value: Value): boolean {
+  return value === 'NaN' || value === 'Infinity' || value === '-Infinity';
 }
