@@ -1,4 +1,5 @@
 import type { FieldType, TypeKind } from '@faucet/core';
+import { type Field, sourceField } from '@faucet/core';
 import type { ApiColumn } from './rest-types.ts';
 
 const BIGQUERY = 'bigquery';
@@ -57,7 +58,7 @@ export function typeName(column: TableColumn): string {
   return parameters.length === 0 ? type : `${type}(${parameters.join(', ')})`;
 }
 
-export function fieldTypeOf(column: TableColumn): FieldType {
+function fieldTypeOf(column: TableColumn): FieldType {
   const native = { system: BIGQUERY, name: typeName(column), column };
   if (column.mode === 'REPEATED') return { kind: 'array', element: fieldTypeOf(itemOf(column)), native };
   return { kind: KINDS[column.type] ?? 'text', native };
@@ -66,4 +67,8 @@ export function fieldTypeOf(column: TableColumn): FieldType {
 /** The BigQuery column that a field was read from, while its values are still that column's. */
 export function nativeColumnOf({ native }: FieldType): TableColumn | undefined {
   return native?.system === BIGQUERY ? (native as { column?: TableColumn }).column : undefined;
+}
+
+export function fieldOf(column: TableColumn): Field {
+  return sourceField(column.name, fieldTypeOf(column));
 }

@@ -1,7 +1,12 @@
-import { FaucetError, Numeral, quoted, type Value } from '@faucet/core';
-import { type Incremental, parseLookback, unsuitedLookback } from '../shared/incremental-options.ts';
+import { Numeral, type Value } from '@faucet/core';
+import {
+  type Incremental,
+  parseLookback,
+  unfitCursor,
+  unsuitedLookback,
+} from '../shared/incremental-options.ts';
 import { asSubquery } from '../shared/positional-slots.ts';
-import { type TableColumn, typeName } from './columns.ts';
+import { fieldOf, type TableColumn } from './columns.ts';
 import { NUMBER_TYPES, PARAMETER_TYPES } from './parameters.ts';
 import { GOOGLE_SQL, quoteName } from './sql-text.ts';
 
@@ -19,7 +24,8 @@ export function incrementOf(
   { lookback, on_null }: Incremental,
   start: string | undefined,
 ): BoundSql {
-  checkIsOrdered(column);
+  if (column.mode === 'REPEATED' || !PARAMETER_TYPES.includes(column.type))
+    throw unfitCursor(fieldOf(column));
   const cursor = `faucet_source.${quoteName(column.name)}`;
   const least = lookback === undefined ? { sql: '?', params: [] } : behind(lookback, column);
   const filters = [start === undefined ? `${cursor} is not null` : `${cursor} >= ${least.sql}`];
@@ -35,12 +41,6 @@ export function incrementOf(
     sql: `select * from ${asSubquery(sql, GOOGLE_SQL)} as faucet_source where ${[...filters, ...strays].join(' or ')} order by ${order}`,
     params: start === undefined ? params : [...params, bookmark, ...least.params],
   };
-}
-
-function checkIsOrdered(column: TableColumn): void {
-  if (column.mode !== 'REPEATED' && PARAMETER_TYPES.includes(column.type)) return;
-  const message = `${quoted(column.name)} is of type ${typeName(column)}, which cannot be a cursor`;
-  throw new FaucetError('CONFIG_INVALID', message, { hint: 'Use a number, a date, a time or a string.' });
 }
 
 /** The bookmark, as the first `?`, less the lookback. */

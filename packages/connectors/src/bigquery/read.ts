@@ -5,19 +5,17 @@ import {
   DecodedCells,
   emptyBatch,
   FaucetError,
-  type Field,
   grouped,
   type Logger,
   type ProbeResult,
   probe,
-  quoted,
   sourceBatch,
-  sourceField,
 } from '@faucet/core';
 import { startOf, withBookmarks } from '../shared/cursor.ts';
 import type { Incremental } from '../shared/incremental-options.ts';
+import { checkDistinctColumns } from '../shared/result-columns.ts';
 import { Api } from './api.ts';
-import { fieldTypeOf, type TableColumn, tableColumn } from './columns.ts';
+import { fieldOf, type TableColumn, tableColumn } from './columns.ts';
 import { dryRun } from './dry-run.ts';
 import type { Purpose } from './errors.ts';
 import { type BoundSql, incrementOf } from './increment.ts';
@@ -116,17 +114,9 @@ async function checkQuery(api: Api, settings: ReadSettings, signal: AbortSignal)
     });
   }
   const columns = schema?.fields?.map(tableColumn) ?? [];
-  const repeated = columns.find(({ name }, index) => columns.findIndex((each) => each.name === name) < index);
-  if (repeated !== undefined) {
-    const message = `${READING.doing}: the query has two columns named ${quoted(repeated.name)}`;
-    throw new FaucetError('QUERY_FAILED', message, { hint: 'Give one another name with AS.' });
-  }
+  checkDistinctColumns(columns);
   const location = settings.location ?? jobReference?.location;
   return { configuration: { query }, location, columns, bytesToScan: Number(totalBytesProcessed) };
-}
-
-function fieldOf(column: TableColumn): Field {
-  return sourceField(column.name, fieldTypeOf(column));
 }
 
 function batchOf(rows: readonly ResultRow[], columns: readonly TableColumn[], rowsBefore: number): Batch {

@@ -1,7 +1,7 @@
 import { type Field, isDated, Numeral, textOf } from '@faucet/core';
-import { unsuitedLookback } from '../shared/incremental-options.ts';
+import { type Lookback, unsuitedLookback } from '../shared/incremental-options.ts';
 import { isNumberKind } from '../shared/number-fit.ts';
-import type { BoundSql, CursorSql, Dialect, Lookback, Stored } from '../sql/engine.ts';
+import type { BoundSql, CursorSql, Dialect, Stored } from '../sql/engine.ts';
 import { quoteName } from '../sql/sessions.ts';
 import type { Flavour } from './column-types.ts';
 import { candidatesFor, EXACT_COLLATION, widerThan } from './new-types.ts';

@@ -1,5 +1,6 @@
-import { FaucetError, type Field, isList, quoted, sourceField, textOf, type Value } from '@faucet/core';
+import { FaucetError, type Field, isList, sourceField, textOf, type Value } from '@faucet/core';
 import pg from 'pg';
+import { checkDistinctColumns } from '../shared/result-columns.ts';
 import type { Session } from './session.ts';
 import { splitAtParameters } from './sql-text.ts';
 import { arrayLiteral } from './to-text.ts';
@@ -27,7 +28,9 @@ export async function prepareQuery(
   params: readonly Value[],
 ): Promise<PreparedQuery> {
   const { parameters, columns } = await session.guard(describe(session.client, query));
-  checkColumns(columns.map(({ name }) => name));
+  if (columns.length === 0)
+    throw new FaucetError('QUERY_FAILED', 'the query gives no columns', { hint: 'A source takes a SELECT.' });
+  checkDistinctColumns(columns);
   const resolved = await resolveTypes(session, [...columns, ...parameters]);
   const types = resolved.slice(0, columns.length);
   const literals = params.map((value, index) => literal(value, resolved[columns.length + index]!));
@@ -46,18 +49,6 @@ function literal(value: Value, type: PostgresType): string {
   const text =
     type.element !== undefined && isList(value) ? arrayLiteral(value, type.element, textOf) : textOf(value);
   return `(${value === null ? 'null' : pg.escapeLiteral(text)}::${type.native?.name ?? 'text'})`;
-}
-
-function checkColumns(names: readonly string[]): void {
-  if (names.length === 0) {
-    throw new FaucetError('QUERY_FAILED', 'the query gives no columns', { hint: 'A source takes a SELECT.' });
-  }
-  const repeated = names.find((name, index) => names.indexOf(name) !== index);
-  if (repeated !== undefined) {
-    throw new FaucetError('QUERY_FAILED', `the query has two columns named ${quoted(repeated)}`, {
-      hint: 'Give each its own name with AS.',
-    });
-  }
 }
 
 /** Parses a statement without running it, for which the driver has no call of its own. */

@@ -1,4 +1,3 @@
-import { hash } from 'node:crypto';
 import {
   type Batch,
   type Cell,
@@ -11,13 +10,12 @@ import {
   takeRows,
   valueKey,
 } from '@faucet/core';
+import { countOff, tieDigest } from '../shared/ties.ts';
 import type { Mark } from './bookmark.ts';
 import type { RestOptions } from './options.ts';
 import type { Page } from './page.ts';
 import { scalarAt } from './paging.ts';
 import { compareRanks, isUnorderedDate, type Rank, rankOf } from './rank.ts';
-
-const DIGEST_CHARACTERS = 16;
 
 /** The largest key so far, and the records that have it: digests of the fields `key`, or of all if it is empty. */
 interface Peak {
@@ -29,9 +27,9 @@ interface Peak {
 /** One partition's way past its bookmark. Unlike a query's rows, its records come in any order. */
 export class Increment {
   readonly #field: string;
-  /** Records below it are old. So are those at it, if they are in `#timesGiven` or there is no such list. */
+  /** Records below it are old. So are those at it, if `#isSavedTie` says so or no ties were saved. */
   readonly #floor: Rank | undefined;
-  readonly #timesGiven: Map<string, number> | undefined;
+  readonly #isSavedTie: ((digest: string) => boolean) | undefined;
   #peak: Peak | undefined;
   #advancedTo: Cell;
   #keyed = 0;
@@ -50,8 +48,7 @@ export class Increment {
     this.#floor = rankOf(saved?.largest ?? start);
     if (saved?.largest === undefined) return;
     this.#peak = { rank: this.#floor!, key: saved.key, ties: [...saved.ties] };
-    this.#timesGiven = new Map();
-    for (const digest of saved.ties) this.#timesGiven.set(digest, (this.#timesGiven.get(digest) ?? 0) + 1);
+    this.#isSavedTie = countOff(saved.ties);
   }
 
   /** What to tell the server. */
@@ -127,11 +124,7 @@ export class Increment {
 
   /** Says yes once for each time that the record was given. */
   #wasGiven(batch: Batch, row: number): boolean {
-    if (this.#timesGiven === undefined) return true;
-    const digest = digestOf(batch, row, this.saved!.key);
-    const left = this.#timesGiven.get(digest) ?? 0;
-    if (left > 0) this.#timesGiven.set(digest, left - 1);
-    return left > 0;
+    return this.#isSavedTie?.(digestOf(batch, row, this.saved!.key)) ?? true;
   }
 }
 
@@ -150,5 +143,5 @@ function unorderedDate(field: string, { value }: Rank): FaucetError {
 function digestOf(batch: Batch, row: number, key: readonly string[]): string {
   const values = key.map((name) => findColumn(batch, name)?.cells.at(row) ?? null);
   const identity = values.length === 0 || values.includes(null) ? recordAt(batch, row) : values;
-  return hash('sha256', valueKey(identity), 'base64url').slice(0, DIGEST_CHARACTERS);
+  return tieDigest(valueKey(identity));
 }

@@ -1,4 +1,3 @@
-import { hash } from 'node:crypto';
 import {
   type Batch,
   type Bookmark,
@@ -18,8 +17,7 @@ import {
   textOf,
 } from '@faucet/core';
 import type { Incremental } from './incremental-options.ts';
-
-const DIGEST_CHARACTERS = 16;
+import { countOff, tieDigest } from './ties.ts';
 
 /** Rows that share a cursor and have been given already, as digests of these columns. A repeat counts twice. */
 type Given = { readonly columns: readonly string[]; readonly digests: string[] };
@@ -194,19 +192,13 @@ function skipper(given: Given | undefined, declared: Batch, log: Logger): Skippe
     log.warn(
       `the source has lost ${quoted(gone)}, so rows that tie with the bookmark are read again; incremental.key prevents that`,
     );
-  const timesLeft = new Map<string, number>();
-  for (const each of given.digests) timesLeft.set(each, (timesLeft.get(each) ?? 0) + 1);
-  return (batch, row) => {
-    const rowDigest = digest(batch, row, given.columns);
-    const left = timesLeft.get(rowDigest) ?? 0;
-    if (left > 0) timesLeft.set(rowDigest, left - 1);
-    return left > 0;
-  };
+  const wasGiven = countOff(given.digests);
+  return (batch, row) => wasGiven(digest(batch, row, given.columns));
 }
 
 function digest(batch: Batch, row: number, columns: readonly string[]): string {
   const values = columns.map((name) => findColumn(batch, name)?.cells.at(row) ?? null);
-  return hash('sha256', stringifyJson(values), 'base64url').slice(0, DIGEST_CHARACTERS);
+  return tieDigest(stringifyJson(values));
 }
 
 function isSame(cell: Cell, cursor: string | undefined): boolean {

@@ -1,5 +1,6 @@
 import {
   FaucetError,
+  type Field,
   type Increments,
   type OptionFault,
   type OptionType,
@@ -60,8 +61,13 @@ export function checkIncremental(incremental: Incremental | undefined): OptionFa
   ];
 }
 
-/** `amount` is digits alone: seconds if there was a unit, else whatever the cursor counts (seconds, for a time). */
-export function parseLookback(lookback: string): { amount: string; hasUnit: boolean } {
+export interface Lookback {
+  /** Digits alone: seconds if there was a unit, else whatever the cursor counts (seconds, for a time). */
+  readonly amount: string;
+  readonly hasUnit: boolean;
+}
+
+export function parseLookback(lookback: string): Lookback {
   const [, digits, unit] = LOOKBACK.exec(lookback)!;
   return {
     amount: unit === undefined ? digits! : (Number(digits) * SECONDS_BY_UNIT[unit]!).toFixed(3),
@@ -73,4 +79,14 @@ export function unsuitedLookback(cursor: string): FaucetError {
   return new FaucetError('CONFIG_INVALID', `lookback does not suit the type of ${quoted(cursor)}`, {
     hint: 'A date or timestamp takes a time such as 5m, and a number takes a plain number.',
   });
+}
+
+export function unfitCursor({ name, type }: Field): FaucetError {
+  return new FaucetError(
+    'CONFIG_INVALID',
+    `${quoted(name)} is of type ${type.native?.name}, which cannot be a cursor`,
+    {
+      hint: 'Use a number, a date, a time or a string. A cast in the query can make one.',
+    },
+  );
 }

@@ -1,4 +1,5 @@
 import type { CatalogRelation, Field, FieldType, SqlName, TypeKind, Value } from '@faucet/core';
+import type { Lookback } from '../shared/incremental-options.ts';
 
 /** A value in the form that the engine stores. A `number` is a double, and `digits` are an exact number. */
 export type Stored = null | string | Buffer | bigint | number | { readonly digits: string };
@@ -127,11 +128,6 @@ export interface Session {
   commit(): Promise<void>;
   /** Takes back all that is not committed. Never throws. */
   close(): Promise<void>;
-}
-
-export interface Lookback {
-  readonly amount: string;
-  readonly hasUnit: boolean;
 }
 
 /** `inspect` is for a sink's destination, which may not exist yet, and changes nothing. */

@@ -7,13 +7,13 @@ import {
   type Field,
   type Logger,
   type ProbeResult,
-  quoted,
   type ReadOptions,
   type SqlName,
 } from '@faucet/core';
 import { startOf, withBookmarks } from '../shared/cursor.ts';
-import { parseLookback } from '../shared/incremental-options.ts';
+import { parseLookback, unfitCursor } from '../shared/incremental-options.ts';
 import { asSubquery, type SqlSyntax } from '../shared/positional-slots.ts';
+import { checkDistinctColumns } from '../shared/result-columns.ts';
 import type { Database } from './database.ts';
 import type { BoundSql, RawRows, Session } from './engine.ts';
 import { resultBatches } from './result-batches.ts';
@@ -41,7 +41,9 @@ async function prepare(
     values: params,
   };
   const fields = await session.fieldsOf(query);
-  checkFields(fields);
+  if (fields.length === 0)
+    throw new FaucetError('QUERY_FAILED', 'the query gives no rows', { hint: 'A source takes one SELECT.' });
+  checkDistinctColumns(fields);
   if (incremental === undefined) return { fields, queries: [query] };
 
   const start = startOf(incremental, fields, bookmark);
@@ -60,26 +62,6 @@ async function prepare(
   // Nulls must come last. Sorting them there would keep an index from giving the order.
   const missing = { sql: `${all} where ${cursor.isMissing}`, values: params };
   return { fields, queries: incremental.on_null === 'skip' ? [ordered] : [ordered, missing] };
-}
-
-export function unfitCursor({ name, type }: Field): FaucetError {
-  return new FaucetError(
-    'CONFIG_INVALID',
-    `${quoted(name)} is of type ${type.native?.name}, which cannot be a cursor`,
-    {
-      hint: 'Use a number, a date, a time or a string. A cast in the query can make one.',
-    },
-  );
-}
-
-function checkFields(fields: readonly Field[]): void {
-  if (fields.length === 0)
-    throw new FaucetError('QUERY_FAILED', 'the query gives no rows', { hint: 'A source takes one SELECT.' });
-  const repeated = fields.find(({ name }, index) => fields.findIndex((other) => other.name === name) < index);
-  if (repeated === undefined) return;
-  throw new FaucetError('QUERY_FAILED', `the query has two columns named ${quoted(repeated.name)}`, {
-    hint: 'Give one of them another name with AS.',
-  });
 }
 
 export async function* readRows(

@@ -1,8 +1,7 @@
 import { type Field, Numeral, textOf, type Value } from '@faucet/core';
-import { unsuitedLookback } from '../shared/incremental-options.ts';
+import { type Lookback, unfitCursor, unsuitedLookback } from '../shared/incremental-options.ts';
 import { isNumberKind } from '../shared/number-fit.ts';
-import type { CursorSql, Dialect, Lookback, Stored } from '../sql/engine.ts';
-import { unfitCursor } from '../sql/read.ts';
+import type { CursorSql, Dialect, Stored } from '../sql/engine.ts';
 import { quoteName } from '../sql/sessions.ts';
 import { affinityOf, candidatesFor, nativeNumber } from './column-types.ts';
 
