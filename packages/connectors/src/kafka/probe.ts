@@ -1,5 +1,6 @@
 import { counted, type ProbeResult, probe, quoted } from '@faucet/core';
 import { brokerList } from '@faucet/kafka';
+import { probeConnection } from '../shared/probe-connection.ts';
 import { Cluster } from './cluster.ts';
 import { Group } from './group.ts';
 import type { Connection } from './options.ts';
@@ -28,25 +29,21 @@ export function probeSink(options: SinkOptions, signal: AbortSignal): AsyncGener
   });
 }
 
-async function* connected(
+function connected(
   connection: Connection,
   seconds: number,
   signal: AbortSignal,
   probes: (cluster: Cluster) => AsyncGenerator<ProbeResult>,
 ): AsyncGenerator<ProbeResult> {
-  let cluster = undefined as Cluster | undefined;
-  try {
-    yield await probe('connection', async () => {
-      cluster = await Cluster.connect(
-        { ...connection, timeoutMs: seconds * 1000, createsTopics: false },
-        signal,
-      );
-      return `Kafka answers at ${brokerList(connection.brokers).join(',')}`;
-    });
-    if (cluster !== undefined) yield* probes(cluster);
-  } finally {
-    cluster?.close();
-  }
+  return probeConnection(
+    {
+      name: 'connection',
+      open: () => Cluster.connect({ ...connection, timeoutMs: seconds * 1000, createsTopics: false }, signal),
+      about: async () => `Kafka answers at ${brokerList(connection.brokers).join(',')}`,
+      close: (cluster) => cluster.close(),
+    },
+    probes,
+  );
 }
 
 /** Asks each leader too, since a broker may advertise an address that cannot be reached. */

@@ -2,7 +2,7 @@ import { type Field, isDated, Numeral, textOf } from '@faucet/core';
 import { type Lookback, unsuitedLookback } from '../shared/incremental-options.ts';
 import { isNumberKind } from '../shared/number-fit.ts';
 import type { BoundSql, CursorSql, Dialect, Stored } from '../sql/engine.ts';
-import { quoteName } from '../sql/sessions.ts';
+import { quoteName } from '../sql/quoting.ts';
 import type { Flavour } from './column-types.ts';
 import { candidatesFor, EXACT_COLLATION, widerThan } from './new-types.ts';
 import { MYSQL_SQL } from './options.ts';

@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import { asFaucetError, FaucetError, type Field, type SqlName, type Value } from '@faucet/core';
 import type { FieldPacket } from 'mysql2';
 import { commitInDoubt } from '../shared/table-errors.ts';
+import { listsBy } from '../sql/catalog-rows.ts';
 import type {
   Access,
   BoundSql,
@@ -15,7 +16,7 @@ import type {
   Table,
   TableColumns,
 } from '../sql/engine.ts';
-import { listsBy, nameList, quoteName, quoteTable } from '../sql/sessions.ts';
+import { nameList, quoteName, quoteTable } from '../sql/quoting.ts';
 import type { Flavour } from './column-types.ts';
 import { cursorSql, mysqlDialect, withNumbersInline } from './dialect.ts';
 import { changedValue, mysqlError } from './errors.ts';

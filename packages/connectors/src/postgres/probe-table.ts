@@ -1,4 +1,4 @@
-import { counted, emptyBatch, FaucetError, type Field, isKeyed, type ProbeResult, probe } from '@faucet/core';
+import { counted, emptyBatch, FaucetError, type Field, type ProbeResult, probe } from '@faucet/core';
 import { checkFieldsHaveColumns, packedColumn } from '../shared/column-mapping.ts';
 import { columnsToStore } from '../shared/keyed-rows.ts';
 import { checkMayCreate, noUniqueIndex } from '../shared/table-errors.ts';
@@ -21,10 +21,7 @@ export function probeTable(
     let stored = columnsToStore(emptyBatch(fields), settings).map(({ field }) => field.name);
     const table = await probe('table', async () => {
       columns = await describeTable(session, settings.table);
-      const packedInto =
-        stored.length === 0 || isKeyed(settings.write_mode)
-          ? undefined
-          : packedColumn(settings.column_mapping, columns, stored);
+      const packedInto = stored.length === 0 ? undefined : packedColumn(settings, columns, stored);
       if (packedInto !== undefined) stored = [packedInto];
       if (columns === undefined) {
         checkMayCreate(name, settings);

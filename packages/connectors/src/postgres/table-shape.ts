@@ -11,6 +11,7 @@ import {
   quoted,
   type TypeKind,
 } from '@faucet/core';
+import { leavesNull } from '../shared/keyed-rows.ts';
 import { fitsInt64 } from '../shared/number-fit.ts';
 import { LONGEST_NAME_BYTES } from './options.ts';
 import { quoteName, quoteTable, type Session } from './session.ts';
@@ -114,13 +115,11 @@ export class TableShape {
         changes.push(`alter column ${quoteName(name)} type ${wider}`);
         evolve.changed(name, `widened to ${wider}`);
       }
-      const isNullIn = (row: number): boolean =>
-        !isDeletion(row) &&
-        (column?.cells.isAbsent(row) === false ? column.cells.at(row) === null : !hasDefault);
+
       if (
         evolve.relax_nullability_on_missing &&
         isRequired &&
-        [...Array(batch.rowCount).keys()].some(isNullIn)
+        leavesNull(batch, { name, hasDefault }, isDeletion)
       ) {
         changes.push(`alter column ${quoteName(name)} drop not null`);
         evolve.changed(name, 'dropped NOT NULL from');

@@ -144,10 +144,7 @@ export class TableWriter implements SinkWriter {
   }
 
   #packedInto(names: readonly string[]): string | undefined {
-    const { column_mapping, key } = this.settings;
-    this.#mapping ??= {
-      packedInto: key.length > 0 ? undefined : packedColumn(column_mapping, this.opened.columns, names),
-    };
+    this.#mapping ??= { packedInto: packedColumn(this.settings, this.opened.columns, names) };
     return this.#mapping.packedInto;
   }
 

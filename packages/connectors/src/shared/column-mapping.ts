@@ -78,10 +78,11 @@ export function checkColumnMapping(
 
 /** The JSON column that takes whole records; undefined when each field has a column of its own. */
 export function packedColumn(
-  mapping: ColumnMapping,
+  { column_mapping: mapping, write_mode }: MappedWrite,
   table: TableColumns | undefined,
   fields: readonly string[],
 ): string | undefined {
+  if (isKeyed(write_mode)) return undefined;
   if (mapping === undefined) {
     const isDocumentTable =
       table?.get(DEFAULT_JSON_COLUMN)?.type.kind === 'json' && !fields.some((name) => table.has(name));
@@ -137,7 +138,7 @@ export function storedIn(
 ): StoredField[] {
   const kept = columnsToStore(emptyBatch(fields), given).map(({ field }) => field);
   const names = kept.map(({ name }) => name);
-  const packedInto = isKeyed(given.write_mode) ? undefined : packedColumn(given.column_mapping, table, names);
+  const packedInto = packedColumn(given, table, names);
   const fits = (name: string): boolean => table === undefined || table.has(packedInto ?? name);
   return kept.filter(({ name }) => fits(name)).map((field) => ({ field, packedInto }));
 }

@@ -8,7 +8,8 @@ import {
 } from '@faucet/core';
 import { BOOKMARKS_TABLE, stateHasMoved, USING_BOOKMARKS } from '../shared/bookmarks-table.ts';
 import type { Access, Row, Session, Stored } from './engine.ts';
-import { during, quoteTable } from './sessions.ts';
+import { quoteTable } from './quoting.ts';
+import { during } from './sessions.ts';
 import type { WriteSettings } from './sink.ts';
 
 function bookmarksOf({ table }: WriteSettings): SqlName {

@@ -1,8 +1,9 @@
-import { counted, emptyBatch, type Field, isKeyed, type ProbeResult } from '@faucet/core';
+import { counted, emptyBatch, type Field, type ProbeResult } from '@faucet/core';
 import { checkFieldsHaveColumns, packedColumn } from '../shared/column-mapping.ts';
 import { columnsToStore } from '../shared/keyed-rows.ts';
 import type { Table } from './engine.ts';
-import { nameList, probeInTurn, quoteName, quoteTable } from './sessions.ts';
+import { nameList, quoteName, quoteTable } from './quoting.ts';
+import { probeInTurn } from './sessions.ts';
 import type { WriteSettings } from './sink.ts';
 import { Spelling } from './spelling.ts';
 import { checkName, checkTable } from './table-checks.ts';
@@ -13,9 +14,9 @@ export function probeTable(
   fields: readonly Field[],
   allowsDrift = false,
 ): AsyncIterable<ProbeResult> {
-  const { table_name, write_mode } = settings;
+  const { table_name } = settings;
   let table: Table | undefined;
-  return probeInTurn(settings.database.connect, ['inspect', settings.doing, signal], {
+  return probeInTurn(() => settings.database.connect('inspect', settings.doing, signal), {
     async table(session) {
       table = await session.describe(settings.table);
       checkTable(table, settings, session.dialect);
@@ -23,10 +24,7 @@ export function probeTable(
       let stored = spelling
         .ofColumns(columnsToStore(emptyBatch(fields), settings))
         .map(({ field }) => field.name);
-      const packedInto =
-        stored.length === 0 || isKeyed(write_mode)
-          ? undefined
-          : packedColumn(settings.column_mapping, table?.columns, stored);
+      const packedInto = stored.length === 0 ? undefined : packedColumn(settings, table?.columns, stored);
       if (packedInto !== undefined) stored = [spelling.of(packedInto)];
       if (table === undefined) {
         for (const name of stored) checkName(name, session.dialect);

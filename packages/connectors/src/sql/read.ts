@@ -16,8 +16,9 @@ import { asSubquery, type SqlSyntax } from '../shared/positional-slots.ts';
 import { checkDistinctColumns } from '../shared/result-columns.ts';
 import type { Database } from './database.ts';
 import type { BoundSql, RawRows, Session } from './engine.ts';
+import { quoteTable } from './quoting.ts';
 import { resultBatches } from './result-batches.ts';
-import { probeInTurn, quoteTable } from './sessions.ts';
+import { probeInTurn } from './sessions.ts';
 import type { SourceOptions } from './source.ts';
 
 export interface ReadSettings extends SourceOptions {
@@ -88,7 +89,7 @@ async function* inTurn(session: Session, queries: readonly BoundSql[]): AsyncGen
 }
 
 export function probeQuery(settings: ReadSettings, signal: AbortSignal): AsyncIterable<ProbeResult> {
-  return probeInTurn(settings.database.connect, ['read', readingFrom(settings), signal], {
+  return probeInTurn(() => settings.database.connect('read', readingFrom(settings), signal), {
     async query(session) {
       const { fields, queries } = await prepare(session, settings, undefined);
       await session.fieldsOf(queries[0]!);

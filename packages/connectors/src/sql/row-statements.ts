@@ -1,7 +1,7 @@
 import { asFaucetError, type FaucetError, rowError } from '@faucet/core';
 import type { EncodedColumn, EncodedRows } from './encode-rows.ts';
 import type { Session, Stored, TableColumns } from './engine.ts';
-import { nameList, quoteName } from './sessions.ts';
+import { nameList, quoteName } from './quoting.ts';
 
 const MOST_ROWS = 200;
 const MOST_VALUES = 30_000;

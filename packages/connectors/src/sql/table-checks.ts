@@ -2,7 +2,7 @@ import { FaucetError, quoted } from '@faucet/core';
 import { checkFieldsHaveColumns } from '../shared/column-mapping.ts';
 import { checkMayCreate, noUniqueIndex } from '../shared/table-errors.ts';
 import type { Dialect, Reference, Session, Table } from './engine.ts';
-import { quoteName, quoteTable } from './sessions.ts';
+import { quoteName, quoteTable } from './quoting.ts';
 import type { WriteSettings } from './sink.ts';
 import { Spelling } from './spelling.ts';
 

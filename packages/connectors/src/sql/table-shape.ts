@@ -1,4 +1,5 @@
-import { type Batch, type Column, type FieldType, findColumn, type LoadOptions } from '@faucet/core';
+import type { Batch, FieldType, LoadOptions } from '@faucet/core';
+import { leavesNull } from '../shared/keyed-rows.ts';
 import { succeeds } from '../shared/unfit.ts';
 import type {
   Candidate,
@@ -78,8 +79,7 @@ export function reshape(
   }
   for (const column of evolve?.relax_nullability_on_missing ? [...columns.values()] : []) {
     const mayRelax = column.isRequired && !column.isGenerated;
-    if (mayRelax && leavesNull(batch, findColumn(batch, column.name), column, isDeletion))
-      change('relax', { ...column, isRequired: false });
+    if (mayRelax && leavesNull(batch, column, isDeletion)) change('relax', { ...column, isRequired: false });
   }
   return { shape: { columns, candidates }, changes };
 }
@@ -98,17 +98,4 @@ function widened(
       ladder.findIndex((each, index) => index >= rung && holds(each, value, from)),
     );
   return ladder[rung]!;
-}
-
-function leavesNull(
-  { rowCount }: Batch,
-  given: Column | undefined,
-  { hasDefault }: TableColumn,
-  isDeletion: (row: number) => boolean,
-): boolean {
-  for (let row = 0; row < rowCount; row++) {
-    const cell = given?.cells.at(row);
-    if (!isDeletion(row) && (cell === undefined ? !hasDefault : cell === null)) return true;
-  }
-  return false;
 }

@@ -1,6 +1,7 @@
 import {
   asFaucetError,
   type Batch,
+  type Column,
   type CommitReport,
   FaucetError,
   KeySet,
@@ -16,8 +17,9 @@ import { ensureBookmarks, stageState } from './bookmarks.ts';
 import { type Change, type EncodedRows, encodeRows } from './encode-rows.ts';
 import type { ColumnChange, Reference, Session, Table } from './engine.ts';
 import { Journal } from './journal.ts';
+import { quoteTable } from './quoting.ts';
 import { RowStatements } from './row-statements.ts';
-import { during, quoteTable } from './sessions.ts';
+import { during } from './sessions.ts';
 import type { WriteSettings } from './sink.ts';
 import { Spelling } from './spelling.ts';
 import { checkReferences, checkTable } from './table-checks.ts';
@@ -91,7 +93,7 @@ export class TableWriter implements SinkWriter {
     if (given.rowCount === 0 && (columns.length === 0 || isKeyless)) return [];
     checkKeysArePresent(given, this.settings.key);
     const packedInto = this.#packedInto(spelling.ofAll(columns.map(({ field }) => field.name)));
-    const records = (): Batch['columns'][number] =>
+    const records = (): Column =>
       jsonColumn(
         packedInto!,
         given,
@@ -127,10 +129,7 @@ export class TableWriter implements SinkWriter {
   }
 
   #packedInto(names: readonly string[]): string | undefined {
-    const { column_mapping, key } = this.settings;
-    this.#mapping ??= {
-      packedInto: key.length > 0 ? undefined : packedColumn(column_mapping, this.existing?.columns, names),
-    };
+    this.#mapping ??= { packedInto: packedColumn(this.settings, this.existing?.columns, names) };
     return this.#mapping.packedInto;
   }
 

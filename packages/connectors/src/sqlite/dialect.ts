@@ -2,7 +2,7 @@ import { type Field, Numeral, textOf, type Value } from '@faucet/core';
 import { type Lookback, unfitCursor, unsuitedLookback } from '../shared/incremental-options.ts';
 import { isNumberKind } from '../shared/number-fit.ts';
 import type { CursorSql, Dialect, Stored } from '../sql/engine.ts';
-import { quoteName } from '../sql/sessions.ts';
+import { quoteName } from '../sql/quoting.ts';
 import { affinityOf, candidatesFor, nativeNumber } from './column-types.ts';
 
 export const sqliteDialect: Dialect = {

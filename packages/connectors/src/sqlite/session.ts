@@ -14,7 +14,7 @@ import type {
   Table,
   TableColumns,
 } from '../sql/engine.ts';
-import { nameList, quoteName, quoteTable } from '../sql/sessions.ts';
+import { nameList, quoteName, quoteTable } from '../sql/quoting.ts';
 import { type DatabaseFile, locate } from './database-file.ts';
 import { cursorSql, parameterOf, sqliteDialect } from './dialect.ts';
 import { type Handle, openHandle, type Statement } from './driver.ts';
