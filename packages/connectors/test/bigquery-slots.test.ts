@@ -1,6 +1,5 @@
 import { expect, it } from 'vitest';
-import { slotsBetween } from '../src/bigquery/query-slots.ts';
-import { GOOGLE_SQL } from '../src/bigquery/sql-text.ts';
+import { GOOGLE_SQL, slotsBetween } from '../src/bigquery/sql-text.ts';
 import { asSubquery } from '../src/shared/positional-slots.ts';
 
 // Each ~ is a gap.

@@ -2,7 +2,7 @@ import type { CatalogRelation, SqlCatalog } from '@faucet/core';
 import { Api, tablePath } from './api.ts';
 import { tableColumn, typeName } from './columns.ts';
 import { type Purpose, unlessStatus } from './errors.ts';
-import { type Connection, checkId, type TableId } from './options.ts';
+import { type Connection, checkTableId, type TableId } from './options.ts';
 import type { Table } from './rest-types.ts';
 
 const DESCRIBING: Purpose = { doing: 'cannot read the BigQuery catalog', code: 'QUERY_FAILED' };
@@ -21,12 +21,7 @@ export async function findRelation(
 ): Promise<CatalogRelation | undefined> {
   const { projectId, datasetId, tableId } = id;
   // The id may come from a query's text, and goes into a URL. A wildcard table ends here too.
-  const faults = [
-    checkId('project', projectId, ''),
-    checkId('dataset', datasetId, ''),
-    checkId('table', tableId, ''),
-  ];
-  if (faults.flat().length > 0) return undefined;
+  if (checkTableId(id, '').length > 0) return undefined;
   const table = await api
     .call<Table>({ method: 'GET', project: projectId, path: tablePath(id) }, signal)
     .catch(unlessStatus(404));

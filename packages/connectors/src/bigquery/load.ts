@@ -65,7 +65,7 @@ export class Loader {
         configuration: { copy: { ...this.#appendingTo(id), sourceTable: staging.id } },
         location,
       });
-      if (table === undefined) await staging.disinherit();
+      if (table === undefined) await staging.clearInheritedExpiry();
     });
   }
 

@@ -1,5 +1,5 @@
 import type { Numeral } from '@faucet/core';
-import { fitsDigits, range } from '../shared/number-fit.ts';
+import { fitsDigits, rangeTest } from '../shared/number-fit.ts';
 
 export type DecimalType = 'NUMERIC' | 'BIGNUMERIC';
 
@@ -9,7 +9,7 @@ export const DECIMAL_DIGITS: Record<DecimalType, { readonly whole: number; reado
   BIGNUMERIC: { whole: 38, fraction: 38 },
 };
 
-const BIGNUMERIC = range(`${-(2n ** 255n)}e-38`, `${2n ** 255n - 1n}e-38`);
+const BIGNUMERIC = rangeTest(`${-(2n ** 255n)}e-38`, `${2n ** 255n - 1n}e-38`);
 
 export function fitsDecimal(number: Numeral, type: DecimalType): boolean {
   const { whole, fraction } = DECIMAL_DIGITS[type];

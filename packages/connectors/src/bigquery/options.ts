@@ -77,6 +77,14 @@ export function checkId(kind: keyof typeof ID_RULES, id: string, key: string): O
     : [{ path: [key], message: `is not a valid ${kind} id`, hint: `A ${kind} id has only ${allowed}.` }];
 }
 
+export function checkTableId({ projectId, datasetId, tableId }: TableId, key: string): OptionFault[] {
+  return [
+    ...checkId('project', projectId, key),
+    ...checkId('dataset', datasetId, key),
+    ...checkId('table', tableId, key),
+  ];
+}
+
 export function checkConnection({ project_id, auth, endpoint }: ConnectionSettings): OptionFault[] {
   const faults = checkId('project', project_id, 'project_id');
   if (endpoint !== undefined && !(/^https?:\/\/[^@?#]+$/.test(endpoint) && URL.canParse(endpoint))) {

@@ -14,7 +14,7 @@ import { queryOrTableFault } from '../shared/query-options.ts';
 import { sourceDataset } from './dataset.ts';
 import {
   checkConnection,
-  checkId,
+  checkTableId,
   connectionOptions,
   projectOption,
   SECONDS,
@@ -22,8 +22,8 @@ import {
   type TableId,
 } from './options.ts';
 import { checkParameters } from './parameters.ts';
-import { slotsBetween } from './query-slots.ts';
 import { addSecretsOf, parseKey } from './service-account.ts';
+import { slotsBetween } from './sql-text.ts';
 
 const options = option.object('', {
   project_id: projectOption,
@@ -102,12 +102,7 @@ function checkQuery(given: OptionType<typeof options>): OptionFault[] {
   if (table !== undefined) {
     if (params.length > 0 || use_legacy_sql)
       return [{ path: [use_legacy_sql ? 'use_legacy_sql' : 'params'], message: 'goes with query' }];
-    const { projectId, datasetId, tableId } = tableIn(project_id, table);
-    const faults = [
-      ...checkId('project', projectId, 'table'),
-      ...checkId('dataset', datasetId, 'table'),
-      ...checkId('table', tableId, 'table'),
-    ];
+    const faults = checkTableId(tableIn(project_id, table), 'table');
     const message = 'must be dataset.table or project.dataset.table';
     return faults.slice(0, 1).map((fault) => ({ ...fault, message }));
   }

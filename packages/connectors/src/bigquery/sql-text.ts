@@ -1,4 +1,6 @@
+import type { QuerySlot } from '@faucet/core';
 import type { SqlSyntax } from '../shared/positional-slots.ts';
+import { positionalSlots } from '../shared/positional-slots.ts';
 import { showTable, type TableId } from './options.ts';
 
 /** A backslash hides the next character in a raw string too. An unclosed lexeme runs to the end. */
@@ -12,4 +14,8 @@ export function quoteName(name: string): string {
 
 export function quoteTable(id: TableId): string {
   return quoteName(showTable(id));
+}
+
+export function slotsBetween(texts: readonly string[]): QuerySlot[] {
+  return positionalSlots(texts, GOOGLE_SQL);
 }

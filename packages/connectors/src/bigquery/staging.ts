@@ -57,7 +57,7 @@ export class StagingTable {
   }
 
   /** A table that a copy made must not have taken over this one's expiry. The rows are in, so it never throws. */
-  async disinherit(): Promise<void> {
+  async clearInheritedExpiry(): Promise<void> {
     const path = tablePath(this.destination.id);
     try {
       const { expirationTime } = await this.api.call<Table>({ method: 'GET', path }, NEVER);

@@ -6,15 +6,17 @@ import {
   httpUrlFaults,
   isMap,
   jsonPathFaults,
+  type Option,
   type OptionFault,
   type OptionType,
   option,
 } from '@faucet/core';
+import { faultsUnder } from '../shared/options.ts';
 import { methodOption } from './options.ts';
 
 export const TOKEN_SLOT = '{token}';
 
-const secret = (description: string, allowEmpty = false): ReturnType<typeof option.string> =>
+const secret = (description: string, allowEmpty = false): Option<string> =>
   option.string(description, { allowEmpty }).secret();
 
 const expiry_ratio = option
@@ -136,10 +138,7 @@ function configFaults(auth: Auth): OptionFault[] {
     case 'oauth2_refresh':
       return [
         ...httpUrlFaults(config.token_url, ['token_url']),
-        ...checkLocalPath('path', config.persist?.path ?? '').map((fault) => ({
-          ...fault,
-          path: ['persist', 'path'],
-        })),
+        ...faultsUnder('persist', checkLocalPath('path', config.persist?.path ?? '')),
       ];
     case 'token_endpoint':
       return tokenEndpointFaults(config);

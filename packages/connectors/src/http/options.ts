@@ -1,10 +1,10 @@
-import { option } from '@faucet/core';
+import { type Option, option } from '@faucet/core';
 
 const LONGEST_WAIT_SECONDS = 86_400;
 
 export const methodOption = option.choice('The HTTP method.', ['GET', 'POST', 'PUT', 'PATCH', 'DELETE']);
 
-export function secondsOption(description: string, minimum = 0): ReturnType<typeof option.number> {
+export function secondsOption(description: string, minimum = 0): Option<number> {
   return option.number(description, { minimum, maximum: LONGEST_WAIT_SECONDS });
 }
 

@@ -1,6 +1,7 @@
 import type { Numeral } from '@faucet/core';
 import { isNonFinite, shortestFloat } from '../shared/floats.ts';
-import { fitsDigits, plainDigits, range } from '../shared/number-fit.ts';
+import { fitsDigits, plainDigits, rangeTest } from '../shared/number-fit.ts';
+import { booleanIn } from '../shared/typed-text.ts';
 import { Unfit, wrongType } from '../shared/unfit.ts';
 import type { Present, Stored } from '../sql/engine.ts';
 import { numberOf, survivesDouble, wouldChange } from '../sql/stored-values.ts';
@@ -13,11 +14,11 @@ function finite(value: Present): Numeral {
 }
 
 export function integerStore(sql: string, least: bigint, most: bigint): Store {
-  const isInRange = range(least, most);
+  const isInRange = rangeTest(least, most);
   const [low, high] = [Number(least), Number(most)];
   return (value) => {
     const number =
-      typeof value === 'string' && /^(true|false)$/i.test(value) ? finite(value.length === 4) : finite(value);
+      typeof value === 'string' && /^(true|false)$/i.test(value) ? finite(booleanIn(value)) : finite(value);
     if (!number.isInteger && !fitsDigits(number, Infinity, 0))
       wrongType(`a column of type ${sql} would round it`, 'Round it first, or use a decimal column.');
     const roughly = Number(number.text);
@@ -58,6 +59,6 @@ export function floatStore(
 /** MySQL takes 1 to 99 for years near 2000. */
 export const storeYear: Store = (value) => {
   const number = finite(value);
-  const fits = /^(0|\d{4})$/.test(number.text) && (number.text === '0' || range(1901n, 2155n)(number));
+  const fits = /^(0|\d{4})$/.test(number.text) && (number.text === '0' || rangeTest(1901n, 2155n)(number));
   return fits ? { digits: number.text } : wouldChange('year');
 };

@@ -1,6 +1,6 @@
 import { type ComponentContext, nameMask, type OptionFault, option } from '@faucet/core';
 import type { SqlSyntax } from '../shared/positional-slots.ts';
-import { checkServerUrl, decoded } from '../shared/server-url.ts';
+import { checkServerUrl, percentDecoded } from '../shared/server-url.ts';
 import type { Database } from '../sql/database.ts';
 
 const DEFAULT_PORT = 3306;
@@ -42,9 +42,9 @@ function serverOf(text: string): Server {
   return {
     host: url.hostname || 'localhost',
     port: Number(url.port || DEFAULT_PORT),
-    user: decoded(url.username),
-    password: decoded(url.password),
-    database: decoded(url.pathname.slice(1)),
+    user: percentDecoded(url.username),
+    password: percentDecoded(url.password),
+    database: percentDecoded(url.pathname.slice(1)),
     sslMode: sslMode.toLowerCase() as Server['sslMode'],
     parameters,
   };
@@ -74,7 +74,7 @@ export function mysqlDatabase(url: string, context: ComponentContext): Database 
   // Not `URL`, which refuses a masked port. A URL that is a secret as a whole still gives its host and database.
   const [, host = server.host, port = '', path] =
     /^\w+:\/\/(?:[^/?]*@)?(\[[^\]]*\]|[^:/?]+):?([^/?]*)\/?([^?]*)/.exec(masked) ?? [];
-  const name = path === undefined ? server.database : decoded(path);
+  const name = path === undefined ? server.database : percentDecoded(path);
   const namespace = `mysql://${host}:${port || server.port}`;
   const uri = `${namespace}/${encodeURIComponent(name)}`;
   return {

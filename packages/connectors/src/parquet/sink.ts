@@ -11,9 +11,9 @@ import {
 } from '@faucet/core';
 import { fileError } from '../files/file-errors.ts';
 import { realTarget } from '../files/output-path.ts';
-import { faultsUnder } from '../s3/format-option.ts';
 import { bucketOptions, checkLocation, checkNewKeys, prefixOption } from '../s3/location.ts';
 import { parquetObjectSink } from '../s3/parquet.ts';
+import { faultsUnder } from '../shared/options.ts';
 import { checkWriteOptions, type WriteSettings, writeOptions } from './options.ts';
 import { checkDestination, isOneFile, openLocalFiles } from './write/local-files.ts';
 
@@ -54,12 +54,12 @@ function checkPlace(
 function checkPath(path: string, settings: WriteSettings): OptionFault[] {
   const faults = checkLocalPath('path', path);
   if (path === '-')
-    faults.push({ path: [], message: 'cannot be stdout', hint: 'Name a .parquet file or a folder.' });
+    faults.push({ path: ['path'], message: 'cannot be stdout', hint: 'Name a .parquet file or a folder.' });
   const limits = (['max_rows_per_file', 'max_bytes_per_file'] as const).filter(
     (key) => settings[key] !== undefined && isOneFile(path),
   );
   return [
-    ...faults.map((fault) => ({ ...fault, path: ['destination', 'path'] })),
+    ...faultsUnder('destination', faults),
     ...limits.map((key) => ({
       path: [key],
       message: 'needs a folder as the destination',

@@ -10,10 +10,10 @@ import {
   type ReadOptions,
 } from '@faucet/core';
 import { realPaths, STDIN } from '../files/input-files.ts';
-import { faultsUnder } from '../s3/format-option.ts';
 import { bucketOptions, checkLocation, prefixOption } from '../s3/location.ts';
 import { objectSource } from '../s3/object-source.ts';
 import { parquetObjects } from '../s3/parquet.ts';
+import { faultsUnder } from '../shared/options.ts';
 import { checkReadOptions, readOptions } from './options.ts';
 import { listFiles, readLocalFile, readsFolder } from './read/local-files.ts';
 
@@ -52,7 +52,7 @@ export const parquetSource = defineSource({
     const faults = checkLocalPath(key, path);
     if (path === STDIN)
       faults.push({ path: [key], message: 'cannot be stdin, since Parquet is read from its end' });
-    return [...faults.map((fault) => ({ ...fault, path: ['source', key] })), ...checkReadOptions(options)];
+    return [...faultsUnder('source', faults), ...checkReadOptions(options)];
   },
   create(options, context) {
     if (options.source.type === 's3') {

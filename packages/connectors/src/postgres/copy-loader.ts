@@ -3,7 +3,7 @@ import { type CopyStreamQuery, from as copyFrom } from 'pg-copy-streams';
 import { serverErrorOf } from './errors.ts';
 import { type Loader, refusalOfRow } from './loader.ts';
 import { packPlaces } from './packed-places.ts';
-import { quoteName, type Session } from './session.ts';
+import { nameList, type Session } from './session.ts';
 
 /** More than the sockets between us and the server hold, so a refused row is still remembered. */
 const REMEMBERED_BYTES = 16 * 1024 * 1024;
@@ -86,7 +86,7 @@ export function copyLoader(session: Session, quotedTable: string): Loader {
   return {
     finish,
     async load(columns: readonly string[], rows: Buffer, places: RowPlaces): Promise<void> {
-      const statement = `copy ${quotedTable} (${columns.map(quoteName).join(', ')}) from stdin`;
+      const statement = `copy ${quotedTable} (${nameList(columns)}) from stdin`;
       if (copy?.statement !== statement) await finish();
       copy ??= new OpenCopy(session, statement, columns);
       await copy.write(rows, places);

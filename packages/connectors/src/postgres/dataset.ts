@@ -1,6 +1,6 @@
 import type { DatasetAddress, NameMask, SinkDataset, SourceDataset, SqlName } from '@faucet/core';
 import { type ColumnMapping, certainPlan, storedIn } from '../shared/column-mapping.ts';
-import { decoded } from '../shared/server-url.ts';
+import { percentDecoded } from '../shared/server-url.ts';
 import type { WriteOptions } from '../shared/write-options.ts';
 import { LONGEST_NAME_BYTES, type TableName, tableName } from './options.ts';
 
@@ -22,10 +22,11 @@ function serverOf({ connection_url, max_connections }: Connection, secrets: Name
   const [, user = '', host = '', port = '', path = '', search = ''] = parts;
   const query = new URLSearchParams(search);
   const { PGHOST, PGPORT, PGDATABASE, PGUSER, USER } = process.env;
-  const address = query.get('host') || decoded(host) || PGHOST || 'localhost';
+  const address = query.get('host') || percentDecoded(host) || PGHOST || 'localhost';
   const machine = address.startsWith('/') ? 'localhost' : address.replace(/^[^[]*:.*/, '[$&]');
   const namespace = `postgres://${machine}:${query.get('port') || port || PGPORT || 5432}`;
-  const database = decoded(path) || PGDATABASE || query.get('user') || decoded(user) || PGUSER || USER || '';
+  const database =
+    percentDecoded(path) || PGDATABASE || query.get('user') || percentDecoded(user) || PGUSER || USER || '';
   const uri = `${namespace}/${encodeURIComponent(database)}`;
   return {
     namespace,

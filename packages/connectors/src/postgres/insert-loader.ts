@@ -2,7 +2,7 @@ import { asFaucetError, type RowPlaces } from '@faucet/core';
 import { COPY_NULL, unescapeCopyText } from '../shared/copy-text.ts';
 import { serverErrorOf } from './errors.ts';
 import { type Loader, refusalOfRow } from './loader.ts';
-import { quoteName, type Session } from './session.ts';
+import { nameList, type Session } from './session.ts';
 
 const MOST_PARAMETERS = 65_535;
 
@@ -14,7 +14,7 @@ export function insertLoader(session: Session, quotedTable: string): Loader {
     const tuples = rows.map(
       (row, index) => `(${row.map((_, cell) => `$${index * row.length + cell + 1}`).join(',')})`,
     );
-    const into = `${quotedTable} (${columns.map(quoteName).join(', ')})`;
+    const into = `${quotedTable} (${nameList(columns)})`;
     return session.query(
       `insert into ${into} overriding system value values ${tuples.join(',')}`,
       rows.flat(),

@@ -1,5 +1,5 @@
-import { quoteName, type Session } from './session.ts';
-import { DELETION, list, STAGE, type StagedRows, sameKey } from './staged-rows.ts';
+import { nameList, quoteName, type Session } from './session.ts';
+import { DELETION, STAGE, type StagedRows, sameKey } from './staged-rows.ts';
 
 /**
  * Leaves one staged row for each key, and gives how many others there were. With `folds`, that row has
@@ -19,7 +19,7 @@ export async function collapseRepeatedKeys(
 
 /** Gives the last row of a key the fields that only its earlier rows have. */
 async function foldIntoLast(session: Session, rows: StagedRows, keyNames: readonly string[]): Promise<void> {
-  const key = list(keyNames);
+  const key = nameList(keyNames);
   const mixed = `select max(faucet_order) as faucet_last, array_agg(distinct faucet_shape order by faucet_shape) as faucet_shapes, ${key}
       from ${STAGE} group by ${key} having min(faucet_shape) < max(faucet_shape)`;
   const mixes = await session.query<{ ids: number[] }>(
@@ -48,7 +48,7 @@ async function foldIntoLast(session: Session, rows: StagedRows, keyNames: readon
 }
 
 async function dropRowsBeforeDeletions(session: Session, keyNames: readonly string[]): Promise<number> {
-  const key = list(keyNames);
+  const key = nameList(keyNames);
   const [gone] = await session.query<{ count: number }>(`
       with s as (select max(faucet_order) as faucet_last, ${key} from ${STAGE} where faucet_shape = ${DELETION} group by ${key}),
            gone as (delete from ${STAGE} t using s where ${sameKey(keyNames)} and t.faucet_order < s.faucet_last returning 1)
@@ -58,7 +58,7 @@ async function dropRowsBeforeDeletions(session: Session, keyNames: readonly stri
 
 async function dropAllButLast(session: Session, keyNames: readonly string[]): Promise<number> {
   const [gone] = await session.query<{ count: number }>(`
-      with ranked as (select ctid as place, row_number() over (partition by ${list(keyNames)} order by faucet_order desc) as rank from ${STAGE}),
+      with ranked as (select ctid as place, row_number() over (partition by ${nameList(keyNames)} order by faucet_order desc) as rank from ${STAGE}),
            gone as (delete from ${STAGE} where ctid = any(array(select place from ranked where rank > 1)) returning 1)
       select count(*)::int from gone`);
   return gone!.count;

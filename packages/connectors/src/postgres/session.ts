@@ -24,6 +24,8 @@ export function quoteTable({ schema, name }: TableName): string {
   return schema === undefined ? quoteName(name) : `${quoteName(schema)}.${quoteName(name)}`;
 }
 
+export const nameList = (names: readonly string[]): string => names.map(quoteName).join(', ');
+
 /** One connection, inside one transaction. Closing it without a commit rolls that back. */
 export class Session {
   /** Why the connection ended while it was idle; the next query would only say that it had. */

@@ -14,8 +14,6 @@ export interface Shape {
   readonly resets: boolean;
 }
 
-export const list = (names: readonly string[]): string => names.map(quoteName).join(', ');
-
 /** The condition that the rows called t and s have one key. */
 export function sameKey(key: readonly string[]): string {
   return key.map((name) => `t.${quoteName(name)} = s.${quoteName(name)}`).join(' and ');

@@ -3,8 +3,8 @@ import { noUniqueIndex } from '../shared/table-errors.ts';
 import { serverErrorOf } from './errors.ts';
 import { showTable, type TableName } from './options.ts';
 import { collapseRepeatedKeys } from './repeated-keys.ts';
-import { quoteName, quoteTable, type Session } from './session.ts';
-import { DELETION, list, type Shape, STAGE, StagedRows, sameKey } from './staged-rows.ts';
+import { nameList, quoteName, quoteTable, type Session } from './session.ts';
+import { DELETION, type Shape, STAGE, StagedRows, sameKey } from './staged-rows.ts';
 import type { TableColumn, TableColumns } from './table.ts';
 
 const KEPT = 'pg_temp.faucet_kept_keys';
@@ -46,14 +46,14 @@ export class Staging {
     const needsKept = replacesAll && this.rows.types === undefined;
     const change = this.rows.changeFor(columns);
     return needsKept
-      ? `create temp table ${KEPT} on commit drop as select ${list(key)} from ${quoteTable(table)} with no data; ${change}`
+      ? `create temp table ${KEPT} on commit drop as select ${nameList(key)} from ${quoteTable(table)} with no data; ${change}`
       : change;
   }
 
   /** Fails now, before the load, if the table has no unique index for the merge to use. */
   async checkKey(): Promise<void> {
     const { table, key } = this.rules;
-    const sql = `explain insert into ${quoteTable(table)} (${list(key)}) overriding system value select ${list(key)} from ${quoteTable(table)} on conflict (${list(key)}) do nothing`;
+    const sql = `explain insert into ${quoteTable(table)} (${nameList(key)}) overriding system value select ${nameList(key)} from ${quoteTable(table)} on conflict (${nameList(key)}) do nothing`;
     await this.session.query(sql).catch((thrown: unknown) => {
       throw systemCodeOf(serverErrorOf(thrown)) === NO_UNIQUE_INDEX
         ? noUniqueIndex(showTable(table), key)
@@ -84,7 +84,7 @@ export class Staging {
         await this.session.query(this.#upsert(shape, index + 1, columns));
     }
     if (this.rules.replacesAll)
-      await this.session.query(`insert into ${KEPT} select ${list(this.rules.key)} from ${STAGE}`);
+      await this.session.query(`insert into ${KEPT} select ${nameList(this.rules.key)} from ${STAGE}`);
     if (thenEmpty) await this.session.query(`truncate ${STAGE}`);
     this.rows.forget();
   }
@@ -141,8 +141,8 @@ export class Staging {
         ? 'nothing'
         : `update set ${updated.map(({ name }) => `${quoteName(name)} = excluded.${quoteName(name)}`).join(', ')}`;
     const insert = (filter: string): string =>
-      `insert into ${quoteTable(table)} (${list(names)}) overriding system value
-       select ${list(names)} from ${STAGE} s where faucet_shape = ${id} ${filter} on conflict (${list(key)}) do ${action}`;
+      `insert into ${quoteTable(table)} (${nameList(names)}) overriding system value
+       select ${nameList(names)} from ${STAGE} s where faucet_shape = ${id} ${filter} on conflict (${nameList(key)}) do ${action}`;
     const lacksRequired = [...columns.values()].some(
       ({ name, isRequired, hasDefault }) => isRequired && !hasDefault && !names.includes(name),
     );

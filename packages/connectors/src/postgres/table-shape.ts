@@ -14,7 +14,7 @@ import {
 import { leavesNull } from '../shared/keyed-rows.ts';
 import { fitsInt64 } from '../shared/number-fit.ts';
 import { LONGEST_NAME_BYTES } from './options.ts';
-import { quoteName, quoteTable, type Session } from './session.ts';
+import { nameList, quoteName, quoteTable, type Session } from './session.ts';
 import { describeTable, type TableColumns } from './table.ts';
 import { POSTGRES } from './types.ts';
 import { widerType } from './widening.ts';
@@ -80,7 +80,7 @@ export class TableShape {
     if (this.columns === undefined) {
       await this.session.query(`create table ${quoteTable(table)} ()`);
       const hasKey = write_mode === 'upsert' && key.every((name) => this.#added.has(name));
-      if (hasKey) changes.push(`add primary key (${key.map(quoteName).join(', ')})`);
+      if (hasKey) changes.push(`add primary key (${nameList(key)})`);
     }
     if (changes.length > 0)
       await this.session.query(`alter table ${quoteTable(table)} ${changes.join(', ')}`);

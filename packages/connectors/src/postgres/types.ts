@@ -11,7 +11,7 @@ export interface PostgresType extends FieldType {
   readonly modifier: number;
   /** Whether it is text proper, rather than something like uuid that is only written as text. */
   readonly isString: boolean;
-  /** What parts values of this type in an array. */
+  /** What separates values of this type in an array. */
   readonly delimiter: string;
 }
 

@@ -1,4 +1,4 @@
-import { type Option, type OptionFault, option, readOption } from '@faucet/core';
+import { type Option, option, readOption } from '@faucet/core';
 
 export interface FormatOption<Format extends { type: string }> {
   readonly option: Option<Format | Format['type']>;
@@ -16,8 +16,4 @@ export function formatOption<Format extends { type: string }>(
     option: option.either(description, option.choice('', names), tagged).default(names[0]!),
     resolve: (given) => (typeof given === 'string' ? readOption(tagged, new Map([['type', given]])) : given),
   };
-}
-
-export function faultsUnder(key: string, faults: readonly OptionFault[]): OptionFault[] {
-  return faults.map((fault) => ({ ...fault, path: [key, ...fault.path] }));
 }

@@ -1,6 +1,7 @@
 import {
   type ComponentContext,
   type DatasetAddress,
+  isHttpUrl,
   type Option,
   type OptionFault,
   type OptionValues,
@@ -34,10 +35,7 @@ export function checkLocation(options: BucketOptions & { prefix?: string; key?: 
     if (/^s3[an]?:\/\//i.test(options[key] ?? ''))
       faults.push({ path: [key], message: 'must not be a URL', hint });
   }
-  if (
-    options.endpoint_url !== undefined &&
-    !/^https?:$/.test(URL.parse(options.endpoint_url)?.protocol ?? '')
-  )
+  if (options.endpoint_url !== undefined && !isHttpUrl(URL.parse(options.endpoint_url)))
     faults.push({
       path: ['endpoint_url'],
       message: 'must be an http or https URL',

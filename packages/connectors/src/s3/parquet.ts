@@ -21,7 +21,7 @@ export function parquetObjects(settings: ReadSettings): ObjectFormat {
 }
 
 export function parquetObjectSink(
-  place: Omit<ObjectTarget, 'contentType' | 'compress'>,
+  place: Omit<ObjectTarget, 'contentType' | 'packing'>,
   given: WriteSettings & { readonly batch_size: number },
   context: ComponentContext,
 ): Omit<Sink, 'canRollBack'> {

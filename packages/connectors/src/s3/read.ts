@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
 import { type Batch, type ComponentContext, emptyBatch, type ReadOptions } from '@faucet/core';
 import type { Compression } from '../files/compression.ts';
 import { CHUNK_BYTES, decompressed } from '../files/input-files.ts';
@@ -60,7 +61,7 @@ class ObjectReader {
     const { bucket, signal, selection } = this;
     const what = { bucket, object, signal, verifiesLength: selection.verify_length };
     const name = bucket.placeOf(object.key);
-    const whole = object.size <= CHUNK_BYTES ? joined(this.#bytes(what)) : undefined;
+    const whole = object.size <= CHUNK_BYTES ? buffer(this.#bytes(what)) : undefined;
     // It is awaited when its turn comes.
     whole?.catch(() => {});
     let checked: Promise<void> | undefined;
@@ -103,12 +104,6 @@ function unpacked(
   signal: AbortSignal,
 ): AsyncGenerator<Buffer> {
   return decompressed(name, Readable.from(bytes, { highWaterMark: 1 }), compression, signal);
-}
-
-async function joined(pieces: AsyncIterable<Buffer>): Promise<Buffer> {
-  const all: Buffer[] = [];
-  for await (const piece of pieces) all.push(piece);
-  return Buffer.concat(all);
 }
 
 async function* once(bytes: Promise<Buffer>): AsyncGenerator<Buffer> {

@@ -4,9 +4,9 @@ import { Numeral, type TypeKind } from '@faucet/core';
 export const SAFE_DIGITS = 15;
 const MOST_DIGITS_OF_TO_PRECISION = 100;
 
-const INT64 = range(-(2n ** 63n), 2n ** 63n - 1n);
+const INT64 = rangeTest(-(2n ** 63n), 2n ** 63n - 1n);
 
-export function range(least: bigint | string, most: bigint | string): (number: Numeral) => boolean {
+export function rangeTest(least: bigint | string, most: bigint | string): (number: Numeral) => boolean {
   const [low, high] = [new Numeral(String(least)), new Numeral(String(most))];
   return (number) => number.compare(low) >= 0 && number.compare(high) <= 0;
 }
@@ -45,7 +45,7 @@ export function plainDigits(number: Numeral): string {
 }
 
 /** The integers that a JSON column keeps as integers. */
-const JSON_INTEGER = range(-(2n ** 63n), 2n ** 64n - 1n);
+const JSON_INTEGER = rangeTest(-(2n ** 63n), 2n ** 64n - 1n);
 
 export function fitsJson(number: Numeral): boolean {
   return fitsDouble(number) || (number.isInteger && JSON_INTEGER(number));

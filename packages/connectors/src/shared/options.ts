@@ -1,4 +1,4 @@
-import { LIMITS, option } from '@faucet/core';
+import { LIMITS, type OptionFault, option } from '@faucet/core';
 
 const BATCH_BOUNDS = { minimum: 0, maximum: 1_000_000 };
 
@@ -21,3 +21,8 @@ export const rowsPerWriteOption = option
   .default(1000);
 
 export const maxConnectionsOption = option.integer('An upper bound. One connection is used.', { minimum: 1 });
+
+/** The faults of options that lie below this key. */
+export function faultsUnder(key: string, faults: readonly OptionFault[]): OptionFault[] {
+  return faults.map((fault) => ({ ...fault, path: [key, ...fault.path] }));
+}

@@ -1,7 +1,7 @@
 import type { OptionFault } from '@faucet/core';
 
 /** A part of a URL without its escapes. A stray % stays as it is. */
-export const decoded = (text: string): string =>
+export const percentDecoded = (text: string): string =>
   new URLSearchParams(`_=${text.replace(/[+&]/g, encodeURIComponent)}`).get('_')!;
 
 export function checkServerUrl(url: string, schemes: readonly string[]): OptionFault[] {

@@ -7,7 +7,7 @@ import { fileError } from '../files/file-errors.ts';
 
 const BLOCK_BYTES = 256 * 1024;
 
-/** As much as one BigQuery load job takes. */
+/** Rows that are read back together, as one BigQuery load job does. */
 interface Part {
   readonly start: number;
   /** Offsets between rows, so that it can be read back in blocks of whole lines. */

@@ -5,8 +5,7 @@ export interface RangeInput {
   /** For messages. */
   readonly name: string;
   readonly size: number;
-  /** Exactly the bytes from `start` up to `end`. Throws FaucetError. */
-  /** It may put the bytes in `room`, which is as long as the range. */
+  /** Exactly the bytes from `start` up to `end`, perhaps in `room`, which is that long. Throws FaucetError. */
   read(start: number, end: number, room?: Buffer): Promise<Uint8Array>;
 }
 

@@ -2,7 +2,7 @@ import type { Batch } from '@faucet/core';
 import type { SchemaElement } from 'hyparquet';
 import type { PageCodec } from '../codecs.ts';
 import type { WriteSettings } from '../options.ts';
-import { type ColumnPlan, ColumnWriter } from './column-writer.ts';
+import { ColumnBuilder, type ColumnPlan } from './column-builder.ts';
 import type { FinishedChunk, LeafChunk } from './leaf-chunk.ts';
 
 const PAGE_BYTES = 256 * 1024;
@@ -15,7 +15,7 @@ export interface FinishedGroup {
 /** The row group being made. It holds encoded bytes, never the rows. */
 export class RowGroupBuilder {
   rows = 0;
-  readonly #columns: readonly ColumnWriter[];
+  readonly #columns: readonly ColumnBuilder[];
   readonly #leaves: readonly LeafChunk[];
 
   constructor(
@@ -23,7 +23,7 @@ export class RowGroupBuilder {
     onInvalid: WriteSettings['on_invalid_value'],
     private readonly codec: PageCodec,
   ) {
-    this.#columns = plans.map((plan) => new ColumnWriter(plan, onInvalid));
+    this.#columns = plans.map((plan) => new ColumnBuilder(plan, onInvalid));
     this.#leaves = this.#columns.flatMap(({ shredder }) => shredder.leaves);
   }
 

@@ -2,7 +2,7 @@ import { type Batch, checkColumnCount, presentColumns } from '@faucet/core';
 import type { PageCodec } from '../codecs.ts';
 import { parseTypeName } from '../column-type.ts';
 import type { WriteSettings } from '../options.ts';
-import type { ColumnPlan } from './column-writer.ts';
+import type { ColumnPlan } from './column-builder.ts';
 import { type Draft, draftOf, settledType, widened } from './draft.ts';
 import { RowGroupBuilder } from './row-group.ts';
 

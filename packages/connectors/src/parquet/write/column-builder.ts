@@ -28,7 +28,7 @@ export interface ColumnPlan {
 }
 
 /** Adds cells to one column of a row group. */
-export class ColumnWriter {
+export class ColumnBuilder {
   readonly shredder: Shredder;
 
   constructor(
