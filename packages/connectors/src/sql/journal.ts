@@ -4,6 +4,7 @@ import {
   type FieldType,
   Numeral,
   parseJson,
+  type RowPlaces,
   sourceBatch,
   sourceField,
   stringifyJson,
@@ -19,7 +20,7 @@ type Saved = null | boolean | string | typeof ABSENT | [string] | { readonly jso
 interface Entry {
   readonly columns: [name: string, type: FieldType, cells: Saved[]][];
   readonly deletes: readonly boolean[];
-  readonly places: { readonly file: string | undefined; readonly numbers: number[] };
+  readonly places: Omit<RowPlaces, 'serials'>;
 }
 
 function saved(cell: Cell): Saved {
@@ -39,10 +40,11 @@ export class Journal {
   #spool: Spool | undefined;
 
   async append({ batch, deletes }: Change): Promise<void> {
+    const { file, unit, numbers } = batch.places;
     const entry: Entry = {
       columns: batch.columns.map(({ field, cells }) => [field.name, field.type, cells.values().map(saved)]),
       deletes,
-      places: { file: batch.places.file, numbers: Array.from(batch.places.numbers) },
+      places: { file, unit, numbers: Array.from(numbers) },
     };
     this.#spool ??= await Spool.open(Infinity);
     await this.#spool.append(Buffer.from(`${JSON.stringify(entry)}\n`));
