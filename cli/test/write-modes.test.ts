@@ -127,6 +127,17 @@ describeWithPostgres('loading a table', () => {
       ).toBe('(1,old,old)');
     });
 
+    it.each([
+      ['1.25', 'would round it'],
+      ['', 'the key is missing or null'],
+    ])('never stores the key "%s" as NULL', async (id, problem) => {
+      const sink = { ...UPSERT, on_invalid_value: 'null' };
+      const table = 'create table t (id numeric(3,1) unique, v text)';
+      const { rows, letters } = await load(table, `id,v\n1,a\n${id},b`, { sink, dlq: {} });
+      expect(rows).toBe('(1.0,a)');
+      expect(letters).toMatchObject([{ error: { message: expect.stringContaining(problem) } }]);
+    });
+
     it('cannot use a deferrable key, as doctor says too', async () => {
       const { message } = await load('create table t (id int primary key deferrable)', 'id\n1', {
         sink: UPSERT,
@@ -335,6 +346,15 @@ describeWithPostgres('loading a table', () => {
       );
       expect(run.assertions).toEqual([{ name: 'schema_drift', column: 'extra', success: false }]);
     });
+
+    it.each(['integer', 'date', 'bytea'])(
+      'fails on a word in a column of type %s, dlq or not',
+      async (type) => {
+        const setting = { drift: { on_drift: 'fail' }, dlq: {} };
+        const { status, letters } = await load(`create table t (v ${type})`, linesOf({ v: 'two' }), setting);
+        expect([status, letters]).toEqual(['failed', []]);
+      },
+    );
 
     it('widens and relaxes as far as it is allowed', async () => {
       const wide = linesOf({ id: 1, v: 'a' }, { id: 70_000, v: 'long', n: 10.25 }, { id: 3 });

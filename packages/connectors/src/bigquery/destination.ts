@@ -1,5 +1,6 @@
 import { FaucetError, type Logger } from '@faucet/core';
 import { checkMayCreate } from '../shared/table-errors.ts';
+import type { InvalidValuePolicy } from '../shared/unfit.ts';
 import type { WriteOptions } from '../shared/write-options.ts';
 import { type Api, tablePath } from './api.ts';
 import { type TableColumn, tableColumn } from './columns.ts';
@@ -7,7 +8,6 @@ import { type Purpose, unlessStatus } from './errors.ts';
 import { checkKey } from './keyed-stage.ts';
 import { type Connection, showTable, type TableId } from './options.ts';
 import type { Dataset, Table } from './rest-types.ts';
-import type { InvalidValuePolicy } from './row-encoder.ts';
 
 export interface WriteSettings extends Connection, WriteOptions {
   readonly table: TableId;

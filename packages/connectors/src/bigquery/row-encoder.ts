@@ -11,14 +11,13 @@ import {
   type Value,
 } from '@faucet/core';
 import { ColumnWriter } from '../shared/column-writer.ts';
-import { Unfit } from '../shared/unfit.ts';
+import { missingKey } from '../shared/keyed-rows.ts';
+import { type InvalidValuePolicy, Unfit } from '../shared/unfit.ts';
 import type { TableColumn } from './columns.ts';
 import { fitValue } from './fit-value.ts';
 import { loadJson } from './load-json.ts';
 import type { NewColumn } from './new-column.ts';
 import { rawCheckBetween } from './raw-shortcut.ts';
-
-export type InvalidValuePolicy = 'error' | 'null' | 'strip';
 
 export interface Placement {
   readonly column: Column;
@@ -104,8 +103,7 @@ export class RowEncoder {
       throw rowError('VALUE_REJECTED', { ...thrown, places, row, column: name, value: cell });
     }
     const isUnset = value === null || (value === undefined && target?.defaultValueExpression === undefined);
-    if (isUnset && isKey)
-      throw rowError('VALUE_REJECTED', { places, row, column: name, problem: 'the key is missing or null' });
+    if (isUnset && isKey) throw missingKey(places, row, name);
     if (!isUnset || target?.mode !== 'REQUIRED') return value;
     if (relax !== undefined) {
       relax();

@@ -8,13 +8,14 @@ import {
   rowError,
   type Value,
 } from '@faucet/core';
+import { withoutCharacters } from '../shared/characters.ts';
 import { ColumnWriter, type ValueWriter } from '../shared/column-writer.ts';
 import { COPY_NULL, escapeCopyText } from '../shared/copy-text.ts';
+import { missingKey } from '../shared/keyed-rows.ts';
+import { type InvalidValuePolicy, Unfit, UnfitCharacters } from '../shared/unfit.ts';
 import { plainSpellingOf } from './plain-spellings.ts';
-import { textForColumn, Unfit, withoutUnstorableCharacters } from './to-text.ts';
+import { textForColumn } from './to-text.ts';
 import { POSTGRES, type PostgresType } from './types.ts';
-
-export type InvalidValuePolicy = 'error' | 'null' | 'strip';
 
 export interface Placement {
   /** Undefined when this batch lacks the field. */
@@ -26,7 +27,11 @@ export interface Placement {
 export class RowEncoder {
   valuesAdjusted = 0;
 
-  constructor(private readonly policy: InvalidValuePolicy) {}
+  /** `key` names the columns that rows are merged by, none of which may be NULL. */
+  constructor(
+    private readonly policy: InvalidValuePolicy,
+    private readonly key: readonly string[],
+  ) {}
 
   writeRows(
     out: ByteWriter,
@@ -53,14 +58,17 @@ export class RowEncoder {
     place: { places: RowPlaces; row: number; column: string },
   ): Value {
     if (!(thrown instanceof Unfit)) throw thrown;
-    if (this.policy === 'error' || (this.policy === 'strip' && !thrown.isStrippable)) {
-      throw rowError('VALUE_REJECTED', { ...place, value, problem: thrown.problem, hint: thrown.hint });
+    const strips = this.policy === 'strip' && thrown instanceof UnfitCharacters;
+    if (!strips && (this.policy !== 'null' || this.key.includes(place.column))) {
+      const { problem, hint, kind } = thrown;
+      throw rowError('VALUE_REJECTED', { ...place, value, problem, hint, kind });
     }
     this.valuesAdjusted++;
-    return this.policy === 'null' ? null : withoutUnstorableCharacters(value);
+    return strips ? withoutCharacters(value, thrown.characters) : null;
   }
 
   #writerFor({ field, cells }: Column, type: PostgresType, places: RowPlaces, index: number): ColumnWriter {
+    const isKey = this.key.includes(field.name);
     const writeValue: ValueWriter = (out, value, row) => {
       let text: string | null;
       try {
@@ -72,6 +80,7 @@ export class RowEncoder {
           type,
         );
       }
+      if (text === null && isKey) throw missingKey(places, row, field.name);
       out.text(text === null ? COPY_NULL : escapeCopyText(text));
     };
     const check = field.type.kind === 'text' || field.type.kind === 'any' ? plainSpellingOf(type) : undefined;

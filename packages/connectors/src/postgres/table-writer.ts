@@ -52,7 +52,7 @@ export class TableWriter implements SinkWriter {
     private readonly options: LoadOptions,
   ) {
     const target = opened.merge === undefined ? quoteTable(settings.table) : STAGE;
-    this.#encoder = new RowEncoder(settings.on_invalid_value);
+    this.#encoder = new RowEncoder(settings.on_invalid_value, settings.key);
     this.#loader = (settings.write_method === 'copy' ? copyLoader : insertLoader)(session, target);
     this.#shape = new TableShape(session, settings, opened.columns, options, this.#loader.finish);
     this.#staging = opened.merge && new Staging(session, opened.merge);

@@ -1,22 +1,14 @@
 import { type FieldType, isList, parseJson, stringifyJson, textOf, type Value } from '@faucet/core';
 import { withoutCharacters } from '../shared/characters.ts';
+import { base64In } from '../shared/typed-text.ts';
+import { Unfit, UnfitCharacters, wrongType } from '../shared/unfit.ts';
 import { JSONB_OID, type PostgresType } from './types.ts';
 
 export const MICROSECOND_DIGITS = 6;
 const DATE_AND_TIME =
   /^([+-]?\d{4,})([-/]\d\d?[-/]\d\d?)(?:[T ](\d\d?:\d\d(?::\d\d)?)(?:\.(\d+))? ?(Z|UTC|[+-]\d\d(?::?\d\d){0,2})?)?( BC)?$/i;
 const DECIMAL = /^[+-]?(\d*)(?:\.(\d*))?(?:e([+-]?\d+))?$/i;
-const BASE64 = /^[A-Za-z0-9+/]*={0,2}$/;
-
-/** A value that a column cannot hold, or that Postgres would change on the way in. */
-export class Unfit {
-  constructor(
-    readonly problem: string,
-    readonly hint: string,
-    /** Whether `withoutUnstorableCharacters` cures it. */
-    readonly isStrippable = false,
-  ) {}
-}
+const UNSTORABLE = /[\0\p{Surrogate}]/gu;
 
 /** The text that stores exactly this value in a column of this type; null for NULL. Throws Unfit. */
 export function textForColumn(value: Value, from: FieldType, to: PostgresType): string | null {
@@ -63,13 +55,8 @@ export function arrayLiteral(
   return `{${items.join(element.delimiter)}}`;
 }
 
-export function withoutUnstorableCharacters(value: Value): Value {
-  return withoutCharacters(value, /[\0\p{Surrogate}]/gu);
-}
-
 function unstorable(): Unfit {
-  const hint = 'Set on_invalid_value to strip or null to load it all the same.';
-  return new Unfit('Postgres cannot hold a NUL character or half of a surrogate pair', hint, true);
+  return new UnfitCharacters('Postgres cannot hold a NUL character or half of a surrogate pair', UNSTORABLE);
 }
 
 function storable(text: string): string {
@@ -80,7 +67,7 @@ function storable(text: string): string {
 function jsonText(value: Value, to: PostgresType): string {
   const text = stringifyJson(value);
   const mayBeRefused = to.oid === JSONB_OID && /\\u(0000|d[89a-f])/.test(text);
-  if (mayBeRefused && stringifyJson(withoutUnstorableCharacters(value)) !== text) throw unstorable();
+  if (mayBeRefused && stringifyJson(withoutCharacters(value, UNSTORABLE)) !== text) throw unstorable();
   return text;
 }
 
@@ -98,7 +85,7 @@ function dateAndTimeText(text: string, to: PostgresType): string {
   const parts = DATE_AND_TIME.exec(text);
   if (parts === null) {
     // Postgres would take 01/02/2024 by guessing, and `today` by the clock.
-    throw new Unfit(
+    wrongType(
       'it is not a date in ISO 8601 order',
       'Read other spellings with the cast transform and its format.',
     );
@@ -149,6 +136,6 @@ function decimalText(text: string, to: PostgresType): string {
 
 function bytesText(text: string): string {
   if (text.startsWith('\\x')) return storable(text);
-  if (text.length % 4 === 0 && BASE64.test(text)) return `\\x${Buffer.from(text, 'base64').toString('hex')}`;
-  throw new Unfit('it is not base64', 'Bytes are written in base64, or in hex after \\x.');
+  const base64 = base64In(text, 'Bytes are written in base64, or in hex after \\x.');
+  return `\\x${Buffer.from(base64, 'base64').toString('hex')}`;
 }

@@ -1,5 +1,6 @@
-import { type Column, Numeral, textOf, type Value } from '@faucet/core';
-import { scaleOf, textForColumn, Unfit } from './to-text.ts';
+import { ANY, type Column, Numeral, textOf, type Value } from '@faucet/core';
+import { succeeds } from '../shared/unfit.ts';
+import { scaleOf, textForColumn } from './to-text.ts';
 import type { PostgresType } from './types.ts';
 
 const INTEGER_TYPES = [
@@ -42,10 +43,6 @@ function integerRank(value: Value): number {
 
 function fitsNumeric(value: Value, type: PostgresType): boolean {
   const wholeDigits = ((type.modifier - MODIFIER_HEADER) >> 16) - scaleOf(type);
-  try {
-    textForColumn(value, { kind: 'any' }, type);
-  } catch (thrown) {
-    if (thrown instanceof Unfit) return false;
-  }
+  if (!succeeds(() => textForColumn(value, ANY, type))) return false;
   return (Numeral.parse(textOf(value))?.toScientific().exponent ?? 0) <= wholeDigits;
 }

@@ -1,7 +1,7 @@
 import type { ColumnMapping } from '../shared/column-mapping.ts';
+import type { InvalidValuePolicy } from '../shared/unfit.ts';
 import type { WriteOptions } from '../shared/write-options.ts';
 import { showTable, type TableName } from './options.ts';
-import type { InvalidValuePolicy } from './row-encoder.ts';
 
 export interface WriteSettings extends WriteOptions {
   readonly connection_url: string;

@@ -1,4 +1,13 @@
-import { type Batch, type Column, findColumn, presentColumns, rowError, textOf } from '@faucet/core';
+import {
+  type Batch,
+  type Column,
+  type FaucetError,
+  findColumn,
+  presentColumns,
+  type RowPlaces,
+  rowError,
+  textOf,
+} from '@faucet/core';
 import type { WriteOptions } from './write-options.ts';
 
 /** The columns of a batch that a table is given: no delete marker, and for a delete only the key. */
@@ -24,18 +33,15 @@ export function deletions(
   };
 }
 
+export function missingKey(places: RowPlaces, row: number, column: string, hint?: string): FaucetError {
+  return rowError('VALUE_REJECTED', { places, row, column, problem: 'the key is missing or null', hint });
+}
+
 export function checkKeysArePresent(batch: Batch, key: readonly string[], hint?: string): void {
   for (const column of key) {
     const cells = findColumn(batch, column)?.cells;
     for (let row = 0; row < batch.rowCount; row++) {
-      if ((cells?.at(row) ?? null) !== null) continue;
-      throw rowError('VALUE_REJECTED', {
-        places: batch.places,
-        row,
-        column,
-        problem: 'the key is missing or null',
-        hint,
-      });
+      if ((cells?.at(row) ?? null) === null) throw missingKey(batch.places, row, column, hint);
     }
   }
 }

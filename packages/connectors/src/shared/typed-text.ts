@@ -13,10 +13,8 @@ export function booleanIn(text: string): boolean {
   return BOOLEANS.get(text.trim().toLowerCase()) ?? wrongType('it is neither true nor false');
 }
 
-export function base64In(text: string): string {
-  return text.length % 4 === 0 && BASE64.test(text)
-    ? text
-    : wrongType('it is not base64', 'Bytes are written in base64.');
+export function base64In(text: string, hint = 'Bytes are written in base64.'): string {
+  return text.length % 4 === 0 && BASE64.test(text) ? text : wrongType('it is not base64', hint);
 }
 
 export function jsonIn(text: string): Value {

@@ -24,3 +24,16 @@ export function succeeds(store: () => unknown): boolean {
     throw thrown;
   }
 }
+
+/** A value that a column could hold without some of its characters. */
+export class UnfitCharacters extends Unfit {
+  constructor(
+    problem: string,
+    readonly characters: RegExp,
+  ) {
+    super(problem, 'Set on_invalid_value to strip or null to load it all the same.');
+  }
+}
+
+/** What `on_invalid_value` has a sink do with such a value. */
+export type InvalidValuePolicy = 'error' | 'null' | 'strip';

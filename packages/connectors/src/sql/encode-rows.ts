@@ -1,8 +1,7 @@
 import { type Batch, type Column, type FieldType, type RowPlaces, rowError } from '@faucet/core';
 import { withoutCharacters } from '../shared/characters.ts';
-import { Unfit } from '../shared/unfit.ts';
+import { type InvalidValuePolicy, Unfit, UnfitCharacters } from '../shared/unfit.ts';
 import type { ColumnType, Present, Stored, TableColumn, TableColumns } from './engine.ts';
-import { UnfitCharacters } from './stored-values.ts';
 
 /** Rows for a table, whose fields are its columns. */
 export interface Change {
@@ -29,7 +28,7 @@ export function encodeRows(
   { batch, deletes }: Change,
   table: TableColumns,
   key: readonly string[],
-  policy: 'error' | 'null' | 'strip',
+  policy: InvalidValuePolicy,
 ): EncodedRows {
   const { places } = batch;
   let valuesAdjusted = 0;

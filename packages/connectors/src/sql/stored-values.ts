@@ -1,20 +1,10 @@
 import { type FieldType, Numeral, textOf } from '@faucet/core';
 import { fitsDouble, SAFE_DIGITS } from '../shared/number-fit.ts';
 import { base64In, jsonIn, numberIn } from '../shared/typed-text.ts';
-import { Unfit } from '../shared/unfit.ts';
+import { Unfit, UnfitCharacters } from '../shared/unfit.ts';
 import type { Candidate, ColumnType, Present } from './engine.ts';
 
 const UINT64_DIGITS = 20;
-
-/** A value that a column could hold without some of its characters. */
-export class UnfitCharacters extends Unfit {
-  constructor(
-    problem: string,
-    readonly characters: RegExp,
-  ) {
-    super(problem, 'Set on_invalid_value to strip or null to load it all the same.');
-  }
-}
 
 export function wellFormed(text: string): string {
   if (text.isWellFormed()) return text;
