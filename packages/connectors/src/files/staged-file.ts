@@ -15,6 +15,8 @@ const SYNC_AHEAD_BYTES = 16 * 1024 * 1024;
 export interface FileMode {
   readonly append: boolean;
   readonly packing?: Packing;
+  /** Only its owner may read the file, unless it replaces one that others could. */
+  readonly isPrivate?: boolean;
 }
 
 /** Writes under a temporary name. The commit renames that over the target, or appends it. */
@@ -39,7 +41,7 @@ export class StagedFile implements ByteOutput {
     const staged = new WorkFile(workName, 'tmp');
     const stream = createWriteStream(staged.path, {
       flags: 'wx',
-      mode: existing ? 0o600 : 0o666,
+      mode: existing || mode.isPrivate ? 0o600 : 0o666,
       flush: !mode.append,
     });
     await once(stream, 'ready');

@@ -50,7 +50,7 @@ async function lease(folder: string, key: string): Promise<StateLease> {
   try {
     await clearAbandonedWork(path);
     return {
-      stored: await readFile(path, 'utf8').catch(unlessMissing),
+      stored: await readState(path),
       save: (json) => replaceFile(path, `${json}\n`),
       clear: () => rm(path, { force: true }),
       release,
@@ -61,10 +61,11 @@ async function lease(folder: string, key: string): Promise<StateLease> {
   }
 }
 
+/** A new file is private, since a state can hold a token. */
 export async function replaceFile(path: string, text: string): Promise<void> {
   let file: StagedFile | undefined;
   try {
-    file = await StagedFile.open(path, { append: false });
+    file = await StagedFile.open(path, { append: false, isPrivate: true });
     await file.write(Buffer.from(text));
     await file.commit();
   } catch (thrown) {
@@ -73,12 +74,21 @@ export async function replaceFile(path: string, text: string): Promise<void> {
   }
 }
 
+async function readState(path: string): Promise<string | undefined> {
+  try {
+    return await readFile(path, 'utf8').catch(unlessMissing);
+  } catch (thrown) {
+    throw fileError('read', path, thrown);
+  }
+}
+
 async function readAll(folder: string, prefix: string): Promise<Map<string, string>> {
   const states = new Map<string, string>();
   for (const name of (await readdir(folder).catch(unlessMissing)) ?? []) {
     const key = name.slice(0, -SUFFIX.length).replaceAll('%3A', ':');
-    if (name.endsWith(SUFFIX) && key.startsWith(prefix))
-      states.set(key, await readFile(join(folder, name), 'utf8'));
+    if (!name.endsWith(SUFFIX) || !key.startsWith(prefix)) continue;
+    const state = await readState(join(folder, name));
+    if (state !== undefined) states.set(key, state);
   }
   return states;
 }
