@@ -12,6 +12,11 @@ function filesIn(files) {
   return { here, csv: at('csv'), jsonl: at('jsonl') };
 }
 
+// It kills the process in the middle of its append, which a timer could not hit.
+const KILL_HOOK = `const { open } = require('fs/promises'); open(__filename).then((handle) => {
+  const prototype = Object.getPrototypeOf(handle); const { appendFile } = prototype; handle.close();
+  prototype.appendFile = async function (bytes) { await appendFile.call(this, bytes.subarray(0, 4)); if (bytes.length) process.kill(process.pid, 'SIGKILL'); }; });`;
+
 describe('file sources', () => {
   it('name the column without its BOM, in data and lineage', async () => {
     const here = project(pipeline(use('csv', { path: '-' }), use('stdout')));
@@ -157,20 +162,60 @@ describe('file sinks', () => {
   });
 
   it("undo a killed run's torn append, and clear its files", async () => {
-    // The hook kills the process in the middle of its append, which a timer could not hit.
-    const hook = `const { open } = require('fs/promises'); open(__filename).then((handle) => {
-      const prototype = Object.getPrototypeOf(handle); const { appendFile } = prototype; handle.close();
-      prototype.appendFile = async function (bytes) { await appendFile.call(this, bytes.subarray(0, 4)); if (bytes.length) process.kill(process.pid, 'SIGKILL'); }; });`;
     const config = pipeline(use('jsonl', { path: 'in' }), use('jsonl', { path: 'out/file', append: true }), {
       lineage: undefined,
     });
-    const here = project(config, { in: '{"a":2}', 'out/file': '{"a":1}\n', 'hook.cjs': hook });
+    const here = project(config, { in: '{"a":2}', 'out/file': '{"a":1}\n', 'hook.cjs': KILL_HOOK });
     expect((await here.start(['run'], { env: { NODE_OPTIONS: '--require ./hook.cjs' } }).done).signal).toBe(
       'SIGKILL',
     );
     expect(here.read('out/file')).toBe('{"a":1}\n{"a"');
     await here.run();
     expect([here.read('out/file'), here.list('out')]).toEqual(['{"a":1}\n{"a":2}\n', ['file']]);
+  });
+
+  it.each([
+    ['the file', 'out/file', 'out/file', 'n\n123456\n123456\n'],
+    ['a glob that has hidden files', 'out/{*,.*}', 'out/file', 'n\n123456\n123456\n'],
+    ['a link, into another file', 'link', 'copy', 'n\n123456\n'],
+  ])("leave a killed run's rows unread through %s", async (_, from, to, expected) => {
+    const copying = (source, sink) =>
+      pipeline(use('csv', { path: source }), use('csv', { path: sink, append: true }), {
+        lineage: undefined,
+      });
+    const here = project(copying('out/file', 'out/file'), {
+      'out/file': 'n\n123456\n',
+      'hook.cjs': KILL_HOOK,
+    });
+    symlinkSync('out/file', here.path('link'));
+    await here.start(['run'], { env: { NODE_OPTIONS: '--require ./hook.cjs' } }).done;
+    expect(here.read('out/file')).toBe('n\n123456\n1234');
+    here.configure(copying(from, to));
+    await here.run();
+    expect(here.read(to)).toBe(expected);
+  });
+
+  it('append to their own source once, with a warning', async () => {
+    const rows = '{"a":1}\n'.repeat(3000);
+    const { here, jsonl } = filesIn({ 'a.jsonl': rows, 'b.jsonl': '{"b":2}\n' });
+    const { logged } = await moveAll(jsonl('*.jsonl'), jsonl('b.jsonl', { append: true }));
+    expect(here.read('b.jsonl')).toBe(`{"b":2}\n${rows}{"b":2}\n`);
+    expect(logged).toMatchObject([{ message: expect.stringContaining('b.jsonl is both read and added to') }]);
+    expect((await moveAll(jsonl('a*'), jsonl('b.jsonl', { append: true }))).logged).toEqual([]);
+  });
+
+  it('warn when a glob reaches the dead letters or the events', async () => {
+    const config = pipeline(use('jsonl', { path: '*.jsonl' }), use('stdout'));
+    config.pipeline.dlq = { sink: use('jsonl', { path: 'dead.jsonl' }) };
+    const { stderr } = await project(config, { 'dead.jsonl': '', 'events.jsonl': '', 'in.jsonl': '' }).run();
+    expect(stderr.match(/\w+\.jsonl(?= is both read)/g)).toEqual(['dead.jsonl', 'events.jsonl']);
+  });
+
+  it('come to an end when the shell appends stdout to the source', async () => {
+    const rows = `{"a":"${'x'.repeat(1000)}"}\n`.repeat(6000);
+    const here = project(pipeline(use('jsonl', { path: 'file' }), use('stdout')), { file: rows });
+    const { code } = await here.start(['run'], { wrapper: 'ulimit -f 80000; "$@" >> file' }).done;
+    expect([code, statSync(here.path('file')).size]).toEqual([0, 2 * rows.length]);
   });
 
   it('write into a FIFO without replacing it', async () => {

@@ -3,6 +3,7 @@ import { FaucetError, type Plan, quoted } from '@faucet/core';
 import { guaranteeOf, missingState } from './guarantee.ts';
 import { type Invocation, prepareInvocations } from './invocations.ts';
 import { pipelineMetrics } from './metrics/pipeline-metrics.ts';
+import { warnOfOwnOutput } from './own-output.ts';
 import { preflight } from './preflight.ts';
 import { finishedEarlier, type RowResult, runInvocation, skipped } from './run-invocation.ts';
 import { Schedule, type Turn } from './schedule.ts';
@@ -63,15 +64,14 @@ export async function runPlan(
   }
 }
 
-async function checkMayRun(
-  invocations: readonly Invocation[],
-  { limit, shard, sideFiles, context }: RunSettings,
-): Promise<void> {
+async function checkMayRun(invocations: readonly Invocation[], settings: RunSettings): Promise<void> {
+  const { limit, shard, sideFiles, context } = settings;
   const [fault] = [
     ...(await preflight(invocations, context, { limit, shard, sideFiles })),
     ...invocations.flatMap((each) => missingState(each) ?? []),
   ];
   if (fault !== undefined) throw fault;
+  await warnOfOwnOutput(invocations, settings);
   for (const invocation of invocations) {
     const { row, remembersPartitions } = invocation;
     const { level, explanation } = guaranteeOf(invocation);

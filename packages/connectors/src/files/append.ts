@@ -1,4 +1,4 @@
-import { createReadStream } from 'node:fs';
+import { createReadStream, type Stats } from 'node:fs';
 import { type FileHandle, open, readFile, rm, stat, truncate, writeFile } from 'node:fs/promises';
 import { Ascii, FaucetError } from '@faucet/core';
 import { unlessMissing } from './file-errors.ts';
@@ -6,6 +6,12 @@ import { findWorkFiles, takeLock, type WorkFile } from './work-files.ts';
 
 /** What a lock file holds while its owner appends: the file's inode, and its size before and after. */
 const JOURNAL = /^faucet-append 1 (\d+) (\d+) (\d+)\n$/;
+
+export interface Journal {
+  readonly inode: number;
+  readonly sizeBefore: number;
+  readonly sizeAfter: number;
+}
 
 export interface Addition {
   readonly stagedPath: string;
@@ -82,12 +88,19 @@ export async function takeAppendLock(target: string): Promise<WorkFile> {
 }
 
 async function undoTornAppend(target: string, lockPath: string): Promise<void> {
-  const journal = JOURNAL.exec((await readFile(lockPath, 'utf8').catch(unlessMissing)) ?? '');
+  const journal = await readJournal(lockPath);
   const status = await stat(target).catch(unlessMissing);
-  if (journal !== null && status !== undefined) {
-    const [inode, sizeBefore, sizeAfter] = journal.slice(1).map(Number) as [number, number, number];
-    // Anything else means that someone has changed the file since, and their bytes are not ours to cut.
-    if (status.ino === inode && status.size > sizeBefore && status.size <= sizeAfter)
-      await truncate(target, sizeBefore);
-  }
+  if (journal !== undefined && status !== undefined && isUnfinished(journal, status))
+    await truncate(target, journal.sizeBefore);
+}
+
+export async function readJournal(lockPath: string): Promise<Journal | undefined> {
+  const parts = JOURNAL.exec((await readFile(lockPath, 'utf8').catch(unlessMissing)) ?? '');
+  if (parts === null) return undefined;
+  return { inode: Number(parts[1]), sizeBefore: Number(parts[2]), sizeAfter: Number(parts[3]) };
+}
+
+/** Whether the file ends in that append. If someone has changed it since, their bytes are not ours to cut. */
+export function isUnfinished({ inode, sizeBefore, sizeAfter }: Journal, { ino, size }: Stats): boolean {
+  return ino === inode && size > sizeBefore && size <= sizeAfter;
 }

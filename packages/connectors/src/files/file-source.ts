@@ -15,6 +15,7 @@ import {
 } from '@faucet/core';
 import { readLimitOptions } from '../shared/options.ts';
 import { type Scanner, scanBatches } from '../shared/scan-batches.ts';
+import { CommittedFiles } from './committed-files.ts';
 import { compressionOption } from './compression.ts';
 import { matchingFiles, readChunks, realPaths, STDIN } from './input-files.ts';
 import { asUtf8, checkEncoding } from './text-encoding.ts';
@@ -44,8 +45,9 @@ export function readFile(
   format: FileFormat,
   signal: AbortSignal,
   reject?: ReadOptions['reject'],
+  files = new CommittedFiles(),
 ): AsyncIterable<Batch> {
-  const text = asUtf8(readChunks(path, options.compression, signal), options.encoding);
+  const text = asUtf8(readChunks(path, options.compression, signal, files), options.encoding);
   if (path === STDIN) return scanBatches(text, format('stdin', reject), options);
   return scanBatches(withLastLineEnded(text), format(path, reject), options);
 }
@@ -71,8 +73,10 @@ export function fileSource(
 
   async function readFirstRows(signal: AbortSignal): Promise<string> {
     const paths = await matchingFiles(options.path);
+    const files = new CommittedFiles();
     for (const path of paths) {
-      for await (const batch of readFile(path, options, format, signal)) if (batch.rowCount > 0) break;
+      for await (const batch of readFile(path, options, format, signal, undefined, files))
+        if (batch.rowCount > 0) break;
     }
     return `read the first rows of ${paths.length === 1 ? paths[0] : counted(paths.length, 'file')}`;
   }
@@ -83,8 +87,9 @@ export function fileSource(
     readsOnce: isStdin,
 
     async *read(signal: AbortSignal, { reject }: ReadOptions = {}): AsyncGenerator<Batch> {
+      const files = new CommittedFiles();
       for (const path of await matchingFiles(options.path))
-        yield* readFile(path, options, format, signal, reject);
+        yield* readFile(path, options, format, signal, reject, files);
     },
 
     async *probe(signal: AbortSignal): AsyncGenerator<ProbeResult> {

@@ -1,9 +1,11 @@
-import { createReadStream, existsSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { realpath } from 'node:fs/promises';
 import { addAbortSignal, pipeline, type Readable } from 'node:stream';
 import { FaucetError } from '@faucet/core';
+import type { CommittedFiles } from './committed-files.ts';
 import { type Compression, packingOf } from './compression.ts';
 import { fileError } from './file-errors.ts';
+import { isWorkFile } from './work-files.ts';
 
 export const STDIN = '-';
 export const CHUNK_BYTES = 1024 * 1024;
@@ -12,7 +14,8 @@ export const CHUNK_BYTES = 1024 * 1024;
 export async function matchingFiles(path: string): Promise<string[]> {
   if (!/[*?[{]/.test(path) || existsSync(path)) return [path];
   const { glob } = await import('tinyglobby');
-  const matches = await glob(path, { expandDirectories: false, absolute: path.startsWith('/') });
+  const found = await glob(path, { expandDirectories: false, absolute: path.startsWith('/') });
+  const matches = found.filter((match) => !isWorkFile(match));
   if (matches.length > 0) return matches.sort();
   throw new FaucetError('NOT_FOUND', `no file matches ${path}`, {
     hint: 'A relative path starts at the current folder; ${config.dir} is the folder of the config.',
@@ -30,9 +33,12 @@ export async function* readChunks(
   path: string,
   compression: Compression,
   signal: AbortSignal,
+  files: CommittedFiles,
 ): AsyncGenerator<Buffer> {
-  const file: Readable =
-    path === STDIN ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES });
+  const fail = (thrown: unknown): never => {
+    throw fileError('read', path, thrown);
+  };
+  const file = path === STDIN ? process.stdin : await files.open(path, CHUNK_BYTES).catch(fail);
   yield* decompressed(path, file, compression, signal);
 }
 

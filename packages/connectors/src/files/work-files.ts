@@ -10,6 +10,7 @@ import { unlessMissing } from './file-errors.ts';
 const HEARTBEAT_MS = 10_000;
 const SILENCE_OF_THE_DEAD_MS = 120_000;
 const PID_NAMESPACE = '/proc/self/ns/pid';
+const WORK_FILE = /^\.faucet-[\da-f-]+\.(tmp|lock|lease)$/;
 
 export type WorkFileKind = 'tmp' | 'lock' | 'lease';
 
@@ -65,6 +66,16 @@ export async function findWorkFiles(target: string, kind: WorkFileKind): Promise
       return { path, isAbandoned: hasExited || (await hasGoneSilent(path)) };
     }),
   );
+}
+
+export function isWorkFile(path: string): boolean {
+  return WORK_FILE.test(basename(path));
+}
+
+/** The append locks of all the folder's files. */
+export async function locksIn(folder: string): Promise<string[]> {
+  const names = await readdir(folder);
+  return names.filter((name) => name.endsWith('.lock') && isWorkFile(name)).map((name) => join(folder, name));
 }
 
 export interface LockRules {
