@@ -223,6 +223,9 @@ importers:
 
   packages/graph:
     dependencies:
+      '@exodus/bytes':
+        specifier: ^1.16.0
+        version: 1.16.0(@noble/hashes@2.5.1)
       '@faucet/core':
         specifier: workspace:*
         version: link:../core

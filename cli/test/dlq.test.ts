@@ -65,7 +65,7 @@ describe('faucet dlq', () => {
       damaged: 1,
     });
     expect(replayed.stderr).toMatch(
-      /dlq.jsonl line 6: it is not valid JSON[\s\S]*edit it into a JSON object[\s\S]*Next: faucet dlq discard/,
+      /dlq.jsonl line 6: invalid JSON[\s\S]*edit it into a JSON object[\s\S]*Next: faucet dlq discard/,
     );
     expect(folder.lines('out.jsonl').sort()).toEqual([
       '{"n":1,"b":"ok"}',

@@ -49,3 +49,4 @@ export * from './secrets.ts';
 export * from './telemetry.ts';
 export * from './version.ts';
 export * from './wording.ts';
+export * from './yaml-slips.ts';

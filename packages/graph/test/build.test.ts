@@ -279,6 +279,31 @@ describe('declared edges', () => {
     expect(graph.jobs[0]).toMatchObject({ id: 'jobs:bash', evidence: 'manual', runs: [{ id: 'bash-0' }] });
   });
 
+  const BLOCK = '- job: café\n  inputs: [{namespace: n, name: a}]\n  reason: r\n  confirmed: 2026-01-31\n';
+
+  test.each([
+    ['lines that end in CR', BLOCK.replaceAll('\n', '\r')],
+    ['big-endian UTF-16', Buffer.from(`\ufeff${BLOCK}`, 'utf16le').swap16()],
+  ])('are read from %s', async (_, yaml) => {
+    expect((await declared(yaml, [])).graph.jobs).toMatchObject([{ id: 'manual:café' }]);
+  });
+
+  test.each([
+    [`\`\`\`yaml\n${BLOCK}\`\`\``, 'line 1: invalid YAML: this is a code fence'],
+    [BLOCK.replace('job: ', 'job:\u00a0'), 'line 1: there is a non-breaking'],
+    [BLOCK.replace('  reason', '\treason'), 'line 3: invalid YAML: a tab is used to indent'],
+    [`${BLOCK}  reason: again`, 'line 5: invalid YAML: a key is repeated'],
+    ['['.repeat(20_000), 'past the limit of 512 levels'],
+  ])('name the cause of a syntax error %#', async (yaml, cause) => {
+    await expect(declared(yaml, [])).rejects.toThrow(cause);
+  });
+
+  test('give no garbled name', async () => {
+    expect((await declared(Buffer.from(BLOCK, 'latin1'), [])).problems).toEqual([
+      expect.stringContaining('a name is not valid UTF-8'),
+    ]);
+  });
+
   test('are checked', async () => {
     const yaml = `${entry('job: j, input: [a]')}${entry('job: j, inputs: [absent]')}- {job: j, inputs: a, reason: r, confirmed: 2026-02-30}`;
     expect((await declared(yaml, [])).problems).toEqual([

@@ -27,6 +27,9 @@ test.each([
   ['lines.jsonl', `${LINES}\n`],
   ['windows.jsonl', `\ufeff\r\n${LINES.replaceAll('\n', '\r\n\r\n')}`],
   ['utf16.jsonl', Buffer.from(`\ufeff${LINES}`, 'utf16le')],
+  ['utf16be.jsonl', Buffer.from(`\ufeff${LINES}`, 'utf16le').swap16()],
+  ['cr.jsonl', LINES.replaceAll('\n', '\r')],
+  ['cr.json', EVENTS.map((event) => JSON.stringify(event, null, 1).replaceAll('\n', '\r')).join('\r')],
   ['lines.jsonl.gz', gzipSync(LINES)],
   ['array.json', JSON.stringify(EVENTS)],
   ['pretty.json', `\ufeff${PRETTY.replaceAll('\n', '\r\n')}`],
@@ -47,6 +50,22 @@ test('bad lines are reported by number, the first and the last too', async () =>
       'e line 6: not valid JSON; it may have been cut off',
     ],
   });
+});
+
+test('a CRLF across two chunks ends one line', async () => {
+  const first = `{"a":"${'x'.repeat(64 * 1024 - 9)}"}`;
+  expect((await read({ e: `${first}\r\n{}\r{}` })).locations).toEqual(['e line 1', 'e line 2', 'e line 3']);
+});
+
+test.each([
+  ['{"rows":NaN}', 'JSON has no NaN'],
+  ['{"a":1,}', 'Remove the comma before'],
+  ['{"a":1},', 'Remove the comma after'],
+  ["{'a':1}", 'JSON has double quotes'],
+  ['```json', 'JSON has no comments or code fences'],
+  ['{\0"\0', 'as UTF-16 does'],
+])('the line %j is skipped with its cause', async (line, cause) => {
+  expect((await read({ e: line })).problems).toEqual([expect.stringContaining(cause)]);
 });
 
 test('an array gives its good items', async () => {

@@ -1,4 +1,4 @@
-import { LIMITS, Numeral } from '@faucet/core';
+import { LIMITS, Numeral, pastedProblem } from '@faucet/core';
 import * as yaml from 'yaml';
 import { type FaultLog, fatal } from '../faults.ts';
 import {
@@ -12,7 +12,7 @@ import {
   shown,
   textNode,
 } from './nodes.ts';
-import { EMPTY_BLOCK, encodingFault, jsonFault, pastedProblem, yamlFault } from './syntax.ts';
+import { EMPTY_BLOCK, encodingFault, jsonFault, yamlFault } from './syntax.ts';
 
 const MOST_ALIASED_VALUES = 100_000;
 const STANDARD_TAG = /^tag:yaml\.org,2002:(?:str|int|float|bool|null|map|seq)$/;

@@ -35,7 +35,11 @@ export class JsonLinesScanner implements Scanner {
   }
 
   tooLarge(): FaucetError {
-    return recordTooLarge(`${this.file} line ${this.#line}`, this.limits, FORMAT_HINT);
+    return recordTooLarge(
+      `${this.file} line ${this.#line}`,
+      this.limits,
+      `${FORMAT_HINT} CR alone ends no line.`,
+    );
   }
 
   scan(chunk: Chunk, start: number, isLast: boolean): Scanned {

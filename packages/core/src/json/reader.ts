@@ -45,7 +45,12 @@ export class JsonReader {
   }
 
   expectEnd(): void {
-    if (this.peek() !== END) throw this.expected('nothing more after the value');
+    const valueEnd = this.offset;
+    if (this.peek() === END) return;
+    const gap = this.bytes.subarray(valueEnd, this.offset);
+    if (gap.includes(Ascii.Return) && !gap.includes(Ascii.LineFeed))
+      throw new JsonSyntaxError('invalid JSON: a line ends in CR alone', this.offset, false);
+    throw this.expected('nothing more after the value');
   }
 
   /** Takes the opening bracket that is next, and says whether a member follows it. */

@@ -6,7 +6,7 @@ const SLIPS: readonly [before: RegExp, after: RegExp, hint: string][] = [
   [/^/, /^(?:\/[/*]|#|```)/, 'JSON has no comments or code fences. Remove this one.'],
   [/,\s*$/, /^[\]}]/, 'Remove the comma before the closing bracket.'],
   [/\}$/, /^,\r?\n/, 'Remove the comma after the object.'],
-  [/\}\r$/, /^\{/, 'The lines end in CR alone. Save the file with LF or CRLF.'],
+  [/\} *\r[\r ]*$/, /^\{/, 'The lines end in CR alone. Save the file with LF or CRLF.'],
 ];
 
 /** The cure for a syntax error at this offset, if it is one of the usual slips. */

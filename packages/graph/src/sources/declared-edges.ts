@@ -1,4 +1,4 @@
-import { didYouMean, FaucetError, LIMITS, messageOf, quoted } from '@faucet/core';
+import { didYouMean, FaucetError, LIMITS, messageOf, quoted, yamlSlip } from '@faucet/core';
 import { isSeq, LineCounter, parseDocument } from 'yaml';
 import { isObject, type JsonObject, textOf } from '../build/json.ts';
 import { isName } from '../build/statement.ts';
@@ -23,6 +23,12 @@ const HINT = `A YAML file is read as a list of declared edges, each with the key
 const isReference = (value: unknown): value is Name | string => isName(value) || textOf(value) !== undefined;
 const listOf = (value: unknown): unknown[] => (value === undefined || value === '' ? [] : [value].flat());
 
+function isGarbled(reference: Name | string): boolean {
+  return (typeof reference === 'string' ? reference : reference.namespace + reference.name).includes(
+    '\ufffd',
+  );
+}
+
 function isDate(value: unknown): boolean {
   return (
     typeof value === 'string' &&
@@ -39,6 +45,7 @@ function faultOf(entry: JsonObject): string | undefined {
   const datasets = [...listOf(entry.inputs), ...listOf(entry.outputs)];
   if (datasets.length === 0) return 'it has no inputs and no outputs';
   if (!datasets.every(isReference)) return 'each input and output must be a name, or {namespace, name}';
+  if ([entry.job, ...datasets].some(isGarbled)) return 'a name is not valid UTF-8; save the file as UTF-8';
   if (textOf(entry.reason) === undefined) return 'reason must say why it is declared';
   if (!isDate(entry.confirmed)) return 'confirmed must be a date, such as 2026-01-31';
   return listOf(entry.owners).every(textOf) ? undefined : 'each owner must be a name';
@@ -58,17 +65,22 @@ async function wholeText(path: string): Promise<string> {
 }
 
 export async function readDeclarations(path: string, onProblem: OnProblem): Promise<Declaration[]> {
+  const text = await wholeText(path);
   const lineCounter = new LineCounter();
   // With the failsafe schema, a table called 2024 or null is still a name.
-  const document = parseDocument(await wholeText(path), {
+  const document = parseDocument(text, {
     lineCounter,
     schema: 'failsafe',
     prettyErrors: false,
   });
   const locationAt = (offset: number): string => `${path} line ${lineCounter.linePos(offset).line}`;
-  const refusal = (message: string): FaucetError => new FaucetError('BAD_INPUT', message, { hint: HINT });
+  const refusal = (message: string, hint = HINT): FaucetError =>
+    new FaucetError('BAD_INPUT', message, { hint });
   const [error] = document.errors;
-  if (error !== undefined) throw refusal(`${locationAt(error.pos[0])}: ${error.message}`);
+  if (error !== undefined) {
+    const { offset, message, hint } = yamlSlip(text, error.code, error.pos[0]);
+    throw refusal(`${locationAt(offset)}: ${message}`, hint);
+  }
   if (document.contents === null) return [];
   if (!isSeq(document.contents)) throw refusal(`${path} is not a list`);
   const { items } = document.contents;

@@ -1,12 +1,13 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { LIMITS, systemCodeOf } from '@faucet/core';
+import { JsonSyntaxError, jsonSlipHint, LIMITS, parseJson, systemCodeOf } from '@faucet/core';
 import { textOf, unreadable } from './file-text.ts';
 import type { OnProblem, StoredEvent } from './sourced-event.ts';
 import { type OnPiece, type Splitter, splitterFor } from './splitters.ts';
 
 const EVENT_FILE = /\.(json|jsonl|ndjson)(\.gz)?$/i;
 const TOO_LONG = `the event is over the limit of ${LIMITS.eventBytes / 1024 / 1024} MiB`;
+const UNMARKED_UTF16 = 'It holds NUL bytes, as UTF-16 does. Save it as UTF-8.';
 const GZIP_FAULTS: Record<string, string> = {
   Z_BUF_ERROR: 'the gzip data is cut short',
   Z_DATA_ERROR: 'the gzip data is not valid',
@@ -61,9 +62,10 @@ async function* readFile(file: string, onProblem: OnProblem): AsyncGenerator<Sto
   const onPiece: OnPiece = (text, line) => {
     const location = `${file} line ${line}`;
     if (text === undefined) return onProblem({ location, message: TOO_LONG });
+    if (text.trim() === '') return;
     const event = parse(text);
     if (typeof event !== 'string') ready.push({ event, location, text });
-    else if (text.trim() !== '') onProblem({ location, message: event });
+    else onProblem({ location, message: event });
   };
   let splitter: Splitter | undefined;
   try {
@@ -88,6 +90,20 @@ function parse(text: string): Record<string, unknown> | string {
     const isObject = typeof value === 'object' && value !== null && !Array.isArray(value);
     return isObject ? (value as Record<string, unknown>) : 'not a JSON object';
   } catch {
+    const slip = slipIn(text);
+    if (slip !== undefined) return `not valid JSON. ${slip}`;
     return text.startsWith('{') ? 'not valid JSON; it may have been cut off' : 'not valid JSON';
+  }
+}
+
+/** `JSON.parse` does not always say where it stopped, so the text is parsed again. */
+function slipIn(text: string): string | undefined {
+  try {
+    parseJson(text);
+    return undefined;
+  } catch (thrown) {
+    if (!(thrown instanceof JsonSyntaxError)) throw thrown;
+    const bytes = Buffer.from(`${text}\n`);
+    return bytes[thrown.offset] === 0 ? UNMARKED_UTF16 : jsonSlipHint(bytes, thrown.offset);
   }
 }

@@ -1,11 +1,10 @@
 import { createReadStream } from 'node:fs';
 import { pipeline, type Readable } from 'node:stream';
-import { StringDecoder } from 'node:string_decoder';
 import { createGunzip } from 'node:zlib';
+import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js';
 import { FaucetError, messageOf, systemCodeOf } from '@faucet/core';
 
 const CHUNK_BYTES = 64 * 1024;
-const UTF16_BOM = Buffer.of(0xff, 0xfe);
 
 function bytesOf(path: string): Readable {
   const file = createReadStream(path, { highWaterMark: CHUNK_BYTES });
@@ -14,16 +13,16 @@ function bytesOf(path: string): Readable {
   return pipeline(file, createGunzip({ chunkSize: CHUNK_BYTES }), () => {});
 }
 
-/** A file's text in chunks, with no BOM. */
+/** A file's text in chunks, with no BOM, and with LF for each kind of line end. */
 export async function* textOf(path: string): AsyncGenerator<string> {
-  let decoder: StringDecoder | undefined;
+  let decoder: InstanceType<typeof TextDecoder> | undefined;
+  let followsReturn = false;
   for await (const chunk of bytesOf(path) as AsyncIterable<Buffer>) {
-    if (decoder === undefined) {
-      decoder = new StringDecoder(chunk.subarray(0, 2).equals(UTF16_BOM) ? 'utf16le' : 'utf8');
-      yield decoder.write(chunk).replace(/^\ufeff/, '');
-    } else {
-      yield decoder.write(chunk);
-    }
+    decoder ??= new TextDecoder(getBOMEncoding(chunk) ?? 'utf-8');
+    const decoded = decoder.decode(chunk, { stream: true });
+    const text = followsReturn && decoded.startsWith('\n') ? decoded.slice(1) : decoded;
+    followsReturn = decoded.endsWith('\r');
+    yield text.includes('\r') ? text.replace(/\r\n?/g, '\n') : text;
   }
 }
 

@@ -3,6 +3,7 @@ import {
   FaucetError,
   isMap,
   JsonSyntaxError,
+  jsonSlipHint,
   Numeral,
   parseJson,
   type Value,
@@ -10,6 +11,7 @@ import {
 } from '@faucet/core';
 import { DEAD_LETTER_FORMAT, type Stage } from '../rejection/envelope.ts';
 
+const LAYOUT_HINT = 'Each dead letter is one object on one line, as `jq -c` writes it.';
 const STAGES: readonly Stage[] = ['parse', 'transform', 'check', 'sink'];
 
 /** A dead letter as it is read back. */
@@ -35,14 +37,16 @@ function textAt(holder: Value | undefined, key: string): string | undefined {
 /** Gives the letter on a line, or what is wrong with the line. Throws for a format that it does not know. */
 export function readLetter(line: Buffer, place: string): Letter | string {
   if (!isUtf8(line)) return 'it is not UTF-8';
+  const text = line.toString();
   let envelope: Value;
   try {
-    envelope = parseJson(line.toString());
+    envelope = parseJson(text);
   } catch (thrown) {
-    if (thrown instanceof JsonSyntaxError) return `it is not valid JSON: ${thrown.message}`;
-    throw thrown;
+    if (!(thrown instanceof JsonSyntaxError)) throw thrown;
+    const cure = /^\s*(\[|\{\s*$)/.test(text) ? LAYOUT_HINT : jsonSlipHint(line, thrown.offset);
+    return cure === undefined ? thrown.message : `${thrown.message}. ${cure}`;
   }
-  if (!isMap(envelope)) return 'it is not an object';
+  if (!isMap(envelope)) return `it is not an object. ${LAYOUT_HINT}`;
   const format = envelope.get('format');
   if (envelope.has('error') && format instanceof Numeral && Number(format.text) > DEAD_LETTER_FORMAT) {
     throw new FaucetError(
