@@ -1,7 +1,7 @@
 import { WORD_SLACK } from './chunk.ts';
 
 /** Up to this length, a loop over ASCII text is faster than the call into Node's encoder. */
-const SHORT_TEXT = 64;
+const SHORT_TEXT = 24;
 
 /** A growing output buffer. Hot loops call `reserve`, then write and move `length` themselves. */
 export class ByteWriter {
@@ -27,14 +27,17 @@ export class ByteWriter {
   }
 
   text(value: string): void {
-    this.reserve(value.length * 3);
+    // Every kind of string that V8 has comes by here, which makes each look-up of a property on one slow.
+    const count = value.length;
+    const { charCodeAt } = String.prototype;
+    this.reserve(3 * count);
     const { bytes, length } = this;
     let copied = 0;
-    if (value.length <= SHORT_TEXT) {
-      for (; copied < value.length && value.charCodeAt(copied) < 0x80; copied++)
-        bytes[length + copied] = value.charCodeAt(copied);
+    if (count <= SHORT_TEXT) {
+      for (; copied < count && charCodeAt.call(value, copied) < 0x80; copied++)
+        bytes[length + copied] = charCodeAt.call(value, copied);
     }
-    this.length += copied === value.length ? copied : bytes.write(value, length);
+    this.length += copied === count ? copied : bytes.write(value, length);
   }
 
   /** What was written so far. It is overwritten once the writer is used again. */
