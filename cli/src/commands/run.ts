@@ -10,6 +10,7 @@ import { reportError } from '../output/report-error.ts';
 import { hasSucceeded, jsonSummary, logResult, logSummary, type RunRecord } from '../output/summary.ts';
 import { type LoadFlags, load, type Pipeline, type Session } from '../session.ts';
 import { sideFilesOf } from '../side-files.ts';
+import { freeSpentBuffers } from '../spent-buffers.ts';
 
 export interface RunFlags extends LoadFlags, ShardFlags {
   readonly dryRun?: boolean;
@@ -67,9 +68,11 @@ export async function execute(
           metrics,
         })
       : undefined;
-    const observers = [lineage?.observer, log.isInteractive ? showProgress(log) : undefined].filter(
-      (each) => each !== undefined,
-    );
+    const observers = [
+      freeSpentBuffers(),
+      lineage?.observer,
+      log.isInteractive ? showProgress(log) : undefined,
+    ].filter((each) => each !== undefined);
     const onResult = (result: RowResult): void => logResult(log, result, dryRun);
     const results = await runPlan(
       plan,

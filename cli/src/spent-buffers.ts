@@ -1,0 +1,34 @@
+import { getHeapStatistics, setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
+import type { RunObserver } from '@faucet/core';
+
+/** A buffer that outlives two collections waits for a full one, so this is well over what is in flight at once. */
+export const MOST_SPENT_BYTES = 12 * 1024 * 1024;
+
+/**
+ * V8 collects when its own heap fills, and raw cells hardly touch that. Left alone, it lets tens of MiB of spent
+ * buffers pile up, and then answers with full collections. A minor one, asked for in time, takes under a millisecond.
+ */
+export function freeSpentBuffers(): RunObserver {
+  let collect: NodeJS.GCFunction | undefined;
+  let leastHeld = Infinity;
+
+  function read(): void {
+    const held = getHeapStatistics().external_memory;
+    leastHeld = Math.min(leastHeld, held);
+    if (held - leastHeld < MOST_SPENT_BYTES) return;
+    collect ??= collector();
+    collect({ type: 'minor' });
+    // The memory is given back a little later, on another thread.
+    leastHeld = held;
+  }
+
+  return () => ({ read, ended(): void {} });
+}
+
+function collector(): NodeJS.GCFunction {
+  setFlagsFromString('--expose-gc');
+  const collect: NodeJS.GCFunction = runInNewContext('gc');
+  setFlagsFromString('--no-expose-gc');
+  return collect;
+}
