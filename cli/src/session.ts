@@ -91,7 +91,7 @@ export async function load(
     catalog,
     ...own,
   });
-  const plan = withStatePath(selectRows(pipeline.plan, flags), flags.statePath);
+  const plan = withStatePath(await selectRows(pipeline.plan, flags), flags.statePath);
   const lineageByRow = new Map(
     [...pipeline.lineageByRow].filter(([id]) => plan.rows.some((row) => row.id === id)),
   );

@@ -1,6 +1,5 @@
 import { statSync } from 'node:fs';
 import { LIMITS } from '@faucet/core';
-import { parse } from 'dotenv';
 import { readTextFile } from './document/text-file.ts';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -11,7 +10,10 @@ const UNQUOTED_WITH_HASH =
   /^([ \t]*(?:export +)?[\w.-]+ *= *)([^\s'"`#][^\s`]*#[^\s`]*)(?=[ \t]+#|[ \t]*$)/gm;
 
 /** The real environment over that of the given file, or of `.env` if there is one. */
-export function loadEnvironment(real: Environment, envFile: string | false | undefined): Environment {
+export async function loadEnvironment(
+  real: Environment,
+  envFile: string | false | undefined,
+): Promise<Environment> {
   // A Python virtual environment is often a folder called .env.
   const hasDefault =
     envFile === undefined && statSync(DEFAULT_FILE, { throwIfNoEntry: false })?.isDirectory() === false;
@@ -22,6 +24,7 @@ export function loadEnvironment(real: Environment, envFile: string | false | und
     maxBytes: LIMITS.configBytes,
     ifMissing: 'Check the path given to --env-file, which is relative to the current folder.',
   });
+  const { parse } = (await import('dotenv')).default;
   const defined = Object.entries(real).filter(([, value]) => value !== undefined);
   return { ...parse(text.replace(UNQUOTED_WITH_HASH, '$1`$2`')), ...Object.fromEntries(defined) };
 }

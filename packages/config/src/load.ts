@@ -88,7 +88,7 @@ export async function loadPipeline<Lineage>(request: LoadRequest<Lineage>): Prom
   const path = request.path ?? findConfigFile();
   const faults = new FaultLog();
   const root = applyProfile(readConfigFile(path, faults, request.text), request.profile, faults);
-  const env = loadEnvironment(request.env, request.envFile);
+  const env = await loadEnvironment(request.env, request.envFile);
   const outside = new OutsideValues(env, request.placeholders ?? false);
   const secrecy = new Secrecy(secrets);
   const given = {

@@ -14,9 +14,7 @@ matrix:
   - {id: next, source: {status: draft}, depends_on: [old, eu/b]}
 `;
 const idsOf = async (selection) =>
-  selectRows((await load(CONFIG)).plan, selection)
-    .rows.map((row) => row.id)
-    .join(' ');
+  (await selectRows((await load(CONFIG)).plan, selection)).rows.map((row) => row.id).join(' ');
 
 describe('selectRows', () => {
   it.each([

@@ -52,7 +52,7 @@ function destination(
 }
 
 async function ofEnvironment(session: Session, { envFile }: ReplayFlags): Promise<readonly Transport[]> {
-  const env = loadEnvironment(process.env, envFile);
+  const env = await loadEnvironment(process.env, envFile);
   checkEnabled(env);
   const transports = await environmentTransports(env, session);
   if (transports !== undefined) return transports;

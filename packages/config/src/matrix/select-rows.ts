@@ -1,5 +1,4 @@
 import { didYouMean, FaucetError, type Plan, type PlannedRow, quoted } from '@faucet/core';
-import picomatch from 'picomatch';
 import { listed } from '../faults.ts';
 import type { RowLabels, Status } from './labels.ts';
 
@@ -35,32 +34,34 @@ function isGlob(pattern: string): boolean {
   return /[*?[{]/.test(pattern);
 }
 
-function matchesAny(id: string, patterns: readonly string[]): boolean {
-  return patterns.some(
-    (pattern) =>
-      id === pattern || (isGlob(pattern) && picomatch.isMatch(id, pattern, { bash: true, dot: true })),
-  );
+async function idsMatching(pattern: string, ids: readonly string[]): Promise<string[]> {
+  if (!isGlob(pattern)) return ids.filter((id) => id === pattern);
+  const { default: picomatch } = await import('picomatch');
+  return ids.filter((id) => id === pattern || picomatch.isMatch(id, pattern, { bash: true, dot: true }));
 }
 
-export function selectRows(plan: LabelledPlan, selection: RowSelection): LabelledPlan {
+export async function selectRows(plan: LabelledPlan, selection: RowSelection): Promise<LabelledPlan> {
   const { select = [], only = [], tag = [], status = [], includeParents = 'off', skip = [] } = selection;
-  checkNames(plan.rows, selection);
+  await checkNames(plan.rows, selection);
+  const ids = plan.rows.map((row) => row.id);
+  const matching = async (patterns: readonly string[]): Promise<Set<string>> =>
+    new Set((await Promise.all(patterns.map((pattern) => idsMatching(pattern, ids)))).flat());
+  const named = new Set([...select, ...(await matching(only))]);
+  const skipped = await matching(skip);
   const runs = (row: LabelledRow): boolean => ['mandatory', 'active', ...status].includes(row.status);
   const isNarrowed = select.length + only.length + tag.length > 0;
   const isWanted = (row: LabelledRow): boolean => !isNarrowed || row.tags.some((each) => tag.includes(each));
-  const wanted = plan.rows.filter(
-    (row) => select.includes(row.id) || matchesAny(row.id, only) || (isWanted(row) && runs(row)),
-  );
+  const wanted = plan.rows.filter((row) => named.has(row.id) || (isWanted(row) && runs(row)));
   if (wanted.length === 0) {
     const statuses = new Set(plan.rows.filter(isWanted).map((row) => row.status));
     throw refusal('no row has a status that runs', `Add --status ${[...statuses].join(',')}.`);
   }
-  const chosen = new Set(wanted.filter((row) => !matchesAny(row.id, skip)));
+  const chosen = new Set(wanted.filter((row) => !skipped.has(row.id)));
   if (chosen.size === 0) throw refusal('--skip leaves no row to run', allRows(plan.rows));
 
   for (const row of chosen) {
     for (const needed of plan.rows.filter((each) => row.dependsOn.includes(each.id) && !chosen.has(each))) {
-      const isSkipped = matchesAny(needed.id, skip);
+      const isSkipped = skipped.has(needed.id);
       if (isSkipped || includeParents === 'off' || (includeParents === 'eligible' && !runs(needed))) {
         const policy = runs(needed) ? 'eligible' : 'all';
         const cure = isSkipped
@@ -82,18 +83,20 @@ function allRows(rows: readonly LabelledRow[]): string {
 }
 
 /** A selector that names nothing is a slip, and would silently leave rows out. */
-function checkNames(
+async function checkNames(
   rows: readonly LabelledRow[],
   { select = [], only = [], tag = [], skip = [] }: RowSelection,
-): void {
+): Promise<void> {
   const ids = rows.map((row) => row.id);
   const unknown = [...select, ...[...only, ...skip].filter((each) => !isGlob(each))].find(
     (id) => !ids.includes(id),
   );
   if (unknown !== undefined)
     throw refusal(`no row has the id ${quoted(unknown)}`, didYouMean(unknown, ids) ?? allRows(rows));
-  const barren = only.find((pattern) => !ids.some((id) => matchesAny(id, [pattern])));
-  if (barren !== undefined) throw refusal(`no row matches ${quoted(barren)}`, allRows(rows));
+  for (const pattern of only) {
+    if ((await idsMatching(pattern, ids)).length === 0)
+      throw refusal(`no row matches ${quoted(pattern)}`, allRows(rows));
+  }
   const tags = new Set(rows.flatMap((row) => row.tags));
   const stray = tag.find((each) => !tags.has(each));
   if (stray === undefined) return;
