@@ -44,10 +44,12 @@ export function listed(names: Iterable<string>): string {
   return all.length > MOST_NAMES_LISTED ? `${shown} and ${all.length - MOST_NAMES_LISTED} more` : shown;
 }
 
+const BARE_KEY = String.raw`^[\p{L}\p{N}_$-]+$`;
+
 function formatPath(path: KeyPath): string {
   const steps = path.map((step) => {
     if (typeof step === 'number') return `[${step}]`;
-    return /^[\p{L}\p{N}_$-]+$/u.test(step) ? `.${step}` : `[${quoted(step)}]`;
+    return new RegExp(BARE_KEY, 'u').test(step) ? `.${step}` : `[${quoted(step)}]`;
   });
   return steps.join('').replace(/^\./, '');
 }

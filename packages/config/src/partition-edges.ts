@@ -1,8 +1,8 @@
 import { childOf, type Node, PARTITION_ID, stringOf } from './document/nodes.ts';
 
-/** A comparison with a token, which stands between two §. One with a sum after it may be making up for its operator. */
-const LOWER = /(?<![<-])(>=?|\bbetween)\s*'?§start(?:_date|_unix)?§(?!'?\s*[-+*/:|])/gi;
-const UPPER = /(<=?|(?<=\bbetween\s+\S+\s+)and)\s*'?§end(?:_date|_unix)?§(?!'?\s*[-+*/:|])/gi;
+/** A comparison with a token, which stands between two § (\xa7). One with a sum after it may be making up for its operator. */
+const LOWER = /(?<![<-])(>=?|\bbetween)\s*'?\xa7start(?:_date|_unix)?\xa7(?!'?\s*[-+*/:|])/gi;
+const UPPER = /(<=?|(?<=\bbetween\s+\S+\s+)and)\s*'?\xa7end(?:_date|_unix)?\xa7(?!'?\s*[-+*/:|])/gi;
 
 interface EdgeFault {
   readonly message: string;

@@ -1,5 +1,6 @@
 export * from './abortable.ts';
 export * from './ascii.ts';
+export * from './built-in.ts';
 export * from './components/dataset.ts';
 export * from './components/dataset-notes.ts';
 export * from './components/definition.ts';

@@ -1,4 +1,3 @@
-import { X509Certificate } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import type { SecureContext } from 'node:tls';
 import { messageOf, type OptionFault, quoted } from '@faucet/core';
@@ -39,6 +38,7 @@ function pairingFaults(options: Partial<TlsOptions>): OptionFault[] {
 
 async function fileFaults(key: (typeof FILE_KEYS)[number], file: string | undefined): Promise<OptionFault[]> {
   if (file === undefined) return [];
+  const { X509Certificate } = await import('node:crypto');
   try {
     const text = await readFile(file, 'utf8');
     // TLS passes over a CA file that holds no certificate, and then trusts nobody.

@@ -1,4 +1,3 @@
-import { hash as digestOf } from 'node:crypto';
 import {
   type Batch,
   type Cell,
@@ -59,7 +58,10 @@ export const hash = defineTransform({
 });
 
 async function loadDigest(algorithm: 'sha256' | 'blake3', encoding: 'hex' | 'base64'): Promise<Digest> {
-  if (algorithm === 'sha256') return (text) => digestOf('sha256', text, encoding);
+  if (algorithm === 'sha256') {
+    const { hash: digestOf } = await import('node:crypto');
+    return (text) => digestOf('sha256', text, encoding);
+  }
   const { blake3 } = await import('@noble/hashes/blake3.js');
   return (text) => Buffer.from(blake3(Buffer.from(text))).toString(encoding);
 }

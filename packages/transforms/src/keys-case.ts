@@ -9,7 +9,7 @@ const NAMER: Namer = {
 };
 
 // Marks count as letters, because an accent may be stored apart from the letter that it sits on.
-const WORD_BREAK = /[^\p{Alphabetic}\p{N}\p{M}]+|(?=\p{Uppercase})(?<=\p{Lowercase}\p{M}*)/u;
+const WORD_BREAK = String.raw`[^\p{Alphabetic}\p{N}\p{M}]+|(?=\p{Uppercase})(?<=\p{Lowercase}\p{M}*)`;
 
 const lower = (word: string): string => word.toLowerCase();
 
@@ -34,9 +34,11 @@ export const keysCase = defineTransform({
       )
       .example('snake'),
   }),
-  create: ({ mode }): Transform =>
-    keyRewriter(NAMER, (key) => {
-      const words = key.split(WORD_BREAK).filter((word) => word !== '');
+  create: ({ mode }): Transform => {
+    const wordBreak = new RegExp(WORD_BREAK, 'u');
+    return keyRewriter(NAMER, (key) => {
+      const words = key.split(wordBreak).filter((word) => word !== '');
       return words.length === 0 ? key : MODES[mode](words);
-    }),
+    });
+  },
 });

@@ -4,10 +4,10 @@ import { keyProblem } from './service-account.ts';
 const A_DAY_IN_SECONDS = 86_400;
 
 const ID_RULES = {
-  project: { pattern: /^[a-z0-9][a-z0-9.:_-]*$/i, allowed: 'letters, digits and hyphens' },
-  dataset: { pattern: /^\w+$/, allowed: 'letters, digits and underscores' },
+  project: { pattern: '^[A-Za-z0-9][A-Za-z0-9.:_-]*$', allowed: 'letters, digits and hyphens' },
+  dataset: { pattern: String.raw`^\w+$`, allowed: 'letters, digits and underscores' },
   table: {
-    pattern: /^[\p{L}\p{M}\p{N}\p{Pc}\p{Pd}\p{Zs}]+$/u,
+    pattern: String.raw`^[\p{L}\p{M}\p{N}\p{Pc}\p{Pd}\p{Zs}]+$`,
     allowed: 'letters, digits, underscores, hyphens and spaces',
   },
 } as const;
@@ -72,7 +72,7 @@ export function showTable({ projectId, datasetId, tableId }: TableId): string {
 /** An id that passes is safe between backticks and in a URL's path. */
 export function checkId(kind: keyof typeof ID_RULES, id: string, key: string): OptionFault[] {
   const { pattern, allowed } = ID_RULES[kind];
-  return pattern.test(id)
+  return new RegExp(pattern, 'u').test(id)
     ? []
     : [{ path: [key], message: `is not a valid ${kind} id`, hint: `A ${kind} id has only ${allowed}.` }];
 }

@@ -1,6 +1,5 @@
 import type { Duplex } from 'node:stream';
-import { createGunzip, createGzip } from 'node:zlib';
-import { type OptionType, option } from '@faucet/core';
+import { builtIn, type OptionType, option } from '@faucet/core';
 import { createZstdCompress, createZstdDecompress } from '../codecs/zstd-streams.ts';
 
 export const compressionOption = option
@@ -26,8 +25,8 @@ const PACKINGS: readonly Packing[] = [
   {
     name: 'gzip',
     extension: '.gz',
-    packer: () => createGzip(),
-    unpacker: (chunkSize) => createGunzip({ chunkSize }),
+    packer: () => builtIn('zlib').createGzip(),
+    unpacker: (chunkSize) => builtIn('zlib').createGunzip({ chunkSize }),
   },
   { name: 'zstd', extension: '.zst', packer: createZstdCompress, unpacker: createZstdDecompress },
 ];

@@ -1,10 +1,9 @@
-import { createHash, randomBytes } from 'node:crypto';
 import { existsSync, readlinkSync } from 'node:fs';
 import { readdir, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { systemCodeOf } from '@faucet/core';
+import { builtIn, systemCodeOf } from '@faucet/core';
 import { unlessMissing } from './file-errors.ts';
 
 const HEARTBEAT_MS = 10_000;
@@ -20,7 +19,7 @@ export interface FoundWorkFile {
 }
 
 function shortHash(text: string): string {
-  return createHash('sha256').update(text).digest('hex').slice(0, 8);
+  return builtIn('crypto').hash('sha256', text).slice(0, 8);
 }
 
 // Containers can share a host name and still not see each other's processes.
@@ -39,7 +38,8 @@ export class WorkFile {
 
   /** Only names the file: the caller creates it. */
   constructor(target: string, kind: WorkFileKind) {
-    const name = `${prefixFor(target)}${processSpace()}-${process.pid}-${randomBytes(4).toString('hex')}.${kind}`;
+    const nonce = builtIn('crypto').randomBytes(4).toString('hex');
+    const name = `${prefixFor(target)}${processSpace()}-${process.pid}-${nonce}.${kind}`;
     this.path = join(dirname(target), name);
     this.#heartbeat = setInterval(
       () => utimes(this.path, new Date(), new Date()).catch(() => {}),

@@ -15,7 +15,7 @@ import { bucketOptions, checkLocation, checkNewKeys, prefixOption } from '../s3/
 import { parquetObjectSink } from '../s3/parquet.ts';
 import { faultsUnder } from '../shared/options.ts';
 import { checkWriteOptions, type WriteSettings, writeOptions } from './options.ts';
-import { checkDestination, isOneFile, openLocalFiles } from './write/local-files.ts';
+import { checkDestination, isOneFile } from './write/local-destination.ts';
 
 const destinationOption = option
   .tagged('Where the files go.', {
@@ -94,6 +94,7 @@ export const parquetSink = defineSink({
 
       async open(signal: AbortSignal): Promise<SinkWriter> {
         const { ParquetWriter } = await import('./write/parquet-writer.ts');
+        const { openLocalFiles } = await import('./write/local-files.ts');
         return ParquetWriter.open(() => openLocalFiles(path).catch(fail), options, context.log, signal);
       },
 

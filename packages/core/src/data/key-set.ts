@@ -1,10 +1,10 @@
-import { createHash, randomInt } from 'node:crypto';
+import { builtIn } from '../built-in.ts';
 import { ByteWriter } from './byte-writer.ts';
 
 /** A longer key is kept as its SHA-256. */
 const LONGEST_KEPT_WHOLE = 44;
 const EMPTY = 0;
-const SEED = randomInt(2 ** 31);
+const SEED = Math.floor(Math.random() * 2 ** 31);
 
 /**
  * A set of texts, as bytes in one buffer with an open-addressed index: their length and some 16 bytes each.
@@ -22,7 +22,7 @@ export class KeySet {
   add(key: string): boolean {
     const keys = this.#keys;
     const start = keys.length;
-    keys.text(key.length > LONGEST_KEPT_WHOLE ? createHash('sha256').update(key).digest('base64') : key);
+    keys.text(key.length > LONGEST_KEPT_WHOLE ? builtIn('crypto').hash('sha256', key, 'base64') : key);
     const slot = this.#slotOf(start, keys.length);
     if (this.#slots[slot] !== EMPTY) {
       keys.length = start;

@@ -1,8 +1,8 @@
 import { promisify } from 'node:util';
-import { gzip } from 'node:zlib';
 import {
   abortable,
   authorizationIn,
+  builtIn,
   messageOf,
   type ProbeResult,
   publicUrl,
@@ -56,7 +56,7 @@ class HttpTransport implements Transport {
   }
 
   async send(line: string, signal: AbortSignal): Promise<void> {
-    const body = this.#compresses ? await promisify(gzip)(line) : line;
+    const body = this.#compresses ? await promisify(builtIn('zlib').gzip)(line) : line;
     const answer = await this.#client
       .request({ method: 'POST', headers: this.#headers, body, signal })
       .catch((thrown: unknown) => Promise.reject(new Unavailable(messageOf(thrown))));

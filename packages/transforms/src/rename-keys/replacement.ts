@@ -1,10 +1,10 @@
 /** Literal text, or a group by its number or name. */
 export type Part = string | { readonly group: string };
 
-const PART = /\$\$|\$(\d+|[\p{L}_][\p{L}\d_]*)|\$\{([^}]*)\}|\$<([^>]*)>|\$|[^$]+/gu;
+const PART = String.raw`\$\$|\$(\d+|[\p{L}_][\p{L}\d_]*)|\$\{([^}]*)\}|\$<([^>]*)>|\$|[^$]+`;
 
 export function parseReplacement(replacement: string): Part[] {
-  return Array.from(replacement.matchAll(PART), ([text, bare, braced, angled]) => {
+  return Array.from(replacement.matchAll(new RegExp(PART, 'gu')), ([text, bare, braced, angled]) => {
     const group = bare ?? braced ?? angled;
     if (group !== undefined) return { group };
     return text === '$$' ? '$' : text;

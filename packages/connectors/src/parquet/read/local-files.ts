@@ -5,7 +5,7 @@ import { fileError } from '../../files/file-errors.ts';
 import { matchingFiles, realPaths } from '../../files/input-files.ts';
 import { realTarget } from '../../files/output-path.ts';
 import type { ReadSettings } from '../options.ts';
-import { isOneFile } from '../write/local-files.ts';
+import { isOneFile } from '../write/local-destination.ts';
 
 /** Spark and Hive leave their own notes beside the data, under names that start with `_` or `.`. */
 const DATA_FILE = /^[^_.].*\.parquet$/is;

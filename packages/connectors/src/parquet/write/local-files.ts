@@ -1,26 +1,12 @@
-import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { v7 as uuidV7 } from 'uuid';
-import { checkWritable, isStream, realTarget } from '../../files/output-path.ts';
+import { realTarget } from '../../files/output-path.ts';
 import { StagedFile } from '../../files/staged-file.ts';
 import { type FileSeries, singleFile } from './file-series.ts';
+import { checkDestination, isOneFile, STAGED_AS } from './local-destination.ts';
 
 const REPLACE = { append: false } as const;
-/** The staged files of a folder go by one name, so that any run finds those of a killed one. */
-const STAGED_AS = 'part.parquet';
-
-export function isOneFile(path: string): boolean {
-  return /\.parquet$/i.test(path);
-}
-
-/** Throws what writing would throw, and says whether the file or folder exists. Changes nothing. */
-export async function checkDestination(path: string): Promise<boolean> {
-  if (await isStream(path)) throw new Error('it is a pipe or a device, not a file or a folder');
-  if (isOneFile(path)) return checkWritable(path);
-  await checkWritable(join(path, STAGED_AS));
-  return existsSync(path);
-}
 
 export async function openLocalFiles(path: string): Promise<FileSeries> {
   const creates = !(await checkDestination(path));
