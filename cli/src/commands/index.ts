@@ -1,0 +1,124 @@
+import { type Command, Option } from 'commander';
+import { commaList, seconds, shardOption, wholeNumber, withLoadFlags, withSelectFlags } from '../flags.ts';
+import type { Action } from '../program.ts';
+import { addDlqCommands } from './dlq/index.ts';
+import { addLineageCommands } from './lineage/index.ts';
+import { validate } from './validate.ts';
+
+const CONFIG_ARGUMENT = 'the pipeline file (default: faucet.yaml, faucet.yml or faucet.json)';
+const STATE_PATH = "keep state in this folder, in place of the config's store";
+
+function pipelineCommand(program: Command, name: string, summary: string): Command {
+  return withSelectFlags(withLoadFlags(program.command(name).description(summary)));
+}
+
+/** What declares each command and its flags, by the command's name. */
+export const COMMANDS: Readonly<Record<string, (program: Command, action: Action) => void>> = {
+  run(program, action): void {
+    pipelineCommand(program, 'run', 'run a pipeline')
+      .argument('[config]', CONFIG_ARGUMENT)
+      .option('--dry-run', 'read and transform, but write nothing and send no lineage')
+      .option('--limit <rows>', 'write at most this many rows for each matrix row', wholeNumber)
+      .addOption(shardOption('run share K of N, counting from 0; auto/N takes K from JOB_COMPLETION_INDEX'))
+      .option('--timeout <seconds>', 'cancel the run after this long', seconds)
+      .addOption(
+        new Option('--output <format>', 'the closing summary; json and ndjson go to stdout')
+          .choices(['text', 'json', 'ndjson'])
+          .default('text'),
+      )
+      .option('--state-path <folder>', STATE_PATH)
+      .option('--quiet', 'log only errors')
+      .action(action(async () => (await import('./run.ts')).run));
+  },
+
+  plan(program, action): void {
+    pipelineCommand(
+      program,
+      'plan',
+      'list the invocations of a run, with each partition and whether it is finished',
+    )
+      .argument('[config]', CONFIG_ARGUMENT)
+      .addOption(shardOption('only those of this shard'))
+      .option('--state-path <folder>', STATE_PATH)
+      .option('--json', 'print the result as JSON')
+      .action(action(async () => (await import('./plan.ts')).plan));
+  },
+
+  validate(program, action): void {
+    pipelineCommand(program, 'validate', 'check pipeline files, with no network')
+      .argument('[configs...]', CONFIG_ARGUMENT)
+      .option('--no-secrets', 'let unset variables and missing secret files pass, as in CI')
+      .addOption(shardOption('also check that it is safe to run in shards'))
+      .option('--show-composed', 'print the config with its files and profile merged, and secrets masked')
+      .option('--json', 'print the result as JSON')
+      .action(action(async () => validate));
+  },
+
+  doctor(program, action): void {
+    pipelineCommand(program, 'doctor', 'check connections, queries, permissions and paths, changing nothing')
+      .argument('[config]', CONFIG_ARGUMENT)
+      .option('--timeout-secs <seconds>', 'how long each component may take', seconds, 10)
+      .option('--offline', 'check only what needs no connection')
+      .option('--json', 'print the result as JSON')
+      .action(action(async () => (await import('./doctor.ts')).doctor));
+  },
+
+  preview(program, action): void {
+    pipelineCommand(program, 'preview', 'print the first rows as the sink would get them, writing nothing')
+      .argument('[config]', CONFIG_ARGUMENT)
+      .option('--limit <rows>', 'how many rows', wholeNumber, 10)
+      .action(action(async () => (await import('./preview.ts')).preview));
+  },
+
+  state(program, action): void {
+    const state = program.command('state').description('show or clear bookmarks and finished partitions');
+    for (const [name, summary, handler] of [
+      ['show', 'print where each row will go on from', 'showState'],
+      ['reset', 'clear bookmarks, so that the next run reads from the first row', 'resetState'],
+    ] as const) {
+      withLoadFlags(state.command(name).description(summary))
+        .argument('[config]', CONFIG_ARGUMENT)
+        .option('--select <ids>', 'only these matrix rows', commaList)
+        .option('--state-path <folder>', STATE_PATH)
+        .option('--json', 'print the result as JSON')
+        .action(action(async () => (await import('./state.ts'))[handler]));
+    }
+  },
+
+  dlq: addDlqCommands,
+  lineage: addLineageCommands,
+
+  init(program, action): void {
+    program
+      .command('init')
+      .description('write a commented pipeline file')
+      .argument('[name]', "the pipeline's name", 'my-pipeline')
+      .option('--source <type>', 'the source', 'csv')
+      .option('--sink <type>', 'the sink', 'jsonl')
+      .option('-o, --output <path>', 'the file to write', 'pipeline.yaml')
+      .option('--force', 'replace the file if it exists')
+      .option('--executable <tap>', 'for singer: the tap')
+      .option('--stream <name>', 'for singer: the stream')
+      .option('--tap-config <path>', "for singer: a JSON file with the tap's settings")
+      .option('--discover', 'for singer: run the tap, and write a catalog that selects the stream')
+      .action(action(async () => (await import('./init.ts')).init));
+  },
+
+  schema(program, action): void {
+    program
+      .command('schema')
+      .description('print a JSON Schema: of the config, of a block such as lineage, or of a component')
+      .argument('[subject]', 'config, a block, or source, sink, transform, transport or state')
+      .argument('[type]', "the component's type, such as postgres")
+      .option('--list', 'list the subjects')
+      .action(action(async () => (await import('./schema.ts')).schema));
+  },
+
+  list(program, action): void {
+    program
+      .command('list')
+      .description('list the sources, sinks, transforms, transports and state stores')
+      .option('--json', 'print the list as JSON')
+      .action(action(async () => (await import('./list.ts')).list));
+  },
+};
