@@ -1,7 +1,7 @@
-import { chmod, copyFile, cp, mkdir, rm, writeFile } from 'node:fs/promises';
+import { chmod, copyFile, cp, mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { basename, join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { build, type Metafile, type Plugin } from 'esbuild';
+import { build, type Metafile, type Plugin, transform } from 'esbuild';
 import { catalog } from '../cli/src/catalog.ts';
 import { validatorSources } from '../packages/config/src/index.ts';
 import { thirdPartyNotices } from './third-party-notices.ts';
@@ -10,6 +10,8 @@ export const ROOT = fileURLToPath(new URL('..', import.meta.url));
 
 export const LIBRARY_ENTRY = 'cli/src/library/index.ts';
 
+const VALIDATORS = 'validators';
+const YAML_AS_MODULES = 'packages/config/node_modules/yaml/browser/index.js';
 const SQL_PARSER = 'packages/sql-lineage/node_modules/libpg-query/wasm/libpg-query.wasm';
 const ZSTD = 'packages/connectors/node_modules/@structured-world/structured-zstd';
 /** The library reads one of these from beside its chunk. */
@@ -20,26 +22,39 @@ const REQUIRE_SHIM =
   "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);";
 
 /** Compiles the config's validators now, so that no command loads Ajv. Each is a file, read only if a config needs it. */
-function precompiledValidators(chunks: string): Plugin {
-  async function table(): Promise<string> {
-    await mkdir(join(chunks, 'validators'), { recursive: true });
-    const rows = Array.from(await validatorSources(catalog), async ([schema, source], index) => {
-      const file = `./validators/${index}.cjs`;
-      await writeFile(join(chunks, file), source);
-      return `[${JSON.stringify(schema)}, () => require('${file}')]`;
-    });
-    return `export const PRECOMPILED = new Map([${await Promise.all(rows)}]);`;
-  }
-  return {
-    name: 'precompiled-validators',
-    setup(bundler): void {
-      bundler.onLoad({ filter: /validation[\\/]precompiled\.ts$/ }, async () => ({
-        contents: await table(),
-      }));
-      bundler.onResolve({ filter: /^\.\/validators\/\d+\.cjs$/ }, () => ({ external: true }));
-    },
-  };
+async function writeValidators(folder: string): Promise<void> {
+  const sources = await validatorSources(catalog);
+  await mkdir(folder);
+  await writeFile(join(folder, 'schemas.jsonl'), [...sources.keys()].join('\n'));
+  const written = Array.from(sources.values(), async (source, index) => {
+    const { code } = await transform(source, { minify: true, format: 'cjs' });
+    await writeFile(join(folder, `${index}.cjs`), code);
+  });
+  await Promise.all(written);
 }
+
+/**
+ * esbuild takes an import of a package to reach every file that its index exports from, so `validate` would load all of
+ * the runtime. Here each importer gets an index of its own, with only the exports that it mentions.
+ */
+const onlyWhatIsImported: Plugin = {
+  name: 'only-what-is-imported',
+  setup(bundler): void {
+    bundler.onResolve({ filter: /^@faucet\/(config|lineage|runtime)$/ }, ({ path, importer }) => ({
+      path: `${path} for ${relative(ROOT, importer)}`,
+      namespace: 'index',
+      pluginData: { importer, folder: join(ROOT, 'packages', basename(path), 'src') },
+    }));
+    bundler.onLoad({ filter: /./, namespace: 'index' }, async ({ pluginData: { importer, folder } }) => {
+      const mentioned = new Set((await readFile(importer, 'utf8')).match(/\w+/g));
+      const index = await readFile(join(folder, 'index.ts'), 'utf8');
+      const contents = index.replace(/^export \{([^}]+)\} from .+$/gm, (statement, names: string) =>
+        names.split(',').some((name) => mentioned.has(name.trim().split(' as ').at(-1)!)) ? statement : '',
+      );
+      return { contents, loader: 'ts', resolveDir: folder };
+    });
+  },
+};
 
 /** Google's HTTP client imports this CommonJS module on use, and as a chunk it would have only a default export. */
 const proxyAgentByName: Plugin = {
@@ -57,7 +72,7 @@ const proxyAgentByName: Plugin = {
 
 /**
  * esbuild makes a chunk of each set of files that the same lazy parts reach, and dozens of chunks load slowly. When each
- * lazy part reaches all that start-up does, that is one set.
+ * lazy part reaches all that start-up does, that is one set, and what `run` adds is another.
  */
 const oneChunkAtStartUp: Plugin = {
   name: 'one-chunk-at-start-up',
@@ -68,7 +83,7 @@ const oneChunkAtStartUp: Plugin = {
       return { path: relative(ROOT, found.path), namespace: 'lazy' };
     });
     bundler.onLoad({ filter: /./, namespace: 'lazy' }, ({ path }) => ({
-      contents: `import './cli/src/program.ts'; export * from ${JSON.stringify(`./${path}`)};`,
+      contents: `import './cli/src/program.ts'; import './cli/src/commands/run.ts'; export * from ${JSON.stringify(`./${path}`)};`,
       resolveDir: ROOT,
     }));
   },
@@ -125,13 +140,16 @@ export async function bundle(folder: string, metafilePath?: string): Promise<str
     target: 'node20.19',
     banner: { js: REQUIRE_SHIM },
     // libpg-query reads its WASM file from the folder of the chunk that it ends up in.
-    define: { __dirname: 'import.meta.dirname' },
+    define: { __dirname: 'import.meta.dirname', VALIDATORS_FOLDER: JSON.stringify(VALIDATORS) },
+    // Its build for Node is CommonJS, which is slower to load and cannot be trimmed.
+    alias: { yaml: `./${YAML_AS_MODULES}` },
     // libsql is native, so it is installed beside the bundle.
     external: ['pg-native', 'libsql'],
-    plugins: [oneChunkAtStartUp, proxyAgentByName, precompiledValidators(join(folder, 'chunks'))],
+    plugins: [oneChunkAtStartUp, onlyWhatIsImported, proxyAgentByName],
     logLevel: 'warning',
   });
   if (metafilePath !== undefined) await writeFile(metafilePath, JSON.stringify(metafile));
+  await writeValidators(join(folder, 'chunks', VALIDATORS));
   await copyFile(join(ROOT, SQL_PARSER), join(folder, 'chunks', basename(SQL_PARSER)));
   for (const file of ZSTD_BUILDS) await cp(join(ROOT, ZSTD, file), join(folder, 'chunks', file));
   const page = await bundlePage(join(folder, 'chunks'));

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { ROOT } from '../../scripts/bundle.ts';
 import { CLI, pipeline, project, use } from '../../test/support/cli.ts';
 
@@ -9,22 +9,36 @@ const DRIVER =
 
 const FILES = {
   'in.csv': 'id\n1\n',
-  'register.mjs': "(await import('node:module')).register('./hooks.mjs', import.meta.url);",
+  'register.mjs': `import { writeFileSync } from 'node:fs';
+    (await import('node:module')).register('./hooks.mjs', import.meta.url);
+    process.on('exit', () => writeFileSync('built-ins', process.moduleLoadList.join('\\n') + '\\n'));`,
   'hooks.mjs': `import { appendFileSync } from 'node:fs';
     export const load = (url, context, next) => (appendFileSync('loaded', url + '\\n'), next(url, context));`,
 };
 
-/** The drivers with code in any file of the bundle that the command loads. */
-async function driversLoadedBy(source, ...args) {
+/** The files of the bundle that the command loads, the sources and packages with code in them, and Node's own modules. */
+async function loadedBy(source, ...args) {
   const here = project(pipeline(source, use('jsonl', { path: 'out.jsonl' })), FILES);
   const { code } = await here.start(args, { env: { NODE_OPTIONS: '--import=./register.mjs' } }).done;
-  const loaded = here.lines('loaded').map((url) => basename(url));
+  const urls = here.lines('loaded').filter((url) => url.startsWith('file:'));
+  const names = urls.map((url) => basename(url));
   const { outputs } = JSON.parse(readFileSync(join(CLI, '../../metafile.json'), 'utf8'));
-  const packages = Object.entries(outputs)
-    .filter(([path]) => loaded.includes(basename(path)))
-    .flatMap(([, { inputs }]) => Object.keys(inputs))
-    .flatMap((path) => /.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(path)?.[1] ?? []);
-  return { code, drivers: [...new Set(packages)].filter((name) => DRIVER.test(name)) };
+  const sources = Object.entries(outputs)
+    .filter(([path]) => names.includes(basename(path)))
+    .flatMap(([, { inputs }]) => Object.keys(inputs));
+  const packages = sources.flatMap((path) => /.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(path)?.[1] ?? []);
+  return {
+    code,
+    texts: urls.map((url) => readFileSync(new URL(url), 'utf8')),
+    sources,
+    packages: [...new Set(packages)].sort(),
+    builtIns: here.lines('built-ins').flatMap((line) => /^NativeModule (.*)/.exec(line)?.[1] ?? []),
+  };
+}
+
+async function driversLoadedBy(source, ...args) {
+  const { code, packages } = await loadedBy(source, ...args);
+  return { code, drivers: packages.filter((name) => DRIVER.test(name)) };
 }
 
 const CSV = use('csv', { path: 'in.csv' });
@@ -43,4 +57,46 @@ test('a run loads the driver that it uses', async () => {
   // No server listens in that folder.
   const missing = { connection_url: `postgres:///shop?host=${project().folder}`, table: 'orders' };
   expect((await driversLoadedBy(use('postgres', missing), 'run')).drivers).toContain('pg');
+});
+
+describe('validate of the quickstart', () => {
+  const validate = () => loadedBy(CSV, 'validate', join(ROOT, 'examples/quickstart/faucet.yaml'));
+
+  test('loads only these packages', async () => {
+    const loaded = await validate();
+    expect(loaded.code).toBe(0);
+    expect(loaded.packages).toEqual([
+      '@exodus/bytes',
+      'commander',
+      'd3-array',
+      'd3-time',
+      'd3-time-format',
+      'fastest-levenshtein',
+      'yaml',
+    ]);
+  });
+
+  test('loads nothing that only a run needs', async () => {
+    const loaded = await validate();
+    expect(loaded.sources).toContain('packages/runtime/src/preflight.ts');
+    expect(loaded.sources).not.toContain('packages/runtime/src/run-plan.ts');
+    expect(loaded.sources).not.toContain('packages/lineage/src/start.ts');
+  });
+
+  test("leaves Node's slow modules alone", async () => {
+    const loaded = await validate();
+    expect(loaded.builtIns).toContain('fs');
+    expect(loaded.builtIns.filter((name) => /^(crypto|zlib|tls|https?)$/.test(name))).toEqual([]);
+  });
+
+  test('reads only ASCII, as one other character in a regular expression doubles the size of its file in memory', async () => {
+    const loaded = await validate();
+    expect(loaded.texts.flatMap((text) => text.match(/\P{ASCII}.{0,40}/gu) ?? [])).toEqual([]);
+  });
+});
+
+test('a run loads its code from a few files', async () => {
+  const { code, texts } = await loadedBy(CSV, 'run');
+  expect(code).toBe(0);
+  expect(texts.length).toBeLessThanOrEqual(10);
 });

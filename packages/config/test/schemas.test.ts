@@ -94,7 +94,8 @@ describe('precompiled validators', () => {
       const schema = validationSchemaOf(shape, components);
       const [built, fresh] = [load(sources.get(JSON.stringify(schema))), compile(schema)];
       const data = { path: '', type: 'x', delimiter: 300, auth: { type: 'bearer' }, nope: 1 };
-      expect([built(data), built.errors]).toEqual([fresh(data), fresh.errors]);
+      expect(built(data)).toBe(fresh(data));
+      expect(built.errors).toEqual(fresh.errors.map(({ schemaPath: _, ...rest }) => rest));
       expect(built.errors).not.toHaveLength(0);
     }
   });

@@ -2,7 +2,7 @@ import { type Definition, Numeral, type Shape } from '@faucet/core';
 import type { ErrorObject } from 'ajv';
 import type { Node } from '../document/nodes.ts';
 import { validationSchemaOf } from '../schema/json-schema.ts';
-import { PRECOMPILED } from './precompiled.ts';
+import { precompiled } from './precompiled.ts';
 
 export interface Validator {
   (data: unknown): boolean;
@@ -34,7 +34,7 @@ export async function schemaErrors(
   const schema = validationSchemaOf(shape, components);
   const text = JSON.stringify(schema);
   const validate =
-    validators.get(text) ?? PRECOMPILED.get(text)?.() ?? (await import('./compile.ts')).compile(schema);
+    validators.get(text) ?? precompiled(text) ?? (await import('./compile.ts')).compile(schema);
   validators.set(text, validate);
   return validate(toJson(node)) ? [] : validate.errors!;
 }
