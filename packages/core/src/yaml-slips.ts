@@ -47,7 +47,7 @@ const YAML_PROBLEMS: Partial<Record<string, Slip>> = {
 export function pastedProblem(unquoted: string): Slip | undefined {
   if (/(?:^-?|:)[\u00a0\u2007\u200b\u202f\u3000]|[\u00a0\u2007\u200b\u202f\u3000]$/.test(unquoted))
     return ODD_SPACE;
-  return /^[“”„‘’]/.test(unquoted) ? CURLY_QUOTE : undefined;
+  return /^[\u2018\u2019\u201c\u201d\u201e]/.test(unquoted) ? CURLY_QUOTE : undefined;
 }
 
 /** A parser stumbles some way after a pasted character, so the lines around its error are searched. */
@@ -57,7 +57,7 @@ export function pastedCause(text: string, offset: number): SyntaxFault | undefin
   // Each looks behind only from its character, or a long line would be searched from every place in it.
   const space = /[\u00a0\u2007\u200b\u202f\u3000](?<=(?:^ *-?|[:,{[] *).)/m.exec(nearby);
   if (space !== null) return { ...ODD_SPACE, offset: start + space.index };
-  const quote = /[“”„‘’](?<=(?:^\s*|[-:,{[] *).)/m.exec(nearby);
+  const quote = /[\u2018\u2019\u201c\u201d\u201e](?<=(?:^\s*|[-:,{[] *).)/m.exec(nearby);
   return quote === null ? undefined : { ...CURLY_QUOTE, offset: start + quote.index };
 }
 
