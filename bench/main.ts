@@ -6,7 +6,7 @@ import { type Contender, type Measurement, measure } from './measure.ts';
 import { type Comparison, moves } from './moves.ts';
 import { seedOrders } from './orders.ts';
 import { MEMORY_TARGET_MIB, printSetting, tableLine, timeOf, verdict } from './report.ts';
-import { SHARDS, shardsTable } from './shards.ts';
+import { printShards, SHARDS } from './shards.ts';
 import { Workbench } from './workbench.ts';
 
 const { values: flags } = parseArgs({
@@ -88,7 +88,7 @@ try {
     console.log(
       ['\n| Peak memory | A tenth of the rows | All rows |', '|---|---|---|', ...growth].join('\n'),
     );
-  if (only.test(SHARDS)) console.log(`\n${shardsTable(bench, Number(flags.rounds))}`);
+  if (only.test(SHARDS)) printShards(bench, Number(flags.rounds));
   if (only.test(BIGQUERY_MEMORY)) console.log(`\n${await bigQueryMemoryTable(bench)}`);
 } finally {
   await Promise.all([bench.close(), tenth?.close()]);

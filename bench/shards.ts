@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { type Contender, measure, median } from './measure.ts';
 import { use } from './moves.ts';
 import { digestOfRows } from './orders.ts';
+import { printTable, verdict } from './report.ts';
 import type { Workbench } from './workbench.ts';
 
 export const SHARDS = 'Four shards against one process';
@@ -52,7 +53,7 @@ function backfill(bench: Workbench, atOnce: number): string[] {
 }
 
 /** The CPU time of one partitioned load, as one process and as several. Both load as many partitions at a time. */
-export function shardsTable(bench: Workbench, rounds: number): string {
+export function printShards(bench: Workbench, rounds: number): void {
   seedRows(bench);
   const serverTimes = new Map<Contender, number[]>();
   function contender(name: string, command: readonly string[]): Contender {
@@ -86,15 +87,11 @@ export function shardsTable(bench: Workbench, rounds: number): string {
     const server = median(serverTimes.get(each)!.slice(1));
     return { 'faucet and the server': cpuSeconds + server, 'faucet alone': cpuSeconds };
   });
-  const lines = (['faucet and the server', 'faucet alone'] as const).map((counted) => {
+  const rows = (['faucet and the server', 'faucet alone'] as const).map((counted) => {
+    const times = [one!, several!].map((each) => `${each[counted].toFixed(2)} s`);
     const ratio = several![counted] / one![counted];
-    const verdict = `${TARGET}x ${ratio <= TARGET ? 'met' : 'MISSED'}`;
-    return `| ${counted} | ${one![counted].toFixed(2)} s | ${several![counted].toFixed(2)} s | ${ratio.toFixed(2)}x | ${verdict} |`;
+    return [counted, ...times, `${ratio.toFixed(2)}x`, verdict(ratio, TARGET)];
   });
   const title = `CPU for ${(COUNT * bench.rows).toLocaleString('en-US')} rows in ${PARTITIONS} partitions`;
-  return [
-    `| ${title} | One process | ${COUNT} shards | Ratio | Target |`,
-    '|---|---|---|---|---|',
-    ...lines,
-  ].join('\n');
+  printTable([title, 'One process', `${COUNT} shards`, 'Ratio', 'Target'], rows);
 }

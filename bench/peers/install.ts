@@ -1,14 +1,13 @@
 import { join } from 'node:path';
 import { run } from '../../scripts/services/command.ts';
 import { installed } from '../../scripts/services/install.ts';
+import { createVenv } from '../../scripts/services/python.ts';
 
 /** The folder of a virtual environment that has these packages from PyPI. */
 export async function pythonPackages(name: string, requirements: readonly string[]): Promise<string> {
-  const home = await installed(name, requirements.join(), async (cwd) => {
-    // pyenv runs only the versions that are selected.
-    await run('python3.13', ['-m', 'venv', 'venv'], { cwd, env: { PYENV_VERSION: '3.13' } });
-    await run(join(cwd, 'venv/bin/python'), ['-m', 'pip', 'install', '--quiet', ...requirements], { cwd });
-  });
+  const home = await installed(name, requirements.join(), (cwd) =>
+    createVenv(cwd, ['--quiet', ...requirements]),
+  );
   return join(home, 'venv');
 }
 
