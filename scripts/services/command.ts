@@ -7,7 +7,8 @@ const TAIL_LINES = 30;
 
 const INSTALL_HINTS: Readonly<Record<string, string>> = {
   java: 'Install Java 17 or later (apt-get install default-jre-headless, or brew install openjdk).',
-  micromamba: 'Install micromamba (brew install micromamba, or see its own documentation).',
+  micromamba:
+    'Install micromamba (brew install micromamba, or see mamba.readthedocs.io). It fetches SeaweedFS and rclone.',
   'mariadb-install-db': 'Install MariaDB (apt-get install mariadb-server, or brew install mariadb).',
   mvn: 'Install Maven (apt-get install maven, or brew install maven).',
   openssl: 'Install OpenSSL (apt-get install openssl, or brew install openssl).',
