@@ -10,7 +10,7 @@ pipeline:
   sink:
     type: http
     config:
-      url: https://api.example.com/v1/orders/bulk
+      url: ${env:API_URL}/orders/bulk # API_URL is such as https://api.example.com/v1
       auth: { type: bearer, config: { token: "${env:API_TOKEN}" } }
       batch_mode: { type: Array }
       batch_size: 500

@@ -6,9 +6,9 @@ pipeline:
   source:
     type: kafka
     config:
-      brokers: kafka1:9092,kafka2:9092
-      topics: [orders]
-      group_id: faucet-orders
+      brokers: ${env:KAFKA_BROKERS} # such as kafka1:9092,kafka2:9092
+      topics: [order-events]
+      group_id: faucet-order-events
       auto_offset_reset: earliest
       idle_timeout: 5
   sink:

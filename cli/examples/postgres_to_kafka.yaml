@@ -10,8 +10,8 @@ pipeline:
   sink:
     type: kafka
     config:
-      brokers: kafka1:9092,kafka2:9092
-      topic: { type: fixed, name: orders }
+      brokers: ${env:KAFKA_BROKERS} # such as kafka1:9092,kafka2:9092
+      topic: { type: fixed, name: order-changes }
       key_path: $.id
       compression: zstd
   state:

@@ -6,7 +6,7 @@ auth:
   shop:
     type: oauth2
     config:
-      token_url: https://auth.example.com/oauth/token
+      token_url: ${env:TOKEN_URL} # such as https://auth.example.com/oauth/token
       client_id: ${env:CLIENT_ID}
       client_secret: ${env:CLIENT_SECRET}
       scopes: [orders.read]
@@ -15,7 +15,7 @@ pipeline:
   source:
     type: rest
     config:
-      base_url: https://api.example.com/v1
+      base_url: ${env:API_URL} # such as https://api.example.com/v1
       path: /orders
       auth: { ref: shop }
       timeout: 60

@@ -16,13 +16,7 @@ import {
   readPage,
   spansOf,
 } from '../../test/support/doc-blocks.ts';
-import {
-  COMMANDS_NOT_RUN,
-  CONFIGS_NOT_RUN,
-  isRun,
-  OTHER_LANGUAGES,
-  RUNNABLE,
-} from '../../test/support/doc-exceptions.ts';
+import { COMMANDS_NOT_RUN, isRun, OTHER_LANGUAGES, RUNNABLE } from '../../test/support/doc-exceptions.ts';
 import { moveAll } from '../../test/support/in-process.ts';
 import { scratchFolder } from '../../test/support/scratch.ts';
 import { catalog } from '../src/catalog.ts';
@@ -38,10 +32,14 @@ function stubVariable(name, value) {
   onTestFinished(() => vi.unstubAllEnvs());
 }
 
+function sampleOf(variable) {
+  if (variable === 'API_URL') return 'https://api.invalid';
+  return variable.endsWith('_URL') ? 'postgres://db.invalid/shop' : 'some-token';
+}
+
 /** What `faucet validate` finds. Each variable has a value, since a placeholder would leave options unchecked. */
 async function faultsOf(config, files = {}) {
-  for (const [, name] of config.matchAll(/\$[{<](?:env|secret):(\w+)/g))
-    stubVariable(name, name.endsWith('_URL') ? 'postgres://db.invalid/shop' : 'some-token');
+  for (const [, name] of config.matchAll(/\$[{<](?:env|secret):(\w+)/g)) stubVariable(name, sampleOf(name));
   const params = Object.entries(parse(config, { logLevel: 'error' }).params ?? {});
   const flags = params.filter(([, { required }]) => required).map(([name]) => `--param=${name}=1`);
   const before = process.cwd();
@@ -152,7 +150,6 @@ describe('the docs', () => {
   });
 
   test('still have all that is excepted from running', () => {
-    expect(BLOCKS.map(({ place }) => place)).toEqual(expect.arrayContaining(Object.keys(CONFIGS_NOT_RUN)));
     const lines = COMMANDS.map((each) => each.join(': '));
     expect(COMMANDS_NOT_RUN.filter(([pattern]) => !lines.some((line) => pattern.test(line)))).toEqual([]);
   });

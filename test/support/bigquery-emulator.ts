@@ -6,8 +6,8 @@ const { BIGQUERY_URL, BIGQUERY_PROJECT } = inject('services');
 export const EMULATOR = { project_id: BIGQUERY_PROJECT, endpoint: BIGQUERY_URL, auth: { type: 'none' } };
 
 /** Asks the emulator directly, so that faucet is not its own witness. With a body, it is a POST. */
-export async function askEmulator(path, body) {
-  const response = await fetch(`${BIGQUERY_URL}/bigquery/v2/projects/${BIGQUERY_PROJECT}/${path}`, {
+export async function askEmulator(path, body, project = BIGQUERY_PROJECT) {
+  const response = await fetch(`${BIGQUERY_URL}/bigquery/v2/projects/${project}/${path}`, {
     method: body ? 'POST' : 'GET',
     headers: { 'content-type': 'application/json' },
     body: JSON.stringify(body),
@@ -23,8 +23,8 @@ export async function tablesIn(dataset) {
   return tables.map(({ tableReference }) => tableReference.tableId);
 }
 
-export async function queryEmulator(query) {
+export async function queryEmulator(query, project) {
   const formatOptions = { useInt64Timestamp: true };
-  const { rows = [] } = await askEmulator('queries', { query, useLegacySql: false, formatOptions });
+  const { rows = [] } = await askEmulator('queries', { query, useLegacySql: false, formatOptions }, project);
   return rows.map(({ f }) => f.map(({ v }) => v));
 }

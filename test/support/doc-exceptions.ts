@@ -1,30 +1,20 @@
-// What the docs show and test/interop/docs.test.ts does not run, each with its reason. It runs everything else.
+// The commands of the docs that test/interop/docs.test.ts does not run, each with its reason. It runs the rest, and every config.
 
-/** These are only validated. Each is the page and the heading above the block. */
-export const CONFIGS_NOT_RUN = {
-  'docs/bigquery.md: Reading': 'It signs in to Google.',
-  'docs/http.md: HTTP APIs': 'Its API does not exist.',
-  'docs/kafka.md: Kafka': 'It names a broker that is not ours.',
-  'docs/kafka.md: Writing': 'It names a broker that is not ours.',
-  'docs/s3.md: S3': 'Its bucket would be at Amazon.',
-};
-
-/** Of these, a `faucet` command is only parsed, and the script of an `npm run` only looked up. */
+/** Of these, it only parses a `faucet` command. */
 export const COMMANDS_NOT_RUN = [
   [/^docs\/install\.md: /, 'test/interop/install.test.ts runs this page, in a fresh install.'],
   [/^examples\/airflow-dbt\//, 'It needs Airflow and dbt. test/airflow runs the example with them.'],
-  [/: (\w+=\S+ )*npm (run|test)\b/, 'These build faucet, or are the suites themselves. .ci/run runs most.'],
+  [/: npm (run|test)\b/, '.ci/run or test/interop/npm-scripts.test.ts runs each, which the latter checks.'],
+  [/: FAUCET_TEST_MARQUEZ_URL=\S+ npm /, 'It needs the Marquez that docker starts.'],
   [/: (docker|kubectl) /, 'The suites have no container engine and no cluster.'],
-  [/: curl /, 'test/interop/marquez-example.test.ts makes this request without curl.'],
-  [/\| gh pr comment /, 'It writes to GitHub.'],
 ];
 
 export const isRun = (page, command) =>
   !COMMANDS_NOT_RUN.some(([pattern]) => pattern.test(`${page}: ${command}`));
 
-/** The others may call only faucet and set up the shell, so that no new one can reach out of the test. */
+/** The others may only call faucet, ask Marquez, call the fake gh and set up the shell, so that no new one can reach out of the test. */
 export const RUNNABLE =
-  /^(faucet |alias faucet=|node \S*dist\/faucet\.js |\.\/run\.sh$|cd |export |\w+=("[^"]*"|\S*)$)/;
+  /^(faucet |alias faucet=|node \S*dist\/faucet\.js |\.\/run\.sh$|curl "\$MARQUEZ_URL\/[^"]*"$|test [^|]*\|\| gh |cd |export |\w+=("[^"]*"|\S*)$)/;
 
 /** Blocks that are neither configs nor commands. */
 export const OTHER_LANGUAGES = {

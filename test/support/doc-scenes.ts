@@ -1,0 +1,104 @@
+// What the docs' configs and commands take for granted, and what must come of them.
+import { gunzipSync } from 'node:zlib';
+import { expect } from 'vitest';
+import { queryEmulator } from './bigquery-emulator.ts';
+import { messagesIn, newTopic, topicWith } from './kafka.ts';
+import { bigQueryProject, KAFKA_ENV, ordersApi, s3Bucket } from './user-servers.ts';
+
+const toParquet = (path) =>
+  `{pipeline: {source: {type: postgres, config: {connection_url: "\${env:PG_URL}", table: orders}},
+    sink: {type: parquet, config: {destination: {type: local_path, path: ${path}}}}}}`;
+
+/**
+ * By a config's place. `needs` is the variable of a service, and `start` seeds that and gives variables for the run.
+ * `setup` is shell commands, and `flags` are the run's. `check` gets the shell, the database and what `start` gave.
+ */
+export const CONFIG_SCENES = {
+  'docs/bigquery.md: Reading': {
+    needs: 'BIGQUERY_URL',
+    async start() {
+      const env = await bigQueryProject('my-project');
+      const rows = `select 1 as id, timestamp '2024-12-31 23:59:59Z' as created_at, 'paid' as status
+        union all select 2, timestamp '2025-01-01 00:00:00Z', 'shipped'
+        union all select 3, timestamp '2025-02-01 00:00:00Z', 'open'`;
+      await queryEmulator(`create table warehouse.orders as ${rows}`, 'my-project');
+      return { env };
+    },
+    check: ({ read }) =>
+      expect(read('output.jsonl')).toBe('{"id":2,"created_at":"2025-01-01T00:00:00Z","status":"shipped"}\n'),
+  },
+  'docs/configuration.md: Params': { flags: '--param region=eu --param days=30' },
+  'docs/http.md: HTTP APIs': {
+    start: () => ordersApi([{ id: 1 }, { id: 2 }]),
+    check: ({ read }) => expect(read('output.jsonl')).toBe('{"id":1}\n{"id":2}\n'),
+  },
+  'docs/kafka.md: Kafka': {
+    needs: 'KAFKA_BROKER',
+    async start() {
+      await topicWith(['{"id": 1}', '{"id": 2}'], { name: 'orders' });
+      return { env: KAFKA_ENV };
+    },
+    check: async ({ shop }) =>
+      expect(await shop.query('select value from order_messages order by "offset"')).toEqual([
+        { value: { id: 1 } },
+        { value: { id: 2 } },
+      ]),
+  },
+  'docs/kafka.md: Writing': {
+    needs: 'KAFKA_BROKER',
+    async start() {
+      // The broker unpacks the messages, as kafkajs cannot read zstd.
+      await newTopic({ name: 'sales', 'compression.type': 'uncompressed' });
+      return { env: KAFKA_ENV };
+    },
+    check: async ({ read }) =>
+      expect((await messagesIn('sales')).map(({ key, value }) => [String(key), JSON.parse(value)])).toEqual([
+        ['1', JSON.parse(read('input.jsonl'))],
+      ]),
+  },
+  'docs/parquet.md: Parquet': {
+    setup: `echo '${toParquet('data/a.parquet')}' > seed.yaml; faucet run seed.yaml`,
+  },
+  'docs/s3.md: S3': {
+    needs: 'S3_URL',
+    async start() {
+      const bucket = await s3Bucket('shop-lake', { 'drops/a.csv': 'id;total\n1;19,90\n' });
+      return { bucket, env: { ...bucket.env, AWS_ENDPOINT_URL: bucket.url } };
+    },
+    flags: '--clock 2025-03-01',
+    check: async ({ bucket }) =>
+      expect(String(gunzipSync(await bucket.under('orders/day=2025-03-01')))).toBe(
+        '{"id":"1","total":"19,90"}\n',
+      ),
+  },
+  'docs/transforms.md: cast': {
+    setup: `echo '{"price": "1.234,50", "day": "1/02/2024", "seen": "Feb 1 2024 9:30 PM", "sent": "2024-02-01 09:30:00+01"}' > input.jsonl`,
+  },
+};
+
+const commit = (paths) =>
+  `git init -q; git add ${paths}; git -c user.name=test -c user.email=test@example.com commit -qm test`;
+
+/** Shell commands to run before one of the docs' that starts so. */
+export const BEFORE = {
+  'faucet dlq inspect': `echo '{"id": ' >> input.jsonl; faucet run`,
+  'faucet state show': 'faucet run',
+  'faucet lineage replay': 'cp lineage.jsonl undelivered.jsonl',
+  'faucet lineage diff --base': `${commit('*.yaml data')}; sed -i '/type: hash/d' audience.yaml
+    sed -i 's/^  sink:/    - { type: drop, config: { fields: [country] } }\\n&/' customers.yaml`,
+  'faucet validate --no-secrets pipelines/': 'pushd "$HOME/here"',
+  'faucet lineage diff pipelines': `echo id > input.csv; sed -i 's/jsonl/csv/' pipelines/orders.yaml
+    ${commit('pipelines input.csv')}; git update-ref refs/remotes/origin/main HEAD; echo id,coupon > input.csv`,
+  'faucet lineage view $FROM': 'popd',
+};
+
+/** A fake of GitHub's client, which writes its arguments and the body's file to comment.txt. */
+export const FAKE_GH = '{ echo "$@"; cat "$5"; } > comment.txt';
+
+/** By page, for commands whose exit code does not show that they worked. Each gets the shell and its `stdout`. */
+export const COMMAND_CHECKS = {
+  'docs/lineage-queries.md': ({ read }) =>
+    expect(read('comment.txt')).toMatch(/^pr comment 7 --body-file lineage\.md\n.*coupon/s),
+  'examples/marquez/README.md': ({ stdout }) =>
+    expect(JSON.parse(stdout).graph.map(({ id }) => id)).toContain('job:shop:paid_orders'),
+};
