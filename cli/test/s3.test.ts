@@ -1,6 +1,7 @@
 // What needs a server is in test/interop.
+
 import { expect, test } from 'vitest';
-import { findConflicts } from '../../packages/runtime/src/invocations.ts';
+import { findConflicts } from '../../packages/runtime/src/destination-conflicts.ts';
 import { createComponent } from '../../test/support/batches.ts';
 import { use } from '../../test/support/cli.ts';
 import { configured } from '../../test/support/in-process.ts';

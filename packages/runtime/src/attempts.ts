@@ -7,7 +7,6 @@ import {
   isKeyed,
   messageOf,
   type RowCounts,
-  retryDelay,
   type TransformInput,
   wait,
 } from '@faucet/core';
@@ -17,6 +16,7 @@ import { isFinished } from './partition/progress.ts';
 import { QualityGate } from './quality/gate.ts';
 import { DeadLetters } from './rejection/dead-letters.ts';
 import { DriftGuard } from './rejection/drift.ts';
+import { announceRetry } from './retry.ts';
 import { BookmarkKeeper } from './state/bookmark-keeper.ts';
 import { stateKey } from './state/state-format.ts';
 import { Transfer } from './transfer.ts';
@@ -92,13 +92,8 @@ async function attemptUntilDone(workings: Workings, chain: Chain, tally: Tally):
       return;
     } catch (thrown) {
       const error = asFaucetError(thrown);
-      const delay = retryDelay(invocation.row.resilience, error, ++failures);
-      if (delay === undefined || settings.signal.aborted || !isSafeToRepeat(workings, error, atLastCommit))
-        throw error;
-      settings.context.log.warn(`${error.message}; trying again in ${delay} ms`, {
-        row: invocation.row.id,
-        code: error.code,
-      });
+      if (!isSafeToRepeat(workings, error, atLastCommit)) throw error;
+      const delay = announceRetry(invocation.row, error, ++failures, settings);
       await deadLetters?.discard();
       Object.assign(counts, atLastCommit);
       await wait(delay, settings.signal);

@@ -3,7 +3,6 @@ import { Chain } from './chain.ts';
 import { commitsBookmarkInSink } from './guarantee.ts';
 import type { Invocation } from './invocations.ts';
 import { endOfRange } from './partition/bound.ts';
-import { deadLetterSink } from './rejection/dead-letters.ts';
 
 export interface Diagnosis extends ProbeResult {
   /** What was probed, such as "source postgres". */
@@ -82,7 +81,7 @@ export async function* diagnoseRow(
   }
   if (row.deadLetters !== undefined) {
     const component = `dlq ${row.deadLetters.sink.definition.type}`;
-    for await (const result of (await deadLetterSink(row.deadLetters, context)).probe(deadline(), []))
+    for await (const result of invocation.deadLetterSink!.probe(deadline(), []))
       yield { component, ...result };
   }
 }

@@ -1,9 +1,10 @@
 export { type Diagnosis, diagnoseRow } from './diagnose.ts';
-export { type Guarantee, guaranteeOf, missingState } from './guarantee.ts';
+export { type Guarantee, guaranteeOf } from './guarantee.ts';
 export { type Invocation, prepareInvocations } from './invocations.ts';
 export { type Exposition, exposeMetrics, type PrometheusSettings } from './metrics/exposition.ts';
 export { endOfRange } from './partition/bound.ts';
 export { type SurveyedPartition, surveyPartitions } from './partition/survey.ts';
+export { missingState } from './policy-conflicts.ts';
 export { preflight } from './preflight.ts';
 export { isTransformed, type Letter, readLetter } from './replay/letter.ts';
 export { obstacleTo, replayRow, rowOf } from './replay/row.ts';
@@ -12,4 +13,4 @@ export type { RowResult } from './run-invocation.ts';
 export { runPlan } from './run-plan.ts';
 export type { RunSettings } from './settings.ts';
 export { type Shard, Share } from './shards.ts';
-export { RowStates } from './state/manage.ts';
+export { RowStates } from './state/row-states.ts';

@@ -1,13 +1,4 @@
-import {
-  type ComponentContext,
-  FaucetError,
-  type Partition,
-  type Plan,
-  type PlannedRow,
-  quoted,
-  type Sink,
-  type Source,
-} from '@faucet/core';
+import type { ComponentContext, FaucetError, Partition, Plan, PlannedRow, Sink, Source } from '@faucet/core';
 import type { Progress } from './partition/progress.ts';
 import { deadLetterSink } from './rejection/dead-letters.ts';
 
@@ -43,56 +34,13 @@ export function prepareInvocations(plan: Plan, context: ComponentContext): Promi
   return Promise.all(plan.rows.map((row) => prepareInvocation(row, context)));
 }
 
-/** The ways in which running these would lose data: an input, or one row's output to another's. */
-export async function findConflicts(invocations: readonly Invocation[]): Promise<FaucetError[]> {
-  const conflicts: FaucetError[] = [];
-  const add = (message: string, hint: string): number =>
-    conflicts.push(new FaucetError('DESTINATION_CONFLICT', message, { hint }));
-
-  for (const [index, { row, source, sink }] of invocations.entries()) {
-    if (sink.destination && (await source.readsUnder?.(sink.destination.id))) {
-      add(
-        `row ${quoted(row.id)} writes to ${sink.destination.id}, where its next run would read those rows again`,
-        "Write somewhere else, or narrow the source's prefix or path.",
-      );
-    }
-    if (!sink.destination?.replaces) continue;
-    const { id } = sink.destination;
-    if ((await source.reads?.())?.includes(id)) {
-      add(
-        `${id} is both an input and the output of row ${quoted(row.id)}`,
-        'Write somewhere else, where no glob of the source reaches.',
-      );
-    }
-    const rival = invocations.find((other, otherIndex) => {
-      if (other.sink.destination?.id !== id) return false;
-      return other.sink.destination.replaces ? otherIndex < index : !runsAfter(other.row, row, invocations);
-    });
-    if (rival !== undefined) {
-      const hint = 'Put ${row_id} in its name, or have every row append to it.';
-      add(`row ${quoted(row.id)} would replace what row ${quoted(rival.row.id)} writes to ${id}`, hint);
-    }
-  }
-  const [first, second] = invocations.filter(({ source }) => source.readsOnce);
-  if (first !== undefined && second !== undefined) {
-    add(
-      `rows ${quoted(first.row.id)} and ${quoted(second.row.id)} both read stdin`,
-      'Save it to a file, and read that.',
-    );
-  }
-  if (first?.row.parent !== undefined)
-    add(
-      `row ${quoted(first.row.id)} would read stdin for each parent record`,
-      'Save it to a file, and read that.',
-    );
-  return conflicts;
-}
-
-export function runsAfter(row: PlannedRow, earlier: PlannedRow, invocations: readonly Invocation[]): boolean {
-  const ancestors = new Set(row.dependsOn);
-  for (const id of ancestors) {
-    for (const next of invocations.find((each) => each.row.id === id)?.row.dependsOn ?? [])
-      ancestors.add(next);
-  }
-  return ancestors.has(earlier.id);
+/** An invocation that waits for its turn. */
+export interface Task {
+  readonly invocation: Invocation;
+  /** Why it fails without reading or writing. */
+  readonly refusal?: FaucetError;
+  /** It is a partition that an earlier run finished, so it does not run. */
+  readonly isFinished?: boolean;
+  /** Takes the parent record's values out of a message. */
+  conceal?(message: string): string;
 }

@@ -1,8 +1,8 @@
 import { type ComponentContext, FaucetError, isKeyed, quoted } from '@faucet/core';
-import { policyConflicts } from './guarantee.ts';
-import { findConflicts, type Invocation } from './invocations.ts';
+import { findConflicts } from './destination-conflicts.ts';
+import type { Invocation } from './invocations.ts';
 import { partitionConflict } from './partition/conflicts.ts';
-import { deadLetterSink } from './rejection/dead-letters.ts';
+import { policyConflicts } from './policy-conflicts.ts';
 import type { RunSettings } from './settings.ts';
 import { shardFault } from './shards.ts';
 
@@ -26,20 +26,18 @@ export async function preflight(
       const message = `${shared} is the output of row ${quoted(invocation.row.id)}, and also takes events or metrics`;
       faults.push(new FaucetError('DESTINATION_CONFLICT', message, { hint: 'Give each a file of its own.' }));
     }
-    const problem = await deadLetterProblem(invocation, invocations, context);
+    const problem = deadLetterProblem(invocation, invocations);
     if (problem !== undefined)
       faults.push(new FaucetError('CONFIG_INVALID', `row ${quoted(invocation.row.id)}: the dlq ${problem}`));
   }
   return faults;
 }
 
-async function deadLetterProblem(
-  { row }: Invocation,
+function deadLetterProblem(
+  { deadLetterSink: sink }: Invocation,
   all: readonly Invocation[],
-  context: ComponentContext,
-): Promise<string | undefined> {
-  if (row.deadLetters === undefined) return undefined;
-  const sink = await deadLetterSink(row.deadLetters, context);
+): string | undefined {
+  if (sink === undefined) return undefined;
   if (isKeyed(sink.writeMode) || sink.destination?.replaces) return 'must append';
   if (sink.rowLimit !== undefined) return 'must take every row, so it can have no max_records';
   const id = sink.destination?.id;

@@ -7,8 +7,7 @@ import {
   type RowCounts,
 } from '@faucet/core';
 import { newTally, runToCompletion, type Tally } from './attempts.ts';
-import type { Task } from './fan-out.ts';
-import type { Invocation } from './invocations.ts';
+import type { Invocation, Task } from './invocations.ts';
 import { observe } from './listeners.ts';
 import type { PipelineMetrics } from './metrics/pipeline-metrics.ts';
 import { RowMeter } from './metrics/row-meter.ts';

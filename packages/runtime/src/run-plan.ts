@@ -1,9 +1,10 @@
 import { setMaxListeners } from 'node:events';
 import { FaucetError, type Plan, quoted } from '@faucet/core';
-import { guaranteeOf, missingState } from './guarantee.ts';
+import { guaranteeOf } from './guarantee.ts';
 import { type Invocation, prepareInvocations } from './invocations.ts';
 import { pipelineMetrics } from './metrics/pipeline-metrics.ts';
 import { warnOfOwnOutput } from './own-output.ts';
+import { missingState } from './policy-conflicts.ts';
 import { preflight } from './preflight.ts';
 import { finishedEarlier, type RowResult, runInvocation, skipped } from './run-invocation.ts';
 import { Schedule, type Turn } from './schedule.ts';
@@ -65,9 +66,9 @@ export async function runPlan(
 }
 
 async function checkMayRun(invocations: readonly Invocation[], settings: RunSettings): Promise<void> {
-  const { limit, shard, sideFiles, context } = settings;
+  const { limit, shard, context } = settings;
   const [fault] = [
-    ...(await preflight(invocations, context, { limit, shard, sideFiles })),
+    ...(await preflight(invocations, context, settings)),
     ...invocations.flatMap((each) => missingState(each) ?? []),
   ];
   if (fault !== undefined) throw fault;

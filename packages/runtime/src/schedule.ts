@@ -1,6 +1,7 @@
 import { FaucetError, type Plan, type PlannedRow, quoted, type RunObserver } from '@faucet/core';
-import { Claims, fanOut, type Task } from './fan-out.ts';
-import type { Invocation } from './invocations.ts';
+import { Claims } from './destination-conflicts.ts';
+import { fanOut } from './fan-out.ts';
+import type { Invocation, Task } from './invocations.ts';
 import { ParentRecords } from './parent-records.ts';
 import { partitionTasks } from './partition/tasks.ts';
 import type { RowResult } from './run-invocation.ts';

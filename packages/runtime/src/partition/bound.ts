@@ -1,5 +1,4 @@
 import {
-  type Cell,
   FaucetError,
   type Grid,
   jsonPathValue,
@@ -9,6 +8,7 @@ import {
   type SourcedBound,
   sourcedBoundOf,
   textOf,
+  type Value,
 } from '@faucet/core';
 import type { RunSettings } from '../settings.ts';
 
@@ -31,7 +31,7 @@ export async function endOfRange(grid: Grid, reach: Reach): Promise<bigint> {
 async function firstValue(
   { from_source, value_path }: SourcedBound,
   { context, signal }: Reach,
-): Promise<NonNullable<Cell> | null> {
+): Promise<Value> {
   const source = await from_source.create(context);
   for await (const batch of source.read(signal)) {
     if (batch.rowCount === 0) continue;

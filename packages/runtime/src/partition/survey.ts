@@ -1,6 +1,7 @@
-import { asFaucetError, FaucetError, Grid, type Partition, quoted, retryDelay, wait } from '@faucet/core';
+import { asFaucetError, FaucetError, Grid, type Partition, quoted, wait } from '@faucet/core';
 import { commitsBookmarkInSink } from '../guarantee.ts';
 import type { Invocation } from '../invocations.ts';
+import { announceRetry } from '../retry.ts';
 import { decodeState } from '../state/state-format.ts';
 import { endOfRange, type Reach } from './bound.ts';
 import { bookmarkOf, type Loaded, loadedOf, type Progress, partitionKeyPrefix } from './progress.ts';
@@ -22,14 +23,7 @@ export async function surveyPartitions(
     try {
       return await survey(pipeline, template, reach);
     } catch (thrown) {
-      const error = asFaucetError(thrown);
-      const delay = retryDelay(template.row.resilience, error, failures);
-      if (delay === undefined || reach.signal.aborted) throw error;
-      reach.context.log.warn(`${error.message}; trying again in ${delay} ms`, {
-        row: template.row.id,
-        code: error.code,
-      });
-      await wait(delay, reach.signal);
+      await wait(announceRetry(template.row, asFaucetError(thrown), failures, reach), reach.signal);
     }
   }
 }

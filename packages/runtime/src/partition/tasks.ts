@@ -7,8 +7,7 @@ import {
   type Partition,
   sourcedBoundOf,
 } from '@faucet/core';
-import type { Task } from '../fan-out.ts';
-import type { Invocation } from '../invocations.ts';
+import type { Invocation, Task } from '../invocations.ts';
 import type { Share } from '../shards.ts';
 import type { Reach } from './bound.ts';
 import { sharedDestination, usesToken } from './conflicts.ts';

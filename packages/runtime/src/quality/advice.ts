@@ -7,8 +7,8 @@ import {
   type Quality,
   quoted,
 } from '@faucet/core';
+import { type Check, labelOf, pathsOf } from './check.ts';
 import { takesNoText } from './record-checks.ts';
-import { type Check, labelOf, pathsOf } from './subject.ts';
 
 export const CAST_HINT = 'Checks convert nothing, and a CSV cell is text: add a `cast` step for the field.';
 

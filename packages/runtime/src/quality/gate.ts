@@ -12,9 +12,9 @@ import {
 } from '@faucet/core';
 import type { DeadLetters } from '../rejection/dead-letters.ts';
 import { Advice, CAST_HINT } from './advice.ts';
+import { type Check, labelOf, pathsOf } from './check.ts';
 import { type Measure, type MeasuredCheck, measureOf } from './measures.ts';
 import { type Finding, type RowTest, rowTestOf } from './record-checks.ts';
-import { type Check, labelOf, pathsOf } from './subject.ts';
 import { uniqueTest } from './unique.ts';
 
 interface RowCheck {

@@ -1,5 +1,5 @@
 import { type Batch, type BatchCheck, counted, grouped, KeySet, type Path, valueKey } from '@faucet/core';
-import { outside, pathsOf, readerOf } from './subject.ts';
+import { outside, pathsOf, readerOf } from './check.ts';
 
 export type MeasuredCheck = Exclude<BatchCheck, { type: 'unique' }>;
 

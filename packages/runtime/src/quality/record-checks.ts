@@ -11,7 +11,7 @@ import {
   type Value,
   valueKey,
 } from '@faucet/core';
-import { outside, pathsOf, readerOf } from './subject.ts';
+import { outside, pathsOf, readerOf } from './check.ts';
 
 /** Why a row fails. Only `value` and `detail` may hold anything of it. */
 export interface Finding {

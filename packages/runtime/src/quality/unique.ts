@@ -1,7 +1,7 @@
 import type { KeySet } from '@faucet/core';
 import { type Value, valueKey } from '@faucet/core';
+import { type Check, pathsOf, readerOf } from './check.ts';
 import type { RowTest } from './record-checks.ts';
-import { type Check, pathsOf, readerOf } from './subject.ts';
 
 /** Adds each row's key to those seen. As in SQL, a key with a null in it repeats nothing. */
 export function uniqueTest(check: Check, seen: KeySet): RowTest {
