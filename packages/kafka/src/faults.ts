@@ -15,3 +15,7 @@ export function faultIn(thrown: unknown): KafkaFault {
   const { cause } = thrown as Error;
   return cause instanceof Error ? faultIn(cause) : (thrown as KafkaFault);
 }
+
+export function isHangUp(thrown: unknown): boolean {
+  return faultIn(thrown).name === 'KafkaJSConnectionClosedError';
+}

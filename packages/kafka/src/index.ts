@@ -1,8 +1,9 @@
 export { clientSettings, firstToAnswer } from './client.ts';
-export { CLOSED_BY_BROKER, faultIn, type KafkaFault } from './faults.ts';
+export { CLOSED_BY_BROKER, faultIn, isHangUp, type KafkaFault } from './faults.ts';
 export {
   type BrokerAddress,
   brokerAddress,
+  brokerAddresses,
   brokerFaults,
   brokerList,
   type KafkaAuth,

@@ -66,6 +66,11 @@ export function brokerAddress(broker: string): BrokerAddress | undefined {
   return match === null || port < 1 || port > 65_535 ? undefined : { host: match[1] ?? match[2]!, port };
 }
 
+/** The brokers must have no faults. */
+export function brokerAddresses(brokers: KafkaBrokers): BrokerAddress[] {
+  return brokerList(brokers).map((broker) => brokerAddress(broker)!);
+}
+
 /** The TLS settings and the keys that lead to them, or undefined for a plain connection. */
 export function tlsOf(auth: KafkaAuth): { options: Partial<TlsOptions>; path: string[] } | undefined {
   if (auth.type === 'ssl') return { options: auth.config, path: ['auth', 'config'] };

@@ -51,7 +51,7 @@ export function transportOfEnvironment(
   if (!base) return undefined;
   const endpoint = env.OPENLINEAGE_ENDPOINT?.trim() || (USUAL_ENDING.test(base) ? '' : 'api/v1/lineage');
   const token = env.OPENLINEAGE_API_KEY?.trim();
-  const url = URL.canParse(endpoint, base) ? new URL(endpoint, base).href : '';
+  const url = URL.parse(endpoint, base)?.href ?? '';
   for (const secret of [token ?? '', ...secretsInUrl(base), ...secretsInUrl(url)]) secrets.add(secret);
   const auth = token ? ({ type: 'bearer', config: { token } } as const) : null;
   const [fault] = checkHttpOptions({ url, auth: auth ?? undefined } as HttpOptions);

@@ -1,7 +1,5 @@
 import {
   type ComponentContext,
-  type LogFields,
-  type Logger,
   type Metrics,
   messageOf,
   type RunListener,
@@ -19,6 +17,7 @@ import { FullView } from './full/view.ts';
 import { registerMetrics } from './metrics.ts';
 import { type RowLineage, RunReporter } from './run-reporter.ts';
 import type { LineageSettings } from './settings.ts';
+import { warningOnce } from './warning-once.ts';
 
 /** What lineage needs to know of a loaded config. */
 export interface PipelineLineage {
@@ -85,19 +84,4 @@ export async function startLineage(setup: LineageSetup): Promise<Lineage> {
     },
     close: () => sequence.drained().then(() => dispatcher.close()),
   };
-}
-
-/** Every row has the same things to warn of. */
-export function warningOnce({ log, secrets }: ComponentContext): ComponentContext {
-  const said = new Set<string>();
-  const once: Logger = {
-    debug: (message, fields) => log.debug(message, fields),
-    info: (message, fields) => log.info(message, fields),
-    error: (message, fields) => log.error(message, fields),
-    warn(message: string, fields?: LogFields): void {
-      if (!said.has(message)) log.warn(message, fields);
-      said.add(message);
-    },
-  };
-  return { log: once, secrets };
 }

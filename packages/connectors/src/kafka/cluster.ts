@@ -1,8 +1,8 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { FaucetError, quoted } from '@faucet/core';
-import { type BrokerAddress, brokerAddress, brokerList, type KafkaBrokers } from '@faucet/kafka';
-import { isHangUp, kafkaError, mayPass, refusalOf } from './errors.ts';
+import { type BrokerAddress, brokerAddresses, brokerList, isHangUp, type KafkaBrokers } from '@faucet/kafka';
+import { kafkaError, mayPass, refusalOf } from './errors.ts';
 import { Link, type LinkSettings } from './link.ts';
 import type { TopicPartition } from './partitions.ts';
 
@@ -59,7 +59,7 @@ export class Cluster {
   };
 
   anyBroker(): Link {
-    const seeds = brokerList(this.settings.brokers).map((broker) => brokerAddress(broker)!);
+    const seeds = brokerAddresses(this.settings.brokers);
     return this.#link('any', [...seeds, ...this.#known]);
   }
 

@@ -1,5 +1,5 @@
 import { FaucetError, messageOf } from '@faucet/core';
-import { CLOSED_BY_BROKER, faultIn, type KafkaFault } from '@faucet/kafka';
+import { CLOSED_BY_BROKER, faultIn, isHangUp, type KafkaFault } from '@faucet/kafka';
 
 /** Not marked so by kafkajs, but gone once the leader or coordinator is looked up again. */
 const PASSING = ['NOT_COORDINATOR_FOR_GROUP', 'REPLICA_NOT_AVAILABLE', 'BROKER_NOT_AVAILABLE'];
@@ -7,10 +7,6 @@ const PASSING = ['NOT_COORDINATOR_FOR_GROUP', 'REPLICA_NOT_AVAILABLE', 'BROKER_N
 /** The name of the protocol's error code, if a broker answered with one. */
 export function refusalOf(thrown: unknown): string | undefined {
   return faultIn(thrown).type;
-}
-
-export function isHangUp(thrown: unknown): boolean {
-  return faultIn(thrown).name === 'KafkaJSConnectionClosedError';
 }
 
 export function mayPass(thrown: unknown): boolean {

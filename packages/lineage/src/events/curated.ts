@@ -1,4 +1,5 @@
 import { type DatasetNotes, isList, isMap, Numeral, type Secrets, type Value } from '@faucet/core';
+import { masked } from '../masked.ts';
 import { PRODUCER, standardFacet } from './facets.ts';
 import type { Facet, Facets } from './model.ts';
 
@@ -10,15 +11,6 @@ export interface Tag {
 }
 
 type Holder = 'Job' | 'Dataset';
-
-/** Part of a config, with each secret that was substituted into its text masked. */
-export function masked<Part>(part: Part, secrets: Secrets): Part {
-  if (typeof part === 'string') return secrets.masked(part) as Part;
-  if (typeof part !== 'object' || part === null || part instanceof Numeral) return part;
-  if (Array.isArray(part)) return part.map((item) => masked(item, secrets)) as Part;
-  if (part instanceof Map) return new Map(masked([...part], secrets)) as Part;
-  return Object.fromEntries(Object.entries(part).map(([key, item]) => [key, masked(item, secrets)])) as Part;
-}
 
 export function tagsOf(configured: ReadonlyMap<string, string> | undefined): Tag[] {
   return Array.from(configured ?? [], ([key, value]) => ({ key, value }));

@@ -60,9 +60,13 @@ export function schemaFacet(fields: readonly SchemaField[]): Facet {
   return standardFacet('SchemaDatasetFacet', '1-2-0', { fields });
 }
 
-export function columnLineageFacet(edges: ReadonlyMap<string, readonly InputField[]>): Facet {
+/** `dataset` has the inputs that bear on all rows, as a filter's do. */
+export function columnLineageFacet(
+  edges: ReadonlyMap<string, readonly InputField[]>,
+  dataset?: readonly InputField[],
+): Facet {
   const fields = Object.fromEntries(Array.from(edges, ([name, inputFields]) => [name, { inputFields }]));
-  return standardFacet('ColumnLineageDatasetFacet', '1-2-0', { fields });
+  return standardFacet('ColumnLineageDatasetFacet', '1-2-0', { fields, dataset });
 }
 
 export function outputStatisticsFacet(rowCount: number): Facet {

@@ -1,7 +1,8 @@
 import type { ComponentContext } from '@faucet/core';
 import type { Environment } from '../environment.ts';
+import { masked } from '../masked.ts';
 import { includesColumnLineage, includesSchemas, type LineageSettings } from '../settings.ts';
-import { curatedFacets, customFacets, masked, tagsOf } from './curated.ts';
+import { curatedFacets, customFacets, tagsOf } from './curated.ts';
 import { jobTypeFacet, nominalTimeFacet, processingEngineFacet, sourceCodeFacet } from './facets.ts';
 import type { Facets, Job } from './model.ts';
 import { parentFacet } from './parent.ts';

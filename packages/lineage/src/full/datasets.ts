@@ -1,8 +1,8 @@
 import { fileAddress, MASK, type Secrets, type SqlQuery } from '@faucet/core';
-import { masked } from '../events/curated.ts';
 import { standardFacet } from '../events/facets.ts';
 import type { Dataset, Facet } from '../events/model.ts';
 import { FieldCensus } from '../fields/field-census.ts';
+import { masked } from '../masked.ts';
 import { includesColumnLineage, type LineageSettings } from '../settings.ts';
 import { publicText } from './discretion.ts';
 import { columnLineageOf, edgesOfInfluence, type TracedColumn } from './edges.ts';

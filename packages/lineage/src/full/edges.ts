@@ -1,5 +1,5 @@
 import type { Influence, Origin, QueryEdge } from '@faucet/core';
-import { standardFacet } from '../events/facets.ts';
+import { columnLineageFacet, type InputField } from '../events/facets.ts';
 import type { Facet } from '../events/model.ts';
 import { distinctTags, type Meaning, type Table } from './tables.ts';
 
@@ -83,15 +83,13 @@ export function columnLineageOf(
   fields: ReadonlyMap<string, readonly Edge[]>,
   dataset: readonly Edge[],
 ): Facet {
-  return standardFacet('ColumnLineageDatasetFacet', '1-2-0', {
-    fields: Object.fromEntries(
-      Array.from(fields, ([name, edges]) => [name, { inputFields: inputFieldsOf(edges) }]),
-    ),
-    dataset: dataset.length > 0 ? inputFieldsOf(dataset) : undefined,
-  });
+  return columnLineageFacet(
+    new Map(Array.from(fields, ([name, edges]) => [name, inputFieldsOf(edges)])),
+    dataset.length > 0 ? inputFieldsOf(dataset) : undefined,
+  );
 }
 
-function inputFieldsOf(edges: readonly Edge[]): object[] {
+function inputFieldsOf(edges: readonly Edge[]): InputField[] {
   return groupsOf(edges, ({ table, column }) => JSON.stringify([table.namespace, table.name, column])).map(
     (routes) => {
       const { table, column } = routes[0]!;

@@ -1,7 +1,7 @@
 import { computedFrom, type DatasetNotes, type FieldType, type Origin, quoted } from '@faucet/core';
 import { type Edge, edgesThrough, inheritedMeaning, type TracedColumn, useOf } from './edges.ts';
 import type { Evidence } from './evidence.ts';
-import { annotate, type Column, type Table, tableAt, UNKNOWN_TYPE } from './tables.ts';
+import { annotateColumns, type Column, type Table, tableAt, UNKNOWN_TYPE } from './tables.ts';
 
 /** The column that an origin or an influence points at. */
 export type ColumnFinder = (pointer: Pick<Origin, 'column' | 'dataset'>) => TracedColumn | undefined;
@@ -52,12 +52,7 @@ export function outputOf(
     notes,
     evidence.aliases,
   );
-  const strayNotes: string[] = [];
-  for (const [key, columnNotes] of notes?.columns ?? []) {
-    const column = table.columns.get(key);
-    if (column !== undefined) annotate(column, columnNotes);
-    else if (columns.length > 0) strayNotes.push(`no column ${quoted(key)} is stored`);
-  }
+  const strayNotes = annotateColumns(table, notes).map((key) => `no column ${quoted(key)} is stored`);
   return { table, edges, strayNotes };
 }
 

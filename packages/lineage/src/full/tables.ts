@@ -69,6 +69,17 @@ export function annotate(meaning: Meaning, notes: ColumnNotes): void {
   meaning.tags = distinctTags([...(meaning.tags ?? []), ...tagsOf(notes.tags)]);
 }
 
+/** Gives the names in the notes that the table has no column for. With no column known, none is. */
+export function annotateColumns({ columns }: Table, notes: DatasetNotes | undefined): string[] {
+  const strays: string[] = [];
+  for (const [name, columnNotes] of notes?.columns ?? []) {
+    const column = columns.get(name);
+    if (column !== undefined) annotate(column, columnNotes);
+    else if (columns.size > 0) strays.push(name);
+  }
+  return strays;
+}
+
 export function datasetOf(table: Table, settings: LineageSettings): Dataset {
   const { namespace, name, uri, notes } = table;
   const columns = [...table.columns.values()];

@@ -14,6 +14,7 @@ import type { Evidence } from './evidence.ts';
 import { queryOf } from './survey.ts';
 import {
   annotate,
+  annotateColumns,
   type Column,
   enlist,
   type Table,
@@ -89,12 +90,7 @@ export function ownColumns(table: Table): Map<string, TracedColumn> {
 
 function oneTable({ flow, aliases }: Evidence, facts: TableFacts, notes: DatasetNotes | undefined): Upstream {
   const table = tableAt(flow.source.dataset, facts, notes, aliases);
-  const strayNotes: string[] = [];
-  for (const [name, columnNotes] of notes?.columns ?? []) {
-    const column = table.columns.get(name);
-    if (column !== undefined) annotate(column, columnNotes);
-    else if (table.columns.size > 0) strayNotes.push(`it has no column ${quoted(name)}`);
-  }
+  const strayNotes = annotateColumns(table, notes).map((name) => `it has no column ${quoted(name)}`);
   return { ...NOTHING, tables: [table], columns: ownColumns(table), counted: table, strayNotes };
 }
 

@@ -7,10 +7,10 @@ import type {
   SinkDescription,
   StoredField,
 } from '@faucet/core';
-import { masked } from '../events/curated.ts';
 import { standardFacet } from '../events/facets.ts';
 import type { Dataset, Facet } from '../events/model.ts';
 import { RunFields } from '../fields/run-fields.ts';
+import { masked } from '../masked.ts';
 import type { Report, RunView } from '../run-view.ts';
 import type { LineageSettings } from '../settings.ts';
 import { type FullDatasets, fullDatasets, type Gap, publicSql, sqlFacet, TASKS } from './datasets.ts';

@@ -1,6 +1,6 @@
 import { FaucetError, type PlannedRow, type SqlReading } from '@faucet/core';
 import { BasicView } from '../basic-view.ts';
-import { customFacets, masked } from '../events/curated.ts';
+import { customFacets } from '../events/curated.ts';
 import { describeJob } from '../events/job.ts';
 import type { Dataset, Facets, Job, StaticJob } from '../events/model.ts';
 import { RunFields } from '../fields/run-fields.ts';
@@ -8,8 +8,10 @@ import { codeLocationFacet } from '../full/code-location.ts';
 import { fullDatasets, sqlFacet } from '../full/datasets.ts';
 import { deadLetterDataset, withParentInput } from '../full/neighbours.ts';
 import { type Answer, type LoadTracer, queryOf, type Survey, survey } from '../full/survey.ts';
+import { masked } from '../masked.ts';
 import type { LineageSettings } from '../settings.ts';
-import { type PipelineLineage, warningOnce } from '../start.ts';
+import type { PipelineLineage } from '../start.ts';
+import { warningOnce } from '../warning-once.ts';
 import { answerOf, type Reach, type Rehearsal, rehearse } from './rehearsal.ts';
 import { type TracedView, traceViews, viewJob } from './views.ts';
 

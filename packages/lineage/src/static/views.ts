@@ -6,7 +6,6 @@ import {
   type SqlDialect,
   type SqlQuery,
 } from '@faucet/core';
-import { masked } from '../events/curated.ts';
 import { jobTypeFacet } from '../events/facets.ts';
 import type { StaticJob } from '../events/model.ts';
 import { sqlFacet } from '../full/datasets.ts';
@@ -16,6 +15,7 @@ import type { Evidence } from '../full/evidence.ts';
 import { type Answer, type LoadTracer, queryOf, type Survey } from '../full/survey.ts';
 import { datasetOf, enlist, type Table } from '../full/tables.ts';
 import { edgesIn, notesForEach, relationTable } from '../full/upstream.ts';
+import { masked } from '../masked.ts';
 import { includesColumnLineage, type LineageSettings } from '../settings.ts';
 import { answerOf } from './rehearsal.ts';
 

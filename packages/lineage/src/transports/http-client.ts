@@ -68,8 +68,7 @@ export class HttpClient {
     return {
       status,
       retryAfter: response.headers['retry-after']?.toString(),
-      redirect:
-        location !== undefined && URL.canParse(location, url.href) ? new URL(location, url) : undefined,
+      redirect: location === undefined ? undefined : (URL.parse(location, url.href) ?? undefined),
       text: await startOf(response.body),
     };
   }

@@ -37,7 +37,7 @@ export const httpOptions = option.object('', {
 export type HttpOptions = OptionType<typeof httpOptions>;
 
 export function checkHttpOptions({ url, auth, headers = new Map() }: HttpOptions): OptionFault[] {
-  const address = URL.canParse(url) ? new URL(url) : undefined;
+  const address = URL.parse(url);
   const authorizers = [
     (address?.username || address?.password) && 'the user and password in "url"',
     auth && '"auth"',

@@ -1,13 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, type OptionType, option, type ProbeResult, type Secrets } from '@faucet/core';
 import {
-  brokerAddress,
+  brokerAddresses,
   brokerFaults,
   brokerList,
   CLOSED_BY_BROKER,
   clientSettings,
   faultIn,
   firstToAnswer,
+  isHangUp,
   type KafkaFault,
   kafkaAuth,
   kafkaBrokers,
@@ -98,16 +99,15 @@ class KafkaTransport implements Transport {
     if (awaitsTopic(fault)) {
       return new Unavailable('the topic does not exist, or has no leader; create it first', TIMEOUT_MS);
     }
+    if (isHangUp(fault)) return new Unavailable(CLOSED_BY_BROKER);
     const said = this.#secrets.scrub(messageOf(fault));
-    if (fault.name !== 'KafkaJSConnectionClosedError')
-      return fault.retriable ? new Unavailable(said) : new Error(said);
-    return new Unavailable(CLOSED_BY_BROKER);
+    return fault.retriable ? new Unavailable(said) : new Error(said);
   }
 }
 
 function open({ brokers, auth }: KafkaOptions): Session {
   const ending = new AbortController();
-  const addresses = brokerList(brokers).map((broker) => brokerAddress(broker)!);
+  const addresses = brokerAddresses(brokers);
   const producer = firstToAnswer(addresses, ending.signal, async (address, signal): Promise<Producer> => {
     const { default: kafkajs } = await import('kafkajs');
     const candidate = new kafkajs.Kafka(await clientSettings(address, auth, TIMEOUT_MS, signal)).producer();
