@@ -1,4 +1,4 @@
-import type { ColumnRef, Node } from 'libpg-query';
+import type { ColumnRef } from 'libpg-query';
 import { wordSet } from '../text/tokens.ts';
 import { stringsOf } from '../trace/nodes.ts';
 import {
@@ -13,7 +13,8 @@ import {
   wholeRange,
 } from '../trace/scope.ts';
 import { type Column, columnOf, fieldsOf, noColumn, type Value } from '../trace/values.ts';
-import type { Exceptions } from './translate.ts';
+import { implicitName } from '../translation/steps.ts';
+import type { Exceptions } from '../translation/translate.ts';
 
 /** A path starts at a table's alias or else at a column, and goes on through struct fields. */
 function valueAt(path: readonly string[], scope: Scope): Value {
@@ -39,14 +40,6 @@ function expand({ fields = [] }: ColumnRef, scope: Scope, exceptions: Exceptions
     fields.length === 1 ? allColumns(scope) : fieldsOf(valueAt(stringsOf(fields.slice(0, -1)), scope));
   const excepted = new Set(star === '*' ? [] : exceptions[Number(star.slice(1))]);
   return columns.filter((column) => !excepted.has(column.name));
-}
-
-/** Only a path gives its column a name. */
-export function implicitName(node: Node): string {
-  const parts =
-    'ColumnRef' in node ? node.ColumnRef.fields : 'A_Indirection' in node && node.A_Indirection.indirection;
-  const last = (parts || []).at(-1);
-  return last !== undefined && 'String' in last ? last.String.sval! : '';
 }
 
 export function bigQueryDialect(exceptions: Exceptions): Dialect {

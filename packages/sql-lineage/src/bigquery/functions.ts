@@ -32,14 +32,6 @@ const OTHERS =
 const KEEP_TYPE = wordSet(`any_value array_agg array_concat array_concat_agg array_first array_last
   array_reverse coalesce first_value ifnull lag last_value lead max_by min_by nth_value nullif unnest`);
 
-/** Which argument is a keyword, such as MONTH, and not a column of that name. */
-export function keywordArgumentOf(name: string): number | undefined {
-  if (/^(date|datetime|time|timestamp)_diff$/.test(name)) return 2;
-  return /^((date|datetime|time|timestamp)_trunc|last_day|normalize(_and_casefold)?)$/.test(name)
-    ? 1
-    : undefined;
-}
-
 export function builtInOverloads({ schema, name }: SqlName): CatalogFunction[] {
   const aggregate = AGGREGATES.has(name);
   if ((schema !== undefined && schema !== 'safe') || !(aggregate || OTHERS.has(name))) return [];

@@ -1,12 +1,6 @@
 import { type CatalogRelation, quoted, type SqlCatalog, type SqlName } from '@faucet/core';
-import { askOnce } from '../trace/lookups.ts';
-import type { FromClauses, Path } from './from-clauses.ts';
-
-/** What a name in FROM stands for. */
-export type Meaning =
-  | { readonly kind: 'relation'; readonly relation: CatalogRelation }
-  | { readonly kind: 'cte' | 'array' }
-  | { readonly kind: 'unknown'; readonly gap: string };
+import type { FromClauses, Meaning, Path } from '../translation/from-clauses.ts';
+import { relationsNamed } from '../translation/steps.ts';
 
 function tableName({ parts, isCall }: Path, defaultProject: string): SqlName | undefined {
   // A domain-scoped project, such as example.com:shop, has dots of its own.
@@ -23,11 +17,7 @@ export async function meaningsOf(
   project: string,
 ): Promise<Map<Path, Meaning>> {
   const names = paths.map((path) => tableName(path, project));
-  const lookUp = await askOnce(
-    names.filter((name) => name !== undefined),
-    (wanted) => catalog.relations(wanted),
-  );
-  const relations = names.map((name) => name && lookUp(name));
+  const relations = await relationsNamed(names, catalog);
   const columns = new Set(
     [...new Set(relations)].flatMap((each) => each?.columns.map((column) => column.name.toLowerCase()) ?? []),
   );

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { SqlDialect } from '@faucet/core';
-import { fromClausesOf } from '../bigquery/from-clauses.ts';
-import { RESERVED } from '../bigquery/keywords.ts';
+import { fromClausesOf } from '../translation/from-clauses.ts';
+import { RESERVED } from '../translation/keywords.ts';
 import { isSignificant, type Token, tokenize } from './tokens.ts';
 
 function maskedTokens(sql: string, dialect: SqlDialect): Token[] {

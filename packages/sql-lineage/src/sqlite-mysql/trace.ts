@@ -6,15 +6,14 @@ import {
   type SqlCatalog,
   type SqlName,
 } from '@faucet/core';
-import { fromClausesOf, type Path } from '../bigquery/from-clauses.ts';
-import { identifierOf, spelled } from '../bigquery/keywords.ts';
-import { piecesOf, RELATIONS_SCHEMA } from '../bigquery/pieces.ts';
-import type { Meaning } from '../bigquery/tables.ts';
-import { tablesOnly, tokensOfQuery } from '../bigquery/trace.ts';
-import { translate } from '../bigquery/translate.ts';
 import { type Token, tokenize } from '../text/tokens.ts';
-import { askOnce, keyOf } from '../trace/lookups.ts';
+import { keyOf } from '../trace/lookups.ts';
 import { traceQuery } from '../trace/query.ts';
+import { fromClausesOf, type Meaning, type Path } from '../translation/from-clauses.ts';
+import { identifierOf, spelled } from '../translation/keywords.ts';
+import { piecesOf, RELATIONS_SCHEMA } from '../translation/pieces.ts';
+import { catalogOf, relationsNamed, tablesOnly, tokensOfQuery } from '../translation/steps.ts';
+import { translate } from '../translation/translate.ts';
 import { checkSize, Unresolved, withinStack } from '../unresolved.ts';
 import { engineDialect } from './dialect.ts';
 import { builtInOverloads } from './functions.ts';
@@ -26,11 +25,7 @@ async function relationsOf(paths: readonly Path[], catalog: Pick<SqlCatalog, 're
   const names = paths.map(({ parts, isCall }): SqlName | undefined =>
     isCall || parts.length > 2 ? undefined : { schema: parts.at(-2), name: parts.at(-1)! },
   );
-  const lookUp = await askOnce(
-    names.filter((name) => name !== undefined),
-    (wanted) => catalog.relations(wanted),
-  );
-  const found = names.map((name) => name && lookUp(name));
+  const found = await relationsNamed(names, catalog);
   return found.map((relation) => relation && found.find((same) => same && keyOf(same) === keyOf(relation)));
 }
 
@@ -98,19 +93,15 @@ export async function traceEngine(
       path.parts.length > 1 ? { kind: 'relation', relation: found[index]! } : { kind: 'cte' },
     ]),
   );
-  const known: SqlCatalog = {
-    relations: async (names) =>
-      names.map(
-        ({ schema, name }) =>
-          found[
-            schema === RELATIONS_SCHEMA
-              ? Number(name)
-              : paths.findIndex(({ parts }) => parts.join('.').toLowerCase() === name)
-          ],
-      ),
-    functions: async (names) => names.map(builtInOverloads),
-    types: async (names) => names.map(() => undefined),
-  };
+  const known = catalogOf(
+    ({ schema, name }) =>
+      found[
+        schema === RELATIONS_SCHEMA
+          ? Number(name)
+          : paths.findIndex(({ parts }) => parts.join('.').toLowerCase() === name)
+      ],
+    builtInOverloads,
+  );
   try {
     if (gaps.length > 0) throw new Unresolved('it reads from something whose columns are not known');
     checkIsCertain(tokens, paths, found);

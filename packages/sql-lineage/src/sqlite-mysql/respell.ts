@@ -1,5 +1,5 @@
-import { isIdentifier, spelled } from '../bigquery/keywords.ts';
 import { type Token, wordSet } from '../text/tokens.ts';
+import { isIdentifier, spelled } from '../translation/keywords.ts';
 
 /** Reserved in BigQuery alone. */
 const NAMES =

@@ -1,7 +1,6 @@
 import { quoted } from '@faucet/core';
 import { wordSet } from '../text/tokens.ts';
 import { Unresolved } from '../unresolved.ts';
-import { keywordArgumentOf } from './functions.ts';
 import { SHARED } from './keywords.ts';
 import { isKeyword, isName, isParentheses, type Piece, splitAt } from './pieces.ts';
 
@@ -27,6 +26,14 @@ function identifier(name: string): string {
   if (Buffer.byteLength(name) > POSTGRES_NAME_BYTES || /[*\\.]/.test(name))
     refuse(`the name ${quoted(name)}`);
   return `"${name.replaceAll('"', '""')}"`;
+}
+
+/** Which argument is a keyword, such as MONTH, and not a column of that name. */
+function keywordArgumentOf(name: string): number | undefined {
+  if (/^(date|datetime|time|timestamp)_diff$/.test(name)) return 2;
+  return /^((date|datetime|time|timestamp)_trunc|last_day|normalize(_and_casefold)?)$/.test(name)
+    ? 1
+    : undefined;
 }
 
 function translateCall(name: string, inside: readonly Piece[], exceptions: Exceptions): string {

@@ -1,8 +1,7 @@
 import type { Token } from '../text/tokens.ts';
 import { Unresolved } from '../unresolved.ts';
-import type { FromClauses, Path } from './from-clauses.ts';
+import type { FromClauses, Meaning, Path } from './from-clauses.ts';
 import { identifierOf, isIdentifier, spelled } from './keywords.ts';
-import type { Meaning } from './tables.ts';
 
 /** A query as a tree of brackets, with its names told from its keywords. */
 export interface Piece {

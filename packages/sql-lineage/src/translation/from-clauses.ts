@@ -1,3 +1,4 @@
+import type { CatalogRelation } from '@faucet/core';
 import { type Token, wordSet } from '../text/tokens.ts';
 import { identifierOf, isIdentifier, spelled } from './keywords.ts';
 
@@ -8,6 +9,12 @@ export interface Path {
   readonly isCall: boolean;
   readonly hasAlias: boolean;
 }
+
+/** What a name in FROM stands for. */
+export type Meaning =
+  | { readonly kind: 'relation'; readonly relation: CatalogRelation }
+  | { readonly kind: 'cte' | 'array' }
+  | { readonly kind: 'unknown'; readonly gap: string };
 
 export interface FromClauses {
   readonly paths: readonly Path[];

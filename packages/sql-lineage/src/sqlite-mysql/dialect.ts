@@ -1,9 +1,9 @@
 import type { ColumnRef } from 'libpg-query';
-import { implicitName } from '../bigquery/dialect.ts';
 import { wordSet } from '../text/tokens.ts';
 import { stringsOf } from '../trace/nodes.ts';
 import { allColumns, columnIn, type Dialect, nearest, rangeIn, read, type Scope } from '../trace/scope.ts';
 import { type Column, findColumn, noColumn, type Value, visible } from '../trace/values.ts';
+import { implicitName } from '../translation/steps.ts';
 
 /** A name is a column, with or without its table, and never a row or a field. */
 function columnAt({ fields }: ColumnRef, scope: Scope): Value {

@@ -1,0 +1,68 @@
+// BigQuery, MySQL and SQLite are traced by translating a query into PostgreSQL's syntax. These steps serve all three.
+
+import type {
+  CatalogFunction,
+  CatalogRelation,
+  QueryLineage,
+  SqlCatalog,
+  SqlDialect,
+  SqlName,
+} from '@faucet/core';
+import type { Node } from 'libpg-query';
+import { isSignificant, type Token, tokenize } from '../text/tokens.ts';
+import { askOnce } from '../trace/lookups.ts';
+import { Unresolved } from '../unresolved.ts';
+import { spelled } from './keywords.ts';
+
+export function tokensOfQuery(sql: string, dialect: SqlDialect): Token[] {
+  const tokens = tokenize(sql, dialect).filter(isSignificant);
+  const isQuery = ['select', 'with', 'from', '('].includes(spelled(tokens[0]));
+  if (!isQuery || tokens.slice(0, -1).some((token) => spelled(token) === ';')) {
+    throw new Unresolved('it is not a single SELECT statement');
+  }
+  return tokens;
+}
+
+/** Undefined for a name that is itself undefined, or that the catalog lacks. */
+export async function relationsNamed(
+  names: readonly (SqlName | undefined)[],
+  catalog: Pick<SqlCatalog, 'relations'>,
+): Promise<(CatalogRelation | undefined)[]> {
+  const lookUp = await askOnce(
+    names.filter((name) => name !== undefined),
+    (wanted) => catalog.relations(wanted),
+  );
+  return names.map((name) => name && lookUp(name));
+}
+
+/** The catalog as the translation sees it. */
+export function catalogOf(
+  relation: (name: SqlName) => CatalogRelation | undefined,
+  overloads: (name: SqlName) => CatalogFunction[],
+): SqlCatalog {
+  return {
+    relations: async (names) => names.map(relation),
+    functions: async (names) => names.map(overloads),
+    types: async (names) => names.map(() => undefined),
+  };
+}
+
+/** What is left to report of a query that could not be traced. With no relation, it throws on. */
+export function tablesOnly(
+  thrown: unknown,
+  relations: readonly (CatalogRelation | undefined)[],
+  gaps: Iterable<string>,
+): QueryLineage {
+  const found = [...new Set(relations)].filter((relation) => relation !== undefined);
+  if (!(thrown instanceof Unresolved) || found.length === 0) throw thrown;
+  const reasons = new Set([...gaps, `The query's columns have no edges: ${thrown.reason}.`]);
+  return { relations: found, columns: undefined, dataset: [], gaps: [...reasons] };
+}
+
+/** Only a path gives its column a name. */
+export function implicitName(node: Node): string {
+  const parts =
+    'ColumnRef' in node ? node.ColumnRef.fields : 'A_Indirection' in node && node.A_Indirection.indirection;
+  const last = (parts || []).at(-1);
+  return last !== undefined && 'String' in last ? last.String.sval! : '';
+}
