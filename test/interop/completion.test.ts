@@ -20,6 +20,11 @@ const CASES = [
   ['init --sink postg\t', 'init --sink postgres'],
   ['completion z\t', 'completion zsh'],
   ['run --env-file ord\t', 'run --env-file orders file.yaml'],
+  ['run --env-file=ord\t', 'run --env-file=orders file.yaml'],
+  ['run my\tdai\t', 'run my folder/daily.yaml'],
+  ['run --dry-run ~/my\tdai\t', expect.stringMatching(/^run --dry-run \/.*\/my folder\/daily\.yaml$/)],
+  ['schema sou\tsql\t', 'schema source sqlite'],
+  ['schema qual\t', 'schema quality'],
   ['validate ord\t', 'validate orders file.yaml'],
 ];
 
@@ -34,6 +39,7 @@ echo "$*" >> typed
     [startFile]: `${before}\n${setUp}\necho ready > typed\n`,
     typed: '',
     'orders file.yaml': '',
+    'my folder/daily.yaml': '',
   });
   chmodSync(join(folder, 'bin/faucet'), 0o755);
   // `script` gives the shell a terminal.

@@ -1,5 +1,7 @@
+import type { ComponentKind } from '@faucet/core';
 import { Argument, type Command, type Option } from 'commander';
 import { COMPONENT_KINDS, componentsOf } from '../components.ts';
+import { blocks } from '../reference/blocks.ts';
 
 /** Each asks `faucet __complete`, so that none goes stale, and falls back on file names. */
 const SCRIPTS: Readonly<Record<string, string>> = {
@@ -19,16 +21,12 @@ complete -o default -F _faucet faucet
 }
 compdef _faucet faucet
 `,
-  fish: `function __faucet_complete
+  fish: `function __faucet_finds
     set -l current (commandline -ct)
-    set -l found (faucet __complete -- (commandline -opc)[2..] "$current" 2>/dev/null)
-    if set -q found[1]
-        printf '%s\\n' $found
-    else
-        __fish_complete_path "$current"
-    end
+    set -g __faucet_found (faucet __complete -- (commandline -opc)[2..] "$current" 2>/dev/null)
+    set -q __faucet_found[1]
 end
-complete -c faucet -f -a '(__faucet_complete)'
+complete -c faucet -n __faucet_finds -f -a '$__faucet_found'
 `,
 };
 
@@ -53,14 +51,14 @@ function complete(program: Command, typed: readonly string[]): Candidate[] {
   const words = withValuesJoined(typed);
   const last = words.pop()!;
   let command = program;
-  let operands = 0;
+  const operands: string[] = [];
   let awaiting: Option | undefined;
   for (const word of words) {
     const subcommand = command.commands.find((each) => each.name() === word);
     if (awaiting !== undefined) awaiting = undefined;
     else if (word.startsWith('-')) awaiting = optionTakingValue(command, word);
     else if (subcommand !== undefined) command = subcommand;
-    else operands++;
+    else operands.push(word);
   }
   const candidates = awaiting === undefined ? candidatesAt(command, operands, last) : valuesOf(awaiting);
   return candidates.filter(([word]) => word.startsWith(last));
@@ -76,7 +74,7 @@ function withValuesJoined(words: readonly string[]): string[] {
   return joined;
 }
 
-function candidatesAt(command: Command, operands: number, word: string): Candidate[] {
+function candidatesAt(command: Command, operands: readonly string[], word: string): Candidate[] {
   const help = command.createHelp();
   const flag = /^(--[^=]+)=/.exec(word)?.[1];
   if (flag !== undefined)
@@ -87,7 +85,17 @@ function candidatesAt(command: Command, operands: number, word: string): Candida
   if (word.startsWith('-')) return optionsOf(command).map(({ long, description }) => [long!, description]);
   if (command.commands.length > 0)
     return help.visibleCommands(command).map((each) => [each.name(), each.description()]);
-  return (command.registeredArguments[operands]?.argChoices ?? []).map((choice) => [choice]);
+  if (command.name() === 'schema') return schemaCandidates(operands);
+  return (command.registeredArguments[operands.length]?.argChoices ?? []).map((choice) => [choice]);
+}
+
+function schemaCandidates([subject, type]: readonly string[]): Candidate[] {
+  if (subject === undefined) return ['config', ...blocks().keys(), ...COMPONENT_KINDS].map((word) => [word]);
+  return type === undefined ? typesOf(COMPONENT_KINDS.find((kind) => kind === subject)) : [];
+}
+
+function typesOf(kind: ComponentKind | undefined): Candidate[] {
+  return kind === undefined ? [] : componentsOf(kind).map(({ type, summary }) => [type, summary]);
 }
 
 function optionsOf(command: Command): Option[] {
@@ -103,6 +111,6 @@ function optionTakingValue(command: Command, flag: string): Option | undefined {
 
 function valuesOf(option: Option | undefined): Candidate[] {
   const kind = COMPONENT_KINDS.find((each) => option?.flags === `--${each} <type>`);
-  if (kind !== undefined) return componentsOf(kind).map(({ type, summary }) => [type, summary]);
+  if (kind !== undefined) return typesOf(kind);
   return (option?.argChoices ?? []).map((choice) => [choice]);
 }
