@@ -63,6 +63,43 @@ describe('runPipeline', () => {
     );
   });
 
+  test('takes an undefined param as not given, and refuses one that has no text of its own', async () => {
+    const app = setUp({ params: { region: { default: 'eu' } } });
+    app.config.pipeline.transforms = [use('set', { values: { region: '${param.region}' } })];
+    await app.run(() => [{}], { params: { region: undefined } });
+    expect(app.output()).toBe('{"region":"eu"}\n');
+    for (const region of [null, new Date(0), {}, ['a']])
+      expect((await failureOf(app.run(() => [{}], { params: { region } }))).message).toContain(
+        '"region" must be',
+      );
+  });
+
+  test('awaits a promise of records, unless it can be iterated itself', async () => {
+    const app = setUp();
+    await app.run(async () => [{ n: 1 }]);
+    expect(app.output()).toBe('{"n":1}\n');
+    await app.run(() => Object.assign(Promise.resolve([]), { [Symbol.iterator]: () => numbered(2) }));
+    expect(app.output()).toBe('{"n":1}\n{"n":2}\n');
+    for (const read of [() => {}, () => 'text', async () => ({ rows: [] })])
+      expect((await failureOf(app.run(read))).message).toContain('gave no iterable');
+  });
+
+  test('warns of an option that it does not have', async () => {
+    const log = vi.fn();
+    await setUp().run(() => [], { log, param: {} });
+    expect(log).toHaveBeenCalledWith({
+      level: 'warn',
+      message: '"param" is not an option. Did you mean "params"?',
+    });
+  });
+
+  test('declares every key of the summary', async () => {
+    const declared = readFileSync(new URL('../src/library/index.ts', import.meta.url), 'utf8');
+    const summary = await setUp().run(() => []);
+    const keys = Object.keys({ ...summary, ...summary.rows[0] });
+    expect(keys.filter((key) => !new RegExp(`readonly ${key}\\??:`).test(declared))).toEqual([]);
+  });
+
   test('a source that throws leaves the sink as it was, and its message out of lineage', async () => {
     const app = setUp();
     const thrown = new Error('customer 17 is odd');
@@ -103,10 +140,13 @@ describe('runPipeline', () => {
     const app = setUp();
     const controller = new AbortController();
     async function* read() {
-      setTimeout(() => controller.abort());
+      setTimeout(() => controller.abort('enough'));
       for (;;) yield { value: await pause() };
     }
-    expect((await failureOf(app.run(read, { signal: controller.signal }))).code).toBe('CANCELLED');
+    expect(await failureOf(app.run(read, { signal: controller.signal }))).toMatchObject({
+      code: 'CANCELLED',
+      cause: 'enough',
+    });
     expect(app.output()).toBe('before\n');
     expect(typesOf(app.events())).toEqual(['START', 'ABORT']);
   });
@@ -193,6 +233,7 @@ describe('emitLineage', () => {
   test.each([
     [{ eventType: 'DONE' }, 'eventType must be one of'],
     [{ eventTime: 'noon' }, 'eventTime must be'],
+    [{ eventTime: '2025-02-30T10:00:00Z' }, 'eventTime must be'],
     [{ run: { runId: 'manual__2025' } }, 'run.runId must be a UUID'],
     [{ job: undefined }, 'job must be an object'],
     [{ inputs: [{ name: 'a' }] }, 'inputs[0].namespace must be text'],

@@ -2,7 +2,7 @@
 import { Numeral } from '@faucet/core';
 import { emit } from './emit.ts';
 import { runInProcess } from './run.ts';
-import { type Fault, faultOf, librarySession } from './session.ts';
+import { type Fault, faultOf, librarySession, warnOfUnknownOptions } from './session.ts';
 
 /** A source, sink, transform or transport, as a config names it. */
 export interface Component {
@@ -28,7 +28,9 @@ export interface RecordSource {
   /** What lineage calls it. */
   readonly dataset: Identity;
   /** Gives every record, from the first. It is called again when a run is retried. */
-  read(signal: AbortSignal): AsyncIterable<object> | Iterable<object>;
+  read(
+    signal: AbortSignal,
+  ): AsyncIterable<object> | Iterable<object> | PromiseLike<AsyncIterable<object> | Iterable<object>>;
 }
 
 /** A line of the log, with secrets masked. */
@@ -40,29 +42,43 @@ export interface LogEntry {
 
 export interface RunOptions {
   /** By the `type` that the config gives them. */
-  readonly sources?: Readonly<Record<string, RecordSource>>;
-  /** Values for the config's `params`. */
-  readonly params?: Readonly<Record<string, string | number | boolean>>;
+  readonly sources?: Readonly<Record<string, RecordSource>> | undefined;
+  /** Values for the config's `params`. One that is undefined is not given. */
+  readonly params?: Readonly<Record<string, string | number | bigint | boolean | undefined>> | undefined;
   /** Cancels the run, and rolls back what it has not committed. */
-  readonly signal?: AbortSignal;
+  readonly signal?: AbortSignal | undefined;
   /** Hears every line. Without it, warnings go to stderr. */
-  readonly log?: (entry: LogEntry) => void;
+  readonly log?: ((entry: LogEntry) => void) | undefined;
 }
 
 /** What `faucet run --output json` prints. */
 export interface RunSummary {
   readonly pipeline: string;
   readonly status: 'ok' | 'failed';
+  readonly dry_run: boolean;
   readonly started_at: string;
   readonly finished_at: string;
   readonly totals: Readonly<Record<'rows' | 'rows_out' | 'dlq_count' | 'ok' | 'failed' | 'skipped', number>>;
   readonly rows: readonly {
     readonly row_id: string;
+    /** Of a row that runs for each record of its parent. */
+    readonly parent_key?: string;
+    /** Of a partition, as are the next two. */
+    readonly id?: string;
+    readonly partition?: Readonly<Record<string, string | number>>;
+    readonly finished_earlier?: boolean;
+    readonly source: string;
+    readonly sink: string;
     readonly status: 'ok' | 'failed' | 'skipped';
     readonly rows_in: number;
     readonly rows_out: number;
     readonly dlq_count: number;
+    readonly values_adjusted: number;
+    readonly transform_delta: number;
+    readonly rows_collapsed: number;
     readonly duration_ms: number;
+    /** Where an incremental row will go on from. */
+    readonly bookmark?: unknown;
     readonly error?: string;
     readonly error_code?: string;
   }[];
@@ -90,7 +106,7 @@ export interface LineageEvent {
 
 export interface EmitOptions extends Pick<RunOptions, 'log'> {
   /** As a config's `lineage.transport`. By default, the collector at OPENLINEAGE_URL. */
-  readonly transport?: Component;
+  readonly transport?: Component | undefined;
 }
 
 /** What the library throws. Its message and hint have secrets masked. */
@@ -110,16 +126,23 @@ export async function runPipeline(
   options: RunOptions = {},
 ): Promise<RunSummary> {
   const session = await librarySession(options.log);
+  warnOfUnknownOptions(session, options, ['sources', 'params', 'signal', 'log']);
   const { summary, error } = await runInProcess(session, config, options).catch((thrown: unknown) => {
     throw errorOf(faultOf(thrown, session));
   });
   if (error === undefined) return summary;
-  throw errorOf({ ...faultOf(error, session), summary });
+  const fault = faultOf(error, session);
+  throw errorOf({
+    ...fault,
+    summary,
+    cause: fault.code === 'CANCELLED' ? options.signal?.reason : fault.cause,
+  });
 }
 
 /** Sends one event, and resolves to whether it was delivered. It throws only for a bad event or transport. */
 export async function emitLineage(event: LineageEvent, options: EmitOptions = {}): Promise<boolean> {
   const session = await librarySession(options.log);
+  warnOfUnknownOptions(session, options, ['transport', 'log']);
   return emit(session, event, options.transport).catch((thrown: unknown) => {
     throw errorOf(faultOf(thrown, session));
   });

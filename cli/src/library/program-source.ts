@@ -27,6 +27,8 @@ import type { RecordSource } from './index.ts';
 const MOST_ROWS_IN_BATCH = 1000;
 const MOST_WEIGHT_IN_BATCH = 2 ** 20;
 
+type Records = AsyncIterable<object> | Iterable<object>;
+
 /** What `read` has returned that reading uses up. A second attempt on it would commit only the rest. */
 const begun = new WeakSet<object>();
 
@@ -91,7 +93,9 @@ async function* batchesOf(type: string, source: RecordSource, signal: AbortSigna
   }
 
   try {
-    for await (const given of fresh(type, source.read(signal))) {
+    const returned = source.read(signal);
+    // A query builder can be both a promise and an iterable, and only as the second does it stream.
+    for await (const given of fresh(type, isIterable(returned) ? returned : await returned)) {
       signal.throwIfAborted();
       count++;
       const record = bridge.receive(given, undefined);
@@ -109,7 +113,17 @@ async function* batchesOf(type: string, source: RecordSource, signal: AbortSigna
   if (records.length > 0) yield take();
 }
 
-function fresh(type: string, records: ReturnType<RecordSource['read']>): typeof records {
+function isIterable(given: unknown): given is Records {
+  return (
+    typeof given === 'object' && given !== null && (Symbol.asyncIterator in given || Symbol.iterator in given)
+  );
+}
+
+function fresh(type: string, records: unknown): Records {
+  if (!isIterable(records))
+    throw new FaucetError('READ_FAILED', `the read function of the source ${quoted(type)} gave no iterable`, {
+      hint: 'Return an array, a generator or a stream of objects.',
+    });
   if (begun.has(records))
     throw new FaucetError('READ_FAILED', `the source ${quoted(type)} has been read already`, {
       hint: 'Each call of read must make a new iterator or stream, from the first record.',

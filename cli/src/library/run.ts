@@ -1,4 +1,4 @@
-import { FaucetError } from '@faucet/core';
+import { FaucetError, quoted } from '@faucet/core';
 import { catalog } from '../catalog.ts';
 import { execute } from '../commands/run.ts';
 import { jsonSummary } from '../output/summary.ts';
@@ -20,7 +20,7 @@ export async function runInProcess(
       'CONFIG_INVALID',
       'the config must be the path of a file, or an object with a name',
     );
-  const flags = { envFile: false, param: Object.entries(params).map((pair) => pair.join('=')) } as const;
+  const flags = { envFile: false, param: paramFlags(params) } as const;
   const pipeline = await load(isFile ? config : NO_FILE, flags, session, {
     text: isFile ? undefined : exactJson(config, 'config'),
     catalog: withSources(sources),
@@ -42,6 +42,22 @@ export async function runInProcess(
   } finally {
     signal?.removeEventListener('abort', cancel);
   }
+}
+
+/** A Date or an object has no text of its own: JavaScript's would depend on the time zone, or say nothing. */
+function paramFlags(params: Readonly<Record<string, unknown>>): string[] {
+  return Object.entries(params).flatMap(([name, value]) => {
+    if (value === undefined) return [];
+    if (['string', 'number', 'bigint', 'boolean'].includes(typeof value) || value instanceof String)
+      return [`${name}=${value}`];
+    throw new FaucetError(
+      'CONFIG_INVALID',
+      `the param ${quoted(name)} must be a string, a number or a boolean`,
+      {
+        hint: 'For a Date, pass toISOString(). For the default, pass undefined.',
+      },
+    );
+  });
 }
 
 /** The program's source takes the place of a built-in one of its name, so that a new connector breaks no program. */

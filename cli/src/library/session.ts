@@ -1,5 +1,5 @@
 import { ConfigError } from '@faucet/config';
-import { asFaucetError, FaucetError, stringifyJson } from '@faucet/core';
+import { asFaucetError, didYouMean, FaucetError, quoted, stringifyJson } from '@faucet/core';
 import { Bridge, UnfitValue } from '@faucet/transforms';
 import { errorText } from '../output/report-error.ts';
 import { openSession, type Session } from '../session.ts';
@@ -31,6 +31,14 @@ export async function librarySession(log: RunOptions['log']): Promise<Session> {
       // A line is logged after a commit too, when the run may no longer fail.
     }
   });
+}
+
+/** No fault, since a program may keep keys of its own in the same object. */
+export function warnOfUnknownOptions({ log }: Session, options: object, known: readonly string[]): void {
+  for (const key of Object.keys(options).filter((each) => !known.includes(each)))
+    log.warn(
+      `${quoted(key)} is not an option. ${didYouMean(key, known) ?? `The options are ${known.join(', ')}.`}`,
+    );
 }
 
 /** An error with its secrets masked. A driver's own error may hold some, so only the program's is passed on. */

@@ -1,4 +1,4 @@
-import { FaucetError } from '@faucet/core';
+import { FaucetError, parseMoment } from '@faucet/core';
 import { PRODUCER, schemaUrlOf } from './facets.ts';
 import { EVENT_TYPES } from './model.ts';
 import { UUID } from './parent.ts';
@@ -25,7 +25,8 @@ export function completedEvent(given: unknown): object {
   const event = membersOf(given, 'body');
   const { eventTime = new Date().toISOString(), producer = PRODUCER } = event;
   check(TYPES.includes(event.eventType), 'eventType', `one of ${TYPES.join(', ')}`);
-  check(RFC_3339.test(String(eventTime)), 'eventTime', 'a string in RFC 3339');
+  const time = String(eventTime);
+  check(RFC_3339.test(time) && parseMoment(time) !== undefined, 'eventTime', 'a string in RFC 3339');
   check(isUri(producer), 'producer', 'a URI');
 
   function withFacets(value: unknown, path: string): Members {
