@@ -14,6 +14,7 @@ import {
   type Value,
 } from '@faucet/core';
 import { CAST_TYPES, type Conversion, conversionTo, type Target } from './cast/conversions.ts';
+import { asRawNumbers } from './cast/raw-numbers.ts';
 import { DIRECTIVE_NAMES, TimeFormat } from './cast/time-format.ts';
 import { changeColumns, mapValues } from './shared/columns.ts';
 
@@ -93,7 +94,7 @@ function targetFaults(name: string, { type, format, decimal_separator: separator
 }
 
 function castColumn(batch: Batch, { field, cells }: Column, { target, conversion, onError }: Rule): Column {
-  const cast = mapValues(cells, batch.rowCount, (value, row) => {
+  const castValue = (value: NonNullable<Value>, row: number): Value => {
     const converted = convert(value, field.type.kind, conversion);
     if (converted !== undefined) return converted;
     if (onError !== 'error') return onError === 'null' ? null : value;
@@ -107,7 +108,9 @@ function castColumn(batch: Batch, { field, cells }: Column, { target, conversion
       value,
       hint: `${cure} To go on past such values, set \`on_error\` to \`null\` or \`skip\`.`,
     });
-  });
+  };
+  const raw = conversion.keeps && asRawNumbers(cells, conversion.keeps === 'decimals');
+  const cast = raw ?? mapValues(cells, batch.rowCount, castValue);
   const type = onError === 'skip' ? ANY : { kind: conversion.kind };
   return { field: { name: field.name, type, origins: computedFrom(field.origins) }, cells: cast };
 }

@@ -1,12 +1,5 @@
-import { Ascii, BY_VALUE, type CellCopier, type CellEncoding, type Value } from '@faucet/core';
-import {
-  COPY_ESCAPES,
-  copyEscaped,
-  copyVerbatim,
-  inQuotes,
-  JSON_ESCAPES,
-  NO_ESCAPES,
-} from '../shared/copiers.ts';
+import { Ascii, BY_VALUE, type CellCopier, type CellEncoding, copyVerbatim, type Value } from '@faucet/core';
+import { COPY_ESCAPES, copyEscaped, inQuotes, JSON_ESCAPES, NO_ESCAPES } from '../shared/copiers.ts';
 
 /** How the raw cells of a CSV file are read, and copied to other formats. `isPlain` promises that no unquoted one needs an escape. */
 export function csvEncoding(quote: number, nullValues: readonly string[], isPlain = false): CellEncoding {

@@ -1,5 +1,5 @@
-import { Ascii, BY_VALUE, type CellCopier, type CellEncoding, JsonReader } from '@faucet/core';
-import { COPY_ESCAPES, copyEscaped, copyVerbatim } from '../shared/copiers.ts';
+import { Ascii, BY_VALUE, type CellCopier, type CellEncoding, copyVerbatim, JsonReader } from '@faucet/core';
+import { COPY_ESCAPES, copyEscaped } from '../shared/copiers.ts';
 import { copyPlainRun } from '../shared/word-search.ts';
 
 const FOUR_ZEROS = 0x30303030;

@@ -1,5 +1,13 @@
-import { Ascii, BY_VALUE, type CellCopier, type CellEncoding, isDigit, type TypeKind } from '@faucet/core';
-import { byteSet, copyEscaped, copyVerbatim, escapeTable, inQuotes } from '../shared/copiers.ts';
+import {
+  Ascii,
+  BY_VALUE,
+  type CellCopier,
+  type CellEncoding,
+  copyVerbatim,
+  isDigit,
+  type TypeKind,
+} from '@faucet/core';
+import { byteSet, copyEscaped, escapeTable, inQuotes } from '../shared/copiers.ts';
 import { unescapeCopyText } from '../shared/copy-text.ts';
 import { copyPlainRun } from '../shared/word-search.ts';
 import { valueFromText } from './from-text.ts';

@@ -29,6 +29,24 @@ export type CellCopier = (
 
 export const BY_VALUE = -1;
 
+/** The copier of a cell that is spelt as it is wanted. */
+export function copyVerbatim(
+  target: DataView,
+  to: number,
+  source: DataView,
+  start: number,
+  end: number,
+): number {
+  // Eight bytes of UTF-8 never spell a NaN, so they pass through a double unchanged. Most cells fit the
+  // first three, and copying too much is cheaper than a loop whose length the processor cannot predict.
+  target.setFloat64(to, source.getFloat64(start, true), true);
+  target.setFloat64(to + 8, source.getFloat64(start + 8, true), true);
+  target.setFloat64(to + 16, source.getFloat64(start + 16, true), true);
+  for (let offset = 24; offset < end - start; offset += 8)
+    target.setFloat64(to + offset, source.getFloat64(start + offset, true), true);
+  return to + end - start;
+}
+
 /** What a raw cell can be copied as: a JSON value or its bare text, each also in the escapes of COPY. */
 export type CopyTarget = 'json' | 'text' | 'copyJson' | 'copyText';
 

@@ -27,6 +27,8 @@ export interface Conversion {
   readonly kind: TypeKind;
   /** Takes a value of a field of kind `from`. Gives undefined for one that it cannot convert. */
   convert(value: Scalar, from: TypeKind): Scalar | undefined;
+  /** Set if it leaves short numbers in JSON's spelling as they are: whole ones, or also those with a fraction. */
+  readonly keeps?: 'integers' | 'decimals';
   /** What it takes, and how to make it take more. */
   readonly hint: string;
 }
@@ -83,6 +85,7 @@ function toInteger(target: Target): Conversion {
   const read = readerOf(target);
   return {
     kind: 'integer',
+    keeps: 'integers',
     hint: `\`int\` takes whole numbers of up to 64 bits; \`decimal\` takes any. ${separatorHint(target)}`,
     convert(value: Scalar): Numeral | undefined {
       if (typeof value === 'boolean') return value ? ONE : ZERO;
@@ -109,6 +112,7 @@ function toNumber(target: Target, kind: 'float' | 'decimal'): Conversion {
   const range = kind === 'float' ? ' within the range of a double' : '';
   return {
     kind,
+    keeps: target.decimal_separator === ',' ? 'integers' : 'decimals',
     hint: `\`${kind}\` takes finite numbers${range}, with no unit or currency sign. ${separatorHint(target)}`,
     convert(value: Scalar, from: TypeKind): Scalar | undefined {
       if (typeof value === 'boolean') return value ? ONE : ZERO;

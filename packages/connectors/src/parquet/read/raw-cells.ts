@@ -6,12 +6,13 @@ import {
   type CellCopier,
   type CellEncoding,
   Chunk,
+  copyVerbatim,
   JsonReader,
   JsonSyntaxError,
   RawCells,
 } from '@faucet/core';
 import { JSON_ENCODING } from '../../json/encoding.ts';
-import { COPY_ESCAPES, copyEscaped, copyVerbatim, inQuotes, JSON_ESCAPES } from '../../shared/copiers.ts';
+import { COPY_ESCAPES, copyEscaped, inQuotes, JSON_ESCAPES } from '../../shared/copiers.ts';
 import type { LeafCursor } from './leaf-cursor.ts';
 
 /** A chunk starts with this, and every null cell points at it. */

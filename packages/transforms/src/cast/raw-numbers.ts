@@ -1,0 +1,69 @@
+import {
+  ABSENT,
+  Ascii,
+  BY_VALUE,
+  ByteWriter,
+  type CellCopier,
+  type CellEncoding,
+  type Cells,
+  Chunk,
+  copyVerbatim,
+  isDigit,
+  Numeral,
+  RawCells,
+} from '@faucet/core';
+import { INT64_DIGITS } from '../shared/numbers.ts';
+
+/** Any number this short fits 64 bits, and the range of a double. */
+const LONGEST_NUMBER = INT64_DIGITS - 1;
+
+const number: CellCopier = (target, to, source, start, end) =>
+  start === end ? BY_VALUE : copyVerbatim(target, to, source, start, end);
+
+/** A number as JSON spells it, or nothing for null. */
+const NUMBER_ENCODING: CellEncoding = {
+  decode: (bytes, start, end) => (start === end ? null : new Numeral(bytes.toString('latin1', start, end))),
+  copiers: { json: number, text: number },
+};
+
+const digits = new ByteWriter();
+
+/** The cells as numbers that are still bytes, if they are raw and each is either empty or a plain number already. */
+export function asRawNumbers(cells: Cells, allowsFraction: boolean): Cells | undefined {
+  if (!(cells instanceof RawCells)) return undefined;
+  const copyText = cells.encoding.copiers.text;
+  if (copyText === undefined) return undefined;
+  const bounds = cells.bounds.slice();
+  digits.length = 0;
+  for (let at = 0; at < bounds.length; at += 2) {
+    const start = bounds[at]!;
+    const end = bounds[at + 1]!;
+    if (start === ABSENT) continue;
+    if (end - start > LONGEST_NUMBER) return undefined;
+    digits.reserve(2 * LONGEST_NUMBER);
+    const to = digits.length;
+    const copiedTo = copyText(digits.words, to, cells.chunk.words, start, end);
+    if (copiedTo > to && isPlainNumber(digits.bytes, to, copiedTo, allowsFraction)) digits.length = copiedTo;
+    else if ((cells.at(at / 2) ?? '') !== '') return undefined;
+    bounds[at] = to;
+    bounds[at + 1] = digits.length;
+  }
+  return new RawCells(new Chunk([digits.drain()]), bounds, NUMBER_ENCODING);
+}
+
+/** JSON's spelling, without an exponent and without -0, which `int` writes as 0. */
+function isPlainNumber(bytes: Buffer, start: number, end: number, allowsFraction: boolean): boolean {
+  const first = bytes[start] === Ascii.Minus ? start + 1 : start;
+  const point = endOfDigits(bytes, first, end);
+  const startsWithZero = bytes[first] === Ascii.Zero;
+  if (point === first || (startsWithZero && point > first + 1)) return false;
+  if (point === end) return !startsWithZero || first === start;
+  const hasFraction = bytes[point] === Ascii.Dot && point + 1 < end;
+  return allowsFraction && hasFraction && endOfDigits(bytes, point + 1, end) === end;
+}
+
+function endOfDigits(bytes: Buffer, start: number, end: number): number {
+  let at = start;
+  while (at < end && isDigit(bytes[at]!)) at++;
+  return at;
+}
