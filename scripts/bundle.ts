@@ -1,9 +1,10 @@
-import { chmod, copyFile, cp, mkdir, readFile, rm, writeFile } from 'node:fs/promises';
-import { basename, join, relative } from 'node:path';
+import { chmod, copyFile, cp, mkdir, rm, writeFile } from 'node:fs/promises';
+import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build, type Metafile, type Plugin, transform } from 'esbuild';
 import { catalog } from '../cli/src/catalog.ts';
 import { validatorSources } from '../packages/config/src/index.ts';
+import { START_UP_PLUGINS } from './start-up-plugins.ts';
 import { thirdPartyNotices } from './third-party-notices.ts';
 
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
@@ -11,7 +12,6 @@ export const ROOT = fileURLToPath(new URL('..', import.meta.url));
 export const LIBRARY_ENTRY = 'cli/src/library/index.ts';
 
 const VALIDATORS = 'validators';
-const YAML_AS_MODULES = 'packages/config/node_modules/yaml/browser/index.js';
 const SQL_PARSER = 'packages/sql-lineage/node_modules/libpg-query/wasm/libpg-query.wasm';
 const ZSTD = 'packages/connectors/node_modules/@structured-world/structured-zstd';
 /** The library reads one of these from beside its chunk. */
@@ -33,29 +33,6 @@ async function writeValidators(folder: string): Promise<void> {
   await Promise.all(written);
 }
 
-/**
- * esbuild takes an import of a package to reach every file that its index exports from, so `validate` would load all of
- * the runtime. Here each importer gets an index of its own, with only the exports that it mentions.
- */
-const onlyWhatIsImported: Plugin = {
-  name: 'only-what-is-imported',
-  setup(bundler): void {
-    bundler.onResolve({ filter: /^@faucet\/(config|lineage|runtime)$/ }, ({ path, importer }) => ({
-      path: `${path} for ${relative(ROOT, importer)}`,
-      namespace: 'index',
-      pluginData: { importer, folder: join(ROOT, 'packages', basename(path), 'src') },
-    }));
-    bundler.onLoad({ filter: /./, namespace: 'index' }, async ({ pluginData: { importer, folder } }) => {
-      const mentioned = new Set((await readFile(importer, 'utf8')).match(/\w+/g));
-      const index = await readFile(join(folder, 'index.ts'), 'utf8');
-      const contents = index.replace(/^export \{([^}]+)\} from .+$/gm, (statement, names: string) =>
-        names.split(',').some((name) => mentioned.has(name.trim().split(' as ').at(-1)!)) ? statement : '',
-      );
-      return { contents, loader: 'ts', resolveDir: folder };
-    });
-  },
-};
-
 /** Google's HTTP client imports this CommonJS module on use, and as a chunk it would have only a default export. */
 const proxyAgentByName: Plugin = {
   name: 'proxy-agent-by-name',
@@ -66,25 +43,6 @@ const proxyAgentByName: Plugin = {
     bundler.onLoad({ filter: /./, namespace: 'by-name' }, ({ path, pluginData }) => ({
       contents: `export { HttpsProxyAgent } from '${path}';`,
       resolveDir: pluginData,
-    }));
-  },
-};
-
-/**
- * esbuild makes a chunk of each set of files that the same lazy parts reach, and dozens of chunks load slowly. When each
- * lazy part reaches all that start-up does, that is one set, and what `run` adds is another.
- */
-const oneChunkAtStartUp: Plugin = {
-  name: 'one-chunk-at-start-up',
-  setup(bundler): void {
-    bundler.onResolve({ filter: /^@faucet\/|^\..*\.ts$/ }, async ({ path, kind, resolveDir }) => {
-      if (kind !== 'dynamic-import') return undefined;
-      const found = await bundler.resolve(path, { kind: 'import-statement', resolveDir });
-      return { path: relative(ROOT, found.path), namespace: 'lazy' };
-    });
-    bundler.onLoad({ filter: /./, namespace: 'lazy' }, ({ path }) => ({
-      contents: `import './cli/src/program.ts'; import './cli/src/commands/run.ts'; export * from ${JSON.stringify(`./${path}`)};`,
-      resolveDir: ROOT,
     }));
   },
 };
@@ -141,11 +99,9 @@ export async function bundle(folder: string, metafilePath?: string): Promise<str
     banner: { js: REQUIRE_SHIM },
     // libpg-query reads its WASM file from the folder of the chunk that it ends up in.
     define: { __dirname: 'import.meta.dirname', VALIDATORS_FOLDER: JSON.stringify(VALIDATORS) },
-    // Its build for Node is CommonJS, which is slower to load and cannot be trimmed.
-    alias: { yaml: `./${YAML_AS_MODULES}` },
     // libsql is native, so it is installed beside the bundle.
     external: ['pg-native', 'libsql'],
-    plugins: [oneChunkAtStartUp, onlyWhatIsImported, proxyAgentByName],
+    plugins: [...START_UP_PLUGINS, proxyAgentByName],
     logLevel: 'warning',
   });
   if (metafilePath !== undefined) await writeFile(metafilePath, JSON.stringify(metafile));

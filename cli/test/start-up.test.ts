@@ -86,7 +86,9 @@ describe('validate of the quickstart', () => {
   test("leaves Node's slow modules alone", async () => {
     const loaded = await validate();
     expect(loaded.builtIns).toContain('fs');
-    expect(loaded.builtIns.filter((name) => /^(crypto|zlib|tls|https?)$/.test(name))).toEqual([]);
+    expect(loaded.builtIns.filter((name) => /^(child_process|crypto|zlib|tls|https?)$/.test(name))).toEqual(
+      [],
+    );
   });
 
   test('reads only ASCII, as one other character in a regular expression doubles the size of its file in memory', async () => {

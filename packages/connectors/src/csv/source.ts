@@ -12,6 +12,9 @@ export const csvSource = defineSource({
     ...csvReadOptions,
     ...fileSourceOptions,
   }),
-  check: (options) => [...checkFileSource(options), ...checkDialect(options.delimiter, options.quote)],
+  check: async (options) => [
+    ...(await checkFileSource(options)),
+    ...checkDialect(options.delimiter, options.quote),
+  ],
   create: (options, context) => fileSource(options, context, csvFormat(options, context.log)),
 });

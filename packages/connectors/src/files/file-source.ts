@@ -35,8 +35,8 @@ export type FileSourceOptions = { readonly path: string } & OptionValues<typeof 
 /** Makes the scanner of one file. Its first batch is the empty one that declares the file's fields. */
 export type FileFormat = (file: string, reject: ReadOptions['reject']) => Scanner;
 
-export function checkFileSource(options: FileSourceOptions): OptionFault[] {
-  return [...checkLocalPath('path', options.path), ...checkEncoding(options.encoding)];
+export async function checkFileSource(options: FileSourceOptions): Promise<OptionFault[]> {
+  return [...checkLocalPath('path', options.path), ...(await checkEncoding(options.encoding))];
 }
 
 export function readFile(

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { getBOMEncoding, normalizeEncoding } from '@exodus/bytes/encoding-lite.js';
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { Ascii, type OptionFault, quoted } from '@faucet/core';
 import { badLine } from './file-errors.ts';
 
@@ -12,8 +12,13 @@ export const ENCODING_HINT =
 const NOT_TEXT_HINT =
   'For a compressed file under another name, set compression: gzip or zstd. Parquet needs the parquet source, or in S3 file_format: parquet. A workbook or a zip cannot be read.';
 
-export function checkEncoding(label: string): OptionFault[] {
-  if ((normalizeEncoding(label) ?? 'replacement') !== 'replacement') return [];
+/** The library's tables are loaded only for a label that is not the default. */
+async function encodingNamed(label: string): Promise<string | null> {
+  return label === 'utf-8' ? label : (await import('@exodus/bytes/encoding.js')).normalizeEncoding(label);
+}
+
+export async function checkEncoding(label: string): Promise<OptionFault[]> {
+  if (((await encodingNamed(label)) ?? 'replacement') !== 'replacement') return [];
   const hint = 'Use a WHATWG name, such as utf-8, windows-1252, utf-16le or shift_jis.';
   return [{ path: ['encoding'], message: `${quoted(label)} is not an encoding`, hint }];
 }
@@ -24,7 +29,7 @@ export async function* asUtf8(chunks: AsyncIterable<Buffer>, label: string): Asy
   let convert: ((chunk?: Buffer) => Buffer) | undefined;
   const begin = async (): Promise<Buffer> => {
     const marked = getBOMEncoding(head);
-    convert = await converterFrom(marked ?? normalizeEncoding(label)!);
+    convert = await converterFrom(marked ?? (await encodingNamed(label))!);
     return convert(marked === 'utf-8' ? head.subarray(LONGEST_BOM) : head);
   };
   for await (const chunk of chunks) {

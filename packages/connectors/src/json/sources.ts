@@ -23,7 +23,7 @@ export const jsonSource = defineSource({
     records_path: recordsPathOption,
     ...fileSourceOptions,
   }),
-  check: (options) => [...checkFileSource(options), ...checkRecordsPath(options.records_path)],
+  check: async (options) => [...(await checkFileSource(options)), ...checkRecordsPath(options.records_path)],
   create(options, context) {
     const path = options.records_path === undefined ? undefined : parseRecordsPath(options.records_path);
     return fileSource(options, context, (file) => new JsonDocumentScanner(file, path, options));

@@ -13,7 +13,7 @@ export async function utf8Of(answer: Answer): Promise<Buffer> {
   if (isUtf8(body)) return body.subarray(0, BOM.length).equals(BOM) ? body.subarray(BOM.length) : body;
   const charset = /charset="?([\w-]+)/i.exec(headerOf(answer, 'content-type') ?? '')?.[1] ?? 'utf-8';
   const converted = await buffer(
-    asUtf8(Readable.from([body]), checkEncoding(charset).length === 0 ? charset : 'utf-8'),
+    asUtf8(Readable.from([body]), (await checkEncoding(charset)).length === 0 ? charset : 'utf-8'),
   );
   if (isUtf8(converted)) return converted;
   throw new FaucetError('BAD_INPUT', 'the answer is not valid text in UTF-8, nor in a charset that it names');

@@ -48,7 +48,11 @@ export const s3Source = defineSource({
   summary: 'Reads the objects under a prefix, from S3 or a server with its API.',
   capabilities: { incremental: false, declares: 'types', tracesSql: false },
   options,
-  check: (given) => [...checkLocation(given), ...checkEncoding(given.encoding), ...checkFormat(given)],
+  check: async (given) => [
+    ...checkLocation(given),
+    ...(await checkEncoding(given.encoding)),
+    ...checkFormat(given),
+  ],
   create: (given, context) => objectSource(given, context, objectFormat(given, context)),
 });
 
