@@ -160,6 +160,12 @@ describe('an existing column', () => {
     expect(fake.table('orders').lines).toEqual(['{}', '{}']);
   });
 
+  test('strip never changes a key', async () => {
+    withTable('v STRING');
+    const options = { on_invalid_value: 'strip', write_mode: 'upsert', key: ['v'] };
+    await expect(load(fake, [cells('"a\\ud800b"')], options)).rejects.toThrow('half of a surrogate pair');
+  });
+
   test('strip cures broken characters and nulls in arrays, and nothing else', async () => {
     withTable('v STRING REPEATED');
     const strip = { on_invalid_value: 'strip' };

@@ -138,6 +138,14 @@ describeWithPostgres('loading a table', () => {
       expect(letters).toMatchObject([{ error: { message: expect.stringContaining(problem) } }]);
     });
 
+    it('never strips a key into that of another row', async () => {
+      const table = "create table t (id text primary key, v text); insert into t values ('ab', 'old')";
+      const sink = { ...UPSERT, on_invalid_value: 'strip' };
+      const text = linesOf({ id: 'a\0b', v: 'new' }, { id: 'c', v: 'x\0y' });
+      const { rows, letters } = await load(table, text, { sink, dlq: {} });
+      expect([rows, letters.length]).toEqual(['(ab,old) (c,xy)', 1]);
+    });
+
     it('cannot use a deferrable key, as doctor says too', async () => {
       const { message } = await load('create table t (id int primary key deferrable)', 'id\n1', {
         sink: UPSERT,

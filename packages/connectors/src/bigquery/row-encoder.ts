@@ -126,8 +126,8 @@ export class RowEncoder {
       if (!(thrown instanceof Unfit)) throw thrown;
       const wider = widen?.(value);
       if (wider !== undefined) return fitValue(value, wider, { isUntyped, strips: false });
-      const mayBeNull = target.mode !== 'REQUIRED' && !isKey;
-      if (this.policy !== 'strip' && !(this.policy === 'null' && mayBeNull)) throw thrown;
+      if (isKey || this.policy === 'error') throw thrown;
+      if (this.policy === 'null' && target.mode === 'REQUIRED') throw thrown;
       this.valuesAdjusted++;
       return this.policy === 'null' ? null : fitValue(value, target, { isUntyped, strips: true });
     }

@@ -27,7 +27,7 @@ export interface Placement {
 export class RowEncoder {
   valuesAdjusted = 0;
 
-  /** `key` names the columns that rows are merged by, none of which may be NULL. */
+  /** `key` names the columns that rows are merged by, none of which may be NULL or changed. */
   constructor(
     private readonly policy: InvalidValuePolicy,
     private readonly key: readonly string[],
@@ -59,7 +59,7 @@ export class RowEncoder {
   ): Value {
     if (!(thrown instanceof Unfit)) throw thrown;
     const strips = this.policy === 'strip' && thrown instanceof UnfitCharacters;
-    if (!strips && (this.policy !== 'null' || this.key.includes(place.column))) {
+    if (this.key.includes(place.column) || !(strips || this.policy === 'null')) {
       const { problem, hint, kind } = thrown;
       throw rowError('VALUE_REJECTED', { ...place, value, problem, hint, kind });
     }
