@@ -65,17 +65,8 @@ async function* examine(session: Session, pipeline: Pipeline, flags: DoctorFlags
     };
     return;
   }
-  // Rows nearly always share their transport.
-  const byTransport = new Map(
-    Array.from(pipeline.lineageByRow.values(), (each) => [
-      JSON.stringify([each.transport, each.spool_path]),
-      each,
-    ]),
-  );
-  for (const settings of byTransport.values()) {
-    for await (const result of probeLineage(settings, session, deadline()))
-      yield { component: 'lineage', ...result };
-  }
+  for await (const result of probeLineage([...pipeline.lineageByRow.values()], session, deadline()))
+    yield { component: 'lineage', ...result };
 }
 
 function deadlineAfter(seconds: number): AbortSignal {

@@ -116,10 +116,15 @@ describe('check', () => {
 });
 
 describe('probe', () => {
-  async function probed(block) {
+  async function probed(...blocks) {
     const results = [];
     const signal = new AbortController().signal;
-    for await (const result of probeLineage(settingsOf(block), testContext(), signal)) results.push(result);
+    for await (const result of probeLineage(
+      blocks.map((block) => settingsOf(block)),
+      testContext(),
+      signal,
+    ))
+      results.push(result);
     return results;
   }
 
@@ -139,6 +144,13 @@ describe('probe', () => {
     });
     expect(results).toMatchObject([{ status, message: expect.stringContaining(text) }]);
     expect(collector.requests).toMatchObject([{ method: 'HEAD', headers: { authorization: 'Bearer abc' } }]);
+  });
+
+  test('probes a transport once for all rows, and again for other headers', async () => {
+    const collector = await startCollector();
+    const ofTenant = (tenant) => ({ transport: http(collector.url, { headers: { 'x-tenant': tenant } }) });
+    expect(await probed(ofTenant('a'), ofTenant('a'), ofTenant('b'))).toHaveLength(2);
+    expect(collector.requests.map(({ headers }) => headers['x-tenant']).sort()).toEqual(['a', 'b']);
   });
 
   test('covers each child and the spool, and makes nothing', async () => {
