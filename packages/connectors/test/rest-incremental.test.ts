@@ -79,6 +79,22 @@ test('a replication_key alone says that it filters nothing', async () => {
   expect(read.warnings).toEqual([expect.stringContaining('every record is read')]);
 });
 
+test.each([
+  [{ state_key: 'v1' }, 'state_key needs'],
+  [{ primary_keys: ['id'] }, 'primary_keys needs'],
+  [
+    { pagination: { type: 'PageNumber', param_name: 'p', page_size: 5 }, max_pages: 1 },
+    'no page size is sent',
+  ],
+  [
+    { pagination: { type: 'PageNumber', param_name: 'p', page_size_param: 'n' }, max_pages: 1 },
+    'no page size is sent',
+  ],
+])('%j says that it does nothing alone', async (given, warning) => {
+  const read = await (await runs())([at(1, 1)], { replication_method: { type: 'FullTable' }, ...given });
+  expect(read.warnings).toContainEqual(expect.stringContaining(warning));
+});
+
 test('start_replication_value is exclusive, and a bookmark wins over it', async () => {
   const run = await runs({ start_replication_value: '2' });
   expect((await run([at(1, 1), at(2, 2), at(3, 3)])).ids).toEqual([3]);

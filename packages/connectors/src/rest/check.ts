@@ -36,6 +36,24 @@ export function checkRest(options: RestOptions): OptionFault[] {
   ];
 }
 
+/** A warning for each option that does nothing without another. faucet-stream takes such files, so they are no faults. */
+export function idleOptions(options: RestOptions): string[] {
+  const pagination = paginationOf(options);
+  const { replication_key, state_key, primary_keys } = options;
+  const forIncrements = isIncremental(options)
+    ? {}
+    : { replication_key, state_key, primary_keys: primary_keys[0] };
+  const warnings = Object.entries(forIncrements)
+    .filter(([, value]) => value !== undefined)
+    .map(([key]) => `every record is read: ${key} needs replication_method: {type: Incremental}`);
+  const lacksHalf =
+    pagination.type === 'PageNumber' &&
+    (pagination.page_size === undefined) !== (pagination.page_size_param === undefined);
+  return lacksHalf
+    ? [...warnings, 'no page size is sent: that takes both page_size and page_size_param']
+    : warnings;
+}
+
 function paginationFaults(options: RestOptions): OptionFault[] {
   const pagination = paginationOf(options);
   const paths = Object.entries(pagination).filter(([key]) => key.endsWith('_path'));

@@ -3,6 +3,7 @@ import { type Batch, type Bookmark, counted, FaucetError, type ReadOptions, wait
 import { connect } from '../http/connect.ts';
 import { retryPolicy } from '../http/retry-policy.ts';
 import { Marks } from './bookmark.ts';
+import { idleOptions } from './check.ts';
 import { Increment } from './increment.ts';
 import { interleave } from './interleave.ts';
 import { DEFAULT_RETRIES, isIncremental, paginationOf } from './options.ts';
@@ -23,8 +24,7 @@ export async function* readRest(
 ): AsyncGenerator<Batch, Bookmark | undefined> {
   const { log } = context;
   const marks = isIncremental(options) ? new Marks(options, bookmark, log) : undefined;
-  if (marks === undefined && options.replication_key !== undefined)
-    log.warn('every record is read: replication_key needs replication_method: {type: Incremental}');
+  for (const warning of idleOptions(options)) log.warn(warning);
   const partitions = partitionsOf(options);
   const retry = retryPolicy(options, DEFAULT_RETRIES, resilience);
   const client = connect(urlOf(options, partitions[0]!), options, { retry, failure: 'READ_FAILED' }, context);
