@@ -163,7 +163,10 @@ describe('an existing column', () => {
   test('strip never changes a key', async () => {
     withTable('v STRING');
     const options = { on_invalid_value: 'strip', write_mode: 'upsert', key: ['v'] };
-    await expect(load(fake, [cells('"a\\ud800b"')], options)).rejects.toThrow('half of a surrogate pair');
+    await expect(load(fake, [cells('"a\\ud800b"')], options)).rejects.toMatchObject({
+      message: expect.stringContaining('half of a surrogate pair'),
+      hint: expect.stringContaining('A key is stored as it is'),
+    });
   });
 
   test('strip cures broken characters and nulls in arrays, and nothing else', async () => {

@@ -12,7 +12,7 @@ import {
 } from '@faucet/core';
 import { ColumnWriter } from '../shared/column-writer.ts';
 import { missingKey } from '../shared/keyed-rows.ts';
-import { type InvalidValuePolicy, Unfit } from '../shared/unfit.ts';
+import { type InvalidValuePolicy, KEY_HINT, Unfit } from '../shared/unfit.ts';
 import type { TableColumn } from './columns.ts';
 import { fitValue } from './fit-value.ts';
 import { loadJson } from './load-json.ts';
@@ -100,7 +100,8 @@ export class RowEncoder {
       value = cell === undefined ? cell : this.#fitted(cell, placement);
     } catch (thrown) {
       if (!(thrown instanceof Unfit)) throw thrown;
-      throw rowError('VALUE_REJECTED', { ...thrown, places, row, column: name, value: cell });
+      const hint = isKey ? KEY_HINT : thrown.hint;
+      throw rowError('VALUE_REJECTED', { ...thrown, hint, places, row, column: name, value: cell });
     }
     const isUnset = value === null || (value === undefined && target?.defaultValueExpression === undefined);
     if (isUnset && isKey) throw missingKey(places, row, name);

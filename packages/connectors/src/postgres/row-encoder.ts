@@ -12,7 +12,7 @@ import { withoutCharacters } from '../shared/characters.ts';
 import { ColumnWriter, type ValueWriter } from '../shared/column-writer.ts';
 import { COPY_NULL, escapeCopyText } from '../shared/copy-text.ts';
 import { missingKey } from '../shared/keyed-rows.ts';
-import { type InvalidValuePolicy, Unfit, UnfitCharacters } from '../shared/unfit.ts';
+import { type InvalidValuePolicy, KEY_HINT, Unfit, UnfitCharacters } from '../shared/unfit.ts';
 import { plainSpellingOf } from './plain-spellings.ts';
 import { textForColumn } from './to-text.ts';
 import { POSTGRES, type PostgresType } from './types.ts';
@@ -59,8 +59,10 @@ export class RowEncoder {
   ): Value {
     if (!(thrown instanceof Unfit)) throw thrown;
     const strips = this.policy === 'strip' && thrown instanceof UnfitCharacters;
-    if (this.key.includes(place.column) || !(strips || this.policy === 'null')) {
-      const { problem, hint, kind } = thrown;
+    const isKey = this.key.includes(place.column);
+    if (isKey || !(strips || this.policy === 'null')) {
+      const { problem, kind } = thrown;
+      const hint = isKey ? KEY_HINT : thrown.hint;
       throw rowError('VALUE_REJECTED', { ...place, value, problem, hint, kind });
     }
     this.valuesAdjusted++;

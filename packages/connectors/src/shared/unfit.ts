@@ -35,5 +35,9 @@ export class UnfitCharacters extends Unfit {
   }
 }
 
+/** In place of an unfit value's own hint, since `on_invalid_value` does not apply to a key. */
+export const KEY_HINT =
+  'A key is stored as it is or not at all. Mend it with a transform such as cast, leave such rows out with filter, or add a dlq.';
+
 /** What `on_invalid_value` has a sink do with such a value. */
 export type InvalidValuePolicy = 'error' | 'null' | 'strip';

@@ -1,6 +1,6 @@
 import { type Batch, type Column, type FieldType, type RowPlaces, rowError } from '@faucet/core';
 import { withoutCharacters } from '../shared/characters.ts';
-import { type InvalidValuePolicy, Unfit, UnfitCharacters } from '../shared/unfit.ts';
+import { type InvalidValuePolicy, KEY_HINT, Unfit, UnfitCharacters } from '../shared/unfit.ts';
 import type { ColumnType, Present, Stored, TableColumn, TableColumns } from './engine.ts';
 
 /** Rows for a table, whose fields are its columns. */
@@ -36,8 +36,7 @@ export function encodeRows(
   function store(value: Present, from: FieldType, type: ColumnType, isKey: boolean): Stored {
     try {
       const isBlank = value === '' && from.kind === 'text' && type.kind !== 'text' && type.kind !== 'any';
-      if (isBlank && isKey)
-        throw new Unfit('the key is empty', 'Leave such rows out with the filter transform.');
+      if (isBlank && isKey) throw new Unfit('the key is empty');
       return isBlank ? null : type.store(value, from);
     } catch (thrown) {
       // A changed key would be that of another row.
@@ -66,7 +65,8 @@ export function encodeRows(
         return stored;
       } catch (thrown) {
         if (!(thrown instanceof Unfit)) throw thrown;
-        const { problem, hint, kind } = thrown;
+        const { problem, kind } = thrown;
+        const hint = isKey ? KEY_HINT : thrown.hint;
         throw rowError('VALUE_REJECTED', { places, row, column: field.name, value, problem, hint, kind });
       }
     });
