@@ -254,6 +254,52 @@ describeWithPostgres('repeated runs', () => {
       ]);
     });
 
+    describe('with the state that the sink has for another table', () => {
+      const INCREMENTAL = { table: 'origin', incremental: { cursor_field: 'at' } };
+      const PARTITIONED = {
+        query: 'select at from origin where at between ${partition.start} and ${partition.end}',
+      };
+      const PARTITION = { kind: 'integer', from: 1, to: 4, chunk_size: 2, bounds: 'inclusive' };
+      const start = async (source, table_name, rest) => {
+        await db.query(
+          'drop schema public cascade; create schema public; create table origin as select 1 as at',
+        );
+        const here = project(pipeline(postgres(source), postgres({ table_name }), rest));
+        return (store, ...flags) => here.faucet('run', '--state-path', store, ...flags);
+      };
+      const table = (name) => ['--param-env', `TABLE=${name}`];
+
+      it.each([
+        ['bookmark', INCREMENTAL, { delivery: 'exactly_once' }],
+        ['partitions', PARTITIONED, { partition: PARTITION }],
+      ])("does not take another pipeline's %s for its own", async (_, source, rest) => {
+        const run = await start(source, '${env:TABLE}', rest);
+        expect(await run('one', ...table('a'))).toMatchObject({ code: 0 });
+        expect(await run('other', ...table('b'))).toMatchObject({
+          code: 1,
+          stderr: expect.stringContaining('give this one a name of its own'),
+        });
+        expect(await run('lost', ...table('public.a'))).toMatchObject({ code: 0 });
+        expect(await rowsOf('a')).toBe('(1)');
+      });
+
+      it('goes on in a new table if its store has that state', async () => {
+        const run = await start(INCREMENTAL, '${env:TABLE}', { delivery: 'exactly_once' });
+        await run('state', ...table('a'));
+        await db.query('insert into origin values (2)');
+        await run('state', ...table('b'));
+        expect([await rowsOf('a'), await rowsOf('b')]).toEqual(['(1)', '(2)']);
+      });
+
+      it('goes on in the next table of a series, even with no store left', async () => {
+        const run = await start(INCREMENTAL, 't${now.year}', { delivery: 'exactly_once' });
+        await run('one', '--clock', '2025-01-01');
+        await db.query('insert into origin values (2)');
+        await run('other', '--clock', '2026-01-01');
+        expect([await rowsOf('t2025'), await rowsOf('t2026')]).toEqual(['(1)', '(2)']);
+      });
+    });
+
     it.each(['file', 'postgres'])(
       'lets one run hold a key of the %s store, until it is killed',
       async (type) => {

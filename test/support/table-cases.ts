@@ -256,6 +256,17 @@ export function tableCases(fresh) {
     expect(db.sql('select count(*) from faucet_bookmarks')).toBe('1');
   });
 
+  it("refuses the bookmark that a pipeline of the same name has committed with another table's rows", async () => {
+    const db = fresh('create table origin (id int); insert into origin values (1), (2)');
+    const load = (table_name, state) =>
+      move(db.use({ table: 'origin', incremental: { cursor_field: 'id' } }), db.use({ table_name }), {
+        row: { delivery: 'exactly_once', state },
+      });
+    db.sql('create table a (id int); create table b (id int)');
+    await load('a', fileState());
+    expect((await load('b', fileState())).error.message).toContain('a load into another table, "a"');
+  });
+
   it('names a table alike whether read or written, and traces a query through a view', async () => {
     const db =
       fresh(`create table stock (sku varchar(9), qty int, shop int); create table shops (id int, city text);

@@ -119,12 +119,14 @@ async function assemble(pipeline: string, setting: Setting, counts: RowCounts): 
   const { context } = settings;
   const keepsNothing = Boolean(settings.dryRun || settings.isPreview);
   const store = await row.state?.create(context);
+  const isInSink = commitsBookmarkInSink(invocation);
   const keeper =
     store &&
     new BookmarkKeeper({
       key: invocation.progress?.key ?? stateKey(pipeline, row.id, parentKey),
       store,
-      committed: commitsBookmarkInSink(invocation) ? sink.states : undefined,
+      committed: isInSink ? sink.states : undefined,
+      table: isInSink ? sink.statesTable : undefined,
       isReadOnly: keepsNothing,
       meter,
       log: context.log,

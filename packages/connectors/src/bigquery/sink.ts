@@ -1,6 +1,6 @@
 import { defineSink, nameMask, option } from '@faucet/core';
 import { rowsPerWriteOption } from '../shared/options.ts';
-import { createTableOption, TABLE_CAPABILITIES, tableSink } from '../shared/table-sink.ts';
+import { createTableOption, lastingName, TABLE_CAPABILITIES, tableSink } from '../shared/table-sink.ts';
 import { checkWriteOptions, writeOptions } from '../shared/write-options.ts';
 import { sinkDataset } from './dataset.ts';
 import { checkConnection, checkId, connectionOptions, projectOption, showTable } from './options.ts';
@@ -48,6 +48,7 @@ export const bigquerySink = defineSink({
       uri: `bigquery://${[project_id, dataset_id, table_id].map((id) => secrets.masked(id)).join('.')}`,
       dataset: sinkDataset(settings, nameMask(context)),
       commitsOnce: true,
+      statesTable: lastingName(table_id, context),
       ...tableSink(settings, `bigquery://${showTable(table)}`, {
         writer: () => import('./table-writer.ts'),
         prober: () => import('./probe-table.ts'),

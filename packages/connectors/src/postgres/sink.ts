@@ -1,7 +1,7 @@
 import { defineSink, nameMask, option } from '@faucet/core';
 import { checkColumnMapping, columnMappingOption } from '../shared/column-mapping.ts';
 import { maxConnectionsOption, rowsPerWriteOption } from '../shared/options.ts';
-import { createTableOption, TABLE_CAPABILITIES, tableSink } from '../shared/table-sink.ts';
+import { createTableOption, lastingName, TABLE_CAPABILITIES, tableSink } from '../shared/table-sink.ts';
 import { checkWriteOptions, writeOptions } from '../shared/write-options.ts';
 import { sinkDataset } from './dataset.ts';
 import {
@@ -53,6 +53,7 @@ export const postgresSink = defineSink({
     return {
       uri: tableUri(given.connection_url, given.schema, given.table_name, secrets),
       dataset: sinkDataset(given, nameMask(context)),
+      statesTable: tableName(given.schema, lastingName(given.table_name, context)).name,
       ...tableSink(settings, tableId(given.connection_url, settings.table), {
         writer: () => import('./table-writer.ts'),
         prober: () => import('./probe-table.ts'),

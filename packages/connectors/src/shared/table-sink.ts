@@ -1,4 +1,10 @@
-import { type CommittedStates, option, type Sink, type SinkCapabilities } from '@faucet/core';
+import {
+  type CommittedStates,
+  type ComponentContext,
+  option,
+  type Sink,
+  type SinkCapabilities,
+} from '@faucet/core';
 import type { WriteOptions } from './write-options.ts';
 
 export const TABLE_CAPABILITIES: SinkCapabilities = {
@@ -22,6 +28,11 @@ interface TableCode<Settings> {
   writer(): Promise<{ TableWriter: { open: Taking<Settings, Sink['open']> } }>;
   prober(): Promise<{ probeTable: Taking<Settings, Sink['probe']> }>;
   bookmarks(): Promise<{ committedStates(settings: Settings): CommittedStates }>;
+}
+
+/** A table's name as it reads in every run, with no secret in it. */
+export function lastingName(name: string, { templates, secrets }: ComponentContext): string {
+  return templates?.get(name) ?? secrets.masked(name);
 }
 
 /** All of a table sink but its names. `id` is that of its `Destination`. */

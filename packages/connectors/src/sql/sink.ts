@@ -9,7 +9,7 @@ import {
 } from '@faucet/core';
 import { certainPlan, checkColumnMapping, columnMappingOption, storedIn } from '../shared/column-mapping.ts';
 import { rowsPerWriteOption } from '../shared/options.ts';
-import { createTableOption, tableSink } from '../shared/table-sink.ts';
+import { createTableOption, lastingName, tableSink } from '../shared/table-sink.ts';
 import { checkWriteOptions, writeOptions } from '../shared/write-options.ts';
 import { addressOf, type Database } from './database.ts';
 import { Spelling } from './spelling.ts';
@@ -71,6 +71,7 @@ export function sqlSink(
         };
       },
     },
+    statesTable: database.tableOf(lastingName(given.table_name, context)).name,
     ...tableSink(settings, database.id(table), {
       writer: () => import('./table-writer.ts'),
       prober: () => import('./probe-table.ts'),

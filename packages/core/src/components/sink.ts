@@ -119,6 +119,8 @@ export interface Sink {
   readonly commitsOnce?: boolean;
   /** Set if `commit` takes a state. */
   readonly states?: CommittedStates;
+  /** Tells its states from those of the tables beside it: its name, with a `*` for what differs from run to run. */
+  readonly statesTable?: string;
   /** Whether it has columns that fields can drift from, and whether it can change them. */
   readonly columns?: 'fixed' | 'evolvable';
 }

@@ -2,7 +2,7 @@ import { asFaucetError, FaucetError, Grid, type Partition, quoted, wait } from '
 import { commitsBookmarkInSink } from '../guarantee.ts';
 import type { Invocation } from '../invocations.ts';
 import { announceRetry } from '../retry.ts';
-import { decodeState } from '../state/state-format.ts';
+import { checkOwnState, decodeState } from '../state/state-format.ts';
 import { endOfRange, type Reach } from './bound.ts';
 import { bookmarkOf, type Loaded, loadedOf, type Progress, partitionKeyPrefix } from './progress.ts';
 
@@ -60,13 +60,16 @@ async function readLoaded(
     if (json !== undefined) loaded.set(key, loadedOf(key, decodeState(key, json).bookmark));
   };
   const store = await template.row.state?.create(context);
-  for (const [key, json] of (await store?.read(prefix, signal)) ?? []) note(key, json);
+  const stored = await store?.read(prefix, signal);
+  for (const [key, json] of stored ?? []) note(key, json);
   const committed = commitsBookmarkInSink(template) ? template.sink.states : undefined;
   // A kill after a commit leaves the sink ahead of the store.
   for (const key of (await committed?.keys(prefix, signal)) ?? []) {
     const [inStore, wanted] = [loaded.get(key)?.end, partitions.get(key)?.end];
-    if (inStore === undefined || (wanted !== undefined && inStore < wanted))
-      note(key, await committed!.read(key, signal));
+    if (inStore !== undefined && (wanted === undefined || inStore >= wanted)) continue;
+    const inSink = await committed!.read(key, signal);
+    checkOwnState(key, inSink, stored?.get(key), template.sink.statesTable);
+    note(key, inSink);
   }
   return loaded;
 }

@@ -8,13 +8,15 @@ import {
   type StateStore,
 } from '@faucet/core';
 import type { RowMeter } from '../metrics/row-meter.ts';
-import { decodeState, encodeState } from './state-format.ts';
+import { checkOwnState, decodeState, encodeState } from './state-format.ts';
 
 export interface KeeperSetup {
   readonly key: string;
   readonly store: StateStore;
   /** The sink's, when the bookmark commits with the rows. It then outranks the store. */
   readonly committed: CommittedStates | undefined;
+  /** The table that it then commits with. */
+  readonly table: string | undefined;
   /** Read the bookmark, but take no lease and save nothing. */
   readonly isReadOnly: boolean;
   readonly meter: RowMeter;
@@ -39,7 +41,7 @@ export class BookmarkKeeper {
 
   /** Takes the key, afresh for each attempt, since the fault before may have cost us the lease. */
   async acquire(signal: AbortSignal): Promise<void> {
-    const { key, store, committed, isReadOnly, meter } = this.setup;
+    const { key, store, committed, table, isReadOnly, meter } = this.setup;
     await this.release();
     const stored = await meter.state('get', async () => {
       if (isReadOnly) return (await store.read(key, signal)).get(key);
@@ -50,13 +52,14 @@ export class BookmarkKeeper {
     if (stored !== this.#inStore) this.#unsaved = undefined;
     this.#inStore = stored;
     this.#inSink = await committed?.read(key, signal);
+    checkOwnState(key, this.#inSink, stored, table);
     await this.#save();
   }
 
   /** What a commit up to this bookmark changes. Undefined if there is nothing to save. */
   changeTo(bookmark: Bookmark | undefined): StateChange | undefined {
     if (bookmark === undefined || this.setup.isReadOnly) return undefined;
-    return { key: this.setup.key, json: encodeState(bookmark), previous: this.#inSink };
+    return { key: this.setup.key, json: encodeState(bookmark, this.setup.table), previous: this.#inSink };
   }
 
   get isDurable(): boolean {

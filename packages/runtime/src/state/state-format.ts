@@ -9,6 +9,8 @@ export interface SavedState {
   readonly format: typeof FORMAT;
   readonly bookmark: Bookmark;
   readonly updated_at: string;
+  /** The table whose rows it was committed with. */
+  readonly table?: string;
 }
 
 function keyPart(text: string): string {
@@ -26,11 +28,12 @@ export function stateKey(pipeline: string, rowId: string, parentKey?: string): s
   return `${start}-${createHash('sha256').update(key).digest('hex').slice(0, 31)}`;
 }
 
-export function encodeState(bookmark: Bookmark): string {
+export function encodeState(bookmark: Bookmark, table: string | undefined): string {
   return JSON.stringify({
     format: FORMAT,
     bookmark,
     updated_at: new Date().toISOString(),
+    table,
   } satisfies SavedState);
 }
 
@@ -46,7 +49,32 @@ export function decodeState(key: string, json: string): SavedState {
   });
 }
 
-function parsed(json: string): { format?: unknown; bookmark?: Partial<Bookmark> } | undefined {
+/**
+ * The tables of a schema share one table of states, in which two pipelines with one name have one key.
+ * A state of another table is this pipeline's own, from before a change of table, only if its store has it too.
+ */
+export function checkOwnState(
+  key: string,
+  inSink: string | undefined,
+  inStore: string | undefined,
+  ownTable: string | undefined,
+): void {
+  if (inSink === undefined) return;
+  const { table, updated_at } = decodeState(key, inSink);
+  if (table === undefined || table === ownTable) return;
+  if (inStore !== undefined && parsed(inStore)?.updated_at === updated_at) return;
+  throw new FaucetError(
+    'STATE_INVALID',
+    `the sink's state of ${quoted(key)} comes from a load into another table, ${quoted(table)}`,
+    {
+      hint: 'If another pipeline loads that table, give this one a name of its own. If not, start again from the first row with faucet state reset.',
+    },
+  );
+}
+
+function parsed(
+  json: string,
+): { format?: unknown; bookmark?: Partial<Bookmark>; updated_at?: unknown } | undefined {
   try {
     return JSON.parse(json) ?? undefined;
   } catch {
