@@ -65,15 +65,7 @@ describe('validate of the quickstart', () => {
   test('loads only these packages', async () => {
     const loaded = await validate();
     expect(loaded.code).toBe(0);
-    expect(loaded.packages).toEqual([
-      '@exodus/bytes',
-      'commander',
-      'd3-array',
-      'd3-time',
-      'd3-time-format',
-      'fastest-levenshtein',
-      'yaml',
-    ]);
+    expect(loaded.packages).toEqual(['@exodus/bytes', 'commander', 'fastest-levenshtein', 'yaml']);
   });
 
   test('loads nothing that only a run needs', async () => {

@@ -5,6 +5,7 @@ import { mapNode, toValue } from './document/nodes.ts';
 import { FaultLog } from './faults.ts';
 import type { LoadRequest } from './load.ts';
 import { Secrecy } from './secrecy.ts';
+import { nowFormatterFor } from './tokens/now.ts';
 import { OutsideValues } from './tokens/outside-values.ts';
 import { Params } from './tokens/params.ts';
 import { Substitution } from './tokens/substitution.ts';
@@ -20,7 +21,8 @@ export async function loadBlock<Type>(declared: Option<Type>, request: BlockRequ
   const outside = new OutsideValues(request.env, false);
   const secrecy = new Secrecy(secrets);
   const params = new Params({ values: new Map(), allowsPlaceholders: false }, outside, secrecy, faults);
-  const substitution = new Substitution(mapNode(written.at), outside, params, parseClock(), faults);
+  const formatNow = await nowFormatterFor(written, parseClock());
+  const substitution = new Substitution(mapNode(written.at), outside, params, formatNow, faults);
   const checker = new Checker({ catalog, substitution, secrecy, faults }, secrets);
   const block = await checker.check(written, declared.shape, { hasClock: true });
   secrecy.registerMaskedForms();

@@ -36,6 +36,7 @@ import { partitionedRow } from './partitioning.ts';
 import { EXECUTION, outlineShape } from './schema/config-shape.ts';
 import { blocksUnder, PARTITION_BLOCK, type RowBlock } from './schema/row-blocks.ts';
 import { Secrecy } from './secrecy.ts';
+import { nowFormatterFor } from './tokens/now.ts';
 import { OutsideValues } from './tokens/outside-values.ts';
 import { PARAMS, Params } from './tokens/params.ts';
 import { ANY_ROW, defaultName, Substitution } from './tokens/substitution.ts';
@@ -96,7 +97,8 @@ export async function loadPipeline<Lineage>(request: LoadRequest<Lineage>): Prom
     allowsPlaceholders: request.paramPlaceholders ?? false,
   };
   const params = new Params(given, outside, secrecy, faults);
-  const substitution = new Substitution(root, outside, params, request.clock, faults);
+  const formatNow = await nowFormatterFor(root, request.clock);
+  const substitution = new Substitution(root, outside, params, formatNow, faults);
   const services = { catalog, substitution, secrecy, faults, providers: childOf(root, 'auth') };
   const { outline, rows } = await resolveConfig(root, params, services, secrets);
 

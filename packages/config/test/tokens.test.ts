@@ -2,7 +2,7 @@ import { stringifyJson } from '@faucet/core';
 import fc from 'fast-check';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { parseClock } from '../src/index.ts';
-import { formatNow } from '../src/tokens/now.ts';
+import { nowFormatter } from '../src/tokens/now.ts';
 import { faultsOf, firstRow, linesOf, load, sourceOptions, withSource, withTransform } from './support.ts';
 
 const VARS =
@@ -148,13 +148,13 @@ describe('placeholders', () => {
 describe('the clock', () => {
   afterEach(() => vi.unstubAllEnvs());
 
-  it.each(['UTC', 'America/New_York', 'Pacific/Kiritimati'])('reads alike with TZ=%s', (zone) => {
+  it.each(['UTC', 'America/New_York', 'Pacific/Kiritimati'])('reads alike with TZ=%s', async (zone) => {
     vi.stubEnv('TZ', zone);
-    const show = (text, field = 'iso') => formatNow(field, parseClock(text));
-    expect(show('2024-03-10')).toBe('2024-03-10T00:00:00Z');
-    expect(show('2024-03-10 02:30:00')).toBe('2024-03-10T02:30:00Z');
-    expect(show('2024-12-31T23:30:00.250-03:30')).toBe('2024-12-31T23:30:00.250-03:30');
-    expect(show('2024-12-31T23:30:00-03:30', 'strftime.%F %b %z %s %%F')).toBe(
+    const show = async (text, field = 'iso') => (await nowFormatter(parseClock(text)))(field);
+    expect(await show('2024-03-10')).toBe('2024-03-10T00:00:00Z');
+    expect(await show('2024-03-10 02:30:00')).toBe('2024-03-10T02:30:00Z');
+    expect(await show('2024-12-31T23:30:00.250-03:30')).toBe('2024-12-31T23:30:00.250-03:30');
+    expect(await show('2024-12-31T23:30:00-03:30', 'strftime.%F %b %z %s %%F')).toBe(
       '2024-12-31 Dec -0330 1735700400 %F',
     );
   });

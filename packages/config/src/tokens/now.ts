@@ -1,7 +1,12 @@
 import { didYouMean } from '@faucet/core';
-import { utcFormat } from 'd3-time-format';
 import type { Clock } from '../clock.ts';
+import { type Node, scalarsIn } from '../document/nodes.ts';
 import { listed, type Problem } from '../faults.ts';
+
+type UtcFormat = (format: string) => (time: Date) => string;
+
+/** Gives the text of `${now.<field>}`. */
+export type NowFormatter = (field: string) => string | Problem;
 
 const STRFTIME = 'strftime.';
 const DIRECTIVE = /%[-_0]?(.?)/gs;
@@ -20,7 +25,7 @@ function namedFormats(clock: Clock): Map<string, string> {
   return new Map(Object.entries({ date: '%F', datetime: iso, iso, ...fields, unix: '%s' }));
 }
 
-function strftime(format: string, clock: Clock): string | Problem {
+function strftime(format: string, clock: Clock, utcFormat: UtcFormat): string | Problem {
   const spelledOut: Record<string, string> = {
     F: '%Y-%m-%d',
     T: '%H:%M:%S',
@@ -43,15 +48,24 @@ function strftime(format: string, clock: Clock): string | Problem {
   );
 }
 
-/** The text of `${now.<field>}`. */
-export function formatNow(field: string, clock: Clock): string | Problem {
+function formatNow(field: string, clock: Clock, utcFormat: UtcFormat): string | Problem {
   const formats = namedFormats(clock);
   const format = field.startsWith(STRFTIME) ? field.slice(STRFTIME.length) : formats.get(field);
-  if (format !== undefined) return strftime(format, clock);
+  if (format !== undefined) return strftime(format, clock, utcFormat);
   return {
     message: `unknown token \${now.${field}}`,
     hint:
       didYouMean(field, formats.keys()) ??
       `After "now." comes one of ${listed([...formats.keys(), 'strftime.FORMAT'])}.`,
   };
+}
+
+export async function nowFormatter(clock: Clock): Promise<NowFormatter> {
+  const { utcFormat } = await import('d3-time-format');
+  return (field) => formatNow(field, clock, utcFormat);
+}
+
+/** Undefined for a config that has no such token, which then does not wait for the library to load. */
+export async function nowFormatterFor(config: Node, clock: Clock): Promise<NowFormatter | undefined> {
+  return scalarsIn(config).some(({ text }) => text.includes('now.')) ? nowFormatter(clock) : undefined;
 }

@@ -1,6 +1,5 @@
 import { dirname, parse, resolve } from 'node:path';
 import { didYouMean, LIMITS, secretsInUrl } from '@faucet/core';
-import type { Clock } from '../clock.ts';
 import {
   type Broken,
   broken,
@@ -12,7 +11,7 @@ import {
   type Scalar,
 } from '../document/nodes.ts';
 import { type FaultLog, listed, type Problem } from '../faults.ts';
-import { formatNow } from './now.ts';
+import type { NowFormatter } from './now.ts';
 import type { OutsideValues } from './outside-values.ts';
 import type { Params } from './params.ts';
 import { concatenated, type Expansion, joined, jsonParts } from './parts.ts';
@@ -78,7 +77,7 @@ export class Substitution {
     private readonly root: Node,
     private readonly outside: OutsideValues,
     private readonly params: Params,
-    private readonly clock: Clock,
+    private readonly formatNow: NowFormatter | undefined,
     private readonly faults: FaultLog,
   ) {
     this.#rowIds = rowIdsOf(root);
@@ -173,7 +172,7 @@ export class Substitution {
     if (prefix === undefined) return undefined;
     if (prefix === 'file:') return this.outside.file(argument);
     if (prefix !== 'now.') return this.outside.variable(argument, prefix === 'secret:');
-    const text = formatNow(argument, this.clock);
+    const text = this.formatNow!(argument);
     return typeof text === 'string' ? { text, needs: 'clock', varies: true } : text;
   }
 
