@@ -93,10 +93,16 @@ describe('tokens', () => {
     expect(stringifyJson(transforms[0].options.values)).toBe('{"set_by":"7"}');
   });
 
-  it('keeps the clock out of transforms, also through a var', async () => {
-    const text = withTransform('{type: set, config: {values: {a: $<vars.day>}}}', VARS);
+  it('gives transforms the clock, also through a var', async () => {
+    const text = withTransform('{type: set, config: {values: {a: $<vars.day>, b: $<now.year>}}}', VARS);
+    const { transforms } = await firstRow(text, request);
+    expect(stringifyJson(transforms[0].options.values)).toBe('{"a":"2024-02-29","b":"2024"}');
+  });
+
+  it('keeps the clock out of the name, also through a var', async () => {
+    const text = withSource('csv', ['path: a'], VARS.replace('shop', '$<vars.day>'));
     expect(await linesOf(text, request)).toEqual([
-      expect.stringMatching(/^8:\d+ .*values\.a: \$\{now\.\*\} has no value here/),
+      expect.stringMatching(/name: \$\{now\.\*\} has no value here/),
     ]);
   });
 

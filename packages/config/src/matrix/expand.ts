@@ -98,7 +98,7 @@ export class MatrixExpansion {
     const transforms: Node[] = [];
     for (const step of over(over(transformsOf(this.#pipeline), sourceTemplate), row.node)) {
       this.#used.add(step);
-      transforms.push(await this.checker.check(step, TRANSFORM, { row: row.id }));
+      transforms.push(await this.checker.check(step, TRANSFORM, { row: row.id, hasClock: true }));
     }
     const [sink] = await endpoint('sink');
     const labels = labelsOf(row.node, sourceTemplate, this.services.faults);
@@ -168,7 +168,7 @@ export class MatrixExpansion {
       }
     }
     for (const step of [this.#pipeline, ...this.#templates.source.byName.values()].flatMap(transformsOf)) {
-      if (!this.#used.has(step)) await this.checker.check(step, TRANSFORM, { row: ANY_ROW });
+      if (!this.#used.has(step)) await this.checker.check(step, TRANSFORM, { row: ANY_ROW, hasClock: true });
     }
     for (const block of ROW_BLOCKS) {
       const written = this.#inherited(block);

@@ -41,7 +41,7 @@ const MISPLACED = {
   },
   clock: {
     message: '${now.*} has no value here',
-    hint: "Use it in a row's source or sink, or in the partition or lineage block.",
+    hint: "Use it in a row's source, transforms or sink, or in the partition or lineage block.",
   },
 } satisfies Record<string, Problem>;
 
