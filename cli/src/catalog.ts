@@ -2,10 +2,11 @@ import type { Catalog } from '@faucet/config';
 import { authProviders, sinks, sources, stateStores } from '@faucet/connectors';
 import { type LineageSettings, lineageBlock, transports } from '@faucet/lineage';
 import { transforms } from '@faucet/transforms';
+import { unsupportedTypes } from './unsupported-types.ts';
 
 export const catalog: Catalog<LineageSettings> = {
   components: [...sources, ...sinks, ...transforms, ...transports, ...stateStores],
   auth: authProviders,
   lineage: lineageBlock,
-  unsupportedTypes: { source: ['postgres-cdc'], transform: ['cdc_unwrap'] },
+  unsupportedTypes,
 };

@@ -1,4 +1,4 @@
-import { type ComponentKind, type Definition, didYouMean, quoted } from '@faucet/core';
+import { type ComponentKind, type Definition, didYouMean, findUnsupported, quoted } from '@faucet/core';
 import { catalog } from './catalog.ts';
 import { UsageError } from './exit-codes.ts';
 
@@ -27,7 +27,7 @@ export function namedComponent(kind: ComponentKind, type: string | undefined): D
   const noun = nounOf(kind);
   const choices = `The ${noun}s are ${types.join(', ')}.`;
   if (type === undefined) throw new UsageError(`name a ${noun}`, choices);
-  if (catalog.unsupportedTypes[kind]?.includes(type))
-    throw new UsageError(`the ${type} ${noun} is not supported`, choices);
+  const lacking = findUnsupported(catalog.unsupportedTypes[kind], type);
+  if (lacking) throw new UsageError(`the ${type} ${noun} is not supported`, lacking.instead ?? choices);
   throw new UsageError(`there is no ${noun} called ${quoted(type)}`, didYouMean(type, types) ?? choices);
 }

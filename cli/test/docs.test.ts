@@ -163,11 +163,14 @@ test('an empty variable leaves its flag unset', async () => {
 });
 
 describe('the page for users of faucet-stream', () => {
-  /** Each name in the second column of the table under a heading, with the row's first cell. */
+  /** Each name in the second column of the table under a heading, with each place in the row's first cell. */
   function listedUnder(heading) {
     const [, section] = new RegExp(`^### ${heading}\n(.*?)^#`, 'ms').exec(readPage('docs/faucet-stream.md'));
     return [...section.matchAll(/^\| (.*?) \| (.*?) \|/gm)].flatMap(([, where, names]) =>
-      Array.from(names.matchAll(/`(.*?)`/g), ([, name]) => [where.replaceAll('`', ''), name]),
+      where
+        .replaceAll('`', '')
+        .split(', ')
+        .flatMap((place) => Array.from(names.matchAll(/`(.*?)`/g), ([, name]) => [place, name])),
     );
   }
 
@@ -176,13 +179,15 @@ describe('the page for users of faucet-stream', () => {
     const inner = [properties, variants, alternatives, item && [item]].flatMap((each) =>
       Object.values(each ?? {}),
     );
-    return [...unsupported, ...inner.flatMap(unsupportedIn)];
+    return [...unsupported.map((each) => each.name ?? each), ...inner.flatMap(unsupportedIn)];
   }
 
   test('lists exactly the keys and types that are refused as not supported', () => {
+    const { properties, unsupported } = configShape({ ...catalog, unsupportedTypes: {} });
     const owners = [
+      ['top level', { unsupported }],
       ...catalog.components.map(({ type, kind, options }) => [`${type} ${kind}`, options.shape]),
-      ...Object.entries(configShape({ ...catalog, unsupportedTypes: {} }).properties),
+      ...Object.entries(properties),
       ...Object.entries(catalog.unsupportedTypes).map(([kind, unsupported]) => [
         `${kind} types`,
         { unsupported },
@@ -196,7 +201,7 @@ describe('the page for users of faucet-stream', () => {
   });
 
   test('lists tokens that are refused as not supported', async () => {
-    const tokens = listedUnder('Tokens, flags and metrics').filter(([where]) => where === 'Tokens');
+    const tokens = listedUnder('Tokens, commands, flags and metrics').filter(([where]) => where === 'Tokens');
     const sink = { type: 'stdout' };
     const config = { pipeline: { source: { type: 'csv', config: { path: 'in.csv' } }, sink } };
     expect(tokens).not.toEqual([]);
@@ -206,8 +211,19 @@ describe('the page for users of faucet-stream', () => {
     }
   });
 
+  test('lists commands that the command line does not have', async () => {
+    const commands = listedUnder('Tokens, commands, flags and metrics').filter(
+      ([where]) => where === 'Commands',
+    );
+    expect(commands).not.toEqual([]);
+    for (const [, command] of commands)
+      expect(await refusalOf(command.split(' ')), command).toBe('commander.unknownCommand');
+  });
+
   test('lists flags that the command line does not have', async () => {
-    const flags = listedUnder('Tokens, flags and metrics').filter(([, name]) => name.startsWith('--'));
+    const flags = listedUnder('Tokens, commands, flags and metrics').filter(([, name]) =>
+      name.startsWith('--'),
+    );
     expect(flags).not.toEqual([]);
     for (const [command, flag] of flags)
       expect(await refusalOf([...argumentsOf(command), flag]), flag).toBe('commander.unknownOption');

@@ -63,13 +63,11 @@ function paramFlags(params: Readonly<Record<string, unknown>>): string[] {
 /** The program's source takes the place of a built-in one of its name, so that a new connector breaks no program. */
 function withSources(sources: NonNullable<RunOptions['sources']>): typeof catalog {
   const isFree = (type: string): boolean => !Object.hasOwn(sources, type);
-  const { components, unsupportedTypes } = catalog;
   return {
     ...catalog,
     components: [
-      ...components.filter(({ kind, type }) => kind !== 'source' || isFree(type)),
+      ...catalog.components.filter(({ kind, type }) => kind !== 'source' || isFree(type)),
       ...Object.entries(sources).map(([type, source]) => programSource(type, source)),
     ],
-    unsupportedTypes: { ...unsupportedTypes, source: unsupportedTypes.source?.filter(isFree) },
   };
 }

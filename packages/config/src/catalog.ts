@@ -1,4 +1,4 @@
-import type { ComponentKind, Definition, Option, OptionFault } from '@faucet/core';
+import type { ComponentKind, Definition, Option, OptionFault, Unsupported } from '@faucet/core';
 
 /** Options with rules that a shape cannot state. */
 export interface Ruled<Options> {
@@ -10,7 +10,7 @@ export interface Ruled<Options> {
 export interface Catalog<Lineage = unknown> {
   readonly components: readonly Definition[];
   /** Types of the pipeline language that faucet lacks. */
-  readonly unsupportedTypes: Partial<Record<ComponentKind, readonly string[]>>;
+  readonly unsupportedTypes: Partial<Record<ComponentKind, readonly Unsupported[]>>;
   /** What a named provider in the top-level `auth` block is. */
   readonly auth: Ruled<unknown>;
   readonly lineage: {

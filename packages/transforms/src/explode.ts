@@ -40,24 +40,26 @@ import { type Warn, warnOnce } from './shared/warn-once.ts';
 
 const NAMER: Namer = { type: 'explode', collisionHint: 'Choose another `prefix` or `separator`.' };
 
-const options = option.object('', {
-  path: option.string(`The array: ${PATH_SPELLINGS}.`).example('items'),
-  prefix: option
-    .string(
-      'Starts the name of each field taken from an object element. Left out, it is the last key of `path`; empty, the keys stay bare.',
-      { allowEmpty: true },
-    )
-    .optional()
-    .example('item'),
-  separator: option.string('Goes between the prefix and the key.', { allowEmpty: true }).default('_'),
-  on_missing: option
-    .choice('What happens to a record whose array is absent, empty or not an array.', [
-      'passthrough',
-      'drop',
-      'error',
-    ])
-    .default('passthrough'),
-});
+const options = option
+  .object('', {
+    path: option.string(`The array: ${PATH_SPELLINGS}.`).example('items'),
+    prefix: option
+      .string(
+        'Starts the name of each field taken from an object element. Left out, it is the last key of `path`; empty, the keys stay bare.',
+        { allowEmpty: true },
+      )
+      .optional()
+      .example('item'),
+    separator: option.string('Goes between the prefix and the key.', { allowEmpty: true }).default('_'),
+    on_missing: option
+      .choice('What happens to a record whose array is absent, empty or not an array.', [
+        'passthrough',
+        'drop',
+        'error',
+      ])
+      .default('passthrough'),
+  })
+  .unsupported('carry');
 type Options = OptionType<typeof options>;
 
 export const explode = defineTransform({

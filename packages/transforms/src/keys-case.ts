@@ -26,14 +26,16 @@ export const keysCase = defineTransform({
   type: NAMER.type,
   summary: 'Respell every key, at all depths, in one naming style.',
   restructures: true,
-  options: option.object('', {
-    mode: option
-      .choice(
-        'In order, these give `order_id`, `orderId`, `OrderId`, `order-id`, `ORDER_ID` and `order.id`.',
-        Object.keys(MODES) as (keyof typeof MODES)[],
-      )
-      .example('snake'),
-  }),
+  options: option
+    .object('', {
+      mode: option
+        .choice(
+          'In order, these give `order_id`, `orderId`, `OrderId`, `order-id`, `ORDER_ID` and `order.id`.',
+          Object.keys(MODES) as (keyof typeof MODES)[],
+        )
+        .example('snake'),
+    })
+    .unsupported('on_collision'),
   create: ({ mode }): Transform => {
     const wordBreak = new RegExp(WORD_BREAK, 'u');
     return keyRewriter(NAMER, (key) => {

@@ -1,4 +1,11 @@
-import { type ComponentKind, datasetNotesOption, Option, option, type Shape } from '@faucet/core';
+import {
+  type ComponentKind,
+  datasetNotesOption,
+  Option,
+  option,
+  type Shape,
+  type Unsupported,
+} from '@faucet/core';
 import { type Catalog, typesOf } from '../catalog.ts';
 import { STATUSES } from '../matrix/labels.ts';
 import { PROMETHEUS } from '../observability.ts';
@@ -18,14 +25,42 @@ const TAGS = option
   .default([]);
 const TRANSFORM = option.component('', 'transform');
 
-export const EXECUTION = option.object('How the rows of the matrix run.', {
-  max_concurrent: option
-    .integer('The most rows that run at once. By default one per core, and at most 8.', { minimum: 1 })
-    .optional(),
-  on_error: option
-    .choice('After a row fails: skip only the rows that depend on it, or cancel all.', ['continue', 'stop'])
-    .default('continue'),
-});
+const UNSUPPORTED_BLOCKS: readonly Unsupported[] = [
+  { name: 'requires_faucet', instead: 'It names a release of faucet-stream. Remove it.' },
+  { name: 'backfill', instead: 'A "partition" block loads a range in parts, and resumes.' },
+  { name: 'shard', instead: 'Use a "partition" block, and faucet run --shard.' },
+  {
+    name: 'metadata_columns',
+    instead: 'A "set" transform can add ${now.datetime} or ${name} to each record.',
+  },
+  { name: 'selection', instead: 'Pass --include-parents.' },
+  'budget',
+  'catalog',
+  'kind',
+  'local_outputs',
+  'mirror',
+  'notifications',
+  'policy',
+  'profiling',
+  'reconcile',
+  'rollback',
+  'schedule',
+  'sla',
+  'tests',
+  'usage',
+  'verify',
+];
+
+export const EXECUTION = option
+  .object('How the rows of the matrix run.', {
+    max_concurrent: option
+      .integer('The most rows that run at once. By default one per core, and at most 8.', { minimum: 1 })
+      .optional(),
+    on_error: option
+      .choice('After a row fails: skip only the rows that depend on it, or cancel all.', ['continue', 'stop'])
+      .default('continue'),
+  })
+  .unsupported('adaptive_batch_size', 'schedule');
 
 export function typeOption(catalog: Catalog, kind: ComponentKind): Option<string> {
   return option
@@ -64,18 +99,19 @@ function pipelineOption(catalog: Catalog, perRow: PerRow): Option<unknown> {
     tags: TAGS,
     status: STATUS.default('active'),
   });
-  const sink = option.object('Where records go.', { type: typeOption(catalog, 'sink'), config, dataset });
-  return option.object(
-    'The source, transforms and sink. `source` and `sink` are the templates named `default`.',
-    {
+  const sink = option
+    .object('Where records go.', { type: typeOption(catalog, 'sink'), config, dataset })
+    .unsupported('attributes');
+  return option
+    .object('The source, transforms and sink. `source` and `sink` are the templates named `default`.', {
       source: source.optional(),
       transforms: option.list('Applied to every record, in order.', transform).default([]),
       sink: sink.optional(),
       sources: option.map('Source templates by name, for matrix rows.', source).optional(),
       sinks: option.map('Sink templates by name, for matrix rows.', sink).optional(),
       ...inheritedBlocks('pipeline', perRow),
-    },
-  );
+    })
+    .unsupported('contract', 'masking', 'nodes', 'edges');
 }
 
 function rowOption(catalog: Catalog, perRow: PerRow): Option<unknown> {
@@ -108,41 +144,48 @@ function rowOption(catalog: Catalog, perRow: PerRow): Option<unknown> {
       status: STATUS.optional(),
       ...ownBlocks(perRow),
     })
-    .unsupported('dataset');
+    .unsupported('dataset', 'fan_out', 'for_each');
 }
 
 function topLevel(catalog: Catalog, perRow: PerRow): Shape {
-  return option.object('A faucet pipeline.', {
-    version: option.integer('The version of the config language.', { minimum: 1, maximum: 1 }).default(1),
-    name: option.string("The pipeline's name. By default the file's name without its extension.").optional(),
-    extends: option
-      .either(
-        'Configs that this one is merged over, from left to right.',
-        option.string(),
-        option.list('', option.string()),
-      )
-      .optional(),
-    profiles: option
-      .map('Overlays by name. `--profile` merges one over the rest.', option.value())
-      .optional(),
-    params: perRow(PARAMS).optional(),
-    vars: option.map('Values for `${vars.NAME}`. One may use another.', option.value()).optional(),
-    auth: option
-      .map(
-        'Credentials by name, for `auth: {ref: NAME}` in a rest source or an http sink, where the same types can also be written in place.',
-        perRow(catalog.auth.options),
-      )
-      .optional(),
-    pipeline: pipelineOption(catalog, perRow),
-    matrix: option
-      .list('Rows, each a source-to-sink flow. With none there is one, row-0.', rowOption(catalog, perRow))
-      .default([]),
-    execution: EXECUTION.optional(),
-    ...inheritedBlocks('top', perRow),
-    observability: option.object('Metrics.', { prometheus: PROMETHEUS.optional() }).optional(),
-    lineage: perRow(catalog.lineage.options).optional(),
-    $schema: option.string('Tells an editor where the schema of a JSON config is.').optional().loose(),
-  }).shape;
+  return option
+    .object('A faucet pipeline.', {
+      version: option.integer('The version of the config language.', { minimum: 1, maximum: 1 }).default(1),
+      name: option
+        .string("The pipeline's name. By default the file's name without its extension.")
+        .optional(),
+      extends: option
+        .either(
+          'Configs that this one is merged over, from left to right.',
+          option.string(),
+          option.list('', option.string()),
+        )
+        .optional(),
+      profiles: option
+        .map('Overlays by name. `--profile` merges one over the rest.', option.value())
+        .optional(),
+      params: perRow(PARAMS).optional(),
+      vars: option.map('Values for `${vars.NAME}`. One may use another.', option.value()).optional(),
+      auth: option
+        .map(
+          'Credentials by name, for `auth: {ref: NAME}` in a rest source or an http sink, where the same types can also be written in place.',
+          perRow(catalog.auth.options),
+        )
+        .optional(),
+      pipeline: pipelineOption(catalog, perRow),
+      matrix: option
+        .list('Rows, each a source-to-sink flow. With none there is one, row-0.', rowOption(catalog, perRow))
+        .default([]),
+      execution: EXECUTION.optional(),
+      ...inheritedBlocks('top', perRow),
+      observability: option
+        .object('Metrics.', { prometheus: PROMETHEUS.optional() })
+        .unsupported('tracing', 'otel', 'logs')
+        .optional(),
+      lineage: perRow(catalog.lineage.options).optional(),
+      $schema: option.string('Tells an editor where the schema of a JSON config is.').optional().loose(),
+    })
+    .unsupported(...UNSUPPORTED_BLOCKS).shape;
 }
 
 /** The top level of a config. */

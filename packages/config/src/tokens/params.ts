@@ -19,13 +19,15 @@ import type { Expansion } from './parts.ts';
 
 export const PARAMS = option.map(
   'Values that a run is given with `--param NAME=VALUE`, for `${param.NAME}`.',
-  option.object('', {
-    type: option.choice('What a value must be.', ['string', 'int', 'float', 'bool']).default('string'),
-    required: option.boolean('A run without it is refused.').default(false),
-    default: option.value('The value when none is given.').optional(),
-    secret: option.boolean('Keep the value out of logs, errors and events.').default(false),
-    description: option.string('What it is for. It is shown when the value is missing.').optional(),
-  }),
+  option
+    .object('', {
+      type: option.choice('What a value must be.', ['string', 'int', 'float', 'bool']).default('string'),
+      required: option.boolean('A run without it is refused.').default(false),
+      default: option.value('The value when none is given.').optional(),
+      secret: option.boolean('Keep the value out of logs, errors and events.').default(false),
+      description: option.string('What it is for. It is shown when the value is missing.').optional(),
+    })
+    .unsupported('values', 'computed'),
 );
 
 export interface GivenParams {

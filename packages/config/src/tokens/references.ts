@@ -16,6 +16,7 @@ const TOKEN_PREFIXES = [
   'partition.',
 ];
 const UNSUPPORTED = /^backfill\.|^(?:bookmark|job_id|window)(?:\.|$)/;
+const SECRET_MANAGER = /^(?:vault|aws-sm|gcp-sm|azure-kv):/;
 
 export function isReference(body: string): boolean {
   return /^(?:vars|sources|sinks)\./.test(body);
@@ -72,6 +73,11 @@ export function unknownToken(
 ): Problem {
   if (UNSUPPORTED.test(body)) return notSupported(`the token ${written}`);
   const [prefix = ''] = /^[^.:]*[.:]?/.exec(body)!;
+  if (SECRET_MANAGER.test(body))
+    return notSupported(
+      `the token \${${prefix}...}`,
+      'Pass the secret in as ${secret:NAME} or ${file:PATH}.',
+    );
   const asText = 'For the text itself, write $${.';
   if (mayBeSecret) return { message: 'unknown token', hint: `A variable is written \${env:NAME}. ${asText}` };
   const candidates = [

@@ -145,7 +145,8 @@ export class Resolver {
   }
 
   #object(node: MapNode, shape: ShapeOf<'object'>, scope: ResolveScope, owner?: Definition): Node {
-    const written = scope.resolvesDefaults ? withTokenDefaults(node, shape) : node;
+    const respelt = withKeysRespelt(node, shape);
+    const written = scope.resolvesDefaults ? withTokenDefaults(respelt, shape) : respelt;
     const config = owner?.reservedTokens && this.#preview(node, scope);
     return this.#map(written, shape, scope, ({ key, value }) => {
       if (!Object.hasOwn(shape.properties, key.text)) return value;
@@ -235,6 +236,16 @@ export class Resolver {
     if (definition !== undefined) this.components.push({ definition, wrapper });
     return wrapper;
   }
+}
+
+/** The entries keep their old names in the map, so a key that is given both ways is found to be repeated. */
+function withKeysRespelt(node: MapNode, { aliases }: ShapeOf<'object'>): MapNode {
+  if (aliases === undefined) return node;
+  const entries = Array.from(node.entries, ([name, entry]): [string, Entry] => [
+    name,
+    Object.hasOwn(aliases, name) ? { ...entry, key: textNode(aliases[name]!, entry.key.at) } : entry,
+  ]);
+  return { ...node, entries: new Map(entries) };
 }
 
 function withTokenDefaults(node: MapNode, shape: ShapeOf<'object'>): MapNode {

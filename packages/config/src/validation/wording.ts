@@ -1,4 +1,4 @@
-import { didYouMean, Numeral, quoted, type Shape } from '@faucet/core';
+import { didYouMean, findUnsupported, Numeral, quoted, type Shape } from '@faucet/core';
 import { type Node, type Scalar, shown } from '../document/nodes.ts';
 import { listed, notSupported, type Problem } from '../faults.ts';
 
@@ -70,8 +70,8 @@ export function wrongChoice(node: Node, shape: Shape): Problem {
   if (node.kind !== 'scalar' || shape.kind !== 'choice') return wrongType(node, shape);
   const noun = node.at.path.at(-1) === 'type' ? 'type' : 'value';
   const choices = `Use ${expectation(shape)}.`;
-  if (shape.unsupported?.includes(node.text))
-    return notSupported(`the ${noun} ${quoted(node.text)}`, choices);
+  const lacking = findUnsupported(shape.unsupported, node.text);
+  if (lacking) return notSupported(`the ${noun} ${quoted(node.text)}`, lacking.instead ?? choices);
   return { message: `unknown ${noun} ${shown(node)}`, hint: didYouMean(node.text, shape.choices) ?? choices };
 }
 
@@ -89,7 +89,8 @@ export interface UnknownKey extends Problem {
 
 export function unknownKey(key: Scalar, shape: ObjectShape): UnknownKey {
   const name = key.written;
-  if (shape.unsupported?.includes(key.text)) return { name, ...notSupported(`the key ${quoted(key.text)}`) };
+  const lacking = findUnsupported(shape.unsupported, key.text);
+  if (lacking) return { name, ...notSupported(`the key ${quoted(key.text)}`, lacking.instead) };
   // In {password:hunter2} the value is part of the key, and must not be shown.
   const glued = /^(\w+)[:=]/.exec(name)?.[1];
   if (glued !== undefined) {

@@ -34,59 +34,61 @@ const oauthClient = {
   expiry_ratio,
 };
 
-const AUTH = option.wrapped('How to authenticate.', {
-  none: option.object('', {}),
-  bearer: option.object('', { token: secret('Sent as `Authorization: Bearer <token>`.') }),
-  basic: option.object('', {
-    username: option.string('The user.'),
-    password: secret('It may be empty.', true),
-  }),
-  api_key: option.object('', { header: option.string("The header's name."), value: secret('The key.') }),
-  api_key_query: option.object('', {
-    param: option.string("The query parameter's name."),
-    value: secret('The key.'),
-  }),
-  custom: option.object('', { headers: option.map('Headers by name.', option.string().secretByName()) }),
-  static: option.object('', {
-    token: secret('As `bearer`.').optional(),
-    header: option.string('With `value`, as `api_key`.').optional(),
-    value: secret("That header's value.").optional(),
-    username: option.string('With `password`, as `basic`.').optional(),
-    password: secret("That user's password.", true).optional(),
-  }),
-  oauth2: option.object('', oauthClient),
-  oauth2_refresh: option.object('', {
-    ...oauthClient,
-    refresh_token: secret('The refresh token to start from.'),
-    persist: option
-      .object('Keeps the latest refresh token between runs, for a server that rotates it.', {
-        path: option.string('The folder. It is made if it is missing.').syntax('path'),
-        key: option
-          .string("The file's name. By default a digest of the client and `refresh_token`.")
-          .optional(),
-      })
-      .optional(),
-  }),
-  token_endpoint: option.object('', {
-    url: option.string('Where to get a token.').syntax('url'),
-    method: methodOption.default('POST'),
-    body: option.value('What to send it.').secret().optional(),
-    encoding: option.choice('How the body is sent.', ['json', 'form']).default('json'),
-    token_path: option.string('The JSONPath of the token in the answer.'),
-    expiry_path: option
-      .string(
-        "The JSONPath of the token's life in seconds, or of the time when it ends. Without one, a token is used until a 401.",
-      )
-      .optional(),
-    apply_as: option
-      .object('Sends the token another way than as `Authorization: Bearer`.', {
-        header: option.string("The header's name."),
-        template: option.string("The header's value.").default(TOKEN_SLOT),
-      })
-      .optional(),
-    expiry_ratio,
-  }),
-});
+const AUTH = option
+  .wrapped('How to authenticate.', {
+    none: option.object('', {}),
+    bearer: option.object('', { token: secret('Sent as `Authorization: Bearer <token>`.') }),
+    basic: option.object('', {
+      username: option.string('The user.'),
+      password: secret('It may be empty.', true),
+    }),
+    api_key: option.object('', { header: option.string("The header's name."), value: secret('The key.') }),
+    api_key_query: option.object('', {
+      param: option.string("The query parameter's name."),
+      value: secret('The key.'),
+    }),
+    custom: option.object('', { headers: option.map('Headers by name.', option.string().secretByName()) }),
+    static: option.object('', {
+      token: secret('As `bearer`.').optional(),
+      header: option.string('With `value`, as `api_key`.').optional(),
+      value: secret("That header's value.").optional(),
+      username: option.string('With `password`, as `basic`.').optional(),
+      password: secret("That user's password.", true).optional(),
+    }),
+    oauth2: option.object('', oauthClient),
+    oauth2_refresh: option.object('', {
+      ...oauthClient,
+      refresh_token: secret('The refresh token to start from.'),
+      persist: option
+        .object('Keeps the latest refresh token between runs, for a server that rotates it.', {
+          path: option.string('The folder. It is made if it is missing.').syntax('path'),
+          key: option
+            .string("The file's name. By default a digest of the client and `refresh_token`.")
+            .optional(),
+        })
+        .optional(),
+    }),
+    token_endpoint: option.object('', {
+      url: option.string('Where to get a token.').syntax('url'),
+      method: methodOption.default('POST'),
+      body: option.value('What to send it.').secret().optional(),
+      encoding: option.choice('How the body is sent.', ['json', 'form']).default('json'),
+      token_path: option.string('The JSONPath of the token in the answer.'),
+      expiry_path: option
+        .string(
+          "The JSONPath of the token's life in seconds, or of the time when it ends. Without one, a token is used until a 401.",
+        )
+        .optional(),
+      apply_as: option
+        .object('Sends the token another way than as `Authorization: Bearer`.', {
+          header: option.string("The header's name."),
+          template: option.string("The header's value.").default(TOKEN_SLOT),
+        })
+        .optional(),
+      expiry_ratio,
+    }),
+  })
+  .unsupported('flow', 'oauth1', 'google_service_account');
 
 export type Auth = OptionType<typeof AUTH>;
 export type AuthOf<Type> = Extract<Auth, { type: Type }>;

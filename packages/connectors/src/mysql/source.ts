@@ -1,4 +1,5 @@
 import { defineSource, option } from '@faucet/core';
+import { REPLICATION } from '../shared/incremental-options.ts';
 import { checkSource, queryOption, SOURCE_CAPABILITIES, sourceOptions, sqlSource } from '../sql/source.ts';
 import { checkConnectionUrl, connectionUrlOption, MYSQL_SQL, mysqlDatabase } from './options.ts';
 
@@ -6,7 +7,9 @@ export const mysqlSource = defineSource({
   type: 'mysql',
   summary: 'Streams a query or a table from MySQL or MariaDB.',
   capabilities: SOURCE_CAPABILITIES,
-  options: option.object('', { connection_url: connectionUrlOption, ...sourceOptions }),
+  options: option
+    .object('', { connection_url: connectionUrlOption, ...sourceOptions })
+    .unsupported(REPLICATION),
   query: queryOption(MYSQL_SQL),
   check: (given) => [...checkConnectionUrl(given.connection_url), ...checkSource(given, MYSQL_SQL)],
   create: (given, context) =>

@@ -17,31 +17,33 @@ export const postgresSink = defineSink({
   type: 'postgres',
   summary: 'Loads a PostgreSQL table by COPY, in one transaction, and creates it if it is missing.',
   capabilities: TABLE_CAPABILITIES,
-  options: option.object('', {
-    connection_url: connectionUrlOption,
-    table_name: option
-      .string('The table, as name or schema.name. Case is kept.')
-      .syntax('table')
-      .example('orders_copy'),
-    schema: schemaOption,
-    create_table: createTableOption,
-    column_mapping: columnMappingOption('jsonb'),
-    ...writeOptions,
-    write_method: option
-      .choice('insert is slower, and also loads views and tables with row-level security.', [
-        'copy',
-        'insert',
-      ])
-      .default('copy'),
-    on_invalid_value: option
-      .choice(
-        'For a value that its column would refuse or round: fail, store NULL, or strip NUL characters.',
-        ['error', 'null', 'strip'],
-      )
-      .default('error'),
-    max_connections: maxConnectionsOption.default(5),
-    batch_size: rowsPerWriteOption,
-  }),
+  options: option
+    .object('', {
+      connection_url: connectionUrlOption,
+      table_name: option
+        .string('The table, as name or schema.name. Case is kept.')
+        .syntax('table')
+        .example('orders_copy'),
+      schema: schemaOption,
+      create_table: createTableOption,
+      column_mapping: columnMappingOption('jsonb'),
+      ...writeOptions,
+      write_method: option
+        .choice('insert is slower, and also loads views and tables with row-level security.', [
+          'copy',
+          'insert',
+        ])
+        .default('copy'),
+      on_invalid_value: option
+        .choice(
+          'For a value that its column would refuse or round: fail, store NULL, or strip NUL characters.',
+          ['error', 'null', 'strip'],
+        )
+        .default('error'),
+      max_connections: maxConnectionsOption.default(5),
+      batch_size: rowsPerWriteOption,
+    })
+    .unsupported('scope', 'binary_encoding', 'write_timeout_secs'),
   check: (given) => [
     ...checkConnectionUrl(given.connection_url),
     ...checkColumnMapping(given, 'jsonb'),

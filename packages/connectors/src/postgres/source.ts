@@ -8,7 +8,12 @@ import {
   type ProbeResult,
   type ReadOptions,
 } from '@faucet/core';
-import { checkIncremental, incrementalOption, incrementsOf } from '../shared/incremental-options.ts';
+import {
+  checkIncremental,
+  incrementalOption,
+  incrementsOf,
+  REPLICATION,
+} from '../shared/incremental-options.ts';
 import { maxConnectionsOption, readLimitOptions } from '../shared/options.ts';
 import { parameterCountFault, queryOrTableFault } from '../shared/query-options.ts';
 import { sourceDataset } from './dataset.ts';
@@ -16,24 +21,26 @@ import { checkConnectionUrl, connectionUrlOption, schemaOption, tableName, table
 import { slotsBetween } from './query-slots.ts';
 import { parameterCount } from './sql-text.ts';
 
-const options = option.object('', {
-  connection_url: connectionUrlOption,
-  query: option
-    .string('One SELECT. Give this or table.')
-    .optional()
-    .essential()
-    .example('select * from orders'),
-  params: option.list('The values of $1, $2 and so on.', option.value()).default([]).example(['paid']),
-  table: option
-    .string('A table or view to read whole, as name or schema.name.')
-    .syntax('table')
-    .optional()
-    .example('orders'),
-  schema: schemaOption,
-  incremental: incrementalOption,
-  max_connections: maxConnectionsOption.default(10),
-  ...readLimitOptions,
-});
+const options = option
+  .object('', {
+    connection_url: connectionUrlOption,
+    query: option
+      .string('One SELECT. Give this or table.')
+      .optional()
+      .essential()
+      .example('select * from orders'),
+    params: option.list('The values of $1, $2 and so on.', option.value()).default([]).example(['paid']),
+    table: option
+      .string('A table or view to read whole, as name or schema.name.')
+      .syntax('table')
+      .optional()
+      .example('orders'),
+    schema: schemaOption,
+    incremental: incrementalOption,
+    max_connections: maxConnectionsOption.default(10),
+    ...readLimitOptions,
+  })
+  .unsupported(REPLICATION, 'state_key', 'shard', 'json_big_numbers', 'read_timeout_secs');
 
 export const postgresSource = defineSource({
   type: 'postgres',

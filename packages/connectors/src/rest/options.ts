@@ -81,106 +81,111 @@ const replicationBind = option.object(
   },
 );
 
-export const restOptions = option.object('', {
-  base_url: option
-    .string('The start of the URL. Credentials go to its origin only.')
-    .syntax('url')
-    .example('https://api.example.com/v1'),
-  path: option
-    .string('The rest of the URL, joined on with a slash.', { allowEmpty: true })
-    .syntax('url')
-    .example('/orders'),
-  method: methodOption.default('GET'),
-  auth: authOption,
-  headers: headersOption,
-  query_params: option.map('Query parameters, by name.', parameterValue).default({}),
-  query_params_multi: option
-    .map(
-      'Query parameters that are repeated, once for each value.',
-      option.list('', option.string()).secretByName(),
-    )
-    .default({}),
-  body: option
-    .either(
-      'The JSON to send.',
-      option.map('', option.value().secretByName()),
-      option.list('', option.value()),
-    )
-    .optional()
-    .example({ status: 'paid' }),
-  records_path: option
-    .string("The JSONPath of the records. By default they are an array's elements, or else the whole answer.")
-    .optional()
-    .example('$.data[*]'),
-  pagination: option
-    .either(
-      'How to get the next page. By default there is one.',
-      pagination,
-      option.choice('', ['None', 'none']).loose(),
-    )
-    .optional()
-    .example({ type: 'Cursor', next_token_path: '$.next', param_name: 'cursor' }),
-  max_pages: option
-    .integer('Stop after this many pages, in each partition.', { minimum: 1 })
-    .optional()
-    .example(100),
-  partitions: option
-    .list(
-      'One pass for each map, whose values fill the `{name}`s in the path.',
-      option.map('', option.string()),
-    )
-    .default([]),
-  partition_concurrency: option
-    .integer('The most partitions that are read at once.', { minimum: 1 })
-    .default(1),
-  request_delay: secondsOption('Seconds to wait between requests.').default(0),
-  timeout: timeoutOption,
-  max_retries: retryOptions.max_retries.default(DEFAULT_RETRIES),
-  retry_backoff: retryOptions.retry_backoff,
-  tolerated_http_errors: option
-    .list(
-      'Statuses that mean no records, on the first page only.',
-      option.integer('', { minimum: 300, maximum: 599 }),
-    )
-    .default([]),
-  replication_method: option
-    .either(
-      'With `Incremental`, only the records past the bookmark in pipeline.state are taken.',
-      replicationMethod,
-      option.choice('', ['FullTable', 'full_table', 'Incremental', 'incremental']).loose(),
-    )
-    .default({ type: 'FullTable' }),
-  replication_key: option
-    .string('A top-level field that never goes down for a new or changed record.')
-    .optional()
-    .example('updated_at'),
-  start_replication_value: option
-    .value('With no bookmark, only records past this are taken.')
-    .optional()
-    .example('2026-01-01T00:00:00Z'),
-  replication_bind: replicationBind.optional(),
-  primary_keys: option
-    .list(
-      'The fields that tell apart records with the same `replication_key`. If empty, all of them do.',
-      option.string(),
-    )
-    .default([]),
-  state_key: option
-    .string('A label kept with the bookmark. Changing it starts again from the first record.')
-    .optional()
-    .example('v1'),
-  name: option.string('What the log calls this source.').optional().example('orders'),
-  schema: option
-    .value(
-      'A JSON Schema of a record. Its `properties` name the fields before any is read; nothing is checked against it.',
-    )
-    .optional()
-    .example({ properties: { id: { type: 'integer' } } }),
-  schema_sample_size: option
-    .integer('Fields are learnt from every record, and so from at least this many.', { minimum: 0 })
-    .optional()
-    .loose(),
-});
+export const restOptions = option
+  .object('', {
+    base_url: option
+      .string('The start of the URL. Credentials go to its origin only.')
+      .syntax('url')
+      .example('https://api.example.com/v1'),
+    path: option
+      .string('The rest of the URL, joined on with a slash.', { allowEmpty: true })
+      .syntax('url')
+      .example('/orders'),
+    method: methodOption.default('GET'),
+    auth: authOption,
+    headers: headersOption,
+    query_params: option.map('Query parameters, by name.', parameterValue).default({}),
+    query_params_multi: option
+      .map(
+        'Query parameters that are repeated, once for each value.',
+        option.list('', option.string()).secretByName(),
+      )
+      .default({}),
+    body: option
+      .either(
+        'The JSON to send.',
+        option.map('', option.value().secretByName()),
+        option.list('', option.value()),
+      )
+      .optional()
+      .example({ status: 'paid' }),
+    records_path: option
+      .string(
+        "The JSONPath of the records. By default they are an array's elements, or else the whole answer.",
+      )
+      .optional()
+      .example('$.data[*]'),
+    pagination: option
+      .either(
+        'How to get the next page. By default there is one.',
+        pagination,
+        option.choice('', ['None', 'none']).loose(),
+      )
+      .optional()
+      .example({ type: 'Cursor', next_token_path: '$.next', param_name: 'cursor' }),
+    max_pages: option
+      .integer('Stop after this many pages, in each partition.', { minimum: 1 })
+      .optional()
+      .example(100),
+    partitions: option
+      .list(
+        'One pass for each map, whose values fill the `{name}`s in the path.',
+        option.map('', option.string()),
+      )
+      .default([]),
+    partition_concurrency: option
+      .integer('The most partitions that are read at once.', { minimum: 1 })
+      .default(1),
+    request_delay: secondsOption('Seconds to wait between requests.').default(0),
+    timeout: timeoutOption,
+    max_retries: retryOptions.max_retries.default(DEFAULT_RETRIES),
+    retry_backoff: retryOptions.retry_backoff,
+    tolerated_http_errors: option
+      .list(
+        'Statuses that mean no records, on the first page only.',
+        option.integer('', { minimum: 300, maximum: 599 }),
+      )
+      .default([]),
+    replication_method: option
+      .either(
+        'With `Incremental`, only the records past the bookmark in pipeline.state are taken.',
+        replicationMethod,
+        option.choice('', ['FullTable', 'full_table', 'Incremental', 'incremental']).loose(),
+      )
+      .default({ type: 'FullTable' }),
+    replication_key: option
+      .string('A top-level field that never goes down for a new or changed record.')
+      .optional()
+      .example('updated_at'),
+    start_replication_value: option
+      .value('With no bookmark, only records past this are taken.')
+      .optional()
+      .example('2026-01-01T00:00:00Z'),
+    replication_bind: replicationBind.optional(),
+    primary_keys: option
+      .list(
+        'The fields that tell apart records with the same `replication_key`. If empty, all of them do.',
+        option.string(),
+      )
+      .default([]),
+    state_key: option
+      .string('A label kept with the bookmark. Changing it starts again from the first record.')
+      .optional()
+      .example('v1'),
+    name: option.string('What the log calls this source.').optional().example('orders'),
+    schema: option
+      .value(
+        'A JSON Schema of a record. Its `properties` name the fields before any is read; nothing is checked against it.',
+      )
+      .optional()
+      .example({ properties: { id: { type: 'integer' } } }),
+    schema_sample_size: option
+      .integer('Fields are learnt from every record, and so from at least this many.', { minimum: 0 })
+      .optional()
+      .loose(),
+  })
+  .keyAliases({ requests: 'partitions', request_concurrency: 'partition_concurrency' })
+  .unsupported('async_job', 'csv', 'decode', 'odata', 'response_format', 'window');
 
 export type RestOptions = OptionType<typeof restOptions>;
 export type Pagination = OptionType<typeof pagination>;

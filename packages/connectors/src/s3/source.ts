@@ -26,20 +26,24 @@ const fileFormat = formatOption(
   }),
 );
 
-const options = option.object('', {
-  ...bucketOptions,
-  prefix: prefixOption('Read the objects whose keys start with this. If unset, all of them.')
-    .optional()
-    .essential(),
-  file_format: fileFormat.option.essential(),
-  max_objects: option.integer('Read no more than this many.', { minimum: 1 }).optional().example(100),
-  concurrency: option.integer('The most objects that are fetched at once.', { minimum: 1 }).default(10),
-  verify_length: option
-    .boolean('Fail if the bytes that come are not as many as the listing said.')
-    .default(true),
-  verify_checksum: option.boolean("Fail if they do not match the object's checksum or ETag.").default(false),
-  ...fileSourceOptions,
-});
+const options = option
+  .object('', {
+    ...bucketOptions,
+    prefix: prefixOption('Read the objects whose keys start with this. If unset, all of them.')
+      .optional()
+      .essential(),
+    file_format: fileFormat.option.essential(),
+    max_objects: option.integer('Read no more than this many.', { minimum: 1 }).optional().example(100),
+    concurrency: option.integer('The most objects that are fetched at once.', { minimum: 1 }).default(10),
+    verify_length: option
+      .boolean('Fail if the bytes that come are not as many as the listing said.')
+      .default(true),
+    verify_checksum: option
+      .boolean("Fail if they do not match the object's checksum or ETag.")
+      .default(false),
+    ...fileSourceOptions,
+  })
+  .unsupported({ name: 'csv', instead: 'Put its keys in "file_format: {type: csv, ...}".' });
 
 type Options = OptionType<typeof options>;
 

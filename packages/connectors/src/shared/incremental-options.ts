@@ -6,6 +6,7 @@ import {
   type OptionType,
   option,
   quoted,
+  type Unsupported,
 } from '@faucet/core';
 
 const SECONDS_BY_UNIT: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
@@ -42,6 +43,11 @@ export const incrementalOption = option
       .default(250_000),
   })
   .optional();
+
+export const REPLICATION: Unsupported = {
+  name: 'replication',
+  instead: 'Write "incremental: {cursor_field: COLUMN}", and put a first value in the query\'s WHERE.',
+};
 
 export type Incremental = NonNullable<OptionType<typeof incrementalOption>>;
 

@@ -49,7 +49,7 @@ const options = option
       .default('skip'),
     max_record_bytes: readLimitOptions.max_record_bytes,
   })
-  .unsupported('state_key');
+  .unsupported('state_key', 'inherit_env');
 
 export type SingerOptions = OptionType<typeof options>;
 

@@ -2,6 +2,17 @@ import type { Plain } from '../data/plain.ts';
 import type { Value } from '../data/value.ts';
 import type { ComponentKind, Configured } from './definition.ts';
 
+/** A name in the pipeline language that faucet lacks, with what to write in its place if anything does. */
+export type Unsupported = string | { readonly name: string; readonly instead: string };
+
+export function findUnsupported(
+  all: readonly Unsupported[] | undefined,
+  name: string,
+): { readonly instead?: string } | undefined {
+  const found = all?.find((each) => (typeof each === 'string' ? each : each.name) === name);
+  return typeof found === 'string' ? {} : found;
+}
+
 interface ShapeNotes {
   readonly description?: string;
   /** As a user would write it. An option with neither this nor `optional` is required. */
@@ -17,14 +28,14 @@ interface ShapeNotes {
   readonly essential?: boolean;
   /** An accepted second spelling, which the docs and `init` do not show. */
   readonly loose?: boolean;
-  /** Of a tagged option: the type that each loose variant is another spelling of. */
+  /** The type (of a tagged option) or the key (of an object) that each loose one is another spelling of. */
   readonly aliases?: Readonly<Record<string, string>>;
   /** Of a wrapped option: `{ref: NAME}` may stand for one in the top-level `auth` block. */
   readonly takesRef?: boolean;
   /** How its text is read, and so how a parent record's value is kept from being more than data in it. */
   readonly syntax?: 'path' | 'glob' | 'url' | 'table';
   /** Keys (of an object) or values (of a choice) in the pipeline language that faucet lacks. */
-  readonly unsupported?: readonly string[];
+  readonly unsupported?: readonly Unsupported[];
 }
 
 export interface Bounds {
@@ -102,6 +113,20 @@ export class Option<Type> {
     return new Option({ ...shape, aliases, variants: { ...shape.variants, ...Object.fromEntries(loose) } });
   }
 
+  /** Second spellings of an object's keys. The config loader respells them. */
+  keyAliases(aliases: Readonly<Record<string, string>>): Option<Type> {
+    const shape = this.shape as Extract<Shape, { kind: 'object' }>;
+    const loose = Object.entries(aliases).map(([alias, key]) => [
+      alias,
+      { ...shape.properties[key], default: undefined, optional: true, loose: true },
+    ]);
+    return new Option({
+      ...shape,
+      aliases,
+      properties: { ...shape.properties, ...Object.fromEntries(loose) },
+    });
+  }
+
   takesRef(): Option<Type> {
     return this.#with({ takesRef: true });
   }
@@ -110,7 +135,7 @@ export class Option<Type> {
     return this.#with({ syntax });
   }
 
-  unsupported(...names: string[]): Option<Type> {
+  unsupported(...names: Unsupported[]): Option<Type> {
     return this.#with({ unsupported: names });
   }
 
