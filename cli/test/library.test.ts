@@ -63,6 +63,13 @@ describe('runPipeline', () => {
     );
   });
 
+  test('lets a source take the name of a type that is not supported', async () => {
+    const app = setUp();
+    app.config.pipeline.source.type = 'redis';
+    await runPipeline(app.config, { sources: { redis: { dataset, read: () => numbered(1) } } });
+    expect(app.output()).toBe('{"n":1}\n');
+  });
+
   test('takes an undefined param as not given, and refuses one that has no text of its own', async () => {
     const app = setUp({ params: { region: { default: 'eu' } } });
     app.config.pipeline.transforms = [use('set', { values: { region: '${param.region}' } })];
