@@ -1,6 +1,6 @@
 import { catalog } from '../cli/src/catalog.ts';
 import { COMPONENT_KINDS, componentsOf, nounOf } from '../cli/src/components.ts';
-import { propertiesOf } from '../cli/src/reference/blocks.ts';
+import { propertiesOf } from '../cli/src/config-blocks.ts';
 import { configShape, isRequired } from '../packages/config/src/index.ts';
 import type { Shape } from '../packages/core/src/index.ts';
 import { capabilitySection } from './capability-tables.ts';

@@ -8,6 +8,7 @@ export const MOST_SPENT_BYTES = 12 * 1024 * 1024;
 /**
  * V8 collects when its own heap fills, and raw cells hardly touch that. Left alone, it lets tens of MiB of spent
  * buffers pile up, and then answers with full collections. A minor one, asked for in time, takes under a millisecond.
+ * The library does without this, since the process is not its own.
  */
 export function freeSpentBuffers(): RunObserver {
   let collect: NodeJS.GCFunction | undefined;

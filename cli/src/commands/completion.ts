@@ -1,7 +1,7 @@
 import type { ComponentKind } from '@faucet/core';
 import { Argument, type Command, type Option } from 'commander';
 import { COMPONENT_KINDS, componentsOf } from '../components.ts';
-import { blocks } from '../reference/blocks.ts';
+import { blocks } from '../config-blocks.ts';
 
 /** Each asks `faucet __complete`, so that none goes stale, and falls back on file names. */
 const SCRIPTS: Readonly<Record<string, string>> = {

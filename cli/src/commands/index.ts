@@ -1,11 +1,18 @@
 import { type Command, Option } from 'commander';
-import { commaList, seconds, shardOption, wholeNumber, withLoadFlags, withSelectFlags } from '../flags.ts';
+import {
+  CONFIG_ARGUMENT,
+  commaList,
+  seconds,
+  shardOption,
+  wholeNumber,
+  withLoadFlags,
+  withSelectFlags,
+} from '../flags.ts';
 import type { Action } from '../program.ts';
 import { addDlqCommands } from './dlq/index.ts';
 import { addLineageCommands } from './lineage/index.ts';
 import { validate } from './validate.ts';
 
-const CONFIG_ARGUMENT = 'the pipeline file (default: faucet.yaml, faucet.yml or faucet.json)';
 const STATE_PATH = "keep state in this folder, in place of the config's store";
 
 function pipelineCommand(program: Command, name: string, summary: string): Command {

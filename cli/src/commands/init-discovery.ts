@@ -4,8 +4,8 @@ import { singerDiscovery } from '@faucet/connectors';
 import { FaucetError, messageOf } from '@faucet/core';
 import { watchForCancellation } from '../cancellation.ts';
 import { UsageError } from '../exit-codes.ts';
-import type { Choices } from '../reference/starter-config.ts';
 import type { Session } from '../session.ts';
+import type { Choices } from './init-config.ts';
 
 export interface TapFlags {
   readonly source: string;

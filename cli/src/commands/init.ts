@@ -5,10 +5,10 @@ import { configJsonSchema } from '@faucet/config';
 import { type Definition, FaucetError, messageOf } from '@faucet/core';
 import { catalog } from '../catalog.ts';
 import { namedComponent } from '../components.ts';
+import { propertiesOf } from '../config-blocks.ts';
 import { EXIT, UsageError } from '../exit-codes.ts';
-import { propertiesOf } from '../reference/blocks.ts';
-import { type Choices, SCHEMA_FILE, type StarterEnd, starterConfig } from '../reference/starter-config.ts';
 import type { Session } from '../session.ts';
+import { type Choices, SCHEMA_FILE, type StarterEnd, starterConfig } from './init-config.ts';
 import { type TapFlags, tapChoices } from './init-discovery.ts';
 
 const SAMPLE_ORDERS = [

@@ -2,9 +2,9 @@ import { configJsonSchema, type JsonSchema, jsonSchemaOf } from '@faucet/config'
 import { didYouMean, quoted } from '@faucet/core';
 import { catalog } from '../catalog.ts';
 import { COMPONENT_KINDS, namedComponent } from '../components.ts';
+import { blocks } from '../config-blocks.ts';
 import { EXIT, UsageError } from '../exit-codes.ts';
 import { print, printJson } from '../output/style.ts';
-import { blocks } from '../reference/blocks.ts';
 import type { Session } from '../session.ts';
 
 export async function schema(

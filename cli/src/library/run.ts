@@ -1,6 +1,6 @@
 import { FaucetError, quoted } from '@faucet/core';
 import { catalog } from '../catalog.ts';
-import { execute } from '../commands/run.ts';
+import { execute } from '../execute.ts';
 import { jsonSummary } from '../output/summary.ts';
 import { load, type Session } from '../session.ts';
 import type { PipelineConfig, RunOptions, RunSummary } from './index.ts';

@@ -153,3 +153,13 @@ export function logSummary(log: TerminalLogger, record: RunRecord): void {
   }
   log.result(parts.join('; '), { pipeline: pipeline ?? undefined, status });
 }
+
+/** Among records, a summary would pass for one. */
+export function summaryStream({
+  dryRun,
+  results,
+}: Pick<RunRecord, 'dryRun' | 'results'>): NodeJS.WriteStream {
+  const hasPrintedRecords =
+    !dryRun && results.some(({ sinkUri }) => /^(stdout:\/\/|file:\/\/(-|\/dev\/stdout))$/.test(sinkUri));
+  return hasPrintedRecords ? process.stderr : process.stdout;
+}

@@ -1,6 +1,6 @@
 import { parseClock } from '@faucet/config';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { commaList, wholeNumber, withLoadFlags } from '../../flags.ts';
+import { CONFIG_ARGUMENT, commaList, wholeNumber, withLoadFlags } from '../../flags.ts';
 import type { Action } from '../../program.ts';
 
 const LOCATIONS = 'JSON Lines files of dead letters, folders of them, or globs';
@@ -34,7 +34,7 @@ export function addDlqCommands(program: Command, action: Action): void {
     .action(action(async () => (await import('./inspect.ts')).inspect));
 
   withLoadFlags(command('replay', 'send dead letters through their pipeline again'))
-    .argument('[config]', 'the pipeline file (default: faucet.yaml, faucet.yml or faucet.json)')
+    .argument('[config]', CONFIG_ARGUMENT)
     .requiredOption('--from <location>', 'a file of dead letters, a folder of them, or a glob')
     .option(
       '--failed-dlq <path>',

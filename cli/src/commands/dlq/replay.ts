@@ -3,10 +3,10 @@ import { appendLines } from '@faucet/connectors';
 import { counted, didYouMean, grouped, type Logger, type Plan, quoted } from '@faucet/core';
 import { obstacleTo, type RowResult } from '@faucet/runtime';
 import { watchForCancellation } from '../../cancellation.ts';
+import { execute } from '../../execute.ts';
 import { EXIT, UsageError } from '../../exit-codes.ts';
-import { jsonSummary } from '../../output/summary.ts';
+import { jsonSummary, summaryStream } from '../../output/summary.ts';
 import { type LoadFlags, load, type Session } from '../../session.ts';
-import { execute, summaryStream } from '../run.ts';
 import { LetterFiles, type LetterFlags } from './letter-files.ts';
 import { failedPathFor, replayPipeline, type Sorting, sortLetters } from './replay-plan.ts';
 

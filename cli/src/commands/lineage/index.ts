@@ -1,10 +1,8 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { repeated, withLoadFlags, withSelectFlags } from '../../flags.ts';
+import { CONFIG_DEFAULT, repeated, withLoadFlags, withSelectFlags } from '../../flags.ts';
 import type { Action } from '../../program.ts';
 import { EVENT_KINDS } from './event-kinds.ts';
 import { addQueryCommands } from './queries.ts';
-
-const CONFIG_DEFAULT = 'default: faucet.yaml, faucet.yml or faucet.json';
 
 function eventKinds(text: string): string[] {
   const kinds = text.split(',').map((kind) => kind.trim());

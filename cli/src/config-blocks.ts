@@ -1,6 +1,6 @@
 import { configShape } from '@faucet/config';
 import type { Shape } from '@faucet/core';
-import { catalog } from '../catalog.ts';
+import { catalog } from './catalog.ts';
 
 const BLOCK_KEYS = [
   'params',

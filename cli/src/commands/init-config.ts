@@ -2,7 +2,7 @@ import { isRequired, yamlOf } from '@faucet/config';
 import type { Definition, Plain, Shape, ValueMap } from '@faucet/core';
 import { stringify } from 'yaml';
 import { catalog } from '../catalog.ts';
-import { propertiesOf } from './blocks.ts';
+import { propertiesOf } from '../config-blocks.ts';
 
 const COMMENT_WIDTH = 100;
 

@@ -1,0 +1,69 @@
+import type { RunObserver } from '@faucet/core';
+import { isLineageDisabled, startLineage } from '@faucet/lineage';
+import { exposeMetrics, type RowResult, runPlan } from '@faucet/runtime';
+import type { ShardFlags } from './flags.ts';
+import { lineageOf, timeOf } from './lineage.ts';
+import { showProgress } from './output/progress.ts';
+import { logResult, type RunRecord } from './output/summary.ts';
+import type { LoadFlags, Pipeline, Session } from './session.ts';
+import { sideFilesOf } from './side-files.ts';
+
+export interface ExecuteFlags extends Pick<LoadFlags, 'clock'>, ShardFlags {
+  readonly dryRun?: boolean;
+  readonly limit?: number;
+}
+
+/** Runs a loaded pipeline with its lineage and metrics, for `run`, `dlq replay` and the library. */
+export async function execute(
+  session: Session,
+  pipeline: Pipeline,
+  flags: ExecuteFlags,
+  signal: AbortSignal,
+  ownObserver?: RunObserver,
+): Promise<Pick<RunRecord, 'results' | 'lineage'>> {
+  const { plan, lineageByRow, env } = pipeline;
+  const { log } = session;
+  const { dryRun = false, limit, shard } = flags;
+  log.namesRows = plan.rows.length > 1 || plan.rows.some((row) => row.partition);
+  const exposition = await exposeMetrics(
+    dryRun ? undefined : pipeline.prometheus,
+    plan.name,
+    log,
+    shard?.index,
+  );
+  const { metrics } = exposition;
+  try {
+    const isReported = lineageByRow.size > 0 && !dryRun && !isLineageDisabled(env, log);
+    const lineage = isReported
+      ? await startLineage({
+          ...lineageOf(pipeline, session),
+          env,
+          nominalTime: flags.clock && timeOf(flags.clock),
+          metrics,
+        })
+      : undefined;
+    const observers = [
+      ownObserver,
+      lineage?.observer,
+      log.isInteractive ? showProgress(log) : undefined,
+    ].filter((each) => each !== undefined);
+    const onResult = (result: RowResult): void => logResult(log, result, dryRun);
+    const results = await runPlan(
+      plan,
+      {
+        context: session,
+        metrics,
+        observers,
+        signal,
+        limit,
+        shard,
+        dryRun,
+        sideFiles: sideFilesOf(pipeline),
+      },
+      onResult,
+    );
+    return { results, lineage: await lineage?.close() };
+  } finally {
+    await exposition.close();
+  }
+}
