@@ -1,5 +1,4 @@
-import { isList, isMap, Numeral, quoted, textOf, type Value } from '@faucet/core';
-import { isNonFinite } from '../shared/floats.ts';
+import { isList, isMap, isNonFinite, Numeral, quoted, textOf, type Value } from '@faucet/core';
 import { fitsDigits, fitsDouble, fitsInt64, fitsJson } from '../shared/number-fit.ts';
 import { base64In, booleanIn, jsonIn, numberIn } from '../shared/typed-text.ts';
 import { Unfit, wrongType } from '../shared/unfit.ts';

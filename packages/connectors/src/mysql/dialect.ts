@@ -1,6 +1,5 @@
-import { type Field, isDated, Numeral, textOf } from '@faucet/core';
+import { type Field, isDated, isNumeric, Numeral, textOf } from '@faucet/core';
 import { type Lookback, unsuitedLookback } from '../shared/incremental-options.ts';
-import { isNumberKind } from '../shared/number-fit.ts';
 import type { BoundSql, CursorSql, Dialect, Stored } from '../sql/engine.ts';
 import { quoteName } from '../sql/quoting.ts';
 import type { Flavour } from './column-types.ts';
@@ -67,7 +66,7 @@ export function cursorSql(
   lookback: Lookback | undefined,
 ): CursorSql {
   const column = quoteName(name);
-  const isNumber = isNumberKind(kind);
+  const isNumber = isNumeric(kind);
   if (lookback !== undefined && !isDated(kind) && (!isNumber || lookback.hasUnit))
     throw unsuitedLookback(name);
   // Rows tie only if they are the same, whatever the collation takes for equal.

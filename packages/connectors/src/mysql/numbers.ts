@@ -1,5 +1,5 @@
-import type { Numeral } from '@faucet/core';
-import { isNonFinite, shortestFloat } from '../shared/floats.ts';
+import { isNonFinite, type Numeral } from '@faucet/core';
+import { shortestFloat } from '../shared/floats.ts';
 import { fitsDigits, plainDigits, rangeTest } from '../shared/number-fit.ts';
 import { booleanIn } from '../shared/typed-text.ts';
 import { Unfit, wrongType } from '../shared/unfit.ts';

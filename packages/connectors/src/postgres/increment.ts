@@ -1,7 +1,6 @@
-import { ANY, isDated } from '@faucet/core';
+import { ANY, isDated, isNumeric } from '@faucet/core';
 import pg from 'pg';
 import { type Incremental, parseLookback, unsuitedLookback } from '../shared/incremental-options.ts';
-import { isNumberKind } from '../shared/number-fit.ts';
 import type { PreparedQuery } from './prepare.ts';
 import { quoteName } from './session.ts';
 import { textForColumn } from './to-text.ts';
@@ -31,6 +30,6 @@ function lookbackOf({ lookback, cursor_field }: Incremental, { kind }: PostgresT
   if (lookback === undefined) return '';
   const { amount, hasUnit } = parseLookback(lookback);
   if (isDated(kind)) return ` - interval '${amount} seconds'`;
-  if (isNumberKind(kind) && !hasUnit) return ` - ${amount}`;
+  if (isNumeric(kind) && !hasUnit) return ` - ${amount}`;
   throw unsuitedLookback(cursor_field);
 }

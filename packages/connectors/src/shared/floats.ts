@@ -19,7 +19,3 @@ export function floatValue(number: number): Value {
   if (!Number.isFinite(number)) return String(number);
   return new Numeral(Object.is(number, -0) ? '-0' : String(number));
 }
-
-export function isNonFinite(value: Value): boolean {
-  return value === 'NaN' || value === 'Infinity' || value === '-Infinity';
-}

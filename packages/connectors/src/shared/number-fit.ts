@@ -1,4 +1,4 @@
-import { Numeral, type TypeKind } from '@faucet/core';
+import { Numeral } from '@faucet/core';
 
 /** A number of this many digits fits every numeric type's precision, a double's included. */
 export const SAFE_DIGITS = 15;
@@ -49,8 +49,4 @@ const JSON_INTEGER = rangeTest(-(2n ** 63n), 2n ** 64n - 1n);
 
 export function fitsJson(number: Numeral): boolean {
   return fitsDouble(number) || (number.isInteger && JSON_INTEGER(number));
-}
-
-export function isNumberKind(kind: TypeKind): boolean {
-  return kind === 'integer' || kind === 'decimal' || kind === 'float';
 }

@@ -2,13 +2,13 @@ import {
   type FieldType,
   isList,
   isMap,
+  isNonFinite,
   kindOf,
   Numeral,
   stringifyJson,
   type TypeKind,
   textOf,
 } from '@faucet/core';
-import { isNonFinite } from '../shared/floats.ts';
 import { fitsInt64, plainDigits, SAFE_DIGITS } from '../shared/number-fit.ts';
 import { booleanIn, numberIn } from '../shared/typed-text.ts';
 import { Unfit } from '../shared/unfit.ts';

@@ -1,6 +1,5 @@
-import { type Field, Numeral, textOf, type Value } from '@faucet/core';
+import { type Field, isNumeric, Numeral, textOf, type Value } from '@faucet/core';
 import { type Lookback, unfitCursor, unsuitedLookback } from '../shared/incremental-options.ts';
-import { isNumberKind } from '../shared/number-fit.ts';
 import type { CursorSql, Dialect, Stored } from '../sql/engine.ts';
 import { quoteName } from '../sql/quoting.ts';
 import { affinityOf, candidatesFor, nativeNumber } from './column-types.ts';
@@ -34,7 +33,7 @@ export function parameterOf(value: Value): Stored {
 export function cursorSql(field: Field, lookback: Lookback | undefined): CursorSql {
   const { kind, native } = field.type;
   if (kind === 'decimal' && affinityOf(native!.name) === 'text') throw unfitCursor(field);
-  const isNumber = isNumberKind(kind);
+  const isNumber = isNumeric(kind);
   if (isNumber && lookback?.hasUnit) throw unsuitedLookback(field.name);
   const column = quoteName(field.name);
   const exact = `${column} collate binary`;

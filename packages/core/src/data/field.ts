@@ -43,3 +43,7 @@ export function sourceField(name: string, type: FieldType): Field {
 export function mayBeNested(type: FieldType): boolean {
   return type.kind === 'json' || type.kind === 'any' || type.kind === 'array';
 }
+
+export function isNumeric(kind: TypeKind): boolean {
+  return kind === 'integer' || kind === 'decimal' || kind === 'float';
+}

@@ -47,3 +47,9 @@ export class Numeral {
     return larger ? a.sign : -a.sign;
   }
 }
+
+/** Whether the shortest spelling of the nearest double is this number. */
+export function isShortestDouble(number: Numeral, nearest: number = Number(number.text)): boolean {
+  const shortest = String(nearest);
+  return shortest === number.text || Numeral.parse(shortest)?.compare(number) === 0;
+}

@@ -21,6 +21,11 @@ export function isMap(value: Cell): value is ValueMap {
   return value instanceof Map;
 }
 
+/** The numbers that JSON lacks, as a numeric field spells them. */
+export function isNonFinite(value: Value): value is 'NaN' | 'Infinity' | '-Infinity' {
+  return value === 'NaN' || value === 'Infinity' || value === '-Infinity';
+}
+
 export function kindOf(value: Value): ValueKind {
   if (value === null) return 'null';
   if (typeof value === 'string') return 'string';

@@ -1,4 +1,12 @@
-import { type DatasetNotes, isList, isMap, Numeral, type Secrets, type Value } from '@faucet/core';
+import {
+  type DatasetNotes,
+  isList,
+  isMap,
+  isShortestDouble,
+  Numeral,
+  type Secrets,
+  type Value,
+} from '@faucet/core';
 import { masked } from '../masked.ts';
 import { PRODUCER, standardFacet } from './facets.ts';
 import type { Facet, Facets } from './model.ts';
@@ -50,5 +58,5 @@ function jsonOf(value: Value): unknown {
   if (!(value instanceof Numeral)) return value;
   // Catalogs read numbers as doubles, so one that a double would round goes as its digits.
   const number = Number(value.text);
-  return Numeral.parse(String(number))?.compare(value) === 0 ? number : value.text;
+  return isShortestDouble(value, number) ? number : value.text;
 }

@@ -3,6 +3,7 @@ import {
   type Cell,
   type FieldType,
   isList,
+  isNonFinite,
   Numeral,
   type TypeKind,
   type Value,
@@ -11,8 +12,7 @@ import {
 import type { Letter } from './letter.ts';
 
 const isText = (value: Value): boolean => typeof value === 'string';
-const isNumber = (value: Value): boolean =>
-  value instanceof Numeral || value === 'NaN' || value === 'Infinity' || value === '-Infinity';
+const isNumber = (value: Value): boolean => value instanceof Numeral || isNonFinite(value);
 
 const FITS: Record<Exclude<TypeKind, 'any'>, (value: Value) => boolean> = {
   text: isText,

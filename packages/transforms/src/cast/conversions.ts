@@ -1,6 +1,8 @@
 import {
   isDated,
   isEndOfTime,
+  isNonFinite,
+  isNumeric,
   type Moment,
   Numeral,
   parseMoment,
@@ -8,7 +10,7 @@ import {
   spellTimestamp,
   type TypeKind,
 } from '@faucet/core';
-import { fitsInt64, INT64_DIGITS, isNonFinite, isNumeric } from '../shared/numbers.ts';
+import { fitsInt64, INT64_DIGITS } from '../shared/numbers.ts';
 import { numberReaderFor, type ReadNumber, readNumber } from './number-text.ts';
 import { respellUsualTimestamp } from './rfc-3339.ts';
 import { TimeFormat } from './time-format.ts';

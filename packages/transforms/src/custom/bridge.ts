@@ -1,5 +1,14 @@
 import { types } from 'node:util';
-import { type Cell, isList, isMap, LIMITS, Numeral, type Value, type ValueMap } from '@faucet/core';
+import {
+  type Cell,
+  isList,
+  isMap,
+  isShortestDouble,
+  LIMITS,
+  Numeral,
+  type Value,
+  type ValueMap,
+} from '@faucet/core';
 
 /** Text this short, with no exponent, has too few digits for a double to round. */
 const SHORT_NUMBER = /^[-.\d]{1,15}$/;
@@ -137,9 +146,7 @@ function numberFor(numeral: Numeral): number | bigint | ExactNumber {
   const number = Number(numeral.text);
   if (SHORT_NUMBER.test(numeral.text)) return number;
   if (numeral.isInteger) return Number.isSafeInteger(number) ? number : BigInt(numeral.text);
-  const shortest = String(number);
-  const isExact = shortest === numeral.text || Numeral.parse(shortest)?.compare(numeral) === 0;
-  return isExact ? number : new ExactNumber(numeral.text);
+  return isShortestDouble(numeral, number) ? number : new ExactNumber(numeral.text);
 }
 
 function exactNumberOf(digits: string, original: Cell): Value {

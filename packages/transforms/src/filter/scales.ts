@@ -4,13 +4,14 @@ import {
   isEndOfTime,
   isList,
   isMap,
+  isNonFinite,
+  isNumeric,
   Numeral,
   parseMoment,
   type TypeKind,
   type Value,
   valuesEqual,
 } from '@faucet/core';
-import { isNonFinite, isNumeric } from '../shared/numbers.ts';
 
 /** One way of comparing values. */
 export interface Scale<Point = unknown> {

@@ -4,13 +4,13 @@ import {
   checkColumnCount,
   type Field,
   type FieldType,
+  isNumeric,
   originOf,
   textOf,
   type Value,
   type ValueMap,
 } from '@faucet/core';
 import { typeOfConstant } from '../shared/columns.ts';
-import { isNumeric } from '../shared/numbers.ts';
 
 /** A lookup's rows by key, with only the columns that it adds. */
 export class LookupTable {

@@ -1,4 +1,4 @@
-import type { Numeral, TypeKind, Value } from '@faucet/core';
+import type { Numeral } from '@faucet/core';
 
 const INT64_LIMIT = 2n ** 63n;
 export const INT64_DIGITS = 19;
@@ -9,13 +9,4 @@ export function fitsInt64(numeral: Numeral): boolean {
   if (numeral.text.length < INT64_DIGITS) return true;
   const exact = BigInt(numeral.text);
   return exact >= -INT64_LIMIT && exact < INT64_LIMIT;
-}
-
-export function isNumeric(kind: TypeKind): boolean {
-  return kind === 'integer' || kind === 'decimal' || kind === 'float';
-}
-
-/** The numbers that JSON lacks, as a numeric field spells them. */
-export function isNonFinite(value: Value): value is string {
-  return value === 'NaN' || value === 'Infinity' || value === '-Infinity';
 }

@@ -6,6 +6,7 @@ import {
   DecodedCells,
   type FieldType,
   findColumn,
+  isNumeric,
   type Logger,
   mayBeNested,
   quoted,
@@ -15,7 +16,6 @@ import {
 } from '@faucet/core';
 import { putColumn } from './columns.ts';
 import { writeInto } from './into.ts';
-import { isNumeric } from './numbers.ts';
 import { warnOnce } from './warn-once.ts';
 
 /** Turns text into nested values, or those into text. */

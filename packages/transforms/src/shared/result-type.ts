@@ -1,13 +1,14 @@
 import {
   ANY,
   type FieldType,
+  isNonFinite,
   Numeral,
   parseMoment,
   spellDate,
   type TypeKind,
   type Value,
 } from '@faucet/core';
-import { fitsInt64, isNonFinite } from './numbers.ts';
+import { fitsInt64 } from './numbers.ts';
 
 /** The type of a field after a step put these values in it: its old kind, if they all are of it. */
 export function typeAfter(before: FieldType, changes: readonly Value[]): FieldType {

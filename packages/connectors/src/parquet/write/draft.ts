@@ -1,7 +1,6 @@
-import { type FieldType, isList, isMap, Numeral, type Value } from '@faucet/core';
+import { type FieldType, isList, isMap, isShortestDouble, Numeral, type Value } from '@faucet/core';
 import { fitsInt64 } from '../../shared/number-fit.ts';
 import { type ColumnType, type LeafType, MOST_DECIMAL_DIGITS, nativeColumnOf } from '../column-type.ts';
-import { isShortestDouble } from './numbers.ts';
 
 /** The most that Spark, DuckDB and the warehouses read as a decimal. */
 const USUAL_DECIMAL_DIGITS = 38;

@@ -1,5 +1,4 @@
-import type { Value } from '@faucet/core';
-import { isNonFinite } from '../../shared/floats.ts';
+import { isNonFinite, type Value } from '@faucet/core';
 import { booleanIn, jsonIn, numberIn } from '../../shared/typed-text.ts';
 import type { ColumnType } from '../column-type.ts';
 

@@ -1,8 +1,8 @@
-import { type ByteWriter, stringifyJson, type Value } from '@faucet/core';
+import { type ByteWriter, isShortestDouble, stringifyJson, type Value } from '@faucet/core';
 import { base64In } from '../../shared/typed-text.ts';
 import type { IntegerType, LeafType } from '../column-type.ts';
 import type { Layout } from './elements.ts';
-import { doubleOf, floatOf, isShortestDouble, tooLarge, unscaled } from './numbers.ts';
+import { doubleOf, floatOf, tooLarge, unscaled } from './numbers.ts';
 import { mismatch, unfit } from './refusals.ts';
 import { daysOf, ticksOf } from './times.ts';
 

@@ -1,5 +1,4 @@
-import { Numeral, type Value } from '@faucet/core';
-import { isNonFinite } from '../../shared/floats.ts';
+import { isNonFinite, Numeral, type Value } from '@faucet/core';
 import { fitsDouble } from '../../shared/number-fit.ts';
 import { mismatch, unfit } from './refusals.ts';
 
@@ -30,12 +29,6 @@ export function unscaled(value: Value, precision: number, scale: number): bigint
 
 export function tooLarge(): never {
   return unfit('it is out of range', MAY_BE_TEXT);
-}
-
-/** Whether the shortest spelling of the nearest double is this number. */
-export function isShortestDouble(number: Numeral): boolean {
-  const shortest = String(Number(number.text));
-  return shortest === number.text || Numeral.parse(shortest)?.compare(number) === 0;
 }
 
 export function doubleOf(value: Value, fits = fitsDouble): number {
