@@ -10,7 +10,7 @@ import {
   spellTimestamp,
   type TypeKind,
 } from '@faucet/core';
-import { fitsInt64, INT64_DIGITS } from '../shared/numbers.ts';
+import { INT64_DIGITS, isSpeltAsInt64 } from '../shared/numbers.ts';
 import { numberReaderFor, type ReadNumber, readNumber } from './number-text.ts';
 import { respellUsualTimestamp } from './rfc-3339.ts';
 import { TimeFormat } from './time-format.ts';
@@ -106,7 +106,7 @@ function wholeOf(numeral: Numeral): Numeral | undefined {
   if (sign === 0) return ZERO;
   if (exponent < digits.length || exponent > INT64_DIGITS) return undefined;
   const whole = new Numeral((sign < 0 ? '-' : '') + digits.padEnd(exponent, '0'));
-  return fitsInt64(whole) ? whole : undefined;
+  return isSpeltAsInt64(whole) ? whole : undefined;
 }
 
 function toNumber(target: Target, kind: 'float' | 'decimal'): Conversion {
@@ -120,12 +120,12 @@ function toNumber(target: Target, kind: 'float' | 'decimal'): Conversion {
       if (typeof value === 'boolean') return value ? ONE : ZERO;
       const numeral = typeof value === 'string' ? read(value) : value;
       if (numeral === undefined) return isNumeric(from) && isNonFinite(value) ? value : undefined;
-      return kind === 'decimal' || fitsDouble(numeral) ? numeral : undefined;
+      return kind === 'decimal' || isInDoubleRange(numeral) ? numeral : undefined;
     },
   };
 }
 
-function fitsDouble(numeral: Numeral): boolean {
+function isInDoubleRange(numeral: Numeral): boolean {
   const rounded = Number(numeral.text);
   return Number.isFinite(rounded) && (rounded !== 0 || numeral.toScientific().sign === 0);
 }

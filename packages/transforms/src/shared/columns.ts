@@ -14,7 +14,7 @@ import {
   takeRows,
   type Value,
 } from '@faucet/core';
-import { fitsInt64 } from './numbers.ts';
+import { isSpeltAsInt64 } from './numbers.ts';
 
 /** Replaces each of the named columns that the batch has, where it stands. */
 export function changeColumns(
@@ -75,6 +75,6 @@ export function typeOfConstant(value: Value): FieldType {
   if (value === null) return ANY;
   if (typeof value === 'string') return TEXT;
   if (typeof value === 'boolean') return { kind: 'boolean' };
-  if (value instanceof Numeral) return { kind: fitsInt64(value) ? 'integer' : 'decimal' };
+  if (value instanceof Numeral) return { kind: isSpeltAsInt64(value) ? 'integer' : 'decimal' };
   return { kind: 'json' };
 }

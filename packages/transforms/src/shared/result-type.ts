@@ -8,7 +8,7 @@ import {
   type TypeKind,
   type Value,
 } from '@faucet/core';
-import { fitsInt64 } from './numbers.ts';
+import { isSpeltAsInt64 } from './numbers.ts';
 
 /** The type of a field after a step put these values in it: its old kind, if they all are of it. */
 export function typeAfter(before: FieldType, changes: readonly Value[]): FieldType {
@@ -25,7 +25,7 @@ function isOfKind(value: Value, kind: TypeKind): boolean {
     case 'boolean':
       return typeof value === 'boolean';
     case 'integer':
-      return value instanceof Numeral && fitsInt64(value);
+      return value instanceof Numeral && isSpeltAsInt64(value);
     case 'decimal':
     case 'float':
       return value instanceof Numeral || isNonFinite(value);
