@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import { Ascii, FaucetError, JsonReader, type Value } from '@faucet/core';
+import { Ascii, FaucetError, JsonReader } from '@faucet/core';
 import { asUtf8, checkEncoding } from '../files/text-encoding.ts';
 import { type Answer, headerOf } from '../http/wire.ts';
 
@@ -17,13 +17,6 @@ export async function utf8Of(answer: Answer): Promise<Buffer> {
   );
   if (isUtf8(converted)) return converted;
   throw new FaucetError('BAD_INPUT', 'the answer is not valid text in UTF-8, nor in a charset that it names');
-}
-
-export function documentIn(bytes: Buffer): Value {
-  const reader = new JsonReader(bytes, 0, bytes.length);
-  const value = reader.readValue();
-  reader.expectEnd();
-  return value;
 }
 
 export function valueBytes(bytes: Buffer, start: number): Buffer {

@@ -13,6 +13,7 @@ import {
   jsonPathMatches,
   jsonPathValue,
   LIMITS,
+  parseJson,
   parseJsonPath,
   quoted,
   stringifyJson,
@@ -23,7 +24,7 @@ import {
 import type { Answer } from '../http/wire.ts';
 import { RecordCollector } from '../json/record-collector.ts';
 import { parseRecordsPath } from '../json/records-path.ts';
-import { documentIn, startOfArray, utf8Of, valueBytes } from './json-body.ts';
+import { startOfArray, utf8Of, valueBytes } from './json-body.ts';
 
 const READ_LIMITS = { batch_size: 1000, max_record_bytes: LIMITS.responseBytes };
 const NO_RECORDS = Buffer.from('[]');
@@ -68,7 +69,7 @@ export class PageParser {
     const { bytes } = chunk;
     let whole: Cell;
     const document = (): Value => {
-      whole ??= bytes.length === 0 ? null : documentIn(bytes);
+      whole ??= bytes.length === 0 ? null : parseJson(bytes);
       return whole;
     };
     const start = this.#keys && startOfArray(bytes, this.#keys);
@@ -80,7 +81,7 @@ export class PageParser {
       return pageOf(answer, records, matches === undefined, document, isListed ? document() : undefined);
     }
     const records = this.#collect(chunk, start);
-    const envelope = documentIn(
+    const envelope = parseJson(
       Buffer.concat([bytes.subarray(0, start), NO_RECORDS, bytes.subarray(start + records.bytes.length)]),
     );
     const rootFor = (path: JsonPath): Value => (leadsElsewhere(path, this.#keys!) ? envelope : document());

@@ -209,8 +209,8 @@ export function decodeJsonString(bytes: Buffer, start: number, end: number): str
 }
 
 /** Parses one whole JSON text with exact numbers. Throws JsonSyntaxError. */
-export function parseJson(text: string): Value {
-  const bytes = Buffer.from(text);
+export function parseJson(text: string | Buffer): Value {
+  const bytes = typeof text === 'string' ? Buffer.from(text) : text;
   const reader = new JsonReader(bytes, 0, bytes.length);
   const value = reader.readValue();
   reader.expectEnd();

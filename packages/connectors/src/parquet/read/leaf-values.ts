@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { JsonReader, JsonSyntaxError, Numeral, type Value } from '@faucet/core';
+import { JsonSyntaxError, Numeral, parseJson, type Value } from '@faucet/core';
 import type { SchemaElement, TimeUnit } from 'hyparquet';
 import { parseFloat16 } from 'hyparquet/src/convert.js';
 import { floatValue, shortestFloat } from '../../shared/floats.ts';
@@ -110,10 +110,7 @@ function textIn(bytes: Buffer, start: number, end: number, reading: Reading): st
 function jsonIn(bytes: Buffer, reading: Reading): Value {
   if (!isUtf8(bytes)) return textIn(bytes, 0, bytes.length, reading);
   try {
-    const reader = new JsonReader(bytes, 0, bytes.length);
-    const value = reader.readValue();
-    reader.expectEnd();
-    return value;
+    return parseJson(bytes);
   } catch (thrown) {
     if (!(thrown instanceof JsonSyntaxError)) throw thrown;
     reading.problem = 'the column is JSON, and the value is not';
