@@ -1,12 +1,12 @@
 import {
   type Batch,
   type CommitReport,
+  dropRows,
   FaucetError,
   type SinkWriter,
   type StateChange,
   type StoredField,
   sliceRows,
-  takeRows,
 } from '@faucet/core';
 import { isolate, isRowFault, withSerials } from './rejection/isolate.ts';
 import type { Workings } from './workings.ts';
@@ -89,14 +89,7 @@ export class Load {
       return this.#recover(thrown);
     }
     for (const { batch, stored, refused } of this.#takeStretch()) {
-      const taken =
-        refused.size === 0
-          ? batch
-          : takeRows(
-              batch,
-              [...Array(batch.rowCount).keys()].filter((row) => !refused.has(row)),
-            );
-      this.#report(taken, stored!);
+      this.#report(dropRows(batch, refused), stored!);
     }
   }
 

@@ -4,6 +4,7 @@ import {
   type Cell,
   type Column,
   didYouMean,
+  dropRows,
   FaucetError,
   type Field,
   findColumn,
@@ -13,7 +14,6 @@ import {
   rowError,
   sliceRows,
   stringifyJson,
-  takeRows,
   textOf,
 } from '@faucet/core';
 import type { Incremental } from './incremental-options.ts';
@@ -149,12 +149,7 @@ class CursorTracker {
       this.#nulls.push(digest(batch, row, this.#identity));
       if (this.#skipNull(batch, row)) repeated.add(row);
     }
-    return repeated.size === 0
-      ? batch
-      : takeRows(
-          batch,
-          [...Array(batch.rowCount).keys()].filter((row) => !repeated.has(row)),
-        );
+    return dropRows(batch, repeated);
   }
 
   /** Gives how many rows at the end of the batch have that cursor. */

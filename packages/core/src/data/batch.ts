@@ -64,6 +64,12 @@ export function takeRows(batch: Batch, rows: ArrayLike<number>): Batch {
   };
 }
 
+export function dropRows(batch: Batch, dropped: Pick<ReadonlySet<number>, 'size' | 'has'>): Batch {
+  if (dropped.size === 0) return batch;
+  const kept = [...Array(batch.rowCount).keys()].filter((row) => !dropped.has(row));
+  return takeRows(batch, kept);
+}
+
 export function sliceRows(batch: Batch, start: number, end: number): Batch {
   const length = Math.min(end, batch.rowCount) - start;
   if (length === batch.rowCount) return batch;

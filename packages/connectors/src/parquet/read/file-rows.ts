@@ -2,6 +2,7 @@ import {
   type Batch,
   type Cells,
   DecodedCells,
+  dropRows,
   type Field,
   quoted,
   type ReadOptions,
@@ -10,7 +11,6 @@ import {
   sourceBatch,
   sourceField,
   stringifyJson,
-  takeRows,
   type Value,
 } from '@faucet/core';
 import type { FileMetaData, SchemaTree } from 'hyparquet';
@@ -90,10 +90,7 @@ export class FileRows {
       if (this.reject === undefined) throw error;
       this.reject(error, stringifyJson(recordAt(batch, row)));
     }
-    return takeRows(
-      batch,
-      [...numbers.keys()].filter((row) => !faults.has(row)),
-    );
+    return dropRows(batch, faults);
   }
 
   #nextCells({ field, type, leaves, next }: FileColumn, count: number, faults: Faults): Cells {
