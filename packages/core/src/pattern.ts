@@ -40,6 +40,11 @@ export function compilePattern(pattern: string): RegExp {
   return new RegExp(source, `gv${[...flags].join('')}`);
 }
 
+/** A regular expression that matches just this text. */
+export function literalPattern(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+}
+
 export function patternFaults(pattern: string, path: OptionFault['path']): OptionFault[] {
   try {
     compilePattern(pattern);

@@ -1,3 +1,5 @@
+import { literalPattern } from './pattern.ts';
+
 export const MASK = '***';
 
 const SECRET_NAME = /pass(word|wd|phrase)?|pwd|secret|token|credential|signature|auth|(^|[^a-z])sig$|key$/i;
@@ -66,7 +68,7 @@ function spellingsOf(secret: string): string[] {
 }
 
 function standaloneMatcher(spelling: string): string {
-  return `(?<![A-Za-z0-9])${spelling.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}(?![A-Za-z0-9])`;
+  return `(?<![A-Za-z0-9])${literalPattern(spelling)}(?![A-Za-z0-9])`;
 }
 
 /** Every secret that a pipeline was given, and the two ways of keeping them out of what it says. */

@@ -10,6 +10,7 @@ import {
   Numeral,
   type OptionFault,
   type OptionType,
+  ORDERINGS,
   option,
   PATH_SPELLINGS,
   type Path,
@@ -22,7 +23,7 @@ import {
   type Value,
   valueAt,
 } from '@faucet/core';
-import { type Condition, ORDERINGS, oneOf, orderedAgainst } from './filter/conditions.ts';
+import { type Condition, oneOf, orderedAgainst } from './filter/conditions.ts';
 import { scaleFor } from './filter/scales.ts';
 import { influencedBy, keepRows } from './shared/columns.ts';
 import { type Warn, warnOnce } from './shared/warn-once.ts';

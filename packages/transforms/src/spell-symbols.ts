@@ -1,7 +1,6 @@
-import { defineTransform, type OptionFault, option, type Transform } from '@faucet/core';
+import { defineTransform, literalPattern, type OptionFault, option, type Transform } from '@faucet/core';
 import type { Namer } from './shared/merge.ts';
 import { keyRewriter } from './shared/rewrite-keys.ts';
-import { literalPattern } from './shared/text.ts';
 
 const NAMER: Namer = {
   type: 'spell_symbols',

@@ -43,3 +43,11 @@ export function valuesEqual(a: Cell, b: Cell): boolean {
   }
   return a === b;
 }
+
+/** Whether the result of a comparison, such as `Numeral.compare`, satisfies each operator of a config. */
+export const ORDERINGS = {
+  gt: (order: number): boolean => order > 0,
+  gte: (order: number): boolean => order >= 0,
+  lt: (order: number): boolean => order < 0,
+  lte: (order: number): boolean => order <= 0,
+};

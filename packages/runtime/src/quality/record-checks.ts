@@ -6,6 +6,7 @@ import {
   kindOf,
   loadSchemaTest,
   Numeral,
+  ORDERINGS,
   type RecordCheck,
   recordAt,
   type Value,
@@ -28,12 +29,6 @@ type FieldCheck = Exclude<RecordCheck, { type: 'json_schema' }>;
 /** Gives what is wrong with a value, if anything. */
 type ValueTest = (value: Value) => string | undefined;
 
-const ORDERINGS = {
-  gt: (order: number): boolean => order > 0,
-  gte: (order: number): boolean => order >= 0,
-  lt: (order: number): boolean => order < 0,
-  lte: (order: number): boolean => order <= 0,
-};
 const TYPE_NAMES = {
   null: 'null',
   boolean: 'a boolean',

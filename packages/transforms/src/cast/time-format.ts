@@ -1,5 +1,11 @@
-import { ifOnCalendar, type Moment, minutesOfOffset, OFFSET_PATTERN, withoutEndZeros } from '@faucet/core';
-import { literalPattern } from '../shared/text.ts';
+import {
+  ifOnCalendar,
+  literalPattern,
+  type Moment,
+  minutesOfOffset,
+  OFFSET_PATTERN,
+  withoutEndZeros,
+} from '@faucet/core';
 
 type Unit = keyof Moment | 'half of the day' | 'weekday';
 

@@ -1,12 +1,5 @@
-import type { Cell, TypeKind, Value } from '@faucet/core';
+import { type Cell, ORDERINGS, type TypeKind, type Value } from '@faucet/core';
 import { type Scale, scaleFor } from './scales.ts';
-
-export const ORDERINGS = {
-  gt: (order: number): boolean => order > 0,
-  gte: (order: number): boolean => order >= 0,
-  lt: (order: number): boolean => order < 0,
-  lte: (order: number): boolean => order <= 0,
-};
 
 /** Whether a cell matches. Undefined, which is no match, when it cannot be compared with any operand. */
 export type Condition = (cell: Cell) => boolean | undefined;

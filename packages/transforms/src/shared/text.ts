@@ -3,8 +3,3 @@ export function capitalized(text: string): string {
   const [first = ''] = text;
   return first.toUpperCase() + text.toLowerCase().slice(first.toLowerCase().length);
 }
-
-/** A regular expression that matches just this text. */
-export function literalPattern(text: string): string {
-  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
-}
