@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { FaucetError, messageOf } from '@faucet/core';
 import { BigQuery, type BigQueryOptions } from '@google-cloud/bigquery';
 import { type AuthClient, JWT, PassThroughClient } from 'google-auth-library';
-import { fileError } from '../files/file-errors.ts';
+import { failing } from '../files/file-errors.ts';
 import type { Connection } from './options.ts';
 import { addSecretsOf, type Credentials, keyProblem, parseKey } from './service-account.ts';
 
@@ -49,9 +49,7 @@ async function optionsFor(auth: Connection['auth']): Promise<BigQueryOptions> {
 }
 
 async function readKeyFile(path: string): Promise<Credentials> {
-  const text = await readFile(path, 'utf8').catch((thrown: unknown) => {
-    throw fileError('read', path, thrown);
-  });
+  const text = await readFile(path, 'utf8').catch(failing('read', path));
   const problem = keyProblem(text);
   if (problem !== undefined) throw new FaucetError('CONFIG_INVALID', `${path} ${problem.message}`, problem);
   return parseKey(text)!;

@@ -38,6 +38,13 @@ export function fileError(action: 'read' | 'write', path: string, thrown: unknow
   return new FaucetError(code ?? fallback, `cannot ${action} ${path}: ${problem}`, { hint, cause: thrown });
 }
 
+/** For `.catch`: throws the fault as a `fileError`. */
+export function failing(action: 'read' | 'write', path: string): (thrown: unknown) => never {
+  return (thrown) => {
+    throw fileError(action, path, thrown);
+  };
+}
+
 /** For `.catch`: a missing file gives undefined, and any other fault stays one. */
 export function unlessMissing(thrown: unknown): undefined {
   if (systemCodeOf(thrown) === 'ENOENT') return undefined;

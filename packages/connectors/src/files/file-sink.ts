@@ -14,7 +14,7 @@ import {
 import { rowsPerWriteOption } from '../shared/options.ts';
 import { type ByteOutput, StreamOutput, standardOutput } from './byte-output.ts';
 import { type Compression, compressionOption, packingOf } from './compression.ts';
-import { fileError } from './file-errors.ts';
+import { failing } from './file-errors.ts';
 import { checkWritable, isStream, realTarget } from './output-path.ts';
 import { encodedDataset } from './sink-dataset.ts';
 import { StagedFile } from './staged-file.ts';
@@ -51,9 +51,7 @@ export async function fileSink(
   const packing = packingOf(path, options.compression);
   const isStdout = path === '-' || path === '/dev/stdout';
   const isStaged = !isStdout && !(await isStream(path));
-  const fail = (thrown: unknown): never => {
-    throw fileError('write', path, thrown);
-  };
+  const fail = failing('write', path);
 
   async function openOutput(): Promise<{ output: ByteOutput; appendsTo?: string; creates?: boolean }> {
     if (isStdout && !packing) return { output: standardOutput(process.stdout) };

@@ -4,7 +4,7 @@ import { addAbortSignal, pipeline, type Readable } from 'node:stream';
 import { FaucetError } from '@faucet/core';
 import type { CommittedFiles } from './committed-files.ts';
 import { type Compression, packingOf } from './compression.ts';
-import { fileError } from './file-errors.ts';
+import { failing, fileError } from './file-errors.ts';
 import { isWorkFile } from './work-files.ts';
 
 export const STDIN = '-';
@@ -35,9 +35,7 @@ export async function* readChunks(
   signal: AbortSignal,
   files: CommittedFiles,
 ): AsyncGenerator<Buffer> {
-  const fail = (thrown: unknown): never => {
-    throw fileError('read', path, thrown);
-  };
+  const fail = failing('read', path);
   const file = path === STDIN ? process.stdin : await files.open(path, CHUNK_BYTES).catch(fail);
   yield* decompressed(path, file, compression, signal);
 }

@@ -3,7 +3,7 @@ import { pipeline } from 'node:stream';
 import { Ascii } from '@faucet/core';
 import { takeAppendLock } from './append.ts';
 import { packingOf } from './compression.ts';
-import { fileError } from './file-errors.ts';
+import { failing, fileError } from './file-errors.ts';
 import { realTarget } from './output-path.ts';
 import { StagedFile } from './staged-file.ts';
 import { asUtf8 } from './text-encoding.ts';
@@ -75,12 +75,6 @@ async function* split(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
     parts.push(chunk.subarray(start));
   }
   yield Buffer.concat(parts);
-}
-
-function failing(action: 'read' | 'write', path: string): (thrown: unknown) => never {
-  return (thrown) => {
-    throw fileError(action, path, thrown);
-  };
 }
 
 /** Lines on their way into a file, which gets all of them or none. */

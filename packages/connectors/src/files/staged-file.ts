@@ -6,7 +6,7 @@ import { buffer } from 'node:stream/consumers';
 import { appendWhole, clearAbandonedWork } from './append.ts';
 import { type ByteOutput, StreamOutput } from './byte-output.ts';
 import type { Packing } from './compression.ts';
-import { unlessMissing } from './file-errors.ts';
+import { fileError, unlessMissing } from './file-errors.ts';
 import { WorkFile } from './work-files.ts';
 
 /** Syncing as the file grows leaves the commit little to wait for. */
@@ -107,4 +107,17 @@ async function copyPermissions(from: Stats, to: string): Promise<void> {
 async function syncPath(path: string): Promise<void> {
   const handle = await open(path, 'r');
   await handle.sync().finally(() => handle.close());
+}
+
+/** A new file is private, since what faucet keeps for itself can hold a token. */
+export async function replaceFile(path: string, text: string): Promise<void> {
+  let file: StagedFile | undefined;
+  try {
+    file = await StagedFile.open(path, { append: false, isPrivate: true });
+    await file.write(Buffer.from(text));
+    await file.commit();
+  } catch (thrown) {
+    await file?.abort();
+    throw fileError('write', path, thrown);
+  }
 }

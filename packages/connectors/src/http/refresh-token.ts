@@ -2,9 +2,9 @@ import { hash } from 'node:crypto';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { type ComponentContext, FaucetError, isMap, type Value } from '@faucet/core';
-import { fileError } from '../files/file-errors.ts';
+import { failing } from '../files/file-errors.ts';
+import { replaceFile } from '../files/staged-file.ts';
 import { takeLock } from '../files/work-files.ts';
-import { replaceFile } from '../state/file-store.ts';
 import type { AuthOf } from './auth-options.ts';
 import { percentEncoded } from './query.ts';
 
@@ -46,9 +46,7 @@ export class RefreshToken {
       return answer;
     }
     const path = join(persist.path, `${percentEncoded(persist.key ?? this.#configured)}.token.json`);
-    return this.#spendSaved(path, ask).catch((thrown: unknown) => {
-      throw fileError('write', path, thrown);
-    });
+    return this.#spendSaved(path, ask).catch(failing('write', path));
   }
 
   async #spendSaved(path: string, ask: Ask): Promise<Value> {

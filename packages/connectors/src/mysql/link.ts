@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { connect, type Socket } from 'node:net';
 import { abortable, systemCodeOf } from '@faucet/core';
 import mysql, { type Connection, type FieldPacket, type SslOptions } from 'mysql2';
-import { fileError } from '../files/file-errors.ts';
+import { failing } from '../files/file-errors.ts';
 import type { Row } from '../sql/engine.ts';
 import { sizeOf } from '../sql/result-batches.ts';
 import type { Server } from './options.ts';
@@ -19,9 +19,7 @@ async function tlsOf({ sslMode, parameters }: Server): Promise<SslOptions> {
   const [ca, cert, key] = await Promise.all(
     ['ssl-ca', 'ssl-cert', 'ssl-key'].map((name) => {
       const path = parameters.get(name);
-      return path === undefined
-        ? undefined
-        : readFile(path).catch((thrown: unknown) => Promise.reject(fileError('read', path, thrown)));
+      return path === undefined ? undefined : readFile(path).catch(failing('read', path));
     }),
   );
   return {

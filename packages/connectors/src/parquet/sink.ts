@@ -9,7 +9,7 @@ import {
   probe,
   type SinkWriter,
 } from '@faucet/core';
-import { fileError } from '../files/file-errors.ts';
+import { failing } from '../files/file-errors.ts';
 import { realTarget } from '../files/output-path.ts';
 import { bucketOptions, checkLocation, checkNewKeys, prefixOption } from '../s3/location.ts';
 import { parquetObjectSink } from '../s3/parquet.ts';
@@ -81,9 +81,7 @@ export const parquetSink = defineSink({
     }
     const { path } = options.destination;
     const replaces = isOneFile(path);
-    const fail = (thrown: unknown): never => {
-      throw fileError('write', path, thrown);
-    };
+    const fail = failing('write', path);
     return {
       uri: `file://${context.secrets.masked(path)}`,
       dataset: { ...fileAddress(path, context), plan: (fields) => fields.map((field) => ({ field })) },

@@ -19,7 +19,7 @@ import {
   systemCodeOf,
   type Value,
 } from '@faucet/core';
-import { fileError } from '../files/file-errors.ts';
+import { failing } from '../files/file-errors.ts';
 import type { SingerOptions } from './source.ts';
 
 const TAIL_LINES = 15;
@@ -45,9 +45,7 @@ export async function* runTap(
   signal.throwIfAborted();
   const settings = settingsOf(options);
   addSecrets(settings, context.secrets);
-  const cannotWrite = (thrown: unknown): never => {
-    throw fileError('write', tmpdir(), thrown);
-  };
+  const cannotWrite = failing('write', tmpdir());
   const folder = await mkdtemp(join(tmpdir(), 'faucet-tap-')).catch(cannotWrite);
   let tap: TapProcess | undefined;
   try {

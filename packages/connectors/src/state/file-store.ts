@@ -9,9 +9,9 @@ import {
   type StateLease,
 } from '@faucet/core';
 import { clearAbandonedWork } from '../files/append.ts';
-import { fileError, unlessMissing } from '../files/file-errors.ts';
+import { failing, fileError, unlessMissing } from '../files/file-errors.ts';
 import { checkWritable } from '../files/output-path.ts';
-import { StagedFile } from '../files/staged-file.ts';
+import { replaceFile } from '../files/staged-file.ts';
 import { takeLock } from '../files/work-files.ts';
 import { LEASE_PATIENCE_MS, stateLocked } from './locked.ts';
 
@@ -25,9 +25,7 @@ export const fileStore = defineStateStore({
   }),
   check: ({ path }) => checkLocalPath('path', path),
   create({ path: folder }) {
-    const fail = (thrown: unknown): never => {
-      throw fileError('write', folder, thrown);
-    };
+    const fail = failing('write', folder);
     return {
       isDurable: true,
       lease: (key) => lease(folder, key).catch(fail),
@@ -58,19 +56,6 @@ async function lease(folder: string, key: string): Promise<StateLease> {
   } catch (thrown) {
     await release();
     throw thrown;
-  }
-}
-
-/** A new file is private, since a state can hold a token. */
-export async function replaceFile(path: string, text: string): Promise<void> {
-  let file: StagedFile | undefined;
-  try {
-    file = await StagedFile.open(path, { append: false, isPrivate: true });
-    await file.write(Buffer.from(text));
-    await file.commit();
-  } catch (thrown) {
-    await file?.abort();
-    throw fileError('write', path, thrown);
   }
 }
 

@@ -1,7 +1,7 @@
 import { type FileHandle, open, readdir, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { type Batch, FaucetError, type ReadOptions } from '@faucet/core';
-import { fileError } from '../../files/file-errors.ts';
+import { failing } from '../../files/file-errors.ts';
 import { matchingFiles, realPaths } from '../../files/input-files.ts';
 import { realTarget } from '../../files/output-path.ts';
 import type { ReadSettings } from '../options.ts';
@@ -14,9 +14,7 @@ const ADDED_FILE = /^[\da-f-]{36}\.parquet$/;
 /** The file, the files of the folder or the matches of the glob, in name order. */
 export async function listFiles(path: string): Promise<string[]> {
   if (!(await stat(path).catch(() => undefined))?.isDirectory()) return matchingFiles(path);
-  const names = await readdir(path).catch((thrown: unknown) => {
-    throw fileError('read', path, thrown);
-  });
+  const names = await readdir(path).catch(failing('read', path));
   const files = names.filter((name) => DATA_FILE.test(name)).sort();
   if (files.length > 0) return files.map((name) => join(path, name));
   throw new FaucetError('NOT_FOUND', `the folder ${path} has no .parquet file`, {
@@ -39,9 +37,7 @@ export async function* readLocalFile(
   reject?: ReadOptions['reject'],
 ): AsyncGenerator<Batch> {
   const { readParquet } = await import('./read-file.ts');
-  const fail = (thrown: unknown): never => {
-    throw fileError('read', name, thrown);
-  };
+  const fail = failing('read', name);
   // Opening a FIFO would wait for a writer.
   const status = await stat(name).catch(fail);
   if (!status.isFile()) fail(new Error('it is not a regular file, and Parquet is read from its end'));
