@@ -1,3 +1,4 @@
+import { isKeyed, type WriteMode } from '@faucet/core';
 import { childOf, type Node, PARTITION_ID, stringOf } from './document/nodes.ts';
 
 /** A comparison with a token, which stands between two § (\xa7). One with a sum after it may be making up for its operator. */
@@ -30,8 +31,8 @@ export function edgeFault(block: Node, source: Node, sink: Node): EdgeFault | un
   if (bounds !== 'half_open') return undefined;
   const hint = 'A partition ends where the next starts. Compare its start with >= and its end with <.';
   if (takenEdges === 0) return { message: misses, hint };
-  const isKeyed = /^(upsert|delete)$/.test(stringOf(childOf(childOf(sink, 'config'), 'write_mode')) ?? '');
-  return takenEdges === 2 && !isKeyed
+  const writeMode = stringOf(childOf(childOf(sink, 'config'), 'write_mode')) as WriteMode | undefined;
+  return takenEdges === 2 && !isKeyed(writeMode)
     ? { message: 'has a query that reads the rows at the edges of its partitions twice', hint }
     : undefined;
 }
