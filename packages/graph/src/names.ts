@@ -60,7 +60,7 @@ export function findNamed<Item extends Named>(items: readonly Item[], typed: str
   const found = items.filter((_, at) => ranks[at] === best);
   if (found.length === 1) return found[0]!;
   throw new FaucetError('BAD_INPUT', `${visible(quoted(typed))} fits more than one ${noun}`, {
-    hint: `Give more of the name:${listOf(found.map(({ id }) => id))}`,
+    hint: `Give more of the name:${hintList(found.map(({ id }) => id))}`,
   });
 }
 
@@ -70,12 +70,12 @@ function notFound(items: readonly Named[], typed: string, noun: string): FaucetE
   const slip = similar.length === 0 ? didYouMean(typed, endings) : undefined;
   const known = (similar.length > 0 ? similar : items).map(({ id }) => id);
   return new FaucetError('NOT_FOUND', `no ${noun} has a name that ends in ${visible(quoted(typed))}`, {
-    hint: slip === undefined ? `The events name${listOf(known)}` : visible(slip),
+    hint: slip === undefined ? `The events name${hintList(known)}` : visible(slip),
   });
 }
 
 /** For the end of a hint. */
-export function listOf(names: readonly string[]): string {
+export function hintList(names: readonly string[]): string {
   const more = names.length > MOST_CANDIDATES ? [`and ${grouped(names.length - MOST_CANDIDATES)} more`] : [];
   const lines = [...names.slice(0, MOST_CANDIDATES).map(visible), ...more];
   return lines.length === 0 ? ' none.' : lines.map((line) => `\n    ${line}`).join('');

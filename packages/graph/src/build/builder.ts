@@ -9,7 +9,7 @@ import { NameMap } from './name-map.ts';
 import { phaseOf, type Sighting } from './run-record.ts';
 import {
   datasetStatementOf,
-  faultOf,
+  eventFault,
   rowCountsOf,
   statementOf,
   timeOf,
@@ -45,7 +45,7 @@ export class GraphBuilder {
 
   add({ event, location }: SourcedEvent): void {
     const time = timeOf(event.eventTime);
-    const fault = faultOf(event) ?? (Number.isNaN(time) ? 'its eventTime is no RFC 3339 time' : undefined);
+    const fault = eventFault(event) ?? (Number.isNaN(time) ? 'its eventTime is no RFC 3339 time' : undefined);
     if (fault === undefined) this.#addValid(event, time);
     else this.#onProblem({ location, message: `not an OpenLineage event: ${fault}` });
   }

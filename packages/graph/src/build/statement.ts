@@ -51,7 +51,7 @@ export function datasetStatementOf(dataset: JsonObject & Name): DatasetStatement
   };
 }
 
-/** An event that `faultOf` has passed. */
+/** An event that `eventFault` has passed. */
 export interface ValidEvent extends JsonObject {
   readonly job?: (JsonObject & Name) | null;
   readonly run?: (JsonObject & { readonly runId: string }) | null;
@@ -113,7 +113,7 @@ const areNames = (value: unknown): boolean =>
   isAbsent(value) || (Array.isArray(value) && value.every(isName));
 
 /** Why an event has no place in the graph. Its time is judged apart. */
-export function faultOf({ job, run, dataset, inputs, outputs }: JsonObject): string | undefined {
+export function eventFault({ job, run, dataset, inputs, outputs }: JsonObject): string | undefined {
   if (isAbsent(job) && isAbsent(run))
     return isName(dataset) ? undefined : 'it names neither a job nor a dataset';
   if (!isName(job)) return 'its job lacks a namespace or a name';

@@ -79,14 +79,14 @@ function unmaskedEdges(base: Output, head: Output): ColumnEdge[] {
   return directIn(head).filter((edge) => !edge.masked && masks.some((wasMasked) => wasMasked(edge)));
 }
 
-function useOf({ kind, subtypes, masked }: ColumnEdge): string[] {
+function useWords({ kind, subtypes, masked }: ColumnEdge): string[] {
   return [kind, ...subtypes.toSorted(), ...(masked ? ['masked'] : [])];
 }
 
 function edgeChanges(dataset: string, base: Output, head: Output, told: readonly Change[]): Change[] {
   const toldColumns = new Set(told.filter(({ kind }) => kind !== 'retyped').map(({ column }) => column));
   const only = (ours: Output, theirs: Output, kind: Change['kind']): Change[] => {
-    const key = (edge: ColumnEdge): string => keyOf(pathKey(edge), ...useOf(edge));
+    const key = (edge: ColumnEdge): string => keyOf(pathKey(edge), ...useWords(edge));
     const shared = new Set(theirs.edges.map(key));
     const edges = base.knowsEdges && head.knowsEdges ? ours.edges : [];
     return [
@@ -95,7 +95,13 @@ function edgeChanges(dataset: string, base: Output, head: Output, told: readonly
         .map((id) => ({ kind, dataset, source: { dataset: id } })),
       ...edges
         .filter((edge) => !shared.has(key(edge)) && !toldColumns.has(edge.toColumn))
-        .map((edge) => ({ kind, dataset, column: edge.toColumn, source: sourceOf(edge), use: useOf(edge) })),
+        .map((edge) => ({
+          kind,
+          dataset,
+          column: edge.toColumn,
+          source: sourceOf(edge),
+          use: useWords(edge),
+        })),
     ];
   };
   return [...only(base, head, 'edge-removed'), ...only(head, base, 'edge-added')];

@@ -1,7 +1,7 @@
 import { didYouMean, FaucetError, quoted } from '@faucet/core';
 import { unique } from '../collections.ts';
 import type { Graph, Owner, Tag } from '../model.ts';
-import { listOf, visible } from '../names.ts';
+import { hintList, visible } from '../names.ts';
 import { type Arrival, type Place, placeKey, type Step, Steps, spread } from './steps.ts';
 
 /** The most exposed first. `unknown`: it went in the clear into a job that reports no column lineage. */
@@ -40,7 +40,7 @@ function taggedPlaces({ datasets }: Graph, typed: string): Place[] {
   const tags = datasets.flatMap((dataset) => [dataset, ...dataset.columns].flatMap((each) => each.tags));
   const known = unique(tags.map(({ key, value }) => `${key}=${value}`)).sort();
   const slip = didYouMean(typed, [...known, ...tags.map(({ key }) => key)]);
-  const offer = known.length === 0 ? 'These events hold no tags.' : `The tags are${listOf(known)}`;
+  const offer = known.length === 0 ? 'These events hold no tags.' : `The tags are${hintList(known)}`;
   throw new FaucetError('NOT_FOUND', `no column or dataset has the tag ${visible(quoted(typed))}`, {
     hint: slip === undefined ? offer : visible(slip),
   });

@@ -1,7 +1,7 @@
 import { didYouMean, FaucetError, quoted } from '@faucet/core';
 import { unique } from '../collections.ts';
 import type { Dataset, Graph, Job, Owner } from '../model.ts';
-import { listOf, visible } from '../names.ts';
+import { hintList, visible } from '../names.ts';
 import { type Direction, type Place, placeKey, type Step, Steps, spread } from './steps.ts';
 
 export interface ReachedPlace extends Place {
@@ -40,7 +40,7 @@ function checkColumn({ id, columns }: Dataset, column: string): void {
   if (names.length === 0 || names.includes(column)) return;
   const slip = didYouMean(column, names);
   throw new FaucetError('UNKNOWN_FIELD', visible(`no event gives ${id} a column ${quoted(column)}`), {
-    hint: slip === undefined ? `Its columns are${listOf(names)}` : visible(slip),
+    hint: slip === undefined ? `Its columns are${hintList(names)}` : visible(slip),
   });
 }
 

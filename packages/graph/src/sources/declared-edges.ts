@@ -3,7 +3,7 @@ import { isSeq, LineCounter, parseDocument } from 'yaml';
 import { isObject, type JsonObject, textOf } from '../build/json.ts';
 import { isName } from '../build/statement.ts';
 import type { Name } from '../model.ts';
-import { textOf as fileText, unreadable } from './file-text.ts';
+import { textChunks, unreadable } from './file-text.ts';
 import type { OnProblem } from './sourced-event.ts';
 
 /** A job that cannot emit, as someone wrote it down. A dataset that is a string is one that is named elsewhere. */
@@ -21,7 +21,7 @@ const KEYS = ['job', 'inputs', 'outputs', 'reason', 'confirmed', 'owners'];
 const HINT = `A YAML file is read as a list of declared edges, each with the keys ${KEYS.join(', ')}.`;
 
 const isReference = (value: unknown): value is Name | string => isName(value) || textOf(value) !== undefined;
-const listOf = (value: unknown): unknown[] => (value === undefined || value === '' ? [] : [value].flat());
+const asList = (value: unknown): unknown[] => (value === undefined || value === '' ? [] : [value].flat());
 
 function isGarbled(reference: Name | string): boolean {
   return (typeof reference === 'string' ? reference : reference.namespace + reference.name).includes(
@@ -37,24 +37,24 @@ function isDate(value: unknown): boolean {
   );
 }
 
-function faultOf(entry: JsonObject): string | undefined {
+function declarationFault(entry: JsonObject): string | undefined {
   const stray = Object.keys(entry).find((key) => !KEYS.includes(key));
   if (stray !== undefined)
     return `${quoted(stray)} is not a key. ${didYouMean(stray, KEYS) ?? `The keys are ${KEYS.join(', ')}.`}`;
   if (!isReference(entry.job)) return 'job must be a name, or {namespace, name}';
-  const datasets = [...listOf(entry.inputs), ...listOf(entry.outputs)];
+  const datasets = [...asList(entry.inputs), ...asList(entry.outputs)];
   if (datasets.length === 0) return 'it has no inputs and no outputs';
   if (!datasets.every(isReference)) return 'each input and output must be a name, or {namespace, name}';
   if ([entry.job, ...datasets].some(isGarbled)) return 'a name is not valid UTF-8; save the file as UTF-8';
   if (textOf(entry.reason) === undefined) return 'reason must say why it is declared';
   if (!isDate(entry.confirmed)) return 'confirmed must be a date, such as 2026-01-31';
-  return listOf(entry.owners).every(textOf) ? undefined : 'each owner must be a name';
+  return asList(entry.owners).every(textOf) ? undefined : 'each owner must be a name';
 }
 
 async function wholeText(path: string): Promise<string> {
   let text = '';
   try {
-    for await (const chunk of fileText(path)) {
+    for await (const chunk of textChunks(path)) {
       text += chunk;
       if (text.length > LIMITS.configBytes) throw new Error(`it is over ${LIMITS.configBytes / 2 ** 20} MiB`);
     }
@@ -92,7 +92,7 @@ export async function readDeclarations(path: string, onProblem: OnProblem): Prom
   }
   return entries.flatMap((entry, at) => {
     const location = locationAt(items[at]!.range[0]);
-    const fault = isObject(entry) ? faultOf(entry) : 'it is not a mapping';
+    const fault = isObject(entry) ? declarationFault(entry) : 'it is not a mapping';
     if (fault !== undefined) {
       onProblem({ location, message: `not a declared edge: ${fault}` });
       return [];
@@ -104,9 +104,9 @@ export async function readDeclarations(path: string, onProblem: OnProblem): Prom
         reason,
         confirmed,
         location,
-        inputs: listOf(inputs),
-        outputs: listOf(outputs),
-        owners: listOf(owners),
+        inputs: asList(inputs),
+        outputs: asList(outputs),
+        owners: asList(owners),
       } as Declaration,
     ];
   });

@@ -1,7 +1,9 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { JsonSyntaxError, jsonSlipHint, LIMITS, parseJson, systemCodeOf } from '@faucet/core';
-import { textOf, unreadable } from './file-text.ts';
+import { isObject } from '../build/json.ts';
+import { compareText } from '../collections.ts';
+import { textChunks, unreadable } from './file-text.ts';
 import type { OnProblem, StoredEvent } from './sourced-event.ts';
 import { type OnPiece, type Splitter, splitterFor } from './splitters.ts';
 
@@ -49,7 +51,7 @@ async function filesAt(location: string, onProblem: OnProblem): Promise<string[]
 async function filesUnder(folder: string): Promise<string[]> {
   const entries = await readdir(folder, { withFileTypes: true });
   const found: string[][] = [];
-  for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
+  for (const entry of entries.sort((a, b) => compareText(a.name, b.name))) {
     if (entry.name.startsWith('.') || entry.name === 'node_modules') continue;
     if (entry.isDirectory()) found.push(await filesUnder(join(folder, entry.name)));
     else if (EVENT_FILE.test(entry.name)) found.push([join(folder, entry.name)]);
@@ -69,7 +71,7 @@ async function* readFile(file: string, onProblem: OnProblem): AsyncGenerator<Sto
   };
   let splitter: Splitter | undefined;
   try {
-    for await (const chunk of textOf(file)) {
+    for await (const chunk of textChunks(file)) {
       splitter ??= splitterFor(chunk, onPiece);
       splitter.write(chunk);
       if (ready.length > 0) yield ready.splice(0);
@@ -87,8 +89,7 @@ async function* readFile(file: string, onProblem: OnProblem): AsyncGenerator<Sto
 function parse(text: string): Record<string, unknown> | string {
   try {
     const value: unknown = JSON.parse(text);
-    const isObject = typeof value === 'object' && value !== null && !Array.isArray(value);
-    return isObject ? (value as Record<string, unknown>) : 'not a JSON object';
+    return isObject(value) ? value : 'not a JSON object';
   } catch {
     const slip = slipIn(text);
     if (slip !== undefined) return `not valid JSON. ${slip}`;

@@ -14,7 +14,7 @@ function bytesOf(path: string): Readable {
 }
 
 /** A file's text in chunks, with no BOM, and with LF for each kind of line end. */
-export async function* textOf(path: string): AsyncGenerator<string> {
+export async function* textChunks(path: string): AsyncGenerator<string> {
   let decoder: InstanceType<typeof TextDecoder> | undefined;
   let followsReturn = false;
   for await (const chunk of bytesOf(path) as AsyncIterable<Buffer>) {
