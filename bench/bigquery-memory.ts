@@ -5,7 +5,7 @@ import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { use } from './moves.ts';
+import { use } from './contenders.ts';
 import { ORDER_COLUMNS } from './orders.ts';
 import type { Workbench } from './workbench.ts';
 

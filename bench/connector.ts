@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { basename } from 'node:path';
-import type { Comparison } from './moves.ts';
+import type { Comparison } from './contenders.ts';
 import type { Workbench } from './workbench.ts';
 
 /**

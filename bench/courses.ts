@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { toFile, use } from './contenders.ts';
 import { duckdbProgram } from './duckdb.ts';
 import type { Contender } from './measure.ts';
-import { toFile, use } from './moves.ts';
 import { digestOfCopyFile, digestOfRows, ORDER_COLUMNS } from './orders.ts';
 import type { Workbench } from './workbench.ts';
 

@@ -1,5 +1,5 @@
+import { type Comparison, toTable, use } from './contenders.ts';
 import type { Contender } from './measure.ts';
-import { type Comparison, toTable, use } from './moves.ts';
 import { digestOfRows, ORDER_COLUMNS } from './orders.ts';
 import type { Workbench } from './workbench.ts';
 

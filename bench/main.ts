@@ -1,9 +1,10 @@
 import { parseArgs } from 'node:util';
 import { BIGQUERY_MEMORY, bigQueryMemoryTable } from './bigquery-memory.ts';
 import { type ConnectorBenchmark, connectorBenchmarks, withComparisons } from './connector.ts';
+import type { Comparison } from './contenders.ts';
 import { loads } from './loads.ts';
 import { type Contender, type Measurement, measure } from './measure.ts';
-import { type Comparison, moves } from './moves.ts';
+import { moves } from './moves.ts';
 import { seedOrders } from './orders.ts';
 import { MEMORY_TARGET_MIB, printSetting, tableLine, timeOf, verdict } from './report.ts';
 import { printShards, SHARDS } from './shards.ts';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
+import { use } from './contenders.ts';
 import { type Contender, measure, median } from './measure.ts';
-import { use } from './moves.ts';
 import { digestOfRows } from './orders.ts';
 import { printTable, verdict } from './report.ts';
 import type { Workbench } from './workbench.ts';

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
+import { type Comparison, toFile, use } from '../contenders.ts';
 import { duckdbProgram } from '../duckdb.ts';
-import { type Comparison, toFile, use } from '../moves.ts';
 import { digestOfBytes } from '../orders.ts';
 import type { Workbench } from '../workbench.ts';
 

@@ -2,8 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { ROOT } from '../../scripts/bundle.ts';
 import { startKafka } from '../../scripts/services/kafka.ts';
+import { type Comparison, toFile, use } from '../contenders.ts';
 import type { Contender } from '../measure.ts';
-import { type Comparison, toFile, use } from '../moves.ts';
 import { digestOfBytes } from '../orders.ts';
 import type { Workbench } from '../workbench.ts';
 

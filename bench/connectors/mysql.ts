@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { mysqlClient, startMysql } from '../../scripts/services/mysql.ts';
+import { type Comparison, toFile, use } from '../contenders.ts';
 import type { Contender } from '../measure.ts';
-import { type Comparison, toFile, use } from '../moves.ts';
 import { digestOfJsonLines, ORDER_COLUMNS } from '../orders.ts';
 import type { Workbench } from '../workbench.ts';
 

@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { type Comparison, toFile, use } from '../contenders.ts';
 import { duckdbProgram } from '../duckdb.ts';
-import { type Comparison, toFile, use } from '../moves.ts';
 import { digestOfJsonLines } from '../orders.ts';
 import type { Workbench } from '../workbench.ts';
 

@@ -3,9 +3,9 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { type Comparison, toFile, use } from '../contenders.ts';
 import { duckdbProgram } from '../duckdb.ts';
 import type { Contender } from '../measure.ts';
-import { type Comparison, toFile, use } from '../moves.ts';
 import { digestOfBytes } from '../orders.ts';
 import type { Workbench } from '../workbench.ts';
 

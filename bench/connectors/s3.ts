@@ -1,8 +1,8 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { startS3 } from '../../scripts/services/s3.ts';
+import { type Comparison, toFile, use } from '../contenders.ts';
 import { duckdbProgram } from '../duckdb.ts';
 import type { Contender } from '../measure.ts';
-import { type Comparison, toFile, use } from '../moves.ts';
 import { digestOfBytes } from '../orders.ts';
 import type { Workbench } from '../workbench.ts';
 

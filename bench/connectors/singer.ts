@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Comparison, toFile, use } from '../moves.ts';
+import { type Comparison, toFile, use } from '../contenders.ts';
 import { digestOfJsonLines } from '../orders.ts';
 import type { Workbench } from '../workbench.ts';
 

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { use } from '../contenders.ts';
 import { chainOf } from '../courses.ts';
-import { use } from '../moves.ts';
 import { cratePrograms } from './install.ts';
 import type { Peer, PeerCommand } from './peer.ts';
 
