@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { use } from './contenders.ts';
 import { ORDER_COLUMNS } from './orders.ts';
+import { printRow, printTable } from './report.ts';
 import type { Workbench } from './workbench.ts';
 
 export const BIGQUERY_MEMORY = 'Postgres -> BigQuery';
@@ -29,7 +30,7 @@ async function countRows(request: IncomingMessage): Promise<number> {
 }
 
 /** Peak memory for a tenth of the rows and for all, into an endpoint that counts them and keeps nothing. */
-export async function bigQueryMemoryTable(bench: Workbench): Promise<string> {
+export async function printBigQueryMemory(bench: Workbench): Promise<void> {
   let received = 0;
   const server = createServer(async (request, response) => {
     const rows = await countRows(request);
@@ -38,23 +39,22 @@ export async function bigQueryMemoryTable(bench: Workbench): Promise<string> {
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const endpoint = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  const lines = [`| ${BIGQUERY_MEMORY} | Rows | Time | Peak memory |`, '|---|---|---|---|'];
+  printTable([BIGQUERY_MEMORY, 'Rows', 'Time', 'Peak memory']);
   try {
     for (const table of ['existing', 'new']) {
       for (const rows of [Math.ceil(bench.rows / 10), bench.rows]) {
         received = 0;
         const figures = await load(bench, endpoint, table, rows);
         if (received !== rows) throw new Error(`${BIGQUERY_MEMORY} sent ${received} of ${rows} rows`);
-        lines.push(`| ${table} table | ${rows.toLocaleString('en-US')} | ${figures} |`);
+        printRow([`${table} table`, rows.toLocaleString('en-US'), ...figures]);
       }
     }
   } finally {
     server.close();
   }
-  return lines.join('\n');
 }
 
-async function load(bench: Workbench, endpoint: string, table_id: string, rows: number): Promise<string> {
+async function load(bench: Workbench, endpoint: string, table_id: string, rows: number): Promise<string[]> {
   const auth = { type: 'none' };
   const command = bench.faucet('bigquery', {
     source: use('postgres', { connection_url: bench.url, query: `select * from orders limit ${rows}` }),
@@ -62,5 +62,5 @@ async function load(bench: Workbench, endpoint: string, table_id: string, rows: 
   });
   await promisify(execFile)('time', ['--format=%e %M', '--output=peak', ...command], { cwd: bench.folder });
   const [seconds, peakKiB] = readFileSync(join(bench.folder, 'peak'), 'utf8').split(' ');
-  return `${seconds} s | ${(Number(peakKiB) / 1024).toFixed(0)} MiB`;
+  return [`${seconds} s`, `${(Number(peakKiB) / 1024).toFixed(0)} MiB`];
 }

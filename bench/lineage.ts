@@ -1,10 +1,11 @@
 import { mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs';
-import { availableParallelism, cpus, tmpdir } from 'node:os';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { ROOT } from '../scripts/bundle.ts';
 import { tableName, writeEvents } from './lineage-events.ts';
 import { type Contender, measure } from './measure.ts';
+import { MACHINE, printRow, printTable, verdict } from './report.ts';
 
 const TARGET_RATIO = 2;
 /** The larger file has this many times the events, over the same graph. */
@@ -43,7 +44,7 @@ function contender(name: string, args: readonly string[], expected: string): Con
   };
 }
 
-function tableRow(events: number): string {
+function tableRow(events: number): string[] {
   writeEvents(join(folder, 'events.jsonl'), events, datasets);
   const query = ['lineage', 'downstream', tableName(0), '--column', 'email', '--from', 'events.jsonl'];
   const reached = `${(datasets - 1).toLocaleString('en-US')} columns`;
@@ -52,26 +53,23 @@ function tableRow(events: number): string {
   const measured = measure([faucet, parsing], folder, Number(flags.rounds));
   const [ours, theirs] = [measured.get(faucet)!, measured.get(parsing)!];
   const ratio = ours.medianSeconds / theirs.medianSeconds;
-  const cells = [
+  return [
     events.toLocaleString('en-US'),
     `${(statSync(join(folder, 'events.jsonl')).size / 2 ** 20).toFixed(0)} MiB`,
     `${ours.medianSeconds.toFixed(2)} s`,
     `${theirs.medianSeconds.toFixed(2)} s`,
     `${ratio.toFixed(2)}x`,
-    `${TARGET_RATIO}x ${ratio <= TARGET_RATIO ? 'met' : 'MISSED'}`,
+    verdict(ratio, TARGET_RATIO),
     `${ours.peakMiB.toFixed(0)} MiB`,
   ];
-  return `| ${cells.join(' | ')} |`;
 }
 
 try {
   console.log(
-    `A column traced through ${datasets.toLocaleString('en-US')} datasets, medians of ${flags.rounds}, Node ${process.versions.node}, ${availableParallelism()} cores of ${cpus()[0]?.model}\n`,
+    `A column traced through ${datasets.toLocaleString('en-US')} datasets, medians of ${flags.rounds}, Node ${process.versions.node}, ${MACHINE}`,
   );
-  console.log(
-    '| Events | File | faucet | Only parsing | Ratio | Target | Peak memory |\n|---|---|---|---|---|---|---|',
-  );
-  for (const events of [Number(flags.events), Number(flags.events) * GROWTH]) console.log(tableRow(events));
+  printTable(['Events', 'File', 'faucet', 'Only parsing', 'Ratio', 'Target', 'Peak memory']);
+  for (const events of [Number(flags.events), Number(flags.events) * GROWTH]) printRow(tableRow(events));
 } finally {
   rmSync(folder, { recursive: true, force: true });
 }

@@ -1,12 +1,12 @@
 import { parseArgs } from 'node:util';
-import { BIGQUERY_MEMORY, bigQueryMemoryTable } from './bigquery-memory.ts';
+import { BIGQUERY_MEMORY, printBigQueryMemory } from './bigquery-memory.ts';
 import { type ConnectorBenchmark, connectorBenchmarks, withComparisons } from './connector.ts';
 import type { Comparison } from './contenders.ts';
 import { loads } from './loads.ts';
 import { type Contender, type Measurement, measure } from './measure.ts';
 import { moves } from './moves.ts';
 import { seedOrders } from './orders.ts';
-import { MEMORY_TARGET_MIB, printSetting, tableLine, timeOf, verdict } from './report.ts';
+import { MEMORY_TARGET_MIB, printRow, printSetting, printTable, timeOf, verdict } from './report.ts';
 import { printShards, SHARDS } from './shards.ts';
 import { Workbench } from './workbench.ts';
 
@@ -22,11 +22,11 @@ function tableRow(
   { subject, yardstick, target }: Comparison,
   ours: Measurement,
   theirs: Measurement,
-): string {
+): string[] {
   if (ours.digest !== theirs.digest)
     throw new Error(`${subject.name} and ${yardstick.name} wrote different rows`);
   const ratio = ours.medianSeconds / theirs.medianSeconds;
-  const cells = [
+  return [
     subject.name,
     timeOf(ours),
     yardstick.name,
@@ -35,19 +35,18 @@ function tableRow(
     verdict(ratio, target),
     `${ours.peakMiB.toFixed(0)} MiB${ours.peakMiB <= MEMORY_TARGET_MIB ? '' : ' MISSED'}`,
   ];
-  return tableLine(cells);
 }
 
 function compare(comparisons: readonly Comparison[]): Map<Contender, Measurement> {
   const contenders = new Set(comparisons.flatMap(({ subject, yardstick }) => [subject, yardstick]));
   const measured = measure([...contenders], bench.folder, Number(flags.rounds));
   for (const each of comparisons)
-    console.log(tableRow(each, measured.get(each.subject)!, measured.get(each.yardstick)!));
+    printRow(tableRow(each, measured.get(each.subject)!, measured.get(each.yardstick)!));
   return measured;
 }
 
-/** Prints its comparisons, and gives its lines of the memory table. */
-async function runConnector(benchmark: ConnectorBenchmark): Promise<string[]> {
+/** Prints its comparisons, and gives its rows of the memory table. */
+async function runConnector(benchmark: ConnectorBenchmark): Promise<string[][]> {
   const comparisons = await withComparisons(benchmark, bench, (all) => {
     const measured = compare(all);
     return all.map(({ subject }) => ({ name: subject.name, peakMiB: measured.get(subject)!.peakMiB }));
@@ -64,10 +63,11 @@ async function runConnector(benchmark: ConnectorBenchmark): Promise<string[]> {
       1,
     ).values(),
   ]);
-  return comparisons.map(
-    ({ name, peakMiB }, index) =>
-      `| ${name} | ${smaller[index]!.peakMiB.toFixed(0)} MiB | ${peakMiB.toFixed(0)} MiB |`,
-  );
+  return comparisons.map(({ name, peakMiB }, index) => [
+    name,
+    `${smaller[index]!.peakMiB.toFixed(0)} MiB`,
+    `${peakMiB.toFixed(0)} MiB`,
+  ]);
 }
 
 const only = new RegExp(flags.only, 'i');
@@ -76,21 +76,16 @@ let tenth: Workbench | undefined;
 try {
   printSetting(bench, flags.rounds);
   seedOrders(bench);
-  console.log(
-    '\n| Move | faucet | Yardstick | Its time | Ratio | Target | Peak memory |\n|---|---|---|---|---|---|---|',
-  );
+  printTable(['Move', 'faucet', 'Yardstick', 'Its time', 'Ratio', 'Target', 'Peak memory']);
   compare([...moves(bench), ...loads(bench)].filter(({ subject }) => only.test(subject.name)));
-  const growth: string[] = [];
+  const growth: string[][] = [];
   for (const benchmark of await connectorBenchmarks(only)) growth.push(...(await runConnector(benchmark)));
   console.log(
     `\nEach output was checked equal to its yardstick's. The memory target is ${MEMORY_TARGET_MIB} MiB.`,
   );
-  if (growth.length > 0)
-    console.log(
-      ['\n| Peak memory | A tenth of the rows | All rows |', '|---|---|---|', ...growth].join('\n'),
-    );
+  if (growth.length > 0) printTable(['Peak memory', 'A tenth of the rows', 'All rows'], growth);
   if (only.test(SHARDS)) printShards(bench, Number(flags.rounds));
-  if (only.test(BIGQUERY_MEMORY)) console.log(`\n${await bigQueryMemoryTable(bench)}`);
+  if (only.test(BIGQUERY_MEMORY)) await printBigQueryMemory(bench);
 } finally {
   await Promise.all([bench.close(), tenth?.close()]);
 }

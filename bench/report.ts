@@ -4,11 +4,11 @@ import type { Measurement } from './measure.ts';
 import type { Workbench } from './workbench.ts';
 
 export const MEMORY_TARGET_MIB = 150;
+export const MACHINE = `${availableParallelism()} cores of ${cpus()[0]?.model}`;
 
 export function printSetting(bench: Workbench, rounds: string): void {
-  const machine = `${availableParallelism()} cores of ${cpus()[0]?.model}`;
   console.log(
-    `${bench.rows.toLocaleString('en-US')} rows, medians of ${rounds} (fastest-slowest), ${machine}`,
+    `${bench.rows.toLocaleString('en-US')} rows, medians of ${rounds} (fastest-slowest), ${MACHINE}`,
   );
   const postgres = bench.sql('show server_version').split(' ')[0];
   console.log(`Node ${process.versions.node}, PostgreSQL ${postgres}, DuckDB ${DUCKDB_VERSION}`);
@@ -23,13 +23,14 @@ export function verdict(figure: number, target: number | undefined, unit = 'x'):
   return target === undefined ? '' : `${target}${unit} ${figure <= target ? 'met' : 'MISSED'}`;
 }
 
-export function tableLine(cells: readonly string[]): string {
-  return `| ${cells.join(' | ')} |`;
+export function printRow(cells: readonly string[]): void {
+  console.log(`| ${cells.join(' | ')} |`);
 }
 
-export function printTable(header: readonly string[], rows: readonly (readonly string[])[]): void {
-  const filled = rows.map((row) => header.map((_, index) => row[index] ?? ''));
-  console.log(
-    ['', tableLine(header), `|${'---|'.repeat(header.length)}`, ...filled.map(tableLine)].join('\n'),
-  );
+/** Rows that are slow to come can follow through `printRow`. */
+export function printTable(header: readonly string[], rows: readonly (readonly string[])[] = []): void {
+  console.log();
+  printRow(header);
+  console.log(`|${'---|'.repeat(header.length)}`);
+  for (const row of rows) printRow(header.map((_, index) => row[index] ?? ''));
 }
