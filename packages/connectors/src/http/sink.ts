@@ -1,6 +1,7 @@
 import {
   defineSink,
   emptyBatch,
+  everyField,
   headersFaults,
   httpUrlFaults,
   type OptionFault,
@@ -8,7 +9,6 @@ import {
   option,
   type ProbeResult,
 } from '@faucet/core';
-import { everyField } from '../json/encoder.ts';
 import { rowsPerWriteOption } from '../shared/options.ts';
 import { authFaults, authOption } from './auth-options.ts';
 import { httpAddress, shownUrl } from './naming.ts';

@@ -2,8 +2,8 @@ import {
   Ascii,
   type Batch,
   type ByteWriter,
+  everyField,
   type Field,
-  presentColumns,
   recordAt,
   type StoredField,
   stringifyJson,
@@ -31,10 +31,6 @@ const KEYS = new WeakMap<Field, Prefix>();
 function keyOf(field: Field): Prefix {
   if (!KEYS.has(field)) KEYS.set(field, prefixOf(`,${JSON.stringify(field.name)}:`));
   return KEYS.get(field)!;
-}
-
-export function everyField(batch: Batch): StoredField[] {
-  return presentColumns(batch).map(({ field }) => ({ field }));
 }
 
 /** Whether the batch is wide, and its first row has few of its columns. */

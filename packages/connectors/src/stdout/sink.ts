@@ -5,6 +5,7 @@ import {
   type Column,
   defineSink,
   emptyBatch,
+  everyField,
   option,
   type ProbeResult,
   presentColumns,
@@ -14,7 +15,7 @@ import {
 import { CsvRowWriter } from '../csv/row-writer.ts';
 import { standardOutput } from '../files/byte-output.ts';
 import { type RecordEncoder, TextWriter } from '../files/text-writer.ts';
-import { everyField, JSON_LINES, PRETTY_JSON } from '../json/encoder.ts';
+import { JSON_LINES, PRETTY_JSON } from '../json/encoder.ts';
 import { escapeCopyText } from '../shared/copy-text.ts';
 import { rowsPerWriteOption } from '../shared/options.ts';
 

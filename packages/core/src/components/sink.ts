@@ -1,4 +1,4 @@
-import type { Batch } from '../data/batch.ts';
+import { type Batch, presentColumns } from '../data/batch.ts';
 import type { Field } from '../data/field.ts';
 import type { FaucetError } from '../errors.ts';
 import type { DriftPolicy, Resilience } from '../policies.ts';
@@ -11,6 +11,11 @@ export interface StoredField {
   readonly field: Field;
   /** The JSON column that took the whole record, when the field has no column of its own. */
   readonly packedInto?: string;
+}
+
+/** What a sink reports when it stores a batch as it is. */
+export function everyField(batch: Batch): StoredField[] {
+  return presentColumns(batch).map(({ field }) => ({ field }));
 }
 
 export interface CommitReport {
