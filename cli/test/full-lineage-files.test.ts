@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { parseClock } from '../../packages/config/src/index.ts';
 import { project, use } from '../../test/support/cli.ts';
@@ -12,6 +11,7 @@ import {
   tagsOf,
   tracesOf,
 } from '../../test/support/full-lineage.ts';
+import { gitIn } from '../../test/support/git.ts';
 
 const csv = (path = 'in.csv') => use('csv', { path: here(path) });
 const jsonl = (path = 'out.jsonl', config = {}) => use('jsonl', { path: here(path), ...config });
@@ -265,23 +265,13 @@ describe('curated metadata', () => {
     ['/srv/etl.git', undefined],
   ])('a config tracked with the remote %s is located', async (remote, url) => {
     const made = fullProject(csv(), jsonl(), { files });
-    const git = (...args) => execFileSync('git', args, { cwd: made.folder, encoding: 'utf8' }).trim();
+    const git = gitIn(made.folder);
     const location = async () => (await made.report()).last.job.facets.sourceCodeLocation;
     git('init', '--quiet');
     git('remote', 'add', 'origin', remote);
     expect(await location()).toBeUndefined();
     git('add', 'faucet.yaml');
-    git(
-      '-c',
-      'user.name=test',
-      '-c',
-      'user.email=test@example.com',
-      'commit',
-      '--quiet',
-      '--no-verify',
-      '-m',
-      'Add',
-    );
+    git('commit', '--quiet', '--no-verify', '-m', 'Add');
     const version = git('rev-parse', 'HEAD');
     expect(await location()).toEqual(
       url && expect.objectContaining({ type: 'git', url, path: 'faucet.yaml', version }),

@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { cpSync, existsSync, readdirSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
@@ -7,6 +6,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { trace } from '../../packages/graph/src/index.ts';
 import { event, graphOf, sqlJob, table } from '../../packages/graph/test/support.ts';
 import { pipeline, project, use } from '../../test/support/cli.ts';
+import { gitIn } from '../../test/support/git.ts';
 import { diffMarkdown } from '../src/commands/lineage/diff-text.ts';
 import { traceLines } from '../src/commands/lineage/trace-text.ts';
 
@@ -163,11 +163,7 @@ function repository() {
     'jobs/copy.json': config('copy', 'data/users.csv', [use('select', { fields: ['id'] })]),
     'tmp/.keep': '',
   });
-  const git = (...args) =>
-    execFileSync('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.com', ...args], {
-      cwd: app.folder,
-      encoding: 'utf8',
-    });
+  const git = gitIn(app.folder);
   git('init', '-q', '-b', 'main');
   git('add', '.');
   git('commit', '-qm', 'Start');

@@ -1,4 +1,5 @@
 // With the real openlineage-python, and real PostgreSQL.
+
 import { execFileSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
@@ -6,6 +7,7 @@ import { openLineagePython } from '../../scripts/services/openlineage-client.ts'
 import { use } from '../support/cli.ts';
 import { startCollector } from '../support/collector.ts';
 import { fullProject } from '../support/full-lineage.ts';
+import { gitIn } from '../support/git.ts';
 import { describeWithPostgres, useDatabase } from '../support/postgres.ts';
 
 const LOADER = fileURLToPath(new URL('load-events.py', import.meta.url));
@@ -36,21 +38,11 @@ describeWithPostgres('the official Python client', () => {
         { source: { config: { table: 'orders' } }, transforms: [use('cast', { fields: { email: 'int' } })] },
       ],
     });
-    const git = (...args) => execFileSync('git', args, { cwd: made.folder });
+    const git = gitIn(made.folder);
     git('init', '--quiet');
     git('remote', 'add', 'origin', 'https://git.example.com/etl.git');
     git('add', '.');
-    git(
-      '-c',
-      'user.name=test',
-      '-c',
-      'user.email=test@example.com',
-      'commit',
-      '--quiet',
-      '--no-verify',
-      '-m',
-      'Add',
-    );
+    git('commit', '--quiet', '--no-verify', '-m', 'Add');
     const env = { OPENLINEAGE_PARENT_ID: 'air/dag.task/0195f0a0-0000-7000-8000-000000000001' };
     await made.start(['run', '--clock', '2025-03-01'], { env }).done;
     made.write('static.jsonl', (await made.faucet('lineage', 'export')).stdout);

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { crc32, gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { use } from '../support/cli.ts';
+import { gate } from '../support/gate.ts';
 import { move } from '../support/in-process.ts';
 import { bulkyLines, s3Folder, startS3Proxy } from '../support/s3.ts';
 import { scratchFolder } from '../support/scratch.ts';
@@ -165,14 +166,6 @@ describe('listing', () => {
     expect(error.message).toContain('gives no way to its next page');
   });
 });
-
-function gate() {
-  let open;
-  const opened = new Promise((resolve) => {
-    open = resolve;
-  });
-  return { open, opened };
-}
 
 describe('faults in the middle of an object', () => {
   const onGet = (s3, fault) =>

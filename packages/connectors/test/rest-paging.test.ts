@@ -1,5 +1,6 @@
 import { brotliCompressSync, gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
+import { gate } from '../../../test/support/gate.ts';
 import { startApi, startScript } from '../../../test/support/http-api.ts';
 import { ids, readApi } from './rest.ts';
 
@@ -299,7 +300,7 @@ describe('numbers and offsets', () => {
 });
 
 test('partitions are read as many at once as allowed, each value as data', async () => {
-  const { promise: bothOpen, open } = gate();
+  const { opened: bothOpen, open } = gate();
   let [now, most] = [0, 0];
   const api = await startApi(async ({ url }) => {
     most = Math.max(most, ++now);
@@ -317,14 +318,6 @@ test('partitions are read as many at once as allowed, each value as data', async
   });
   expect([read.ids.sort(), most]).toEqual([['/a%2Fb/x', '/c%3Fd/x', '/e/x'], 2]);
 });
-
-function gate() {
-  let open;
-  const promise = new Promise((resolve) => {
-    open = resolve;
-  });
-  return { promise, open };
-}
 
 describe('faults', () => {
   const asking = (status, seconds) => ({ status, headers: { 'retry-after': seconds } });
