@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { toFile, use } from './contenders.ts';
@@ -125,5 +124,5 @@ function jsonRows(files: string): string {
 
 function digestInDuckdb(bench: Workbench, rows: string): string {
   const query = `select count(*), sum(hash(${TYPED}, json(payload))) from ${rows}`;
-  return execFileSync(duckdbProgram(), ['-csv', '-c', query], { cwd: bench.folder, encoding: 'utf8' });
+  return bench.run([duckdbProgram(), '-csv', '-c', query]);
 }

@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import type { Workbench } from './workbench.ts';
 
 export const ORDER_COLUMNS = ['id', 'customer_email', 'note', 'amount', 'created_at', 'paid', 'payload'];
@@ -29,7 +28,7 @@ export function seedOrders(bench: Workbench): void {
 }
 
 export function digestOfBytes(bench: Workbench, file: string): string {
-  return execFileSync('md5sum', [file], { cwd: bench.folder, encoding: 'utf8' });
+  return bench.run(['md5sum', file]);
 }
 
 /** A digest of a relation's rows that does not depend on their order. */

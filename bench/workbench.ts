@@ -32,6 +32,11 @@ export class Workbench {
     return this.postgres.url;
   }
 
+  /** Runs a command in the folder, and gives what it printed. */
+  run([program, ...args]: readonly string[]): string {
+    return execFileSync(program!, args, { cwd: this.folder, encoding: 'utf8', stdio: 'pipe' });
+  }
+
   /** Runs a psql script, and gives what it printed. */
   sql(script: string): string {
     const args = ['-XqAt', '-v', 'ON_ERROR_STOP=1', this.url];

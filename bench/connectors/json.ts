@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { type Comparison, toFile, use } from '../contenders.ts';
 import { duckdbProgram } from '../duckdb.ts';
 import { digestOfBytes } from '../orders.ts';
@@ -8,7 +7,7 @@ export default function json(bench: Workbench): Comparison[] {
   const duckdb = duckdbProgram();
   const seed =
     "copy (from read_csv('orders.csv', all_varchar = true)) to 'orders.json' (format json, array true)";
-  execFileSync(duckdb, ['-c', seed], { cwd: bench.folder });
+  bench.run([duckdb, '-c', seed]);
   const faucet = bench.faucet('json-jsonl', {
     source: use('json', { path: 'orders.json' }),
     sink: use('jsonl', { path: 'output' }),

@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { ROOT } from '../../scripts/bundle.ts';
 import { startKafka } from '../../scripts/services/kafka.ts';
@@ -18,8 +17,6 @@ export default async function kafka(
     stop,
   } = await startKafka();
   onEnd(stop);
-  const run = ([program, ...args]: string[]): unknown =>
-    execFileSync(program!, args, { cwd: bench.folder, stdio: 'pipe' });
   const java = (...args: string[]): string[] => [
     'java',
     '-cp',
@@ -28,10 +25,10 @@ export default async function kafka(
     brokers,
     ...args,
   ];
-  run(['javac', '-cp', classPath, '-proc:none', '-d', '.', join(ROOT, 'test/support/KafkaPeer.java')]);
+  bench.run(['javac', '-cp', classPath, '-proc:none', '-d', '.', join(ROOT, 'test/support/KafkaPeer.java')]);
   const lines = use('jsonl', { path: 'kafka.jsonl' });
-  run(bench.faucet('kafka-lines', { source: use('csv', { path: 'orders.csv' }), sink: lines }, null));
-  run(java('produce', 'orders', 'kafka.jsonl', 'none'));
+  bench.run(bench.faucet('kafka-lines', { source: use('csv', { path: 'orders.csv' }), sink: lines }, null));
+  bench.run(java('produce', 'orders', 'kafka.jsonl', 'none'));
 
   // Each round has a new topic or group, so its config is written anew, under the same name.
   let round = 0;
@@ -48,7 +45,7 @@ export default async function kafka(
       sink: use('jsonl', { path: 'output' }),
     });
   const fromTopic = toFile(bench, 'Kafka -> JSONL', reading(), () => {
-    run(['sed', '-i', 's/^{"value"://; s/}$//', 'output']);
+    bench.run(['sed', '-i', 's/^{"value"://; s/}$//', 'output']);
     return digestOfBytes(bench, 'output');
   });
 
@@ -63,7 +60,7 @@ export default async function kafka(
         command.splice(0, command.length, ...commandFor(topic));
       },
       digest(): string {
-        run(java('consume', topic, 'output'));
+        bench.run(java('consume', topic, 'output'));
         return digestOfBytes(bench, 'output');
       },
     };

@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { mysqlClient, startMysql } from '../../scripts/services/mysql.ts';
 import { type Comparison, toFile, use } from '../contenders.ts';
 import type { Contender } from '../measure.ts';
@@ -25,8 +24,7 @@ export default async function mysql(
     '-e',
     script,
   ];
-  const sql = (script: string): string =>
-    execFileSync('env', client(script), { cwd: bench.folder, encoding: 'utf8' });
+  const sql = (script: string): string => bench.run(client(script));
   sql(`create database shop; create table shop.orders ${COLUMNS}; ${loadData('shop.orders')}`);
 
   const connection_url = `${url}/shop`;

@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Comparison, toFile, use } from '../contenders.ts';
@@ -12,10 +11,7 @@ const COLUMN_TYPES = { id: 'int64', amount: 'decimal(12,2)', created_at: 'timest
 
 export default function parquet(bench: Workbench): Comparison[] {
   const duckdb = (sql: string): string[] => [duckdbProgram(), '-csv', '-c', sql];
-  const run = (sql: string): string => {
-    const [program, ...args] = duckdb(sql);
-    return execFileSync(program!, args, { cwd: bench.folder, encoding: 'utf8' });
-  };
+  const run = (sql: string): string => bench.run(duckdb(sql));
   run(`copy (from ${TYPED_ORDERS}) to 'orders.parquet'`);
 
   const reading = bench.faucet('parquet-jsonl', {

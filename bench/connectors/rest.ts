@@ -1,4 +1,4 @@
-import { execFileSync, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -19,7 +19,7 @@ export default async function rest(
 ): Promise<Comparison[]> {
   const duckdb = duckdbProgram();
   const seed = "copy (from read_csv('orders.csv', all_varchar = true)) to 'served.jsonl' (format json)";
-  execFileSync(duckdb, ['-c', seed], { cwd: bench.folder });
+  bench.run([duckdb, '-c', seed]);
   const args = ['--import=tsx', SERVER, join(bench.folder, 'served.jsonl'), String(PAGE_ROWS)];
   const server = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'inherit'] });
   onEnd(() => server.kill());
@@ -41,9 +41,9 @@ export default async function rest(
     source: use('jsonl', { path: 'served.jsonl' }),
     sink: use('http', { url: `${url}/in`, batch_mode: { type: 'Array' }, batch_size: PAGE_ROWS }),
   });
-  execFileSync('curl', download, { cwd: bench.folder });
+  bench.run(['curl', ...download]);
   const upload = ['curl', ...CURL, '--request', 'POST', '--upload-file', `pages/${pages}.json`, `${url}/in`];
-  const posted = (): string => execFileSync('curl', [...CURL, `${url}/digest`], { encoding: 'utf8' });
+  const posted = (): string => bench.run(['curl', ...CURL, `${url}/digest`]);
   const toServer = (name: string, command: string[]): Contender => ({
     name,
     command,

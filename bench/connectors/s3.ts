@@ -1,4 +1,4 @@
-import { execFileSync, spawnSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { startS3 } from '../../scripts/services/s3.ts';
 import { type Comparison, toFile, use } from '../contenders.ts';
 import { duckdbProgram } from '../duckdb.ts';
@@ -24,8 +24,7 @@ export default async function s3(
     ...command,
   ];
   const shell = (script: string): string[] => withEnv(['bash', '--norc', '-o', 'pipefail', '-c', script]);
-  const run = (script: string): string =>
-    execFileSync('env', shell(script), { cwd: bench.folder, encoding: 'utf8' });
+  const run = (script: string): string => bench.run(shell(script));
   const convert = (from: string, to: string): string =>
     `"$DUCKDB" -c "copy (from read_csv('${from}', all_varchar = true)) to '${to}' (format json)"`;
   run(`"$CLIENT" copy orders.csv store:${bucket}/in`);

@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Comparison, toFile, use } from '../contenders.ts';
@@ -11,7 +10,7 @@ const CREATE = `create table orders (id integer, customer_email text, note text,
 const IMPORT = '.import --csv --skip 1 orders.csv orders';
 
 export default function sqlite(bench: Workbench): Comparison[] {
-  const shell = (...args: string[]): unknown => execFileSync('sqlite3', args, { cwd: bench.folder });
+  const shell = (...args: string[]): unknown => bench.run(['sqlite3', ...args]);
   shell('orders.db', CREATE, IMPORT);
   const members = ORDER_COLUMNS.map((name) => `'${name}', ${name === 'payload' ? 'json(payload)' : name}`);
   const dump = ['.once output', `select json_object(${members}) from orders`];
