@@ -181,6 +181,19 @@ describeWithPostgres('the postgres sink', () => {
     ['a date', 'a\n2024-01-02 10:00', 'would lose the time of day'],
     ['a timestamp', 'a\n2024-01-02T10:00:00+02:00', 'would lose the offset'],
     ['a timestamptz', 'a\n2024-01-02T10:00:00.1234567Z', 'would round it to 6 digits'],
+    ['a time', 'a\n10:00:00+00\n10:00:00+02', 'line 3, column "a": a time column without a time zone'],
+    ['a time', 'a\n2024-01-02 10:00', 'would lose the date'],
+    ['a timetz(0)', 'a\n10:00:00.0+02\n10:00:00.6+02', 'line 3, column "a": the column would round it to 0'],
+    [
+      'a interval(0)',
+      'a\n1.5 days\nPT1.5H\n1.5 seconds',
+      'line 4, column "a": the column would round it to 0',
+    ],
+    ['a interval', 'a\n00:00:01.123456\nPT0.1234567S', 'line 3, column "a": the column would round it to 6'],
+    ['a money', '{"a":1.230}\n{"a":1.234}', 'line 2, column "a": a money column would round it'],
+    ['a varchar(2)', 'a\né \nab ', 'line 3, column "a": a character varying(2) column would cut it short'],
+    ['a varchar(2)[]', '{"a":["ab "]}', 'would cut it short'],
+    ['a name', `a\n${'n'.repeat(63)}\n${'n'.repeat(64)}`, 'line 3, column "a": a name column would cut'],
     ['a bytea', 'a\nnot base64', 'it is not base64'],
   ])('refuses, for (%s), %j and stores nothing', async (columns, text, message) => {
     for (const write_method of ['copy', 'insert']) {

@@ -1,6 +1,7 @@
 import { Ascii, isDated, isDigit } from '@faucet/core';
 import type { CopyCheck } from '../shared/column-writer.ts';
-import { MICROSECOND_DIGITS, scaleOf } from './to-text.ts';
+import { alteringType, MICROSECOND_DIGITS } from './altering-types.ts';
+import { scaleOf } from './to-text.ts';
 import type { PostgresType } from './types.ts';
 
 const DATE_LENGTH = '2000-01-01'.length;
@@ -83,5 +84,7 @@ function decimalCheck(scale: number): CopyCheck {
  */
 export function plainSpellingOf(type: PostgresType): CopyCheck | undefined {
   if (isDated(type.kind)) return dateAndTimeCheck(type);
-  return type.kind === 'decimal' && type.modifier >= 0 ? decimalCheck(scaleOf(type)) : undefined;
+  return type.kind === 'decimal' && type.modifier >= 0
+    ? decimalCheck(scaleOf(type))
+    : alteringType(type)?.isPlain;
 }

@@ -13,6 +13,7 @@ import { ColumnWriter, type ValueWriter } from '../shared/column-writer.ts';
 import { COPY_NULL, escapeCopyText } from '../shared/copy-text.ts';
 import { missingKey } from '../shared/keyed-rows.ts';
 import { type InvalidValuePolicy, KEY_HINT, Unfit, UnfitCharacters } from '../shared/unfit.ts';
+import { alteringType } from './altering-types.ts';
 import { plainSpellingOf } from './plain-spellings.ts';
 import { textForColumn } from './to-text.ts';
 import { POSTGRES, type PostgresType } from './types.ts';
@@ -85,7 +86,8 @@ export class RowEncoder {
       if (text === null && isKey) throw missingKey(places, row, field.name);
       out.text(text === null ? COPY_NULL : escapeCopyText(text));
     };
-    const check = field.type.kind === 'text' || field.type.kind === 'any' ? plainSpellingOf(type) : undefined;
+    const isUntyped = field.type.kind === 'text' || field.type.kind === 'any';
+    const check = isUntyped && !isSameType(field.type, type) ? plainSpellingOf(type) : undefined;
     return new ColumnWriter(
       cells,
       check ? 'copyText' : shortcutBetween(field.type, type),
@@ -100,10 +102,14 @@ function separatorBefore(index: number): string {
   return index === 0 ? '' : '\t';
 }
 
+function isSameType({ native }: FieldType, to: PostgresType): boolean {
+  return native?.system === POSTGRES && native.name === to.native?.name;
+}
+
 /** How raw cells can go into a column with no look at their values, if they can. */
 function shortcutBetween(from: FieldType, to: PostgresType): CopyTarget | undefined {
+  if (isSameType(from, to)) return 'copyText';
   if (from.native?.system === POSTGRES) {
-    if (from.native.name === to.native?.name) return 'copyText';
     if (from.kind === 'json' && to.kind === 'json') return 'copyJson';
     const isSpeltAsItsValue =
       from.kind === 'integer' || from.kind === 'decimal' || (from.kind === 'text' && to.isString);
@@ -114,9 +120,10 @@ function shortcutBetween(from: FieldType, to: PostgresType): CopyTarget | undefi
 }
 
 /** Postgres stores text in these as it reads, or refuses it. Other types it may round or guess at. */
-function cannotBeAltered({ kind, modifier }: PostgresType): boolean {
+function cannotBeAltered(type: PostgresType): boolean {
+  const { kind, modifier } = type;
   return (
-    kind === 'text' ||
+    (kind === 'text' && alteringType(type) === undefined) ||
     kind === 'integer' ||
     kind === 'boolean' ||
     kind === 'float' ||

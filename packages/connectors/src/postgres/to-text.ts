@@ -2,9 +2,9 @@ import { type FieldType, isList, parseJson, stringifyJson, textOf, type Value } 
 import { withoutCharacters } from '../shared/characters.ts';
 import { base64In } from '../shared/typed-text.ts';
 import { Unfit, UnfitCharacters, wrongType } from '../shared/unfit.ts';
+import { alteringType, checkFraction, checkTimeOfDay } from './altering-types.ts';
 import { JSONB_OID, type PostgresType } from './types.ts';
 
-export const MICROSECOND_DIGITS = 6;
 const DATE_AND_TIME =
   /^([+-]?\d{4,})([-/]\d\d?[-/]\d\d?)(?:[T ](\d\d?:\d\d(?::\d\d)?)(?:\.(\d+))? ?(Z|UTC|[+-]\d\d(?::?\d\d){0,2})?)?( BC)?$/i;
 const DECIMAL = /^[+-]?(\d*)(?:\.(\d*))?(?:e([+-]?\d+))?$/i;
@@ -30,14 +30,16 @@ export function textForColumn(value: Value, from: FieldType, to: PostgresType): 
     case 'timestamptz':
       return dateAndTimeText(textOf(value).trim(), to);
     case 'time':
-      checkFraction(/\.(\d+)/.exec(textOf(value))?.[1], to);
-      return storable(textOf(value));
+      return timeText(textOf(value), to);
     case 'decimal':
       return decimalText(textOf(value).trim(), to);
     case 'bytes':
       return bytesText(textOf(value));
-    default:
-      return storable(textOf(value));
+    default: {
+      const text = storable(textOf(value));
+      alteringType(to)?.check(text, to);
+      return text;
+    }
   }
 }
 
@@ -100,19 +102,16 @@ function dateAndTimeText(text: string, to: PostgresType): string {
       'Use a timestamptz column.',
     );
   }
-  checkFraction(fraction, to);
+  checkFraction(fraction, to.modifier);
   if (Number(year) > 0) return year.startsWith('+') ? text.slice(1) : text;
   return `${String(1 - Number(year)).padStart(4, '0')}${text.slice(year.length)} BC`;
 }
 
-function checkFraction(fraction: string | undefined, to: PostgresType): void {
-  const kept = to.modifier < 0 ? MICROSECOND_DIGITS : to.modifier;
-  if (fraction !== undefined && fraction.length > kept && /[1-9]/.test(fraction.slice(kept))) {
-    throw new Unfit(
-      `the column would round it to ${kept} digits of a second`,
-      'Use a column that keeps more, or a text one.',
-    );
-  }
+function timeText(text: string, to: PostgresType): string {
+  checkTimeOfDay(text, to);
+  if (/[+-][\d:]*[1-9]/.test(text))
+    throw new Unfit('a time column without a time zone would lose the offset', 'Use a timetz column.');
+  return storable(text);
 }
 
 /** The low 11 bits, signed, of the modifier less its 4-byte header. */

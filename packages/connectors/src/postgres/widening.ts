@@ -1,5 +1,6 @@
 import { ANY, type Column, Numeral, textOf, type Value } from '@faucet/core';
 import { succeeds } from '../shared/unfit.ts';
+import { MODIFIER_HEADER } from './altering-types.ts';
 import { scaleOf, textForColumn } from './to-text.ts';
 import type { PostgresType } from './types.ts';
 
@@ -8,8 +9,6 @@ const INTEGER_TYPES = [
   ['integer', 32],
   ['bigint', 64],
 ] as const;
-/** What a length or a precision adds to its type modifier. */
-const MODIFIER_HEADER = 4;
 
 /** The type that a column must be widened to for these cells, if one of them needs it and widening can help. */
 export function widerType({ field, cells }: Column, type: PostgresType): string | undefined {

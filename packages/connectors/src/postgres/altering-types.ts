@@ -1,0 +1,80 @@
+import { Ascii } from '@faucet/core';
+import type { CopyCheck } from '../shared/column-writer.ts';
+import { Unfit } from '../shared/unfit.ts';
+import { LONGEST_NAME_BYTES } from './options.ts';
+import type { PostgresType } from './types.ts';
+
+export const MICROSECOND_DIGITS = 6;
+/** What a length or a precision adds to its type modifier. */
+export const MODIFIER_HEADER = 4;
+/** An interval's modifier has its precision in these bits, all of which are set if it names none. */
+const INTERVAL_PRECISION = 0xffff;
+const INTERVAL_FRACTION = /\.(\d+)(?! ?[\da-rt-z])/i;
+const CENT_DIGITS = 2;
+
+/** A type that faucet takes for text, and that Postgres would cut or round without an error. */
+interface AlteringType {
+  /** Throws Unfit. */
+  check(text: string, type: PostgresType): void;
+  /** Passes cells that `check` surely would. */
+  readonly isPlain?: CopyCheck;
+}
+
+function exceeds(fraction: string | undefined, digits: number): boolean {
+  return fraction !== undefined && fraction.length > digits && /[1-9]/.test(fraction.slice(digits));
+}
+
+export function checkFraction(fraction: string | undefined, precision: number): void {
+  const kept = precision < 0 ? MICROSECOND_DIGITS : Math.min(precision, MICROSECOND_DIGITS);
+  if (!exceeds(fraction, kept)) return;
+  throw new Unfit(
+    `the column would round it to ${kept} digits of a second`,
+    'Use a column that keeps more, or a text one.',
+  );
+}
+
+export function checkTimeOfDay(text: string, { modifier }: PostgresType): void {
+  if (/\d{4}-\d\d?-\d\d?/.test(text))
+    throw new Unfit('a time column would lose the date', 'Use a timestamp column.');
+  checkFraction(/\.(\d+)/.exec(text)?.[1], modifier);
+}
+
+function tooLong({ native }: PostgresType): Unfit {
+  return new Unfit(`a ${native?.name} column would cut it short`, 'Use a text column.');
+}
+
+const VARCHAR_OID = 1043;
+
+const BY_OID: Record<number, AlteringType> = {
+  // name
+  19: {
+    check(text, type) {
+      if (Buffer.byteLength(text) > LONGEST_NAME_BYTES) throw tooLong(type);
+    },
+  },
+  // money
+  790: {
+    check(text) {
+      if (exceeds(/\.(\d+)/.exec(text)?.[1], CENT_DIGITS))
+        throw new Unfit('a money column would round it', 'Use a numeric column.');
+    },
+  },
+  // Postgres itself refuses any excess but spaces.
+  [VARCHAR_OID]: {
+    check(text, type) {
+      if (text.endsWith(' ') && [...text].length > type.modifier - MODIFIER_HEADER) throw tooLong(type);
+    },
+    isPlain: (words, _, end) => words.getUint8(end - 1) !== Ascii.Space,
+  },
+  // interval
+  1186: {
+    check: (text, { modifier }) =>
+      checkFraction(INTERVAL_FRACTION.exec(text)?.[1], modifier & INTERVAL_PRECISION),
+  },
+  // timetz
+  1266: { check: checkTimeOfDay },
+};
+
+export function alteringType({ oid, modifier }: PostgresType): AlteringType | undefined {
+  return oid === VARCHAR_OID && modifier < 0 ? undefined : BY_OID[oid];
+}
