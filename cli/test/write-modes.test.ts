@@ -1,7 +1,7 @@
-import { DEAD_LETTERS, DRIFT, readOption } from '@faucet/core';
+import { DEAD_LETTERS, DRIFT, FaucetError, readOption } from '@faucet/core';
 import fc from 'fast-check';
-import { describe, expect, it } from 'vitest';
-import { toValue } from '../../test/support/batches.ts';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { testContext, toValue } from '../../test/support/batches.ts';
 import { project, use } from '../../test/support/cli.ts';
 import { move } from '../../test/support/in-process.ts';
 import { describeWithPostgres, useDatabase } from '../../test/support/postgres.ts';
@@ -363,6 +363,35 @@ describeWithPostgres('loading a table', () => {
         expect([status, letters]).toEqual(['failed', []]);
       },
     );
+
+    it('says so when a change waits for the source of its own run', async () => {
+      await db.query(
+        'drop schema public cascade; create schema public; create table t (id int); create table u (id int); insert into t values (1); insert into u values (1)',
+      );
+      const postgres = (config) => use('postgres', { connection_url: db.url, ...config });
+      const row = { drift: readOption(DRIFT, toValue({ on_drift: 'evolve' })) };
+      const transforms = [use('set', { values: { added: 1 } })];
+      const stop = new AbortController();
+      onTestFinished(() => stop.abort());
+      const context = testContext();
+      const hidden = move(postgres({ query: 'table u' }), postgres({ table_name: 'u' }), {
+        row,
+        transforms,
+        context,
+        signal: stop.signal,
+      });
+      const { error } = await move(postgres({ table: 't' }), postgres({ table_name: 't' }), {
+        row,
+        transforms,
+      });
+      expect(error.message).toContain('cannot change the table while the source is reading it');
+      await vi.waitUntil(() => JSON.stringify(context.logged).includes('If the source is one of them'), {
+        timeout: 30_000,
+      });
+      stop.abort(new FaucetError('CANCELLED', 'stopped'));
+      await hidden;
+      expect([await rowsOf('t'), await rowsOf('u')]).toEqual(['(1)', '(1)']);
+    });
 
     it('widens and relaxes as far as it is allowed', async () => {
       const wide = linesOf({ id: 1, v: 'a' }, { id: 70_000, v: 'long', n: 10.25 }, { id: 3 });

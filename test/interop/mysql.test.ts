@@ -183,6 +183,19 @@ describe.runIf(mysqlUrl)('mysql', () => {
     );
   });
 
+  it('fails when a change of the table waits for the source of its own run', async () => {
+    const db = fresh(
+      `create table t (id int, v longtext); insert into t values (1, repeat('x', 1000000));
+       ${'insert into t select * from t;'.repeat(5)}`,
+    );
+    const { error } = await move(db.use({ table: 't' }), db.use({ table_name: 't' }), {
+      row: { drift: drift('evolve') },
+      transforms: [use('set', { values: { added: 1 } })],
+    });
+    expect(error.message).toContain('cannot change the table while the source is reading it');
+    expect(db.sql('select count(*) from t')).toBe('32');
+  });
+
   it('refuses an engine with no transactions before it writes', async () => {
     const db = fresh('create table t (id int) engine = MyISAM; insert into t values (1)');
     const { error } = await move(records({ id: 2 }), db.use({ table_name: 't', write_mode: 'overwrite' }));

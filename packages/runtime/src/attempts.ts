@@ -115,7 +115,7 @@ function isSafeToRepeat(
 
 async function assemble(pipeline: string, setting: Setting, counts: RowCounts): Promise<Workings> {
   const { invocation, settings, meter } = setting;
-  const { row, sink, parentKey } = invocation;
+  const { row, source, sink, parentKey } = invocation;
   const { context } = settings;
   const keepsNothing = Boolean(settings.dryRun || settings.isPreview);
   const store = await row.state?.create(context);
@@ -148,7 +148,8 @@ async function assemble(pipeline: string, setting: Setting, counts: RowCounts): 
       counts,
       meter,
     );
-  const drift = row.drift && sink.columns && new DriftGuard(row.drift, context.log, row.id);
+  const drift =
+    row.drift && sink.columns && new DriftGuard(row.drift, context.log, row.id, source.uri === sink.uri);
   const quality = row.quality && (await QualityGate.create(row.quality, deadLetters, context.log, row.id));
   return { ...setting, counts, keeper, deadLetters, quality, drift };
 }

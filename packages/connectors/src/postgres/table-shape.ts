@@ -82,8 +82,10 @@ export class TableShape {
       const hasKey = write_mode === 'upsert' && key.every((name) => this.#added.has(name));
       if (hasKey) changes.push(`add primary key (${nameList(key)})`);
     }
-    if (changes.length > 0)
-      await this.session.query(`alter table ${quoteTable(table)} ${changes.join(', ')}`);
+    if (changes.length > 0) {
+      const altered = this.session.query(`alter table ${quoteTable(table)} ${changes.join(', ')}`);
+      await (this.existing === undefined ? altered : this.options.evolve!.afterReaders(altered));
+    }
     this.columns = await describeTable(this.session, table);
   }
 

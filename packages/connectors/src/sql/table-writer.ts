@@ -169,7 +169,8 @@ export class TableWriter implements SinkWriter {
       await session.create(settings.table, columns, this.#rules.key);
       this.#report.created = true;
     } else {
-      await session.alter(settings.table, changes);
+      const altered = session.alter(settings.table, changes);
+      await (this.#rules.evolve?.afterReaders(altered) ?? altered);
     }
     for (const { action, column } of changes) {
       const how = {

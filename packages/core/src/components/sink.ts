@@ -61,7 +61,11 @@ export interface LoadOptions {
   /** Whether any row of the run has become a dead letter so far. */
   readonly hasRejected?: () => boolean;
   /** Set with `on_drift: evolve`: change the destination to fit, and report each column changed. */
-  readonly evolve?: DriftPolicy & { changed(column: string, how: string): void };
+  readonly evolve?: DriftPolicy & {
+    changed(column: string, how: string): void;
+    /** Awaits a change that must wait for the table's readers, and throws if that wait could never end. */
+    afterReaders(change: Promise<unknown>): Promise<void>;
+  };
   /** The pipeline's, for a sink that retries request by request. What it gives up on is not retryable. */
   readonly resilience?: Resilience;
 }

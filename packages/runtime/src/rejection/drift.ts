@@ -2,7 +2,7 @@ import {
   type Assertion,
   type Batch,
   type DriftPolicy,
-  type FaucetError,
+  FaucetError,
   firstPresentRow,
   type LoadOptions,
   type Logger,
@@ -14,6 +14,8 @@ import {
 } from '@faucet/core';
 
 const ASSERTION = 'schema_drift';
+const PATIENCE_MS = 5000;
+const SELF_WAIT_CURE = 'Change the table before the run, or load another table.';
 
 /** Applies a drift policy to each batch on its way into a sink. */
 export class DriftGuard {
@@ -24,6 +26,8 @@ export class DriftGuard {
     private readonly policy: DriftPolicy,
     private readonly log: Logger,
     private readonly rowId: string,
+    /** The source is known to be the sink's table. A query or a view may read it too. */
+    private readonly readsOwnTable: boolean,
   ) {}
 
   get loadOptions(): LoadOptions {
@@ -32,7 +36,7 @@ export class DriftGuard {
       this.#drifted.add(column);
       this.log.info(`schema drift: ${how} ${quoted(column)}`, { row: this.rowId });
     };
-    return { evolve: { ...this.policy, changed } };
+    return { evolve: { ...this.policy, changed, afterReaders: (change) => this.#afterReaders(change) } };
   }
 
   get assertions(): Assertion[] {
@@ -77,6 +81,24 @@ export class DriftGuard {
       else quarantine(row, errorAt(row, culprit.field.name));
     }
     return takeRows(stripped, kept);
+  }
+
+  /** The source waits for the sink, so no server sees a deadlock when the sink waits for the source. */
+  async #afterReaders(change: Promise<unknown>): Promise<void> {
+    let timer: NodeJS.Timeout | undefined;
+    const stuck = new Promise((_, reject) => {
+      timer = setTimeout(() => {
+        if (this.readsOwnTable) {
+          const problem = 'on_drift: evolve cannot change the table while the source is reading it';
+          return reject(new FaucetError('SCHEMA_DRIFT', problem, { hint: SELF_WAIT_CURE }));
+        }
+        this.log.warn(
+          `schema drift: still changing the table, which waits for its readers. If the source is one of them, that never ends. ${SELF_WAIT_CURE}`,
+          { row: this.rowId },
+        );
+      }, PATIENCE_MS);
+    });
+    await Promise.race([change, stuck]).finally(() => clearTimeout(timer));
   }
 
   #note(name: string): void {
