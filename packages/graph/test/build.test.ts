@@ -20,6 +20,25 @@ import {
 const rows = (rowCount) => ({ outputFacets: { outputStatistics: { rowCount } } });
 const plain = (value) => JSON.parse(JSON.stringify(value));
 
+describe('after runs with no column edges', () => {
+  const first = event('j', ['a'], [table('b', lineage({ x: ['a.y'] }), rows(5))], { run: 'first', at: 0 });
+  const later = (input, rowCount) =>
+    Array.from({ length: 30 }, (_, index) =>
+      event('j', [input], [table('b', {}, rows(rowCount))], { run: `r${index}`, at: index + 1 }),
+    );
+  const sourcesOf = async (events) => Object.keys(reach(await graphOf(events), 'upstream', 'b', 'x'));
+
+  test('the earlier ones hold if no row was written, in any order', async () => {
+    const events = [first, ...later('a', 0)];
+    expect([await sourcesOf(events), await sourcesOf(events.toReversed())]).toEqual([['a.y'], ['a.y']]);
+  });
+
+  test('they go if rows were written, or if the datasets changed', async () => {
+    expect(await sourcesOf([first, ...later('a', 1)])).toEqual(['a']);
+    expect(await sourcesOf([first, ...later('c', 0)])).toEqual(['c']);
+  });
+});
+
 test("a run's events are merged", async () => {
   const graph = await graphOf([
     event('j', [], [], { run: 'r', at: 3 }),

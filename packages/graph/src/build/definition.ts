@@ -2,7 +2,7 @@ import { unique } from '../collections.ts';
 import type { Evidence, Job, Name } from '../model.ts';
 import type { JobHistory } from './job-history.ts';
 import { NameMap } from './name-map.ts';
-import type { RunRecord, Sighting } from './run-record.ts';
+import { isBusy, type RunRecord, type Sighting } from './run-record.ts';
 import { type DatasetStatement, type JobFacets, overlay, type Statement } from './statement.ts';
 
 /** What a job is now taken to read and write. */
@@ -25,6 +25,19 @@ function mergedDatasets(sightings: readonly Sighting[], side: 'inputs' | 'output
   return merged.values();
 }
 
+/** An idle run says nothing of columns, so those of the last busy one hold if it had the same datasets. */
+function sightingsOf(complete: RunRecord, runs: readonly RunRecord[]): readonly Sighting[] {
+  const busy = complete.wasIdle ? runs.find(isBusy) : undefined;
+  if (busy === undefined) return complete.sightings;
+  const both = [...busy.sightings, ...complete.sightings];
+  const isAlike = (['inputs', 'outputs'] as const).every((side) =>
+    [busy, complete].every(
+      ({ sightings }) => mergedDatasets(sightings, side).length === mergedDatasets(both, side).length,
+    ),
+  );
+  return isAlike ? both : complete.sightings;
+}
+
 /** `older` are runs that the history let go, and that are still the last to have written something. */
 export function definitionOf(history: JobHistory, older: readonly RunRecord[]): Definition {
   const recent = history.runs;
@@ -33,8 +46,8 @@ export function definitionOf(history: JobHistory, older: readonly RunRecord[]): 
   const declared = history.declarations;
   const complete = runs.find((run) => run.state === 'COMPLETE' && run.hasDatasets);
   const evidence = complete !== undefined ? 'run' : declared.length > 0 ? 'static' : 'attempt';
-  const sightings =
-    evidence === 'static' ? declared : ((complete ?? runs.find((run) => run.hasDatasets))?.sightings ?? []);
+  const otherwise = evidence === 'static' ? declared : (runs.find((run) => run.hasDatasets)?.sightings ?? []);
+  const sightings = complete === undefined ? otherwise : sightingsOf(complete, runs);
   return {
     namespace: history.namespace,
     name: history.name,

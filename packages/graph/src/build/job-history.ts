@@ -1,6 +1,6 @@
 import type { Name } from '../model.ts';
 import { isSameJson } from './json.ts';
-import { isTerminal, RunRecord, type Sighting } from './run-record.ts';
+import { isBusy, isTerminal, RunRecord, type Sighting } from './run-record.ts';
 import { lastingCopy, type Statement } from './statement.ts';
 
 const MOST_ENDED_RUNS = 10;
@@ -99,7 +99,8 @@ export class JobHistory implements Name {
   #forgetOne(): void {
     const complete = this.#ended.findLast((run) => run.state === 'COMPLETE');
     const defining = this.#ended.findLast((run) => run.state === 'COMPLETE' && run.hasDatasets);
-    const at = this.#ended.findIndex((run) => run !== complete && run !== defining);
+    const busy = defining?.wasIdle ? this.#ended.findLast(isBusy) : undefined;
+    const at = this.#ended.findIndex((run) => run !== complete && run !== defining && run !== busy);
     const run = this.#ended.splice(at, 1)[0]!;
     if (this.#forgottenIds.length === MOST_FORGOTTEN_IDS) {
       this.#forgottenIds = [];

@@ -55,6 +55,15 @@ export class RunRecord {
     return this.sightings.some(({ statement }) => statement.inputs.length + statement.outputs.length > 0);
   }
 
+  /** It wrote no row and has no column edges, as when a source that declares no fields had nothing new. */
+  get wasIdle(): boolean {
+    const { rowCounts, statement } = this.outcome;
+    return (
+      (rowCounts?.includes(0, statement.inputs.length) ?? false) &&
+      this.sightings.every(({ statement }) => statement.outputs.every(({ columnLineage }) => !columnLineage))
+    );
+  }
+
   add(sighting: Sighting): void {
     // Heartbeats differ only in their counts, so the latest stands for all.
     const twin = this.sightings.findIndex(
@@ -77,4 +86,9 @@ export class RunRecord {
     const lead = this.outcome.time - other.outcome.time;
     return lead === 0 ? this.id > other.id : lead > 0;
   }
+}
+
+/** Whether its column edges, or its lack of them, still hold after later runs that were idle. */
+export function isBusy(run: RunRecord): boolean {
+  return run.state === 'COMPLETE' && run.hasDatasets && !run.wasIdle;
 }
