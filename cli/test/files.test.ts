@@ -211,10 +211,10 @@ describe('file sinks', () => {
     expect(stderr.match(/\w+\.jsonl(?= is both read)/g)).toEqual(['dead.jsonl', 'events.jsonl']);
   });
 
-  it('come to an end when the shell appends stdout to the source', async () => {
+  it.each(['file', '-'])('come to an end when the shell appends stdout to the source %s', async (path) => {
     const rows = `{"a":"${'x'.repeat(1000)}"}\n`.repeat(6000);
-    const here = project(pipeline(use('jsonl', { path: 'file' }), use('stdout')), { file: rows });
-    const { code } = await here.start(['run'], { wrapper: 'ulimit -f 80000; "$@" >> file' }).done;
+    const here = project(pipeline(use('jsonl', { path }), use('stdout')), { file: rows });
+    const { code } = await here.start(['run'], { wrapper: 'ulimit -f 80000; "$@" < file >> file' }).done;
     expect([code, statSync(here.path('file')).size]).toEqual([0, 2 * rows.length]);
   });
 

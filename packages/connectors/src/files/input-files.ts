@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { createReadStream, existsSync, fstatSync } from 'node:fs';
 import { realpath } from 'node:fs/promises';
 import { addAbortSignal, pipeline, type Readable } from 'node:stream';
 import { FaucetError } from '@faucet/core';
@@ -29,6 +29,13 @@ export async function realPaths(listing: Promise<string[]>): Promise<string[]> {
   return found.filter((path) => path !== undefined);
 }
 
+/** A file on stdin ends where it did at the start, or `faucet run < f >> f` would chase its own output. */
+function openStdin(): Readable {
+  const status = fstatSync(0);
+  if (!status.isFile() || status.size === 0) return process.stdin;
+  return createReadStream('', { fd: 0, autoClose: false, end: status.size - 1 });
+}
+
 export async function* readChunks(
   path: string,
   compression: Compression,
@@ -36,7 +43,7 @@ export async function* readChunks(
   files: CommittedFiles,
 ): AsyncGenerator<Buffer> {
   const fail = failing('read', path);
-  const file = path === STDIN ? process.stdin : await files.open(path, CHUNK_BYTES).catch(fail);
+  const file = path === STDIN ? openStdin() : await files.open(path, CHUNK_BYTES).catch(fail);
   yield* decompressed(path, file, compression, signal);
 }
 
