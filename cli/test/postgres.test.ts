@@ -194,6 +194,32 @@ describeWithPostgres('the postgres sink', () => {
     ['a varchar(2)', 'a\né \nab ', 'line 3, column "a": a character varying(2) column would cut it short'],
     ['a varchar(2)[]', '{"a":["ab "]}', 'would cut it short'],
     ['a name', `a\n${'n'.repeat(63)}\n${'n'.repeat(64)}`, 'line 3, column "a": a name column would cut'],
+    [
+      'a time',
+      'a\n10:00 PM\n10:00 pm UTC\n10:00 PM PST',
+      'line 4, column "a": a time column without a time zone',
+    ],
+    ['a timetz', 'a\n10:00-08\n2024/01/02 10:00', 'line 3, column "a": a time column would lose the date'],
+    [
+      'a interval(0)',
+      'a\n1.5  days\nP0000-00-01.5\n1.5 2:00\n1.5 s ago',
+      'line 5, column "a": the column would round',
+    ],
+    [
+      'a numeric(5,2)[]',
+      'a\n"[0:1]={1.230, NULL}"\n"{{1},{1.234}}"',
+      'line 3, column "a": a numeric(5,2) column would round',
+    ],
+    [
+      'a varchar(2)[]',
+      'a\n"{ ab ,""\\"" ""}"\n"{""ab ""}"',
+      'line 3, column "a": a character varying(2) column would cut',
+    ],
+    [
+      'a date[]',
+      'a\n{Jan 8 1999}\n{2024-01-02 10:00}',
+      'line 3, column "a": a date column would lose the time',
+    ],
     ['a bytea', 'a\nnot base64', 'it is not base64'],
   ])('refuses, for (%s), %j and stores nothing', async (columns, text, message) => {
     for (const write_method of ['copy', 'insert']) {

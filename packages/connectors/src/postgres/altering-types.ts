@@ -9,7 +9,10 @@ export const MICROSECOND_DIGITS = 6;
 export const MODIFIER_HEADER = 4;
 /** An interval's modifier has its precision in these bits, all of which are set if it names none. */
 const INTERVAL_PRECISION = 0xffff;
-const INTERVAL_FRACTION = /\.(\d+)(?! ?[\da-rt-z])/i;
+/** A fraction of any larger unit, as in `1.5 days`, is spread over the smaller ones. */
+const FRACTION_OF_SECOND = /\.(\d+)\s*(?:s|ago|$)/i;
+/** The years, months and days of an ISO 8601 duration, which may have no letters: `P0000-00-01.5`. */
+const DAYS_OF_DURATION = /^P[^T]*/;
 const CENT_DIGITS = 2;
 
 /** A type that faucet takes for text, and that Postgres would cut or round without an error. */
@@ -34,7 +37,7 @@ export function checkFraction(fraction: string | undefined, precision: number): 
 }
 
 export function checkTimeOfDay(text: string, { modifier }: PostgresType): void {
-  if (/\d{4}-\d\d?-\d\d?/.test(text))
+  if (/\d[-/]\d\d?[-/]\d/.test(text))
     throw new Unfit('a time column would lose the date', 'Use a timestamp column.');
   checkFraction(/\.(\d+)/.exec(text)?.[1], modifier);
 }
@@ -69,7 +72,10 @@ const BY_OID: Record<number, AlteringType> = {
   // interval
   1186: {
     check: (text, { modifier }) =>
-      checkFraction(INTERVAL_FRACTION.exec(text)?.[1], modifier & INTERVAL_PRECISION),
+      checkFraction(
+        FRACTION_OF_SECOND.exec(text.replace(DAYS_OF_DURATION, ''))?.[1],
+        modifier & INTERVAL_PRECISION,
+      ),
   },
   // timetz
   1266: { check: checkTimeOfDay },

@@ -1,4 +1,4 @@
-import { type FieldType, isList, parseJson, stringifyJson, textOf, type Value } from '@faucet/core';
+import { type FieldType, isDated, isList, parseJson, stringifyJson, textOf, type Value } from '@faucet/core';
 import { withoutCharacters } from '../shared/characters.ts';
 import { base64In } from '../shared/typed-text.ts';
 import { Unfit, UnfitCharacters, wrongType } from '../shared/unfit.ts';
@@ -8,6 +8,11 @@ import { JSONB_OID, type PostgresType } from './types.ts';
 const DATE_AND_TIME =
   /^([+-]?\d{4,})([-/]\d\d?[-/]\d\d?)(?:[T ](\d\d?:\d\d(?::\d\d)?)(?:\.(\d+))? ?(Z|UTC|[+-]\d\d(?::?\d\d){0,2})?)?( BC)?$/i;
 const DECIMAL = /^[+-]?(\d*)(?:\.(\d*))?(?:e([+-]?\d+))?$/i;
+/** An offset other than zero, or the name of a zone other than UTC. */
+const OTHER_ZONE =
+  /[+-][\d:]*[1-9]|\d(?: ?[ap]m)? (?!(?:[ap]m|zulu|(?:etc\/)?(?:utc|uct|ut|gmt))\b)[a-z]{3}/i;
+/** An item of an array as Postgres spells it: in quotes, or bare. */
+const ARRAY_ITEM = /"([^"\\]*(?:\\.[^"\\]*)*)"|(?!\s)(?:[^{},"\\]+|\\.)+/gs;
 const UNSTORABLE = /[\0\p{Surrogate}]/gu;
 
 /** The text that stores exactly this value in a column of this type; null for NULL. Throws Unfit. */
@@ -20,7 +25,7 @@ export function textForColumn(value: Value, from: FieldType, to: PostgresType): 
       return isUntyped ? storable(value) : jsonText(value, to);
     case 'array': {
       const list = isUntyped ? (listIn(value) ?? value) : value;
-      if (!isList(list)) return storable(textOf(list));
+      if (!isList(list)) return checkedLiteral(storable(textOf(list)), to.element!);
       return arrayLiteral(list, to.element!, (item) =>
         textForColumn(item, from.element ?? { kind: 'any' }, to.element!),
       );
@@ -55,6 +60,32 @@ export function arrayLiteral(
     return text === null ? 'NULL' : `"${text.replace(/["\\]/g, '\\$&')}"`;
   });
   return `{${items.join(element.delimiter)}}`;
+}
+
+/** An array that is already in Postgres's spelling, as psql exports it. Its items are cut or rounded like any value. */
+function checkedLiteral(literal: string, element: PostgresType): string {
+  if (!mayBeAltered(element)) return literal;
+  for (const [bare, quoted] of literal.slice(literal.indexOf('{') + 1).matchAll(ARRAY_ITEM)) {
+    const item = (quoted ?? bare.trimEnd()).replace(/\\(.)/gs, '$1');
+    if (quoted === undefined && /^null$/i.test(item)) continue;
+    try {
+      textForColumn(item, { kind: 'text' }, element);
+    } catch (thrown) {
+      // Postgres reads more spellings than faucet does.
+      if (!(thrown instanceof Unfit) || thrown.kind !== 'type_mismatch') throw thrown;
+    }
+  }
+  return literal;
+}
+
+function mayBeAltered(type: PostgresType): boolean {
+  const { kind, modifier } = type;
+  return (
+    isDated(kind) ||
+    kind === 'time' ||
+    (kind === 'decimal' && modifier >= 0) ||
+    alteringType(type) !== undefined
+  );
 }
 
 function unstorable(): Unfit {
@@ -109,7 +140,7 @@ function dateAndTimeText(text: string, to: PostgresType): string {
 
 function timeText(text: string, to: PostgresType): string {
   checkTimeOfDay(text, to);
-  if (/[+-][\d:]*[1-9]/.test(text))
+  if (OTHER_ZONE.test(text))
     throw new Unfit('a time column without a time zone would lose the offset', 'Use a timetz column.');
   return storable(text);
 }
