@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { chmodSync, lstatSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import { chmodSync, lstatSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { describe, expect, it, vi } from 'vitest';
 import { pipeline, project, use } from '../../test/support/cli.ts';
@@ -216,6 +216,17 @@ describe('file sinks', () => {
     const here = project(pipeline(use('jsonl', { path }), use('stdout')), { file: rows });
     const { code } = await here.start(['run'], { wrapper: 'ulimit -f 80000; "$@" < file >> file' }).done;
     expect([code, statSync(here.path('file')).size]).toEqual([0, 2 * rows.length]);
+  });
+
+  it('take no header from the added fields of a run that had no records', async () => {
+    const config = pipeline(use('jsonl', { path: 'in' }), use('csv', { path: 'all', append: true }));
+    config.pipeline.transforms = [use('set', { values: { k: 1 } }), use('cast', { fields: { id: 'int' } })];
+    const here = project(config, { in: '' });
+    expect((await here.run()).stderr).not.toContain('no record had');
+    expect(here.events().at(-1).outputs[0].facets ?? {}).not.toHaveProperty('columnLineage');
+    writeFileSync(here.path('in'), '{"id":7}');
+    await here.run();
+    expect(here.read('all')).toBe('id,k\n7,1\n');
   });
 
   it('write into a FIFO without replacing it', async () => {

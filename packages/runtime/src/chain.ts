@@ -37,15 +37,17 @@ export class Chain {
 
   async apply(input: Batch): Promise<Batch> {
     if (input.replay?.isTransformed) return input;
+    // With no field of the source known, those that a step adds would pass for all there are.
+    const isBlank = input.rowCount === 0 && input.columns.length === 0;
     let batch = input;
     for (const { transform, awaited, seen } of this.steps) {
-      for (const { field } of awaited.size > 0 ? presentColumns(batch) : []) {
+      for (const { field } of awaited.size > 0 && !isBlank ? presentColumns(batch) : []) {
         awaited.delete(field.name);
         seen.add(field.name);
       }
       batch = await transform.apply(batch);
     }
-    return batch;
+    return isBlank ? { ...batch, columns: [] } : batch;
   }
 
   /** A warning for each field that a step names and never saw, which is usually a slip. */
