@@ -4,6 +4,7 @@ import { Unfit } from '../shared/unfit.ts';
 import { LONGEST_NAME_BYTES } from './options.ts';
 import type { PostgresType } from './types.ts';
 
+const MILLISECOND_DIGITS = 3;
 export const MICROSECOND_DIGITS = 6;
 /** What a length or a precision adds to its type modifier. */
 export const MODIFIER_HEADER = 4;
@@ -11,6 +12,7 @@ export const MODIFIER_HEADER = 4;
 const INTERVAL_PRECISION = 0xffff;
 /** A fraction of any larger unit, as in `1.5 days`, is spread over the smaller ones. */
 const FRACTION_OF_SECOND = /\.(\d+)\s*(?:s|ago|$)/i;
+const SMALL_UNITS = /(?<![\d.])(\d*)(?:\.(\d*))?(?<=[\d.])\s*(?:(ms|millis)|us|micros)/gi;
 /** The years, months and days of an ISO 8601 duration, which may have no letters: `P0000-00-01.5`. */
 const DAYS_OF_DURATION = /^P[^T]*/;
 const CENT_DIGITS = 2;
@@ -39,7 +41,18 @@ export function checkFraction(fraction: string | undefined, precision: number): 
 export function checkTimeOfDay(text: string, { modifier }: PostgresType): void {
   if (/\d[-/]\d\d?[-/]\d/.test(text))
     throw new Unfit('a time column would lose the date', 'Use a timestamp column.');
+  if (/now/i.test(text))
+    throw new Unfit('a time column would store the time of the load', 'Give the time itself.');
   checkFraction(/\.(\d+)/.exec(text)?.[1], modifier);
+}
+
+function checkInterval(text: string, { modifier }: PostgresType): void {
+  const precision = modifier & INTERVAL_PRECISION;
+  checkFraction(FRACTION_OF_SECOND.exec(text.replace(DAYS_OF_DURATION, ''))?.[1], precision);
+  for (const [, whole = '', fraction = '', milli] of text.matchAll(SMALL_UNITS)) {
+    const digits = milli ? MILLISECOND_DIGITS : MICROSECOND_DIGITS;
+    checkFraction(whole.padStart(digits, '0').slice(-digits) + fraction, precision);
+  }
 }
 
 function tooLong({ native }: PostgresType): Unfit {
@@ -49,6 +62,12 @@ function tooLong({ native }: PostgresType): Unfit {
 const VARCHAR_OID = 1043;
 
 const BY_OID: Record<number, AlteringType> = {
+  // "char", which has one byte and spells a high one in octal
+  18: {
+    check(text, type) {
+      if (Buffer.byteLength(text) > 1 && !/^\\[0-3][0-7]{2}$/.test(text)) throw tooLong(type);
+    },
+  },
   // name
   19: {
     check(text, type) {
@@ -70,13 +89,7 @@ const BY_OID: Record<number, AlteringType> = {
     isPlain: (words, _, end) => words.getUint8(end - 1) !== Ascii.Space,
   },
   // interval
-  1186: {
-    check: (text, { modifier }) =>
-      checkFraction(
-        FRACTION_OF_SECOND.exec(text.replace(DAYS_OF_DURATION, ''))?.[1],
-        modifier & INTERVAL_PRECISION,
-      ),
-  },
+  1186: { check: checkInterval },
   // timetz
   1266: { check: checkTimeOfDay },
 };

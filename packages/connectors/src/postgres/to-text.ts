@@ -13,6 +13,8 @@ const OTHER_ZONE =
   /[+-][\d:]*[1-9]|\d(?: ?[ap]m)? (?!(?:[ap]m|zulu|(?:etc\/)?(?:utc|uct|ut|gmt))\b)[a-z]{3}/i;
 /** An item of an array as Postgres spells it: in quotes, or bare. */
 const ARRAY_ITEM = /"([^"\\]*(?:\\.[^"\\]*)*)"|(?!\s)(?:[^{},"\\]+|\\.)+/gs;
+/** Dates that Postgres would read by guessing their order, or by the clock. */
+const GUESSED_DATE = /^\s*(?:\d\d?[-/.]\d\d?[-/.]\d|now|today|tomorrow|yesterday)/i;
 const UNSTORABLE = /[\0\p{Surrogate}]/gu;
 
 /** The text that stores exactly this value in a column of this type; null for NULL. Throws Unfit. */
@@ -72,7 +74,8 @@ function checkedLiteral(literal: string, element: PostgresType): string {
       textForColumn(item, { kind: 'text' }, element);
     } catch (thrown) {
       // Postgres reads more spellings than faucet does.
-      if (!(thrown instanceof Unfit) || thrown.kind !== 'type_mismatch') throw thrown;
+      const isUnread = thrown instanceof Unfit && thrown.kind === 'type_mismatch';
+      if (!isUnread || GUESSED_DATE.test(item)) throw thrown;
     }
   }
   return literal;
