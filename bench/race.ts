@@ -3,6 +3,7 @@ import { parseArgs } from 'node:util';
 import { ROOT } from '../scripts/bundle.ts';
 import { freePort } from '../scripts/services/free-port.ts';
 import { COURSES, type Course, faucetOn, rightDigest, runner } from './courses.ts';
+import { duckdbProgram } from './duckdb.ts';
 import { type Contender, type Measurement, measure, secondsWithin } from './measure.ts';
 import { seedOrders } from './orders.ts';
 import { dlt } from './peers/dlt.ts';
@@ -34,7 +35,8 @@ const peers = [faucetStream, sling, dlt, ingestr].filter(({ name }) =>
 const commands = new Map<Peer, PeerCommand | undefined>();
 for (const peer of peers)
   commands.set(peer, await peer.install().catch((thrown: Error) => void console.error(thrown.message)));
-// Some look for updates even with telemetry off. This proxy refuses at once.
+duckdbProgram();
+// Some peers look for updates even with telemetry off. This proxy refuses at once, so nothing installs from here on.
 process.env.HTTPS_PROXY = `http://127.0.0.1:${await freePort()}`;
 
 const [bench, tenth] = [
