@@ -4,6 +4,8 @@ import type { RunObserver } from '@faucet/core';
 
 /** A buffer that outlives two collections waits for a full one, so this is well over what is in flight at once. */
 export const MOST_SPENT_BYTES = 12 * 1024 * 1024;
+/** The most that V8 ever chooses by itself. */
+const HEAP_GROWTH_PERCENT = 300;
 
 /**
  * V8 collects when its own heap fills, and raw cells hardly touch that. Left alone, it lets tens of MiB of spent
@@ -28,6 +30,8 @@ export function freeSpentBuffers(): RunObserver {
 }
 
 function collector(): NodeJS.GCFunction {
+  // Buffers count against the heap's room to grow. A small heap is given 8 MiB, which they alone would fill.
+  setFlagsFromString(`--heap-growing-percent=${HEAP_GROWTH_PERCENT}`);
   setFlagsFromString('--expose-gc');
   const collect: NodeJS.GCFunction = runInNewContext('gc');
   setFlagsFromString('--no-expose-gc');
