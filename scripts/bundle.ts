@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { build, type Metafile, type Plugin, transform } from 'esbuild';
 import { catalog } from '../cli/src/catalog.ts';
 import { validatorSources } from '../packages/config/src/index.ts';
-import { START_UP_PLUGINS } from './start-up-plugins.ts';
+import { CLI_ENTRY, START_UP_PLUGINS } from './start-up-plugins.ts';
 import { thirdPartyNotices } from './third-party-notices.ts';
 
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
@@ -85,12 +85,12 @@ export async function bundle(folder: string, metafilePath?: string): Promise<str
   const { metafile } = await build({
     metafile: true,
     absWorkingDir: ROOT,
-    entryPoints: { faucet: 'cli/src/main.ts', index: LIBRARY_ENTRY },
+    entryPoints: { faucet: CLI_ENTRY, index: LIBRARY_ENTRY },
     outdir: folder,
     chunkNames: 'chunks/[name]-[hash]',
     bundle: true,
     splitting: true,
-    // Less text to parse at start-up. Names stay, for stack traces and profiles.
+    // Less text to parse at start-up.
     minifyWhitespace: true,
     minifySyntax: true,
     format: 'esm',

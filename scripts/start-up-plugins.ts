@@ -1,8 +1,9 @@
-import { readFile, realpath } from 'node:fs/promises';
+import { readFile, realpath, writeFile } from 'node:fs/promises';
 import { basename, join, relative } from 'node:path';
-import type { Plugin } from 'esbuild';
+import { type Plugin, transform } from 'esbuild';
 
 const ROOT = join(import.meta.dirname, '..');
+export const CLI_ENTRY = 'cli/src/main.ts';
 
 /**
  * esbuild makes a chunk of each set of files that the same lazy parts reach, and dozens of chunks load slowly. When each
@@ -70,4 +71,31 @@ const lighterLibraries: Plugin = {
   },
 };
 
-export const START_UP_PLUGINS: readonly Plugin[] = [oneChunkAtStartUp, onlyWhatIsImported, lighterLibraries];
+/** esbuild keeps the names in any scope that has a direct eval. */
+const KEEP_TOP_NAMES = 'eval("");';
+
+/** A sixth less text to parse. Top-level functions and classes keep their names, for stack traces and profiles. */
+const shortLocalNames: Plugin = {
+  name: 'short-local-names',
+  setup(bundler): void {
+    bundler.onEnd(async ({ metafile }) => {
+      const entry = Object.values(metafile?.outputs ?? {}).find(({ entryPoint }) => entryPoint === CLI_ENTRY);
+      for (const { path, kind, external } of entry?.imports ?? []) {
+        if (external || kind !== 'import-statement') continue;
+        const file = join(ROOT, path);
+        const { code } = await transform(`${await readFile(file, 'utf8')}\n${KEEP_TOP_NAMES}`, {
+          minifyIdentifiers: true,
+          minifyWhitespace: true,
+        });
+        await writeFile(file, code.replace(KEEP_TOP_NAMES, ''));
+      }
+    });
+  },
+};
+
+export const START_UP_PLUGINS: readonly Plugin[] = [
+  oneChunkAtStartUp,
+  onlyWhatIsImported,
+  lighterLibraries,
+  shortLocalNames,
+];

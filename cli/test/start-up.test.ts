@@ -83,6 +83,12 @@ describe('validate of the quickstart', () => {
     );
   });
 
+  test('keeps the names of classes, and is left with no eval by the build', async () => {
+    const text = (await validate()).texts.join('');
+    expect(text).toMatch(/\bFaucetError=class\b/);
+    expect(text).not.toMatch(/\beval\(/);
+  });
+
   test('reads only ASCII, as one other character in a regular expression doubles the size of its file in memory', async () => {
     const loaded = await validate();
     expect(loaded.texts.flatMap((text) => text.match(/\P{ASCII}.{0,40}/gu) ?? [])).toEqual([]);
