@@ -4,8 +4,8 @@ import type { RunObserver } from '@faucet/core';
 
 /** A buffer that outlives two collections waits for a full one, so this is well over what is in flight at once. */
 export const MOST_SPENT_BYTES = 12 * 1024 * 1024;
-/** The most that V8 ever chooses by itself. */
-const HEAP_GROWTH_PERCENT = 300;
+/** With less, spent buffers start full collections. With more, moves that make values hold 20 MiB more garbage. */
+const HEAP_GROWTH_PERCENT = 200;
 
 /**
  * V8 collects when its own heap fills, and raw cells hardly touch that. Left alone, it lets tens of MiB of spent
