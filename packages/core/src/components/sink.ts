@@ -7,7 +7,7 @@ import { type OptionValues, option } from './options.ts';
 import type { DriftPolicy, Resilience } from './policies.ts';
 import type { ProbeResult } from './probe.ts';
 import type { LookupAnswer, RowLookup } from './row-lookup.ts';
-import type { Stream } from './stream.ts';
+import type { Stream, Truncation } from './stream.ts';
 
 /** A field that a sink really stored. */
 export interface StoredField {
@@ -85,8 +85,8 @@ export interface LoadOptions {
  * or, also after a failed commit, `abort`. While one writer has a savepoint open, no other is used.
  */
 export interface Load {
-  /** Called at most once for each stream. */
-  writer(stream: Stream): Promise<StreamWriter>;
+  /** Called at most once for each stream. A sink with `tables` is told which one takes it. */
+  writer(stream: Stream, target?: TargetTable): Promise<StreamWriter>;
   /** Makes all that was written durable and visible at once. Once begun, it is not cancelled. */
   commit(state?: StateChange): Promise<CommitReport>;
   /** Leaves the destination as it was. Never throws. */
@@ -107,6 +107,29 @@ export interface StreamWriter {
   readonly savepoints?: Savepoints;
   /** Those of these fields that the destination has no column for, and will not make one for. */
   unknownFields?(names: readonly string[]): readonly string[];
+  /** Set in a load of `tables`. The empty batch declares the fields, which the table is made or changed to hold. */
+  truncate?(declared: Batch, how: Truncation): Promise<void>;
+  /** The copy that `truncate` began is whole. */
+  copied?(): Promise<void>;
+  /** What is known of this stream alone. It is read after the commit. */
+  readonly report?: CommitReport;
+}
+
+/** Where one stream of a mirror lands. */
+export interface TargetTable {
+  readonly name: string;
+  /** The source's key, under its names after the transforms. Rows with operations, and a cursor's, go in by it. */
+  readonly key: readonly string[];
+}
+
+/** Declared by a table sink whose config names no table. */
+export interface SinkTables {
+  /** How many copies that stand alone it can take at once. */
+  readonly copiesAtOnce: number;
+  /** Its commits are dear, so a log that never ends commits no more often than this. */
+  readonly leastCommitMs?: number;
+  /** The sink as a pipeline of this table alone has it: for its names, its checks and look-ups, but not to load. */
+  sinkFor(target: TargetTable): Promise<Sink>;
 }
 
 /** The file or table that a sink changes, named so that two routes to it compare equal. */
@@ -140,6 +163,7 @@ export interface Sink {
   begin(signal: AbortSignal, options?: LoadOptions): Promise<Load>;
   /** It has one table or file, so a source with several streams is refused. */
   readonly takesOneStream?: boolean;
+  readonly tables?: SinkTables;
   /** Checks what a run with these fields needs, and changes nothing. */
   probe(signal: AbortSignal, fields: readonly Field[], allowsDrift?: boolean): AsyncIterable<ProbeResult>;
   readonly destination?: Destination;

@@ -21,6 +21,26 @@ export interface ReadOptions {
   readonly resilience?: Resilience;
   /** Set when `Increments.acknowledge` will be called. Without it, a read must leave no trace in the source. */
   readonly acknowledges?: boolean;
+  /** For a change log: wait for more at its end, until this is aborted, and then end at the next checkpoint. */
+  readonly followUntil?: AbortSignal;
+  /** For a source of tables: how many copies may be under way at once. */
+  readonly copiesAtOnce?: number;
+  /** For a change log: the streams whose updates must have every cell, as a transform or a check reads them. */
+  readonly needsWholeRows?: (stream: string) => boolean;
+}
+
+/** Declared by a source that reads a database's change log. */
+export interface ChangeLog {
+  /** How far the bookmark is behind the server. It changes nothing. */
+  lag(bookmark: Bookmark | undefined, signal: AbortSignal): Promise<LogLag>;
+  /** Removes what faucet made on the server, and names each thing. */
+  release(signal: AbortSignal): Promise<readonly string[]>;
+}
+
+export interface LogLag {
+  readonly behindBytes?: number;
+  /** The log that the server keeps for this reader. */
+  readonly retainedBytes?: number;
 }
 
 /** Declared by a source that sends checkpoints. */
@@ -58,6 +78,9 @@ export interface Source {
   /** Taking only the schemas reads no data. Ending the iteration releases everything, and aborting makes it throw promptly. */
   read(streams: readonly Stream[], signal: AbortSignal, options?: ReadOptions): AsyncIterable<SourceMessage>;
   readonly increments?: Increments;
+  /** It has `tables`, so its streams are whole tables, however many match. */
+  readonly hasTables?: boolean;
+  readonly changeLog?: ChangeLog;
   /** What its server or file is, under whatever name it is reached. Undefined if it will not say. */
   serverId?(signal: AbortSignal): Promise<string | undefined>;
   /** Checks what a run needs, and changes nothing. */

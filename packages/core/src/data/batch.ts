@@ -27,12 +27,20 @@ export interface Bookmark {
   readonly context?: Plain;
 }
 
+/**
+ * What a row of a change log does. An update may lack cells, which then keep their values, and a delete may have
+ * only its key. A changed key is a delete and an insert.
+ */
+export const Operation = { insert: 0, update: 1, delete: 2 } as const;
+
 /** Some rows, as columns with unique names. Never changed: a transform returns another. */
 export interface Batch {
   readonly columns: readonly Column[];
   readonly rowCount: number;
   readonly places: RowPlaces;
   readonly influences: readonly Influence[];
+  /** From a change log: each row's `Operation`. They apply in order. */
+  readonly operations?: ArrayLike<number>;
   /** Set by a step that cannot say where its fields come from. The origins then mean nothing. */
   readonly untracedBy?: string;
   /** From an incremental source: where to go on from after this batch. Valid until the next one is read. */
@@ -62,6 +70,7 @@ export function takeRows(batch: Batch, rows: ArrayLike<number>): Batch {
     ...batch,
     columns: batch.columns.map(({ field, cells }) => ({ field, cells: cells.take(rows) })),
     rowCount: rows.length,
+    operations: batch.operations && gather(batch.operations, rows),
     places: { ...batch.places, numbers: gather(numbers, rows), serials: serials && gather(serials, rows) },
   };
 }
