@@ -8,6 +8,11 @@ export interface ReadFormat {
   read(file: InputFile, signal: AbortSignal, reject?: ReadOptions['reject']): AsyncIterable<Batch>;
   /** Whether a file that this prefix matched is no part of the data. */
   skips?(file: FileEntry, prefix: string): boolean;
+  /**
+   * For a format that must see all of a run's files before it reads one, as to infer types. It gives the same
+   * files in the same order, and `read` takes those. A probe does without it.
+   */
+  survey?(files: AsyncIterable<InputFile>, signal: AbortSignal): AsyncIterable<InputFile>;
 }
 
 /** `appendsTo` is the existing file that the rows will follow, if there is one. */
