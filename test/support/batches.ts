@@ -39,7 +39,8 @@ export function withBatches(component) {
   if (component.discover === undefined) return component;
   async function* read(signal, options) {
     for await (const message of component.read(await component.discover(signal), signal, options))
-      if (message.kind !== 'checkpoint') yield message.batch ?? emptyBatch(message.fields);
+      if (message.kind === 'rows' || message.kind === 'schema')
+        yield message.batch ?? emptyBatch(message.fields);
   }
   return { ...component, read };
 }

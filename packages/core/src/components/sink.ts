@@ -214,6 +214,11 @@ export interface OneStreamSink extends Omit<Sink, 'begin' | 'takesOneStream' | '
   readonly canRollBack?: boolean;
 }
 
+/** What a connector writes for a table sink whose config names no table. */
+export interface TablesSink extends Omit<Sink, 'takesOneStream' | 'canRollBack'> {
+  readonly tables: SinkTables;
+}
+
 export function loadOf(writer: SinkWriter): Load {
   return { writer: async () => writer, commit: (state) => writer.commit(state), abort: () => writer.abort() };
 }
@@ -240,7 +245,8 @@ export const destinationOptions = {
 type DestinationOptions = Partial<OptionValues<typeof destinationOptions>>;
 
 export function defineSink<Options>(
-  declared: Omit<Definition<OneStreamSink, Options>, 'kind'> & Pick<SinkDefinition, 'capabilities'>,
+  declared: Omit<Definition<OneStreamSink | TablesSink, Options>, 'kind'> &
+    Pick<SinkDefinition, 'capabilities'>,
 ): SinkDefinition<Options> {
   const { canRollBack, columns } = declared.capabilities;
   return {
@@ -254,8 +260,11 @@ export function defineSink<Options>(
         allowsEmpty: (options as DestinationOptions).allow_empty,
         isDrained: (options as DestinationOptions).drained,
         ...sink,
-        takesOneStream: true,
-        begin: async (signal, loadOptions) => loadOf(await sink.open(signal, loadOptions)),
+        takesOneStream: 'open' in sink,
+        begin:
+          'open' in sink
+            ? async (signal, loadOptions) => loadOf(await sink.open(signal, loadOptions))
+            : sink.begin,
       };
     },
   };

@@ -1,7 +1,7 @@
 import type { FaucetError } from '../basics/errors.ts';
 import { type Batch, type Bookmark, emptyBatch } from '../data/batch.ts';
 import type { SourceDataset } from './dataset.ts';
-import type { Definition } from './definition.ts';
+import type { ComponentContext, Definition } from './definition.ts';
 import type { Resilience } from './policies.ts';
 import type { ProbeResult } from './probe.ts';
 import type { SourceMessage, Stream } from './stream.ts';
@@ -113,13 +113,23 @@ export interface OneStreamSource extends Omit<Source, 'discover' | 'read'> {
   read(signal: AbortSignal, options?: ReadOptions): AsyncIterable<Batch>;
 }
 
-export function defineSource<Options>(
-  declared: Omit<Definition<OneStreamSource, Options>, 'kind'> & Pick<SourceDefinition, 'capabilities'>,
-): SourceDefinition<Options> {
+interface DeclaredSource<Options>
+  extends Omit<Definition<OneStreamSource, Options>, 'kind'>,
+    Pick<SourceDefinition, 'capabilities'> {
+  /** Gives the source, with `hasTables`, if these options have `tables`. Otherwise `create` makes it. */
+  createTables?(
+    options: NoInfer<Options>,
+    context: ComponentContext,
+  ): Source | undefined | Promise<Source | undefined>;
+}
+
+export function defineSource<Options>(declared: DeclaredSource<Options>): SourceDefinition<Options> {
   return {
     kind: 'source',
     ...declared,
     async create(options, context) {
+      const ofTables = await declared.createTables?.(options, context);
+      if (ofTables !== undefined) return ofTables;
       const source = await declared.create(options, context);
       return {
         ...source,
@@ -152,6 +162,6 @@ async function* messagesOf(stream: string, batches: AsyncIterable<Batch>): Async
 /** For a look at a source outside a run: the batches of its first stream, after an empty one with its fields. */
 export async function* peek(source: Source, signal: AbortSignal): AsyncGenerator<Batch> {
   for await (const message of source.read((await source.discover(signal)).slice(0, 1), signal))
-    if (message.kind !== 'checkpoint')
-      yield message.kind === 'rows' ? message.batch : emptyBatch(message.fields);
+    if (message.kind === 'rows') yield message.batch;
+    else if (message.kind === 'schema') yield emptyBatch(message.fields);
 }

@@ -33,7 +33,8 @@ export interface SourceTable {
 export type SourceMessage =
   | { readonly kind: 'schema'; readonly stream: string; readonly fields: readonly Field[] }
   | { readonly kind: 'rows'; readonly stream: string; readonly batch: Batch }
-  | Checkpoint;
+  | Checkpoint
+  | TableMessage;
 
 /** What a source of tables sends besides. There a `schema` comes again when a table's columns have changed. */
 export type TableMessage =

@@ -31,6 +31,7 @@ export async function pump(run: ActiveRun, committer: Committer): Promise<void> 
         await committer.checkpoint(message);
         continue;
       }
+      if (message.kind !== 'rows' && message.kind !== 'schema') continue;
       const lane = laneOf.get(message.stream)!;
       const input = message.kind === 'rows' ? message.batch : emptyBatch(message.fields);
       counts.read += input.rowCount;
