@@ -23,7 +23,7 @@ export class Increment {
     private readonly source: BoundSql,
     fields: readonly Field[],
     private readonly incremental: Incremental,
-    private readonly start: string | undefined,
+    private readonly start: string | null,
     /** The columns that tell rows apart. */
     readonly identity: readonly string[],
   ) {
@@ -53,7 +53,7 @@ export class Increment {
 
   /** From the rows that have a cursor. `rest` follows the conditions. */
   select(columns: string, rest = '', cursor: CursorSql = this.#cursor): BoundSql {
-    const past = this.start === undefined ? { sql: 'true', values: [] } : cursor.from(this.start);
+    const past = this.start === null ? { sql: 'true', values: [] } : cursor.from(this.start);
     return {
       sql: `select ${columns} from ${this.source.sql} as faucet_source where ${past.sql} and not (${cursor.isMissing}) ${rest}`,
       values: [...this.source.values, ...past.values],

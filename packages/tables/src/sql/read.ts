@@ -2,7 +2,6 @@ import {
   type Batch,
   type Bookmark,
   counted,
-  emptyBatch,
   FaucetError,
   type Field,
   type Logger,
@@ -10,12 +9,11 @@ import {
   type ReadOptions,
   type SqlName,
 } from '@faucet/core';
-import type { Waiting } from '../incremental/open-transactions.ts';
 import { positionOf } from '../incremental/position.ts';
 import { type KeyCatalog, keyOf } from '../incremental/primary-key.ts';
-import { CursorTracker, identityOf } from '../incremental/tracker.ts';
-import { outwaitingHolds, startOf, tracked } from '../incremental/with-bookmarks.ts';
+import { identityOf } from '../incremental/tracker.ts';
 import { asSubquery, type SqlSyntax } from '../read/positional-slots.ts';
+import { readTable } from '../read/read-table.ts';
 import { checkDistinctColumns } from '../read/table-source.ts';
 import { during } from '../write/dialect.ts';
 import { probeInTurn } from '../write/inspect.ts';
@@ -32,22 +30,16 @@ export interface ReadSettings extends SourceOptions {
   readonly log: Logger;
 }
 
-const readingFrom = ({ database }: ReadSettings): string => `cannot read from ${database.label}`;
-
-interface Prepared {
-  readonly fields: Field[];
-  /** Their results are the rows, one after another. */
-  readonly queries: BoundSql[];
-  readonly increment?: Increment;
-  readonly key?: readonly string[];
+function connect({ database }: ReadSettings, signal: AbortSignal): Promise<Session> {
+  return database.connect('read', `cannot read from ${database.label}`, signal);
 }
 
+/** The results of `queries` are the rows, one after another. */
 async function prepare(
   session: Session,
-  settings: ReadSettings,
+  { from, params, incremental, syntax }: ReadSettings,
   bookmark: Bookmark | undefined,
-): Promise<Prepared> {
-  const { from, params, incremental, syntax } = settings;
+): Promise<{ fields: Field[]; queries: BoundSql[]; increment?: Increment; key?: readonly string[] }> {
   const query = {
     sql: typeof from === 'string' ? from : `select * from ${quoteTable(from)}`,
     values: params,
@@ -58,17 +50,11 @@ async function prepare(
   checkDistinctColumns(fields);
   if (incremental === undefined) return { fields, queries: [query] };
 
-  const start = startOf(incremental, fields, bookmark);
+  const { floor } = positionOf(incremental, fields, bookmark);
   const key = await keyOf({ incremental, from }, fields, keyCatalog(session));
   const source = { sql: asSubquery(query.sql, syntax), values: params };
-  const increment = new Increment(
-    session,
-    source,
-    fields,
-    incremental,
-    start,
-    identityOf(incremental, fields, key),
-  );
+  const identity = identityOf(incremental, fields, key);
+  const increment = new Increment(session, source, fields, incremental, floor, identity);
   return { fields, queries: increment.queries, increment, key };
 }
 
@@ -88,38 +74,20 @@ export function readRows(
   signal: AbortSignal,
   options: ReadOptions,
 ): AsyncGenerator<Batch> {
-  return outwaitingHolds(
-    (bookmark, isLong) => readOnce(settings, { ...options, bookmark }, { isLong, signal }),
-    options.bookmark,
-    settings.log,
-  );
-}
-
-async function* readOnce(
-  settings: ReadSettings,
-  options: ReadOptions,
-  waiting: Omit<Waiting, 'history'>,
-): AsyncGenerator<Batch> {
-  const { database, incremental } = settings;
-  const { bookmark, takesRepeats, adjusted } = options;
-  const connect = (): Promise<Session> => database.connect('read', readingFrom(settings), waiting.signal);
-  const session = await connect();
-  try {
+  const open = (): Promise<Session> => connect(settings, signal);
+  return readTable(settings, signal, options, open, async (session, bookmark) => {
     const { fields, queries, increment, key } = await prepare(session, settings, bookmark);
-    const declared = emptyBatch(fields);
-    yield declared;
-    const history = incremental && positionOf(incremental, fields, bookmark);
-    const activity =
-      history && (await session.beginIncrement?.(increment!, { ...waiting, history }, connect));
-    if (activity === undefined) await session.begin();
-    const batches = resultBatches(inTurn(session, queries), settings, adjusted);
-    const facts = { takesRepeats, activity, key, compare: activity && increment!.compare };
-    yield* incremental === undefined
-      ? batches
-      : tracked(batches, declared, new CursorTracker(incremental, fields, bookmark, facts), settings.log);
-  } finally {
-    await session.close();
-  }
+    const batches = (): AsyncIterable<Batch> =>
+      resultBatches(inTurn(session, queries), settings, options.adjusted);
+    return {
+      fields,
+      async begin(waiting) {
+        const activity = waiting && (await session.beginIncrement?.(increment!, waiting, open));
+        if (activity === undefined) await session.begin();
+        return { batches, activity, key, compare: activity && increment!.compare };
+      },
+    };
+  });
 }
 
 async function* inTurn(session: Session, queries: readonly BoundSql[]): AsyncGenerator<RawRows> {
@@ -127,13 +95,11 @@ async function* inTurn(session: Session, queries: readonly BoundSql[]): AsyncGen
 }
 
 export function serverId(settings: ReadSettings, signal: AbortSignal): Promise<string> {
-  return during(settings.database.connect('read', readingFrom(settings), signal), (session) =>
-    session.serverId(),
-  );
+  return during(connect(settings, signal), (session) => session.serverId());
 }
 
 export function probeQuery(settings: ReadSettings, signal: AbortSignal): AsyncIterable<ProbeResult> {
-  return probeInTurn(() => settings.database.connect('read', readingFrom(settings), signal), {
+  return probeInTurn(() => connect(settings, signal), {
     async query(session) {
       const { fields, queries } = await prepare(session, settings, undefined);
       await session.fieldsOf(queries[0]!);

@@ -27,17 +27,17 @@ export function incrementOf(
   { sql, params }: BoundSql,
   column: TableColumn,
   { lookback, on_null }: Incremental,
-  start: string | undefined,
+  start: string | null,
 ): BoundSql {
   if (column.mode === 'REPEATED' || !PARAMETER_TYPES.includes(column.type))
     throw unfitCursor(fieldOf(column));
   const cursor = cursorOf(column);
   const least = lookback === undefined ? { sql: '?', params: [] } : behind(lookback, column);
-  const filters = [start === undefined ? `${cursor} is not null` : `${cursor} >= ${least.sql}`];
+  const filters = [start === null ? `${cursor} is not null` : `${cursor} >= ${least.sql}`];
   if (on_null !== 'skip') filters.push(`${cursor} is null`);
   return {
     sql: `select * from ${asSubquery(sql, GOOGLE_SQL)} as faucet_source where ${[...filters, ...nanTests(column)].join(' or ')}`,
-    params: start === undefined ? params : [...params, typedValue(column.type, start), ...least.params],
+    params: start === null ? params : [...params, typedValue(column.type, start), ...least.params],
   };
 }
 

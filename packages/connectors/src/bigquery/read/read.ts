@@ -3,7 +3,6 @@ import {
   type Bookmark,
   counted,
   DecodedCells,
-  emptyBatch,
   FaucetError,
   grouped,
   type ProbeResult,
@@ -12,8 +11,8 @@ import {
   sourceBatch,
 } from '@faucet/core';
 import type { Incremental } from '@faucet/tables/incremental/options.ts';
-import { CursorTracker } from '@faucet/tables/incremental/tracker.ts';
-import { startOf, tracked } from '@faucet/tables/incremental/with-bookmarks.ts';
+import { positionOf } from '@faucet/tables/incremental/position.ts';
+import { readTable } from '@faucet/tables/read/read-table.ts';
 import { checkDistinctColumns } from '@faucet/tables/read/table-source.ts';
 import { Api, dryRun, withProbedCredentials } from '../api/api.ts';
 import type { Purpose } from '../api/errors.ts';
@@ -39,21 +38,17 @@ interface CheckedQuery extends JobRequest {
   readonly increment?: { readonly cursor: TableColumn; readonly rows: BoundSql };
 }
 
-export async function* readRows(
+export function readRows(
   settings: ReadSettings,
   signal: AbortSignal,
-  { bookmark, takesRepeats }: ReadOptions,
+  options: ReadOptions,
 ): AsyncGenerator<Batch> {
-  const { incremental, log } = settings;
-  const api = await Api.connect(settings, READING, signal);
-  const query = await queryToRun(api, settings, bookmark, signal);
-  const fields = query.columns.map(fieldOf);
-  const declared = emptyBatch(fields);
-  yield declared;
-  const batches = resultBatches(api, query, settings, signal);
-  yield* incremental === undefined
-    ? batches
-    : tracked(batches, declared, new CursorTracker(incremental, fields, bookmark, { takesRepeats }), log);
+  const connect = (): Promise<Api> => Api.connect(settings, READING, signal);
+  return readTable(settings, signal, options, connect, async (api, bookmark) => {
+    const query = await queryToRun(api, settings, bookmark, signal);
+    const batches = (): AsyncIterable<Batch> => resultBatches(api, query, settings, signal);
+    return { fields: query.columns.map(fieldOf), begin: async () => ({ batches }) };
+  });
 }
 
 async function* resultBatches(
@@ -97,9 +92,9 @@ async function queryToRun(
   const { incremental } = settings;
   const whole = await checkQuery(api, settings, signal);
   if (incremental === undefined) return whole;
-  const start = startOf(incremental, whole.columns.map(fieldOf), bookmark);
+  const { floor } = positionOf(incremental, whole.columns.map(fieldOf), bookmark);
   const cursor = whole.columns.find(({ name }) => name === incremental.cursor_field)!;
-  return { ...whole, increment: { cursor, rows: incrementOf(settings, cursor, incremental, start) } };
+  return { ...whole, increment: { cursor, rows: incrementOf(settings, cursor, incremental, floor) } };
 }
 
 async function checkQuery(api: Api, settings: ReadSettings, signal: AbortSignal): Promise<CheckedQuery> {

@@ -1,5 +1,6 @@
-import { ANY, type Batch, isDated, isNumeric, sourceField, textOf } from '@faucet/core';
+import { ANY, type Batch, type Bookmark, isDated, isNumeric, sourceField, textOf } from '@faucet/core';
 import { type Incremental, parseLookback, unsuitedLookback } from '@faucet/tables/incremental/options.ts';
+import { positionOf } from '@faucet/tables/incremental/position.ts';
 import type { KeyCatalog } from '@faucet/tables/incremental/primary-key.ts';
 import pg from 'pg';
 import { quoteName, type Session } from '../connection/session.ts';
@@ -21,15 +22,17 @@ const KEY_OR_DEFINITION = `
 
 /** A query's rows from a cursor on. The planner pushes each filter down to any index. */
 export class Increment {
+  readonly #start: string | null;
   readonly #cursor: string;
   readonly #type: PostgresType;
   readonly #lookback: string;
 
   constructor(
-    private readonly query: PreparedQuery,
+    readonly query: PreparedQuery,
     private readonly incremental: Incremental,
-    private readonly start: string | undefined,
+    bookmark: Bookmark | undefined,
   ) {
+    this.#start = positionOf(incremental, query.fields, bookmark).floor;
     this.#cursor = quoteName(incremental.cursor_field);
     this.#type = query.types[query.fields.findIndex(({ name }) => name === incremental.cursor_field)]!;
     this.#lookback = lookbackOf(incremental, this.#type);
@@ -41,7 +44,7 @@ export class Increment {
     const tests = bounds.map((bound) => `(${this.#cursor} <= ${this.#literal(bound)})::int`);
     const added = tests.length === 0 ? '' : `, concat(${tests.join(', ')}) as faucet_bounds`;
     const nulls = this.incremental.on_null === 'skip' ? '' : ` or ${this.#cursor} is null`;
-    const from = this.#from(this.#lookback) + (this.start === undefined ? '' : this.#upperBound);
+    const from = this.#from(this.#lookback) + (this.#start === null ? '' : this.#upperBound);
     const text: PostgresType = { ...this.#type, kind: 'text' };
     return {
       sql: `select *${added} from (${sql}) as faucet_source where ${from}${nulls} order by ${this.#cursor}\n`,
@@ -78,8 +81,8 @@ export class Increment {
   }
 
   #from(lookback: string): string {
-    if (this.start === undefined) return `${this.#cursor} is not null`;
-    const literal = this.#literal(this.start);
+    if (this.#start === null) return `${this.#cursor} is not null`;
+    const literal = this.#literal(this.#start);
     return `${this.#cursor} >= ${lookback ? `${literal}::${this.#type.native?.name}${lookback}` : literal}`;
   }
 

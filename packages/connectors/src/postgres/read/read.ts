@@ -2,7 +2,6 @@ import {
   type Batch,
   type Bookmark,
   counted,
-  emptyBatch,
   type Logger,
   type ProbeResult,
   type ReadOptions,
@@ -11,12 +10,10 @@ import {
 import type { ReadLimits } from '@faucet/core/components/connector-options.ts';
 import { scanBatches } from '@faucet/files/bytes/scan-batches.ts';
 import { compareFor } from '@faucet/tables/incremental/cursor-values.ts';
-import type { Activity, Waiting } from '@faucet/tables/incremental/open-transactions.ts';
+import type { Activity } from '@faucet/tables/incremental/open-transactions.ts';
 import type { Incremental } from '@faucet/tables/incremental/options.ts';
-import { positionOf } from '@faucet/tables/incremental/position.ts';
 import { keyOf } from '@faucet/tables/incremental/primary-key.ts';
-import { CursorTracker } from '@faucet/tables/incremental/tracker.ts';
-import { outwaitingHolds, startOf, tracked } from '@faucet/tables/incremental/with-bookmarks.ts';
+import { type PreparedRead, readTable } from '@faucet/tables/read/read-table.ts';
 import { probeInTurn } from '@faucet/tables/write/inspect.ts';
 import type { TableName } from '../connection/options.ts';
 import { quoteTable, Session } from '../connection/session.ts';
@@ -36,16 +33,8 @@ export interface ReadSettings extends ReadLimits {
   readonly log: Logger;
 }
 
-function queryOf({ from }: ReadSettings): string {
-  return typeof from === 'string' ? from : `select * from ${quoteTable(from)}`;
-}
-
-function incrementOf(
-  prepared: PreparedQuery,
-  incremental: Incremental,
-  from: Bookmark | undefined,
-): Increment {
-  return new Increment(prepared, incremental, startOf(incremental, prepared.fields, from));
+function prepare(session: Session, { from, params }: ReadSettings): Promise<PreparedQuery> {
+  return prepareQuery(session, typeof from === 'string' ? from : `select * from ${quoteTable(from)}`, params);
 }
 
 function copyRows(
@@ -60,72 +49,57 @@ function copyRows(
 export function readRows(
   settings: ReadSettings,
   signal: AbortSignal,
-  { bookmark: saved, takesRepeats }: ReadOptions,
+  options: ReadOptions,
 ): AsyncGenerator<Batch> {
-  const { connection_url, incremental, log } = settings;
-  async function* readOnce(bookmark: Bookmark | undefined, isLong: boolean): AsyncGenerator<Batch> {
-    const session = await Session.open(connection_url, 'read only', READING, signal);
-    try {
-      yield* incremental === undefined
-        ? readWhole(session, settings)
-        : readIncrement(session, { ...settings, incremental }, { bookmark, takesRepeats, isLong, signal });
-    } catch (thrown) {
-      throw session.explain(thrown);
-    } finally {
-      await session.close();
-    }
-  }
-  return outwaitingHolds(readOnce, saved, log);
+  const { connection_url, incremental } = settings;
+  const connect = (): Promise<Session> => Session.open(connection_url, 'read only', READING, signal);
+  return readTable(settings, signal, options, connect, async (session, bookmark) => {
+    if (incremental !== undefined) return prepareIncrement(session, { ...settings, incremental }, bookmark);
+    const query = await prepare(session, settings);
+    const batches = (): AsyncIterable<Batch> => copyRows(session, query, settings);
+    return { fields: query.fields, begin: async () => ({ batches }) };
+  });
 }
 
-async function* readWhole(session: Session, settings: ReadSettings): AsyncGenerator<Batch> {
-  const prepared = await prepareQuery(session, queryOf(settings), settings.params);
-  yield emptyBatch(prepared.fields);
-  yield* copyRows(session, prepared, settings);
-}
-
-async function* readIncrement(
+async function prepareIncrement(
   session: Session,
   settings: ReadSettings & { readonly incremental: Incremental },
-  { bookmark, takesRepeats, ...waiting }: ReadOptions & Omit<Waiting, 'history'>,
-): AsyncGenerator<Batch> {
-  const { incremental, params, log } = settings;
+  bookmark: Bookmark | undefined,
+): Promise<PreparedRead> {
+  const { incremental } = settings;
   // Before the fields are declared, since that opens the sink, whose transaction may be in this database.
   const look = await takeSnapshot(session);
-  let prepared = await prepareQuery(session, queryOf(settings), params);
-  const history = positionOf(incremental, prepared.fields, bookmark);
   // A lookback that does not suit the cursor fails here, before the sink is opened.
-  const first = incrementOf(prepared, incremental, bookmark);
-  yield emptyBatch(prepared.fields);
-
-  let activity: Activity = look;
-  if (!look.isQuiet) {
-    activity = await settle(session, look, (rows) => first.cursorBelowTop(session, rows), {
-      ...waiting,
-      history,
-    });
-    // The new transaction has to lock the tables again, and they may have changed meanwhile.
-    prepared = await prepareQuery(session, queryOf(settings), params);
-  }
-  const { fields } = prepared;
-  const increment = incrementOf(prepared, incremental, bookmark);
-  const key = await keyOf(settings, fields, keyCatalog(session));
-  const compare = compareFor(fields.find(({ name }) => name === incremental.cursor_field)!);
-  const order = new ServerOrder();
-  const facts = { takesRepeats, activity, key, compare, isAtMost: compare ? undefined : order.isAtMost };
-  const tracker = new CursorTracker(incremental, fields, bookmark, facts);
-  if (compare === undefined) order.bounds = tracker.bounds;
-  const batches = order.strip(copyRows(session, increment.rows(order.bounds), settings));
-  yield* tracked(batches, emptyBatch(fields), tracker, log);
+  let increment = new Increment(await prepare(session, settings), incremental, bookmark);
+  return {
+    fields: increment.query.fields,
+    async begin(waiting) {
+      let activity: Activity = look;
+      if (!look.isQuiet) {
+        activity = await settle(session, look, (rows) => increment.cursorBelowTop(session, rows), waiting!);
+        // The new transaction has to lock the tables again, and they may have changed meanwhile.
+        increment = new Increment(await prepare(session, settings), incremental, bookmark);
+      }
+      const { fields } = increment.query;
+      const key = await keyOf(settings, fields, keyCatalog(session));
+      const compare = compareFor(fields.find(({ name }) => name === incremental.cursor_field)!);
+      const order = new ServerOrder();
+      const batches = (bounds: readonly string[]): AsyncIterable<Batch> => {
+        if (compare === undefined) order.bounds = bounds;
+        return order.strip(copyRows(session, increment.rows(order.bounds), settings));
+      };
+      return { fields, batches, activity, key, compare, isAtMost: compare ? undefined : order.isAtMost };
+    },
+  };
 }
 
 export function probeQuery(settings: ReadSettings, signal: AbortSignal): AsyncIterable<ProbeResult> {
-  const { connection_url, incremental, params } = settings;
+  const { connection_url, incremental } = settings;
   let sql: string;
   return probeInTurn(() => Session.open(connection_url, 'read only', READING, signal), {
     async query(session) {
-      const prepared = await prepareQuery(session, queryOf(settings), params);
-      sql = (incremental ? incrementOf(prepared, incremental, undefined).rows() : prepared).sql;
+      const prepared = await prepare(session, settings);
+      sql = (incremental ? new Increment(prepared, incremental, undefined).rows() : prepared).sql;
       return `prepares, with ${counted(prepared.fields.length, 'column')}`;
     },
     async permissions(session) {
