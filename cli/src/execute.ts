@@ -23,7 +23,7 @@ export async function execute(
 ): Promise<Pick<RunRecord, 'results' | 'lineage'>> {
   const { plan, lineageByRow, env } = pipeline;
   const { log } = session;
-  const { dryRun = false, limit, shard, fullRefresh, keepBookmark, dropPending } = flags;
+  const { dryRun = false, shard } = flags;
   log.namesRows = plan.rows.length > 1 || plan.rows.some((row) => row.partition);
   const exposition = await exposeMetrics(
     dryRun ? undefined : pipeline.prometheus,
@@ -48,23 +48,15 @@ export async function execute(
       log.isInteractive ? showProgress(log) : undefined,
     ].filter((each) => each !== undefined);
     const onResult = (result: RowResult): void => logResult(log, result, dryRun);
-    const results = await runPlan(
-      plan,
-      {
-        context: session,
-        metrics,
-        observers,
-        signal,
-        limit,
-        shard,
-        dryRun,
-        fullRefresh,
-        keepBookmark,
-        dropPending,
-        sideFiles: sideFilesOf(pipeline),
-      },
-      onResult,
-    );
+    const settings = {
+      ...flags,
+      context: session,
+      metrics,
+      observers,
+      signal,
+      sideFiles: sideFilesOf(pipeline),
+    };
+    const results = await runPlan(plan, settings, onResult);
     return { results, lineage: await lineage?.close() };
   } finally {
     await exposition.close();

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { type ComponentContext, FaucetError, isMap, type Value } from '@faucet/core';
+import { type ComponentContext, FaucetError, isMap, tryParsePlain, type Value } from '@faucet/core';
 import { failing } from '@faucet/files/bytes/file-errors.ts';
 import { replaceFile } from '@faucet/files/locations/local/commit/staged-file.ts';
 import { takeLock } from '@faucet/files/locations/local/commit/work-files.ts';
@@ -82,12 +82,8 @@ export class RefreshToken {
 
 function savedIn(text: string, path: string): Saved | undefined {
   if (text === '') return undefined;
-  try {
-    const saved = JSON.parse(text) as Saved;
-    if (typeof saved.refresh_token === 'string') return saved;
-  } catch {
-    // The parser's message would quote the token.
-  }
+  const saved = tryParsePlain<Saved>(text);
+  if (typeof saved?.refresh_token === 'string') return saved;
   throw new FaucetError('STATE_INVALID', `${path} is damaged, or was not written by faucet`, {
     hint: 'Restore it, or remove it and configure a valid refresh_token.',
   });

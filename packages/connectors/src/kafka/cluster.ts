@@ -1,25 +1,16 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { FaucetError, quoted } from '@faucet/core';
-import {
-  type BrokerAddress,
-  brokerAddresses,
-  brokerList,
-  isHangUp,
-  type KafkaBrokers,
-} from '@faucet/net/kafka/index.ts';
+import { type BrokerAddress, brokerAddresses, brokerList, isHangUp } from '@faucet/net/kafka/index.ts';
 import { kafkaError, mayPass, refusalOf } from './errors.ts';
 import { Link, type LinkSettings } from './link.ts';
+import type { Connection } from './options.ts';
 import type { TopicPartition } from './partitions.ts';
 
 const FIRST_PAUSE_MS = 50;
 const LONGEST_PAUSE_MS = 1000;
 /** A topic that is being created is unknown for a moment. */
 const TOPIC_WAIT_MS = { existing: 500, created: 6000 };
-
-export interface ClusterSettings extends LinkSettings {
-  readonly brokers: KafkaBrokers;
-}
 
 /** Who leads what, and a link to each of them. Aborting the signal ends it, as `close` does. */
 export class Cluster {
@@ -33,7 +24,7 @@ export class Cluster {
   #hasWorked = false;
 
   private constructor(
-    private readonly settings: ClusterSettings,
+    private readonly settings: LinkSettings & Connection,
     private readonly signal: AbortSignal,
   ) {
     setMaxListeners(0, this.#ending.signal);
@@ -41,20 +32,21 @@ export class Cluster {
   }
 
   /** Tries once, so that a wrong address fails at once. */
-  static async connect(settings: ClusterSettings, signal: AbortSignal): Promise<Cluster> {
+  static async connect(
+    to: Connection,
+    seconds: number,
+    signal: AbortSignal,
+    createsTopics = false,
+  ): Promise<Cluster> {
     signal.throwIfAborted();
-    const cluster = new Cluster(settings, signal);
+    const cluster = new Cluster({ ...to, timeoutMs: 1000 * seconds, createsTopics }, signal);
     try {
       await cluster.anyBroker().ask(async () => {});
       return cluster;
     } catch (thrown) {
       cluster.close();
       signal.throwIfAborted();
-      throw kafkaError(
-        thrown,
-        `connect to Kafka at ${brokerList(settings.brokers).join(',')}`,
-        'READ_FAILED',
-      );
+      throw kafkaError(thrown, `connect to Kafka at ${brokerList(to.brokers).join(',')}`, 'READ_FAILED');
     }
   }
 

@@ -16,7 +16,6 @@ import {
 import { JSON_ENCODING } from '@faucet/files/formats/json/encoding.ts';
 import { type MessageFields, messageFields } from './fields.ts';
 import { valueOfHeaders } from './headers.ts';
-import type { Format } from './options.ts';
 import { nameOf, type TopicPartition } from './partitions.ts';
 import type { Message } from './record-batch.ts';
 import type { SourceOptions } from './source.ts';
@@ -43,8 +42,7 @@ export class MessageRows {
 
   /** Gives the fault of a message that is not in its formats, and does not take it. */
   add(message: Message, from: TopicPartition): FaucetError | undefined {
-    const { key_format, value_format } = this.options;
-    const fault = faultOf(message, 'key', key_format, from) ?? faultOf(message, 'value', value_format, from);
+    const fault = this.#faultOf(message, 'key', from) ?? this.#faultOf(message, 'value', from);
     if (fault !== undefined) return fault;
     this.#messages.push(message);
     this.#bytes += (message.key?.length ?? 0) + (message.value?.length ?? 0);
@@ -59,14 +57,8 @@ export class MessageRows {
     const each = (valueFor: (message: Message) => Value): Cells => new DecodedCells(messages.map(valueFor));
     const partition = new Numeral(String(from.partition));
     const cells: Record<keyof MessageFields, Cells> = {
-      key: this.#cells(
-        messages.map(({ key }) => key),
-        this.options.key_format,
-      ),
-      value: this.#cells(
-        messages.map(({ value }) => value),
-        this.options.value_format,
-      ),
+      key: this.#cells(messages, 'key'),
+      value: this.#cells(messages, 'value'),
       topic: each(() => from.topic),
       partition: each(() => partition),
       offset: each(({ offset }) => new Numeral(String(offset))),
@@ -86,11 +78,26 @@ export class MessageRows {
       : sourceBatch(columns, { numbers: offsets.map((_, index) => firstRow + index) });
   }
 
-  #cells(parts: readonly (Buffer | null)[], { type }: Format): Cells {
-    if (type !== 'json')
-      return new DecodedCells(
-        parts.map((part) => part?.toString(type === 'bytes' ? 'base64' : 'utf8') ?? null),
-      );
+  #faultOf(message: Message, part: 'key' | 'value', from: TopicPartition): FaucetError | undefined {
+    const { type } = this.options[`${part}_format`];
+    const bytes = message[part];
+    if (bytes === null || type === 'bytes') return undefined;
+    const problem = isUtf8(bytes) ? type === 'json' && jsonProblem(bytes) : 'it is not UTF-8';
+    if (!problem) return undefined;
+    const advice =
+      bytes[0] === 0 && type === 'json'
+        ? "It starts as a schema registry's messages do, and those formats are not supported."
+        : `Read it with another ${part}_format, such as {type: bytes}.`;
+    return new FaucetError('BAD_INPUT', `${nameOf(from)} offset ${message.offset}, ${part}: ${problem}`, {
+      hint: `${advice} To go past such messages, add a dlq or set on_decode_error: skip.`,
+    });
+  }
+
+  #cells(messages: readonly Message[], part: 'key' | 'value'): Cells {
+    const { type } = this.options[`${part}_format`];
+    const parts = messages.map((message) => message[part]);
+    const encoding = type === 'bytes' ? 'base64' : 'utf8';
+    if (type !== 'json') return new DecodedCells(parts.map((each) => each?.toString(encoding) ?? null));
     const out = this.#json;
     const bounds = new Int32Array(2 * parts.length);
     parts.forEach((given, row) => {
@@ -114,25 +121,6 @@ function readerOf(json: Buffer): JsonReader {
   const reader = new JsonReader(json, hasBom ? 3 : 0, json.length);
   reader.peek();
   return reader;
-}
-
-function faultOf(
-  message: Message,
-  part: 'key' | 'value',
-  { type }: Format,
-  from: TopicPartition,
-): FaucetError | undefined {
-  const bytes = message[part];
-  if (bytes === null || type === 'bytes') return undefined;
-  const problem = isUtf8(bytes) ? type === 'json' && jsonProblem(bytes) : 'it is not UTF-8';
-  if (!problem) return undefined;
-  const advice =
-    bytes[0] === 0 && type === 'json'
-      ? "It starts as a schema registry's messages do, and those formats are not supported."
-      : `Read it with another ${part}_format, such as {type: bytes}.`;
-  return new FaucetError('BAD_INPUT', `${nameOf(from)} offset ${message.offset}, ${part}: ${problem}`, {
-    hint: `${advice} To go past such messages, add a dlq or set on_decode_error: skip.`,
-  });
 }
 
 function jsonProblem(json: Buffer): string | undefined {

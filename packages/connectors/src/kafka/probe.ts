@@ -38,7 +38,7 @@ function connected(
   return probeConnection(
     {
       name: 'connection',
-      open: () => Cluster.connect({ ...connection, timeoutMs: seconds * 1000, createsTopics: false }, signal),
+      open: () => Cluster.connect(connection, seconds, signal),
       about: async () => `Kafka answers at ${brokerList(connection.brokers).join(',')}`,
       close: (cluster) => cluster.close(),
     },

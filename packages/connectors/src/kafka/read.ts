@@ -17,17 +17,6 @@ import { bookmarkOf, offsetsOf, type Position, startingPosition } from './positi
 import type { Message } from './record-batch.ts';
 import type { SourceOptions } from './source.ts';
 
-function connectToRead(options: SourceOptions, signal: AbortSignal): Promise<Cluster> {
-  return Cluster.connect(
-    { ...options, timeoutMs: options.session_timeout * 1000, createsTopics: false },
-    signal,
-  );
-}
-
-async function partitionsOf(cluster: Cluster, topics: readonly string[]): Promise<TopicPartition[]> {
-  return (await Promise.all(topics.map((topic) => cluster.partitionsOf(topic)))).flat();
-}
-
 export async function* readMessages(
   options: SourceOptions,
   signal: AbortSignal,
@@ -35,9 +24,9 @@ export async function* readMessages(
   log: Logger,
 ): AsyncGenerator<Batch> {
   const { reject, acknowledges, fromStart } = readOptions;
-  const cluster = await connectToRead(options, signal);
+  const cluster = await Cluster.connect(options, options.session_timeout, signal);
   try {
-    const partitions = await partitionsOf(cluster, options.topics);
+    const partitions = (await Promise.all(options.topics.map((topic) => cluster.partitionsOf(topic)))).flat();
     const position = await startingPosition(cluster, partitions, options, readOptions, log);
     const group = new Group(cluster, options.group_id);
     // Pins what "latest" meant, should this run fail, and finds out before any row if the group is not ours to move.
@@ -66,7 +55,7 @@ export async function acknowledge(options: SourceOptions, bookmark: Bookmark): P
     .map((name) => name.split(':'))
     .map(([topic, partition]) => ({ topic: topic!, partition: Number(partition) }))
     .filter(({ topic }) => options.topics.includes(topic));
-  const cluster = await connectToRead(options, new AbortController().signal);
+  const cluster = await Cluster.connect(options, options.session_timeout, new AbortController().signal);
   await new Group(cluster, options.group_id).commit(partitions, offsets).finally(cluster.close);
 }
 

@@ -24,10 +24,7 @@ export async function openWriter(
   log: Logger,
   leaveOut: LoadOptions['leaveOut'],
 ): Promise<SinkWriter> {
-  const cluster = await Cluster.connect(
-    { ...options, timeoutMs: options.message_timeout * 1000, createsTopics: true },
-    signal,
-  );
+  const cluster = await Cluster.connect(options, options.message_timeout, signal, true);
   try {
     if (options.topic.type === 'fixed') await cluster.partitionsOf(options.topic.name);
     return new KafkaWriter(options, cluster, await Producer.start(cluster, options), log, leaveOut);

@@ -1,6 +1,5 @@
-import { type ComponentContext, nameMask, type OptionFault, option } from '@faucet/core';
+import { type ComponentContext, nameMask, type OptionFault, option, percentDecoded } from '@faucet/core';
 import type { SqlSyntax } from '@faucet/tables/read/positional-slots.ts';
-import { checkServerUrl, percentDecoded } from '@faucet/tables/read/server-url.ts';
 import type { Database } from '@faucet/tables/sql/engine.ts';
 
 const DEFAULT_PORT = 3306;
@@ -51,11 +50,15 @@ function serverOf(text: string): Server {
 }
 
 export function checkConnectionUrl(url: string): OptionFault[] {
-  const malformed = checkServerUrl(url, ['mysql', 'mariadb']);
-  if (malformed.length > 0) return malformed;
   const fault = (message: string, hint?: string): OptionFault[] => [
     { path: ['connection_url'], message, hint },
   ];
+  if (!/^(mysql|mariadb):\/\//.test(url)) return fault('must start with mysql:// or mariadb://');
+  // An @ after the host means that the password has a / ? or #, and part of it would pass for a host.
+  const hasStrayAt = /^[^/]*\/\/[^/?#]*(?:[/#][^?]*|\?[^=]*)@/.test(url);
+  // A URL for a Unix socket may have a user and no host.
+  if (hasStrayAt || url.includes('#') || !URL.canParse(url.replace('@/', '@localhost/')))
+    return fault('is not a valid URL', 'In a password, write / as %2F, ? as %3F, # as %23 and @ as %40.');
   if (!URL.canParse(url)) return fault('needs a host', 'With socket, write localhost.');
   const { parameters, sslMode } = serverOf(url);
   if ([...parameters.keys()].some((name) => !PARAMETERS.includes(name)))

@@ -57,9 +57,13 @@ export function secretsInUrl(url: string): string[] {
   return [password, ...parts.query.map(secretValueOf)].filter((value): value is string => Boolean(value));
 }
 
+/** A part of a URL without its escapes. A stray % stays as it is. */
+export function percentDecoded(text: string): string {
+  return new URLSearchParams(`_=${text.replace(/[+&]/g, encodeURIComponent)}`).get('_')!;
+}
+
 function spellingsOf(secret: string): string[] {
-  const decoded = new URLSearchParams(`s=${secret.replace(/[+&]/g, encodeURIComponent)}`).get('s')!;
-  return [secret, decoded].flatMap((plain) => [
+  return [secret, percentDecoded(secret)].flatMap((plain) => [
     plain,
     encodeURIComponent(plain.toWellFormed()),
     new URLSearchParams({ s: plain }).toString().slice(2),

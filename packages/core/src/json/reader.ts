@@ -249,3 +249,12 @@ export function tryParseJson(text: string | Buffer): Value | undefined {
     throw thrown;
   }
 }
+
+/** As `JSON.parse`, for faucet's own documents. Undefined if the text is not JSON: the parser's message may quote a secret. */
+export function tryParsePlain<Shape>(text: string): Shape | undefined {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

@@ -10,9 +10,10 @@ import {
   wait,
 } from '@faucet/core';
 import { proxySecrets } from '../proxy/proxy.ts';
+import { Connections } from './connections.ts';
 import { Credentials, type Login } from './credentials.ts';
 import { isSuccess, StatusError } from './status.ts';
-import { type Answer, headerOf, type Outgoing, Wire } from './wire.ts';
+import { type Answer, exchange, headerOf, type Outgoing } from './wire.ts';
 
 const REDIRECTS = [301, 302, 303, 307, 308];
 const MOST_REDIRECTS = 10;
@@ -42,7 +43,7 @@ export interface Call extends Outgoing {
 
 /** Sends a request until it is answered: through redirects, rate limits, expired tokens and passing faults. */
 export class HttpClient {
-  readonly #wire: Wire;
+  readonly #connections: Connections;
   readonly #credentials: Credentials;
 
   constructor(
@@ -50,7 +51,7 @@ export class HttpClient {
     private readonly context: { readonly secrets: Secrets; readonly log?: Logger },
   ) {
     for (const secret of proxySecrets()) context.secrets.add(secret);
-    this.#wire = new Wire(setup.timeout, context.log, setup.connectTimeoutMs);
+    this.#connections = new Connections(setup.connectTimeoutMs);
     this.#credentials = new Credentials(setup.login, context.secrets);
   }
 
@@ -111,11 +112,12 @@ export class HttpClient {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.#wire.close(), this.setup.login.tokens?.settle()]);
+    await Promise.all([this.#connections.close(), this.setup.login.tokens?.settle()]);
   }
 
   async #follow(call: Call, signal: AbortSignal): Promise<Answer> {
     const credentials = this.#credentials;
+    const limits = { what: call.what, timeout: this.setup.timeout, log: this.context.log };
     let request: Outgoing = call;
     // Once a redirect has left the origin, a stranger chooses the rest of the way.
     let isTrusted = true;
@@ -125,7 +127,7 @@ export class HttpClient {
       if (!isTrusted && request.body !== undefined)
         throw this.#refusal(call, `the body would go to another origin, ${request.url.origin}`);
       const sent = await credentials.apply(request, isTrusted, signal);
-      const answer = { ...(await this.#wire.exchange(sent, call.what, signal)), url: request.url };
+      const answer = { ...(await exchange(this.#connections, sent, limits, signal)), url: request.url };
       if (answer.status === 401 && isTrusted && mayRenew && credentials.renew(sent)) {
         mayRenew = false;
         continue;

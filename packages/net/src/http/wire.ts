@@ -10,7 +10,7 @@ import {
   systemCodeOf,
   VERSION,
 } from '@faucet/core';
-import { Connections, type HttpResponse } from './connections.ts';
+import type { Connections, HttpResponse } from './connections.ts';
 import { Deadline } from './deadline.ts';
 
 export interface Outgoing {
@@ -41,39 +41,27 @@ const DECOMPRESSORS = new Map([
 const QUOTABLE_BYTES = 16 * 1024;
 const TLS_FAULT = /CERT|^ERR_(TLS|SSL)_|^UNABLE_TO_/;
 
-/** Single requests, over connections that all end with `close`. */
-export class Wire {
-  readonly #connections: Connections;
-
-  constructor(
-    private readonly timeoutSeconds: number | undefined,
-    private readonly log: Logger | undefined,
-    connectTimeoutMs: number | undefined,
-  ) {
-    this.#connections = new Connections(connectTimeoutMs);
-  }
-
-  /** `what` names the request in an error. */
-  async exchange(request: Outgoing, what: string, cancelled: AbortSignal): Promise<Answer> {
+/** Sends one request, and reads its whole answer. `what` names the request in an error. */
+export async function exchange(
+  connections: Connections,
+  request: Outgoing,
+  { what, timeout, log }: { what: string; timeout: number | undefined; log: Logger | undefined },
+  cancelled: AbortSignal,
+): Promise<Answer> {
+  cancelled.throwIfAborted();
+  // AbortSignal.any would keep something of every request for as long as the run's signal lives.
+  const ending = new AbortController();
+  const end = (): void => ending.abort();
+  const deadline = new Deadline(what, timeout, log, end);
+  cancelled.addEventListener('abort', end);
+  try {
+    return await abortable(ask(connections, request, what, deadline, ending.signal), ending.signal);
+  } catch (thrown) {
     cancelled.throwIfAborted();
-    // AbortSignal.any would keep something of every request for as long as the run's signal lives.
-    const ending = new AbortController();
-    const end = (): void => ending.abort();
-    const deadline = new Deadline(what, this.timeoutSeconds, this.log, end);
-    cancelled.addEventListener('abort', end);
-    try {
-      return await abortable(ask(this.#connections, request, what, deadline, ending.signal), ending.signal);
-    } catch (thrown) {
-      cancelled.throwIfAborted();
-      throw deadline.error ?? (thrown instanceof FaucetError ? thrown : connectionError(what, thrown));
-    } finally {
-      deadline.clear();
-      cancelled.removeEventListener('abort', end);
-    }
-  }
-
-  close(): Promise<void> {
-    return this.#connections.close();
+    throw deadline.error ?? (thrown instanceof FaucetError ? thrown : connectionError(what, thrown));
+  } finally {
+    deadline.clear();
+    cancelled.removeEventListener('abort', end);
   }
 }
 

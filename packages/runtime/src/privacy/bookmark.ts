@@ -1,17 +1,22 @@
+import type { PlannedRow } from '@faucet/core';
 import { type Bookmark, MASK, type Run } from '@faucet/core';
 import { SensitiveFields } from './sensitive-fields.ts';
 
 /** The bookmark for people and summaries: masked, if it is the value of a masked or tagged field. */
 export function publicBookmark(bookmark: Bookmark, { row, source }: Pick<Run, 'row' | 'source'>): Bookmark {
   const sensitive = SensitiveFields.of(row);
-  const { incremental, replication_key } = (row.source.options ?? {}) as {
-    incremental?: { cursor_field?: string };
-    replication_key?: string;
-  };
-  const cursor = incremental?.cursor_field ?? replication_key;
+  const cursor = cursorFieldOf(row);
   // Another program's bookmark may be made of any field.
   const isSensitive = source.increments?.isForeign
     ? !sensitive.isEmpty
     : cursor !== undefined && sensitive.mayHave(cursor);
   return isSensitive && bookmark.value !== null ? { value: MASK } : bookmark;
+}
+
+export function cursorFieldOf({ source }: PlannedRow): string | undefined {
+  const options = (source.options ?? {}) as {
+    incremental?: { cursor_field?: string };
+    replication_key?: string;
+  };
+  return options.incremental?.cursor_field ?? options.replication_key;
 }

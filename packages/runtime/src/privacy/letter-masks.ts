@@ -1,15 +1,6 @@
-import {
-  ANY_KEY,
-  foldedName,
-  isList,
-  isMap,
-  keysOfPattern,
-  type PlannedRow,
-  stringifyJson,
-  type Value,
-} from '@faucet/core';
+import { foldedName, isList, isMap, type PlannedRow, stringifyJson, type Value } from '@faucet/core';
 import { routesOf } from './routes.ts';
-import { MASKING_TRANSFORMS } from './sensitive-fields.ts';
+import { MASKING_TRANSFORMS, startsOf } from './sensitive-fields.ts';
 
 const DIGEST = /^(?:[0-9a-f]{64}|[\w+/]{43}=)$/i;
 
@@ -76,12 +67,6 @@ export function escapesMask(payload: Value, passed: readonly string[] | undefine
   });
 }
 
-/** A wildcard or an index ends it, and so stands for all below. */
 function foldedPath(text: string): string {
-  const keys = keysOfPattern(text);
-  const end = keys.findIndex((key, at) => key === ANY_KEY || (at > 0 && /^\d+$/.test(key)));
-  return keys
-    .slice(0, end < 0 ? undefined : end)
-    .map(foldedName)
-    .join('');
+  return startsOf(text).at(-1) ?? '';
 }

@@ -71,7 +71,7 @@ export class SensitiveFields {
 }
 
 /** `user`, `userssn` for `user.ssn`. A wildcard or an index ends them, and so stands for all below it. */
-function startsOf(name: string): string[] {
+export function startsOf(name: string): string[] {
   const starts: string[] = [];
   for (const key of keysOfPattern(name)) {
     if (key === ANY_KEY || (starts.length > 0 && /^\d+$/.test(key))) break;

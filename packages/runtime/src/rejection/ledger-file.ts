@@ -1,6 +1,6 @@
 import { mkdir, open, readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { FaucetError, messageOf, systemCodeOf } from '@faucet/core';
+import { FaucetError, messageOf, systemCodeOf, tryParsePlain } from '@faucet/core';
 import type { LetterKey } from '../privacy/letter-key.ts';
 
 const FOLDER = '.faucet-ledger';
@@ -51,15 +51,15 @@ export class LedgerFile<Entry extends object> {
   }
 
   #entryOn(line: string): Entry | undefined {
-    let entry: Entry & { format?: number };
-    try {
-      entry = JSON.parse(this.key === undefined ? line : String(this.key.open(line)));
-    } catch {
-      return undefined;
-    }
-    if (entry?.format === FORMAT) return entry;
-    throw new FaucetError('NOT_SUPPORTED', `${this.path} has another format than ${FORMAT}`, {
-      hint: 'Use the version of faucet that wrote it, or a later one.',
-    });
+    const json = this.key === undefined ? line : String(this.key.open(line));
+    const entry = tryParsePlain<Entry & { format?: number }>(json);
+    if (entry === undefined || entry?.format === FORMAT) return entry;
+    throw otherFormat(`${this.path} has another format than ${FORMAT}`);
   }
+}
+
+export function otherFormat(message: string): FaucetError {
+  return new FaucetError('NOT_SUPPORTED', message, {
+    hint: 'Use the version of faucet that wrote it, or a later one.',
+  });
 }

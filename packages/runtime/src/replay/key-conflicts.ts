@@ -1,14 +1,10 @@
 import type { Batch, LookupAnswer, PlannedRow, Sink } from '@faucet/core';
+import { cursorFieldOf } from '../privacy/bookmark.ts';
 import { type Check, labelOf, pathsOf } from '../quality/check.ts';
 import { keyHasher, rowDigest } from '../rejection/digests.ts';
 import { keyOf, type WatchedKey } from '../rejection/ledger.ts';
 import type { Letter } from './letter.ts';
 import type { Hold } from './verdicts.ts';
-
-interface CursorOptions {
-  readonly incremental?: { readonly cursor_field?: string };
-  readonly replication_key?: string;
-}
 
 /** Finds the letters whose rows would replace a newer row with their key, or repeat a key that must be unique. */
 export class KeyConflicts {
@@ -62,9 +58,7 @@ export class KeyConflicts {
     key: readonly string[],
     watchedAt: (row: number) => WatchedKey | undefined,
   ): Promise<(Hold | undefined)[]> {
-    const { incremental, replication_key } = this.row.source.options as CursorOptions;
-    const cursor = incremental?.cursor_field ?? replication_key;
-    const answers = await this.sink.lookUp?.({ batch, key, cursor }, this.signal);
+    const answers = await this.sink.lookUp?.({ batch, key, cursor: cursorFieldOf(this.row) }, this.signal);
     const hashOf = keyHasher(batch, key);
     return Array.from({ length: batch.rowCount }, (_, row) => {
       const hash = hashOf(row);

@@ -1,6 +1,5 @@
 import { isUtf8 } from 'node:buffer';
 import {
-  FaucetError,
   isMap,
   JsonSyntaxError,
   jsonSlipHint,
@@ -12,6 +11,7 @@ import {
 } from '@faucet/core';
 import type { LetterKey } from '../privacy/letter-key.ts';
 import { DEAD_LETTER_FORMAT, type Stage } from '../rejection/envelope.ts';
+import { otherFormat } from '../rejection/ledger-file.ts';
 import { type Origin, readOrigin } from '../rejection/origin.ts';
 
 const LAYOUT_HINT = 'Each dead letter is one object on one line, as `jq -c` writes it.';
@@ -57,10 +57,8 @@ export function readLetter(line: Buffer, place: string, keys: readonly LetterKey
   if (!isMap(envelope)) return `it is not an object. ${LAYOUT_HINT}`;
   const format = envelope.get('format');
   if (envelope.has('error') && format instanceof Numeral && Number(format.text) > DEAD_LETTER_FORMAT) {
-    throw new FaucetError(
-      'NOT_SUPPORTED',
+    throw otherFormat(
       `${place}: the dead letter has format ${format.text}, and this faucet reads up to ${DEAD_LETTER_FORMAT}`,
-      { hint: 'Use the version of faucet that wrote it, or a later one.' },
     );
   }
   const letter = letterOf(envelope);

@@ -1,7 +1,6 @@
 import {
   asFaucetError,
   type CommitReport,
-  FaucetError,
   type Load,
   type Logger,
   messageOf,
@@ -9,7 +8,7 @@ import {
   type StateChange,
 } from '@faucet/core';
 import { lastingDigest, seriesName } from '../rejection/ledger.ts';
-import { LedgerFile, ledgerPath } from '../rejection/ledger-file.ts';
+import { LedgerFile, ledgerPath, otherFormat } from '../rejection/ledger-file.ts';
 import type { LetterId } from '../rejection/origin.ts';
 import { IdSet, idsIn, type StoredIds } from './id-set.ts';
 
@@ -109,12 +108,6 @@ export class ReplayedLetters {
     if (this.#inSink === undefined) return [];
     const { format, letters } = JSON.parse(this.#inSink);
     if (format === FORMAT) return idsIn(letters);
-    throw new FaucetError(
-      'NOT_SUPPORTED',
-      `the record of replayed letters has another format than ${FORMAT}`,
-      {
-        hint: 'Use the version of faucet that wrote it, or a later one.',
-      },
-    );
+    throw otherFormat(`the record of replayed letters has another format than ${FORMAT}`);
   }
 }

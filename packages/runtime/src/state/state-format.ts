@@ -1,4 +1,4 @@
-import { type Bookmark, builtIn, checkParsedSize, FaucetError, quoted } from '@faucet/core';
+import { type Bookmark, builtIn, checkParsedSize, FaucetError, quoted, tryParsePlain } from '@faucet/core';
 import type { Subject } from './subject.ts';
 
 export const STATE_FORMAT = 2;
@@ -86,9 +86,5 @@ export function timeAfter(...times: (string | undefined)[]): string {
 
 function parsed(json: string): Partial<SavedState> | undefined {
   checkParsedSize(json, 'the values of a state');
-  try {
-    return JSON.parse(json) ?? undefined;
-  } catch {
-    return undefined;
-  }
+  return tryParsePlain<SavedState>(json) ?? undefined;
 }

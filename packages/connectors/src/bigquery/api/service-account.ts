@@ -1,17 +1,14 @@
 import type { Secrets } from '@faucet/core';
+import { tryParsePlain } from '@faucet/core';
 
 const SECRET_MEMBERS = ['private_key', 'private_key_id', 'client_secret', 'refresh_token'];
 const WHERE_FROM = 'Give the whole of the JSON key file that Google Cloud made for the service account.';
 
 export type Credentials = Readonly<Record<string, unknown>>;
 
-/** JSON.parse quotes the text in its errors, so they go no further than this. */
 export function parseKey(text: string): Credentials | undefined {
-  try {
-    return Object(JSON.parse(text.trim()));
-  } catch {
-    return undefined;
-  }
+  const key = tryParsePlain(text.trim());
+  return key === undefined ? undefined : Object(key);
 }
 
 /** Why this text is not a service account's key, in words that quote none of it. */

@@ -56,14 +56,13 @@ export async function* resultPages(
   signal: AbortSignal,
 ): AsyncGenerator<ResultPage> {
   const { job, firstPage } = await runQuery(api, query, settings, signal);
-  const reading = new AbortController();
-  const onAbort = (): void => reading.abort(signal.reason);
   signal.throwIfAborted();
-  signal.addEventListener('abort', onAbort);
+  const ending = new AbortController();
+  const reading = AbortSignal.any([signal, ending.signal]);
   try {
     let page = firstPage;
     while (page.pageToken) {
-      const next = api.call<ResultPage>(pageRequest(job, settings, Infinity, page.pageToken), reading.signal);
+      const next = api.call<ResultPage>(pageRequest(job, settings, Infinity, page.pageToken), reading);
       // If the reader stops early, nobody awaits it.
       next.catch(() => {});
       yield page;
@@ -71,8 +70,7 @@ export async function* resultPages(
     }
     yield page;
   } finally {
-    signal.removeEventListener('abort', onAbort);
-    reading.abort();
+    ending.abort();
   }
 }
 

@@ -1,4 +1,4 @@
-import { percentDecoded } from '@faucet/tables/read/server-url.ts';
+import { percentDecoded } from '@faucet/core';
 import { badConnection, type Given, type GivenParameters, type Parameters } from './parameters.ts';
 
 /** Not `URL`, which refuses several hosts, a masked port and a user with no host, and reads + as a space. */
