@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
-import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { readFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { configJsonSchema, defaultConfigFile } from '@faucet/config';
 import { singerDiscovery } from '@faucet/connectors';
 import { type Definition, FaucetError, messageOf } from '@faucet/core';
+import { writeAllOrNone } from '@faucet/core/basics/write-whole.ts';
 import { watchForCancellation } from '../cancellation.ts';
 import { catalog } from '../catalog.ts';
 import { namedComponent } from '../components.ts';
@@ -56,27 +57,13 @@ export async function init(session: Session, name: string, flags: InitFlags): Pr
   ]);
   const samplePath = join(dirname(output), examplePath(source) ?? '');
   if (source.type in SAMPLES && !existsSync(samplePath)) files.set(samplePath, `${SAMPLES[source.type]}\n`);
-  try {
-    await mkdir(dirname(output), { recursive: true });
-    await writeAllOrNone(files);
-  } catch (thrown) {
+  await writeAllOrNone(files).catch((thrown: unknown) => {
     throw new FaucetError('WRITE_FAILED', `cannot write ${output}: ${messageOf(thrown)}`, { cause: thrown });
-  }
+  });
   log.info(`wrote ${[...files.keys()].join(', ')}`);
   const argument = defaultConfigFile() === output ? '' : ` ${output}`;
   log.info(`next: faucet doctor${argument}, then faucet run${argument}`);
   return EXIT.ok;
-}
-
-/** A full disk must not leave half a config, nor spoil the one that --force would replace. */
-async function writeAllOrNone(files: ReadonlyMap<string, string>): Promise<void> {
-  const draftOf = (path: string): string => `${path}.${process.pid}.tmp`;
-  try {
-    for (const [path, text] of files) await writeFile(draftOf(path), text);
-    for (const path of files.keys()) await rename(draftOf(path), path);
-  } finally {
-    for (const path of files.keys()) await rm(draftOf(path), { force: true });
-  }
 }
 
 function examplePath({ options }: Definition): string | undefined {

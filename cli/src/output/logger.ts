@@ -1,4 +1,4 @@
-import type { LogFields, Logger, Secrets } from '@faucet/core';
+import { filteredLogger, type LogFields, type Logger, type Secrets } from '@faucet/core';
 import { paint, printable } from './style.ts';
 
 export const LOG_LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'off'] as const;
@@ -9,7 +9,7 @@ type Severity = keyof Logger;
 export type Emit = (severity: Severity, message: string, fields: LogFields) => void;
 
 /** Fields that hold names and codes of ours. Scrubbing could only garble them. */
-const NEVER_SECRET = new Set(['row', 'partition', 'code', 'status', 'pipeline']);
+const NEVER_SECRET = ['row', 'partition', 'code', 'status', 'pipeline'];
 const CLEAR_LINE = '\r\x1b[K';
 
 export interface TerminalLogger extends Logger {
@@ -38,24 +38,12 @@ export async function createLogger(
     logger.status('');
     emit(severity, message, fields);
   }
-  const scrubbing =
-    (severity: Severity) =>
-    (message: string, fields: LogFields = {}): void => {
-      const scrubbed = Object.entries(fields).map(([key, value]) => [
-        key,
-        typeof value === 'string' && !NEVER_SECRET.has(key) ? secrets.scrub(value) : value,
-      ]);
-      write(severity, secrets.scrub(message), Object.fromEntries(scrubbed));
-    };
 
   const logger: TerminalLogger = {
     isInteractive:
       format === 'text' && process.stderr.isTTY && process.env.TERM !== 'dumb' && isShown('info'),
     namesRows: false,
-    debug: scrubbing('debug'),
-    info: scrubbing('info'),
-    warn: scrubbing('warn'),
-    error: scrubbing('error'),
+    ...filteredLogger(write, (text) => secrets.scrub(text), NEVER_SECRET),
     result: (message, fields) => write('info', message, fields),
     status(text: string): void {
       if (hasStatus || text !== '')

@@ -13,10 +13,7 @@ export interface Catalog<Lineage = unknown> {
   readonly unsupportedTypes: Partial<Record<ComponentKind, readonly Unsupported[]>>;
   /** What a named provider in the top-level `auth` block is. */
   readonly auth: Ruled<unknown>;
-  readonly lineage: {
-    readonly options: Option<Lineage>;
-    check(options: Lineage): readonly OptionFault[] | Promise<readonly OptionFault[]>;
-  };
+  readonly lineage: Ruled<Lineage>;
 }
 
 export function typesOf(components: readonly Definition[], kind: ComponentKind): string[] {

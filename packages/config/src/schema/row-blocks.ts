@@ -2,8 +2,6 @@ import {
   DEAD_LETTERS,
   DELIVERY,
   DRIFT,
-  type Option,
-  type OptionFault,
   PARTITION,
   type PlannedRow,
   partitionFaults,
@@ -12,17 +10,15 @@ import {
   RESILIENCE,
   STATE,
 } from '@faucet/core';
+import type { Ruled } from './catalog.ts';
 
 /** A block that is written once, and resolved for each row. */
-export interface RowBlock {
+export interface RowBlock extends Ruled<unknown> {
   /** Its name on a PlannedRow. */
   readonly field: keyof PlannedRow;
   /** Its name in a config. */
   readonly key: string;
   readonly under: 'top' | 'pipeline';
-  readonly options: Option<unknown>;
-  /** Rules that its shape cannot state. */
-  check?(options: unknown): readonly OptionFault[] | Promise<readonly OptionFault[]>;
   /** Whether `${now.*}` works in it. */
   readonly hasClock?: boolean;
   /** A matrix row may replace it whole, and may or may not turn it off with null. */

@@ -6,6 +6,7 @@ import {
   Chunk,
   DecodedCells,
   FaucetError,
+  type Field,
   JsonReader,
   JsonSyntaxError,
   Numeral,
@@ -14,7 +15,7 @@ import {
   type Value,
 } from '@faucet/core';
 import { JSON_ENCODING } from '@faucet/files/formats/json/encoding.ts';
-import { type MessageFields, messageFields } from './fields.ts';
+import { messageFields } from './fields.ts';
 import { valueOfHeaders } from './headers.ts';
 import { nameOf, type TopicPartition } from './partitions.ts';
 import type { Message } from './record-batch.ts';
@@ -26,7 +27,7 @@ const NULL = Buffer.from('null');
 
 /** Gathers the messages of one partition into a batch. JSON stays bytes. */
 export class MessageRows {
-  readonly #fields: MessageFields;
+  readonly #fields: readonly Field[];
   readonly #json = new ByteWriter();
   #messages: Message[] = [];
   #bytes = 0;
@@ -56,7 +57,7 @@ export class MessageRows {
     this.#bytes = 0;
     const each = (valueFor: (message: Message) => Value): Cells => new DecodedCells(messages.map(valueFor));
     const partition = new Numeral(String(from.partition));
-    const cells: Record<keyof MessageFields, Cells> = {
+    const cells: Record<string, Cells> = {
       key: this.#cells(messages, 'key'),
       value: this.#cells(messages, 'value'),
       topic: each(() => from.topic),
@@ -65,10 +66,7 @@ export class MessageRows {
       timestamp: each(({ timestamp }) => (timestamp < 0n ? null : new Numeral(String(timestamp)))),
       headers: each(({ headers }) => valueOfHeaders(headers)),
     };
-    const columns = Object.entries(this.#fields).map(([name, field]) => ({
-      field,
-      cells: cells[name as keyof MessageFields],
-    }));
+    const columns = this.#fields.map((field) => ({ field, cells: cells[field.name]! }));
     const offsets = messages.map(({ offset }) => Number(offset));
     const firstRow = this.#rowsGiven + 1;
     this.#rowsGiven += messages.length;

@@ -99,7 +99,7 @@ export const kafkaSource = defineSource({
           (await import('./read.ts')).acknowledge(given, bookmark),
       },
       async *read(signal: AbortSignal, readOptions: ReadOptions = {}): AsyncGenerator<Batch> {
-        yield emptyBatch(Object.values(messageFields(given)));
+        yield emptyBatch(messageFields(given));
         yield* (await import('./read.ts')).readMessages(given, signal, readOptions, log);
       },
       async *probe(signal: AbortSignal): AsyncGenerator<ProbeResult> {

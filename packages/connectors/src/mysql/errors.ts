@@ -1,30 +1,23 @@
 import {
   asFaucetError,
-  type ErrorCode,
-  type ErrorDetails,
+  type ErrorMeaning,
   FaucetError,
   messageOf,
   noteQuotedColumns,
   systemCodeOf,
 } from '@faucet/core';
 
-interface Meaning extends ErrorDetails {
-  readonly code: ErrorCode;
-  /** Said in place of the server's message where that may quote a value. */
-  readonly problem?: string;
-}
-
-const DOES_NOT_FIT: Meaning = { code: 'VALUE_REJECTED', problem: 'a value does not fit its column' };
-const LOST: Meaning = {
+const DOES_NOT_FIT: ErrorMeaning = { code: 'VALUE_REJECTED', problem: 'a value does not fit its column' };
+const LOST: ErrorMeaning = {
   code: 'CONNECTION_FAILED',
   problem: 'the connection was lost',
   retryable: true,
   hint: "The server's log may say why.",
 };
-const TOO_LARGE: Meaning = { code: 'LIMIT_EXCEEDED', hint: "Raise the server's max_allowed_packet." };
+const TOO_LARGE: ErrorMeaning = { code: 'LIMIT_EXCEEDED', hint: "Raise the server's max_allowed_packet." };
 
 /** By the server's error numbers. */
-const MEANINGS: readonly [readonly number[], Meaning][] = [
+const MEANINGS: readonly [readonly number[], ErrorMeaning][] = [
   [[1045, 1698], { code: 'PERMISSION_DENIED', hint: 'Check the user and password in connection_url.' }],
   [
     [1044, 1142, 1143, 1227],
@@ -50,9 +43,9 @@ const MEANINGS: readonly [readonly number[], Meaning][] = [
   [[1153], TOO_LARGE],
 ];
 
-const UNKNOWN: Meaning = { code: 'QUERY_FAILED', problem: 'the server raised an error' };
+const UNKNOWN: ErrorMeaning = { code: 'QUERY_FAILED', problem: 'the server raised an error' };
 
-function meaningOf(errno: number): Meaning {
+function meaningOf(errno: number): ErrorMeaning {
   return MEANINGS.find(([numbers]) => numbers.includes(errno))?.[1] ?? UNKNOWN;
 }
 

@@ -90,3 +90,10 @@ export interface OptionFault {
   readonly message: string;
   readonly hint?: string;
 }
+
+/** What a server's error means to faucet. */
+export interface ErrorMeaning extends ErrorDetails {
+  readonly code: ErrorCode;
+  /** Said in place of the server's message where that may quote a value. */
+  readonly problem?: string;
+}

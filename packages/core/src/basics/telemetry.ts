@@ -36,3 +36,21 @@ export const NO_METRICS: Metrics = {
   level: () => discard,
   histogram: () => discard,
 };
+
+/** A logger that passes each message, and each text field but the `kept` ones, through `filter`. */
+export function filteredLogger(
+  write: (level: keyof Logger, message: string, fields: LogFields) => void,
+  filter: (text: string) => string,
+  kept: readonly string[],
+): Logger {
+  const method =
+    (level: keyof Logger) =>
+    (message: string, fields: LogFields = {}): void => {
+      const entries = Object.entries(fields).map(([key, value]) => [
+        key,
+        typeof value === 'string' && !kept.includes(key) ? filter(value) : value,
+      ]);
+      write(level, filter(message), Object.fromEntries(entries));
+    };
+  return { debug: method('debug'), info: method('info'), warn: method('warn'), error: method('error') };
+}

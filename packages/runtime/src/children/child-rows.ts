@@ -1,7 +1,7 @@
-import type { PlannedRow } from '@faucet/core';
+import { type PlannedRow, quoted } from '@faucet/core';
 import { hasTargetForEach, type Invocation } from '../plan/invocation.ts';
 import type { RunSettings } from '../plan/settings.ts';
-import { changedChild, hasLoadedRows, keepsItsRows } from '../state/stale-bookmark.ts';
+import { hasLoadedRows, keepsItsRows, stale } from '../state/stale-bookmark.ts';
 import type { SavedState } from '../state/state-format.ts';
 import { digest } from '../state/subject.ts';
 
@@ -44,7 +44,11 @@ export class ChildRows {
           : before.of !== digestOf(row)
             ? 'has another source or target now'
             : hasLost && 'has a target that is gone or empty';
-      if (isBinding && problem) throw changedChild(parent, row.id, problem);
+      if (isBinding && problem)
+        throw stale(
+          parent,
+          `row ${quoted(row.id)} ${problem}, and the bookmark of its parent is past records that it needs`,
+        );
       saved[row.id] = { of: digestOf(row), has_rows: Boolean(before?.has_rows) && !hasLost };
     }
     this.saved = saved;

@@ -1,8 +1,7 @@
 import { once } from 'node:events';
-import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { createServer, type Server } from 'node:http';
-import { dirname } from 'node:path';
 import { type Logger, type MetricSpec, type Metrics, messageOf, publicUrl } from '@faucet/core';
+import { writeAllOrNone } from '@faucet/core/basics/write-whole.ts';
 import { Counter, Gauge, Histogram, Pushgateway, Registry } from 'prom-client';
 import type { Exposition, PrometheusSettings } from './exposition.ts';
 
@@ -30,7 +29,9 @@ export async function exposeToPrometheus(
     async close(): Promise<void> {
       server?.close().closeAllConnections();
       if (textfile !== undefined)
-        await writeWhole(textfile, await registry.metrics()).catch(warnOf(`write metrics to ${textfile}`));
+        await writeAllOrNone(new Map([[textfile, await registry.metrics()]])).catch(
+          warnOf(`write metrics to ${textfile}`),
+        );
       if (pushgateway !== undefined)
         await push(registry, pushgateway, pipeline, shard).catch(
           warnOf(`push metrics to ${publicUrl(pushgateway)}`),
@@ -77,18 +78,6 @@ async function serve(registry: Registry, address: string): Promise<Server> {
   );
   await once(server, 'listening');
   return server;
-}
-
-// A collector must never read half of the file.
-async function writeWhole(path: string, text: string): Promise<void> {
-  const staged = `${path}.${process.pid}.tmp`;
-  await mkdir(dirname(path), { recursive: true });
-  try {
-    await writeFile(staged, text);
-    await rename(staged, path);
-  } finally {
-    await rm(staged, { force: true });
-  }
 }
 
 async function push(

@@ -1,4 +1,4 @@
-import { type ComponentContext, type LogFields, type Logger, type PlannedRow, Secrets } from '@faucet/core';
+import { type ComponentContext, filteredLogger, type PlannedRow, Secrets } from '@faucet/core';
 import { SensitiveFields } from './sensitive-fields.ts';
 
 /** What a child's invocation must not say of its parent's record, whose fields are masked or tagged. */
@@ -35,15 +35,6 @@ export function concealing<Context extends ComponentContext>(
   context: Context,
   conceal: (text: string) => string,
 ): Context {
-  const method =
-    (level: keyof Logger) =>
-    (message: string, fields: LogFields = {}): void => {
-      const entries = Object.entries(fields).map(([key, value]) => [
-        key,
-        typeof value === 'string' && key !== 'row' && key !== 'code' ? conceal(value) : value,
-      ]);
-      context.log[level](conceal(message), Object.fromEntries(entries));
-    };
-  const log = { debug: method('debug'), info: method('info'), warn: method('warn'), error: method('error') };
+  const log = filteredLogger((level, ...line) => context.log[level](...line), conceal, ['row', 'code']);
   return { ...context, log };
 }

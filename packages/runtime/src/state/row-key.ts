@@ -1,19 +1,12 @@
-import { type FaucetError, isKeyed, type StateStore } from '@faucet/core';
+import { type FaucetError, isKeyed, quoted, type StateStore } from '@faucet/core';
 import { mayFindStatesInSink } from '../plan/guarantee.ts';
 import { hasTargetForEach, type Invocation, isFannedOut } from '../plan/invocation.ts';
 import type { Access } from '../plan/settings.ts';
 import { statesIn } from './sink-rights.ts';
-import { changedTarget, hasLoadedRows, keepsItsRows, renamed } from './stale-bookmark.ts';
+import { changedTarget, hasLoadedRows, keepsItsRows, stale } from './stale-bookmark.ts';
 import { readableState, type SavedState, stateKey } from './state-format.ts';
 import { type CurrentState, currentState, isOfTarget, type StatePair } from './state-pair.ts';
-import {
-  digest,
-  hasSameSelection,
-  hasSameSourceServer,
-  type Subject,
-  sourceChanges,
-  subjectOf,
-} from './subject.ts';
+import { digest, type Subject, sourceChanges, subjectOf } from './subject.ts';
 
 type States = Map<string, StatePair>;
 
@@ -144,14 +137,14 @@ async function choose(
   all: States,
 ): Promise<Choice> {
   const { row, sink } = template;
+  const selection = subject.selections[0]!;
   const hasSameSource = ({ of }: SavedState): boolean =>
     of !== undefined && sourceChanges(of, subject).length === 0;
   const hasSameServers = ({ of }: SavedState): boolean =>
-    of !== undefined && hasSameSourceServer(of, subject);
-  const isSelected = ({ of }: SavedState): boolean => of !== undefined && hasSameSelection(of, subject);
+    of?.server === undefined ? of?.source_host === subject.source_host : of.server === subject.server;
+  const isSelected = ({ of }: SavedState): boolean => of?.selections.includes(selection) ?? false;
   const holdsNothing = async (): Promise<boolean> => keepsItsRows(template) && (await isTargetEmpty());
   const here = candidates.filter((each) => isOfTarget(each, template, subject.target));
-  const selection = subject.selections[0]!;
   const unique = digest(JSON.stringify([subject, sink.statesTable]));
   const fresh = candidates.some(({ variant }) => variant === selection) ? unique : selection;
 
@@ -203,5 +196,6 @@ async function choose(
         hasLoadedRows(state),
     ) ?? [];
   if (key === undefined || isFannedOut(row) || (await holdsNothing())) return { variant: fresh };
-  return { variant: fresh, former: { key, pair: all.get(key)! }, doubt: renamed(template, key) };
+  const message = `the target has the rows of this source already, loaded under another name: ${quoted(key)}`;
+  return { variant: fresh, former: { key, pair: all.get(key)! }, doubt: stale(template, message) };
 }

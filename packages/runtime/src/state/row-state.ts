@@ -1,4 +1,4 @@
-import { type Bookmark, type CommittedStates, isKeyed } from '@faucet/core';
+import { type Bookmark, type CommittedStates, isKeyed, quoted } from '@faucet/core';
 import { commitsBookmarkInSink } from '../plan/guarantee.ts';
 import { hasTargetForEach, type Invocation, isFannedOut, sharesTarget } from '../plan/invocation.ts';
 import type { StateSettings } from '../plan/settings.ts';
@@ -11,9 +11,8 @@ import {
   emptiedTarget,
   hasLoadedRows,
   keepsItsRows,
-  missingInSink,
-  reloadedTarget,
   sharedTarget,
+  stale,
 } from './stale-bookmark.ts';
 import { latest, type SavedState, stateKey } from './state-format.ts';
 import { type CurrentState, currentState, isOfTarget, type StatePair } from './state-pair.ts';
@@ -88,11 +87,16 @@ export class RowState {
     if (!this.#isOfTarget(current, invocation)) throw changedTarget(invocation, key, state);
     const changed = changedSource(invocation, key, state, this.found.subject);
     if (changed !== undefined) throw changed;
-    if (state.is_reloaded && !isKeyed(sink.writeMode)) throw reloadedTarget(invocation, key);
+    if (state.is_reloaded && !isKeyed(sink.writeMode))
+      throw stale(invocation, `the target was loaded afresh since the bookmark of ${quoted(key)} was saved`);
     if (!keepsItsRows(invocation)) return;
     if (hasTargetForEach(row) && state.has_rows && !(await sink.hasRows!(this.settings.signal)))
       throw emptiedTarget(key);
-    if (isMissingInSink && this.found.readsSink && hasLoadedRows(state)) throw missingInSink(invocation, key);
+    if (isMissingInSink && this.found.readsSink && hasLoadedRows(state))
+      throw stale(
+        invocation,
+        `the target does not have the bookmark of ${quoted(key)}, so it may not be the one that was loaded`,
+      );
   }
 
   /** Saves a state again, as one of today's source and target. `fallback` stands for a missing one. */

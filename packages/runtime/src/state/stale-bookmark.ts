@@ -25,7 +25,7 @@ export function hasLoadedRows({ has_rows, bookmark }: SavedState): boolean {
 }
 
 /** Why a bookmark cannot be trusted. The hint names the ways on. */
-function stale(invocation: Invocation, message: string, otherWay = ''): FaucetError {
+export function stale(invocation: Invocation, message: string, otherWay = ''): FaucetError {
   const { row, sink } = invocation;
   const canReplace = sink.destination?.replaces || (sink.canReplace && !sharesTarget(row));
   const refresh = canReplace
@@ -58,16 +58,6 @@ export function changedTarget(invocation: Invocation, key: string, { table }: Sa
   return stale(invocation, `the bookmark of ${quoted(key)} comes from a load into ${other}`, OWN_NAME);
 }
 
-export function changedChild(invocation: Invocation, childId: string, how: string): FaucetError {
-  const message = `row ${quoted(childId)} ${how}, and the bookmark of its parent is past records that it needs`;
-  return stale(invocation, message);
-}
-
-export function renamed(invocation: Invocation, key: string): FaucetError {
-  const message = `the target has the rows of this source already, loaded under another name: ${quoted(key)}`;
-  return stale(invocation, message);
-}
-
 export function emptiedTarget(key: string): FaucetError {
   const message = `the target is gone or empty, but the bookmark of ${quoted(key)} says that rows were loaded into it`;
   // With no rows there, a refresh has nothing to replace.
@@ -76,18 +66,9 @@ export function emptiedTarget(key: string): FaucetError {
   return new FaucetError('STATE_INVALID', message, { hint: `Nothing was changed. ${hint}` });
 }
 
-export function reloadedTarget(invocation: Invocation, key: string): FaucetError {
-  return stale(invocation, `the target was loaded afresh since the bookmark of ${quoted(key)} was saved`);
-}
-
 export function sharedTarget(otherKey: string): FaucetError {
   const message = `--full-refresh would also take away the rows that were loaded into the target under ${quoted(otherKey)}`;
   const hint =
     'Nothing was changed. Empty the target, and run with --full-refresh. Each other load then starts again by itself.';
   return new FaucetError('STATE_INVALID', message, { hint });
-}
-
-export function missingInSink(invocation: Invocation, key: string): FaucetError {
-  const message = `the target does not have the bookmark of ${quoted(key)}, so it may not be the one that was loaded`;
-  return stale(invocation, message);
 }

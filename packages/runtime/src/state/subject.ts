@@ -51,14 +51,6 @@ export function sourceChanges(before: Subject, now: Subject): string[] {
   );
 }
 
-export function hasSameSourceServer(before: Subject, now: Subject): boolean {
-  return before.server === undefined ? before.source_host === now.source_host : before.server === now.server;
-}
-
-export function hasSameSelection(before: Subject, now: Subject): boolean {
-  return before.selections.includes(now.selections[0]!);
-}
-
 /** The subject for a state that follows one with `before`. */
 export function followingSubject(before: Subject | undefined, now: Subject): Subject {
   return { ...now, selections: [...new Set([...now.selections, ...(before?.selections ?? [])])] };

@@ -1,5 +1,5 @@
+import { wordSet } from '@faucet/core/basics/sql-tokens.ts';
 import type { ColumnRef } from 'libpg-query';
-import { wordSet } from '../text/tokens.ts';
 import { stringsOf } from '../trace/nodes.ts';
 import {
   allColumns,

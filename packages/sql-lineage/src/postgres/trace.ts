@@ -1,6 +1,6 @@
 import { type QueryLineage, quoted, type SqlCatalog } from '@faucet/core';
+import { wordSet } from '@faucet/core/basics/sql-tokens.ts';
 import type { ColumnRef, Node } from 'libpg-query';
-import { wordSet } from '../text/tokens.ts';
 import { dotted, nameOfParts, stringsOf } from '../trace/nodes.ts';
 import { traceQuery } from '../trace/query.ts';
 import {

@@ -1,5 +1,5 @@
 import type { CatalogFunction, SqlName } from '@faucet/core';
-import { wordSet } from '../text/tokens.ts';
+import { wordSet } from '@faucet/core/basics/sql-tokens.ts';
 
 // Neither engine has a catalog of its built-in functions. One that is not listed here could be an aggregate,
 // or take a keyword that looks like a column, so a query that calls it gets no column edges.

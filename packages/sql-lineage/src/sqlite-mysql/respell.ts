@@ -1,4 +1,4 @@
-import { type Token, wordSet } from '../text/tokens.ts';
+import { type Token, wordSet } from '@faucet/core/basics/sql-tokens.ts';
 import { isIdentifier, spelled } from '../translation/keywords.ts';
 
 /** Reserved in BigQuery alone. */

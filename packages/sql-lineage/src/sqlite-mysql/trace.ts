@@ -6,8 +6,8 @@ import {
   type SqlCatalog,
   type SqlName,
 } from '@faucet/core';
+import { type Token, tokenize, wordSet } from '@faucet/core/basics/sql-tokens.ts';
 import type { ColumnRef } from 'libpg-query';
-import { type Token, tokenize, wordSet } from '../text/tokens.ts';
 import { keyOf } from '../trace/lookups.ts';
 import { stringsOf } from '../trace/nodes.ts';
 import { traceQuery } from '../trace/query.ts';

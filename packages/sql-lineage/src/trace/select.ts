@@ -1,6 +1,6 @@
 import { counted, LIMITS } from '@faucet/core';
+import { wordSet } from '@faucet/core/basics/sql-tokens.ts';
 import type { Node, SelectStmt } from 'libpg-query';
-import { wordSet } from '../text/tokens.ts';
 import { Unresolved } from '../unresolved.ts';
 import { withCtes } from './ctes.ts';
 import { type Edges, NO_EDGES, union, usedAs } from './edges.ts';

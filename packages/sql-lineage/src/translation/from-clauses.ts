@@ -1,5 +1,5 @@
 import type { CatalogRelation } from '@faucet/core';
-import { type Token, wordSet } from '../text/tokens.ts';
+import { type Token, wordSet } from '@faucet/core/basics/sql-tokens.ts';
 import { identifierOf, isIdentifier, spelled } from './keywords.ts';
 
 /** A name where a table can stand. It may turn out to be a CTE, an array or a function. */

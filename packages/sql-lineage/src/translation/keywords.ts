@@ -1,4 +1,4 @@
-import { type Token, wordSet } from '../text/tokens.ts';
+import { type Token, wordSet } from '@faucet/core/basics/sql-tokens.ts';
 
 /** Reserved words that mean the same in PostgreSQL. */
 export const SHARED = wordSet(`all and any array as asc between by case cross cube current desc distinct else

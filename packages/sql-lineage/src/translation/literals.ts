@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { SqlDialect } from '@faucet/core';
-import { isSignificant, type Token, tokenize } from '../text/tokens.ts';
+import { isSignificant, type Token, tokenize } from '@faucet/core/basics/sql-tokens.ts';
 import { fromClausesOf } from './from-clauses.ts';
 import { RESERVED } from './keywords.ts';
 

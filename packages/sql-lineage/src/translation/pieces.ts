@@ -1,4 +1,4 @@
-import type { Token } from '../text/tokens.ts';
+import type { Token } from '@faucet/core/basics/sql-tokens.ts';
 import { Unresolved } from '../unresolved.ts';
 import type { FromClauses, Meaning, Path } from './from-clauses.ts';
 import { identifierOf, isIdentifier, spelled } from './keywords.ts';

@@ -8,8 +8,8 @@ import type {
   SqlDialect,
   SqlName,
 } from '@faucet/core';
+import { isSignificant, type Token, tokenize } from '@faucet/core/basics/sql-tokens.ts';
 import type { Node } from 'libpg-query';
-import { isSignificant, type Token, tokenize } from '../text/tokens.ts';
 import { askOnce } from '../trace/lookups.ts';
 import { Unresolved } from '../unresolved.ts';
 import { spelled } from './keywords.ts';

@@ -1,5 +1,5 @@
 import { quoted } from '@faucet/core';
-import { wordSet } from '../text/tokens.ts';
+import { wordSet } from '@faucet/core/basics/sql-tokens.ts';
 import { Unresolved } from '../unresolved.ts';
 import { SHARED } from './keywords.ts';
 import { isKeyword, isName, isParentheses, type Piece, splitAt } from './pieces.ts';

@@ -1,42 +1,40 @@
-import { type ErrorCode, FaucetError, type FaultKind, messageOf, systemCodeOf } from '@faucet/core';
+import {
+  type ErrorCode,
+  type ErrorMeaning,
+  FaucetError,
+  type FaultKind,
+  messageOf,
+  systemCodeOf,
+} from '@faucet/core';
 import type { ErrorProto } from './rest-types.ts';
 
-interface Meaning {
-  readonly code: ErrorCode;
-  readonly retryable?: boolean;
-  readonly kind?: FaultKind;
-  readonly hint?: string;
-  /** Said in place of BigQuery's message where that may quote a value. */
-  readonly problem?: string;
-}
-
-const RATE_LIMIT: Meaning = {
+const RATE_LIMIT: ErrorMeaning = {
   code: 'LIMIT_EXCEEDED',
   retryable: true,
   kind: 'rate_limited',
   hint: 'Run it less often, or raise max_retries.',
 };
-const SERVER_FAULT: Meaning = {
+const SERVER_FAULT: ErrorMeaning = {
   code: 'CONNECTION_FAILED',
   retryable: true,
   kind: 'http_5xx',
   problem: 'BigQuery had a fault',
 };
-const TIMED_OUT: Meaning = { ...SERVER_FAULT, kind: 'timeout', problem: 'the request timed out' };
-const CONFLICT: Meaning = {
+const TIMED_OUT: ErrorMeaning = { ...SERVER_FAULT, kind: 'timeout', problem: 'the request timed out' };
+const CONFLICT: ErrorMeaning = {
   code: 'WRITE_FAILED',
   retryable: true,
   problem: 'another job changed the same table',
   hint: 'Run fewer loads at once, or raise max_retries.',
 };
-const DENIED: Meaning = {
+const DENIED: ErrorMeaning = {
   code: 'PERMISSION_DENIED',
   hint: 'The account needs BigQuery Job User on the project, and Data Viewer or Data Editor on the dataset.',
 };
-const MISSING: Meaning = { code: 'NOT_FOUND', hint: 'Check the name, its case and its location.' };
+const MISSING: ErrorMeaning = { code: 'NOT_FOUND', hint: 'Check the name, its case and its location.' };
 
 /** By BigQuery's reason, or else by the HTTP status. */
-const MEANINGS = new Map<string | number | undefined, Meaning>([
+const MEANINGS = new Map<string | number | undefined, ErrorMeaning>([
   ['rateLimitExceeded', RATE_LIMIT],
   ['jobRateLimitExceeded', RATE_LIMIT],
   ['userRateLimitExceeded', RATE_LIMIT],
@@ -57,7 +55,7 @@ const MEANINGS = new Map<string | number | undefined, Meaning>([
 ]);
 
 /** Faults that have no reason of their own, and are known by their message. */
-const BY_MESSAGE: readonly (readonly [reason: string, message: RegExp, Meaning])[] = [
+const BY_MESSAGE: readonly (readonly [reason: string, message: RegExp, ErrorMeaning])[] = [
   ['invalidQuery', /due to concurrent update/, CONFLICT],
   // As it comes from inside a script.
   ['invalidQuery', /exceeded rate limits/i, { ...RATE_LIMIT, problem: 'a rate limit was exceeded' }],
@@ -92,7 +90,8 @@ export class Refusal extends FaucetError {
     { reason, message }: ErrorProto,
     readonly status?: number,
   ) {
-    const unknown: Meaning = (status ?? 0) >= 500 ? SERVER_FAULT : { code, problem: 'BigQuery refused it' };
+    const unknown: ErrorMeaning =
+      (status ?? 0) >= 500 ? SERVER_FAULT : { code, problem: 'BigQuery refused it' };
     const worded = BY_MESSAGE.find(([given, words]) => given === reason && words.test(message ?? ''))?.[2];
     const meaning = worded ?? MEANINGS.get(reason) ?? MEANINGS.get(status) ?? unknown;
     const problem = meaning.problem ?? message ?? 'the server refused it';

@@ -1,62 +1,36 @@
 import type { QuerySlot, SqlLexeme, SqlLexer } from '@faucet/core';
+import { type Token, tokenize } from '@faucet/core/basics/sql-tokens.ts';
 import { IN_COMMENT, IN_NAME, IN_STRING } from '@faucet/tables/read/positional-slots.ts';
 
-/** The starts of all that can hold a `$1` or `;` which is not one, and those two themselves. */
-const TOKEN =
-  /--[^\n\r]*|\/\*|[eE]'|'|"|\$\d+|\$(?:[A-Za-z_\P{ASCII}][\w\P{ASCII}]*)?\$|[A-Za-z_\P{ASCII}][\w$\P{ASCII}]*|;/gu;
-/** A string goes on after a line break if another quote follows. */
-const CONTINUATION = /[ \t\f]*(?:--[^\n\r]*)?[\n\r](?:\s|--[^\n\r]*[\n\r])*'/y;
-
-/** Where each comment, string, name, parameter and `;` lies. */
-export function lexemesOf(sql: string): { start: number; end: number }[] {
-  const lexemes: { start: number; end: number }[] = [];
-  TOKEN.lastIndex = 0;
-  for (let match = TOKEN.exec(sql); match !== null; match = TOKEN.exec(sql)) {
-    if (!/^\$\d/.test(match[0])) TOKEN.lastIndex = endOfToken(sql, match[0], TOKEN.lastIndex);
-    lexemes.push({ start: match.index, end: TOKEN.lastIndex });
-  }
-  return lexemes;
+function kindOf({ kind, text }: Token): SqlLexeme['kind'] | undefined {
+  if (kind === 'comment' || kind === 'parameter') return kind;
+  // A name that is never closed comes as a literal, and so does a number.
+  if (kind === 'quoted' || text.startsWith('"')) return 'name';
+  return kind === 'literal' && !/^[\d.]/.test(text) ? 'string' : undefined;
 }
 
-function kindOf(lexeme: string): SqlLexeme['kind'] | undefined {
-  if (/^(?:--|\/\*)/.test(lexeme)) return 'comment';
-  if (/^\$\d/.test(lexeme)) return 'parameter';
-  if (lexeme.startsWith('"')) return 'name';
-  return /^(?:[eE]?'|\$)/.test(lexeme) ? 'string' : undefined;
+function lexemesOf(sql: string): SqlLexeme[] {
+  return tokenize(sql, 'postgres').flatMap((token) => {
+    const kind = kindOf(token);
+    return kind === undefined ? [] : { kind, start: token.start, end: token.start + token.text.length };
+  });
 }
 
 export const POSTGRES_LEXER: SqlLexer = {
-  lexemesOf(sql: string): SqlLexeme[] {
-    const lexemes: SqlLexeme[] = [];
-    for (const { start, end } of lexemesOf(sql)) {
-      const kind = kindOf(sql.slice(start, end));
-      if (kind === undefined) continue;
-      const isQuoted = /['"]/.test(sql[start]!);
-      const continues = isQuoted && lexemes.at(-1)?.end === start && sql[start - 1] === sql[start];
-      const prefix = isQuoted && /^u&$/i.test(sql.slice(Math.max(start - 2, 0), start)) ? 2 : 0;
-      lexemes.push({ kind, start: continues ? lexemes.pop()!.start : start - prefix, end });
-    }
-    return lexemes;
-  },
+  lexemesOf,
   escaped(text: string, lexeme: string): string {
     // Nothing is special between dollar quotes but the closing one, which has no spelling there.
     if (lexeme.startsWith('$')) return text;
-    const { 0: quote, index } = /['"]/.exec(lexeme)!;
-    return (index > 0 ? text.replaceAll('\\', '\\\\') : text).replaceAll(quote, quote + quote);
+    const [quote] = /['"]/.exec(lexeme)!;
+    return (/^(e|u&)/i.test(lexeme) ? text.replaceAll('\\', '\\\\') : text).replaceAll(quote, quote + quote);
   },
 };
 
-/** A query cut at its parameters: text, then a parameter's number, then text again. It has no `;`. */
+/** A query in pieces: text, or a parameter's number. It has no `;`. */
 export function splitAtParameters(sql: string): (string | number)[] {
-  const parts: (string | number)[] = [];
-  let textStart = 0;
-  for (const { start, end } of lexemesOf(sql)) {
-    const token = sql.slice(start, end);
-    if (token !== ';' && !/^\$\d/.test(token)) continue;
-    parts.push(sql.slice(textStart, start), token === ';' ? ' ' : Number(token.slice(1)));
-    textStart = end;
-  }
-  return [...parts, sql.slice(textStart)];
+  return tokenize(sql, 'postgres').map(({ kind, text }) =>
+    kind === 'parameter' ? Number(text.slice(1)) : text === ';' ? ' ' : text,
+  );
 }
 
 export function parameterCount(sql: string): number {
@@ -64,38 +38,6 @@ export function parameterCount(sql: string): number {
     (most, part) => (typeof part === 'number' ? Math.max(most, part) : most),
     0,
   );
-}
-
-function endOfToken(sql: string, opening: string, from: number): number {
-  if (opening === '/*') return endOfComment(sql, from);
-  if (/^[eE]'$/.test(opening)) return endOfEscapeString(sql, from);
-  if (!/^['"$]/.test(opening)) return from;
-  // A doubled quote reads as two strings that touch, which comes to the same.
-  const closing = sql.indexOf(opening, from);
-  return closing < 0 ? sql.length : closing + opening.length;
-}
-
-function endOfComment(sql: string, from: number): number {
-  let at = from;
-  for (let depth = 1; depth > 0 && at < sql.length; ) {
-    const step = sql.startsWith('/*', at) ? 1 : sql.startsWith('*/', at) ? -1 : 0;
-    depth += step;
-    at += step === 0 ? 1 : 2;
-  }
-  return at;
-}
-
-function endOfEscapeString(sql: string, from: number): number {
-  for (let at = from; at < sql.length; at++) {
-    if (sql[at] === '\\' || sql.startsWith("''", at)) {
-      at++;
-    } else if (sql[at] === "'") {
-      CONTINUATION.lastIndex = at + 1;
-      if (!CONTINUATION.test(sql)) return at + 1;
-      at = CONTINUATION.lastIndex - 1;
-    }
-  }
-  return sql.length;
 }
 
 /** Stands in each gap while the query is read. It starts no lexeme, and ends a word. */
@@ -122,11 +64,9 @@ export function slotsBetween(texts: readonly string[], valueCount: number): Quer
         ? IN_NAME
         : { marker, replacesQuotes: false };
     }
-    const lexeme = sql.slice(around.start, around.end);
-    if (/^(?:--|\/\*)/.test(lexeme)) return IN_COMMENT;
-    if (lexeme.startsWith('"')) return IN_NAME;
-    // A doubled quote makes one string of two that touch.
-    if (lexeme !== `'${GAP}'` || before.endsWith("'") || after.startsWith("'")) return IN_STRING;
+    if (around.kind === 'comment') return IN_COMMENT;
+    if (around.kind === 'name') return IN_NAME;
+    if (sql.slice(around.start, around.end) !== `'${GAP}'`) return IN_STRING;
     const type = TYPE_BEFORE.exec(before)?.[1];
     if (type !== undefined)
       return { problem: 'cannot be a typed literal', hint: (token) => `Write ${token}::${type}.` };

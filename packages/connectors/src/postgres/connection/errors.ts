@@ -1,7 +1,6 @@
 import {
-  type ErrorCode,
+  type ErrorMeaning,
   FaucetError,
-  type FaultKind,
   messageOf,
   noteQuotedColumns,
   publicUrl,
@@ -10,15 +9,9 @@ import {
 
 import { DatabaseError } from 'pg';
 
-interface Meaning {
-  readonly code: ErrorCode;
-  readonly retryable?: boolean;
-  readonly kind?: FaultKind;
-  readonly hint?: string;
+interface Meaning extends ErrorMeaning {
   /** A hint that makes sense only to a sink. */
   readonly loadHint?: string;
-  /** Said in place of the server's message where that may quote a value. */
-  readonly problem?: string;
 }
 
 /** By SQLSTATE, or by its first two characters. */

@@ -1,4 +1,4 @@
-import type { SqlDialect } from '@faucet/core';
+import type { SqlDialect } from './query-lineage.ts';
 
 export type TokenKind = 'space' | 'comment' | 'literal' | 'parameter' | 'quoted' | 'word' | 'symbol';
 
