@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { asSubquery } from '../../tables/src/read/positional-slots.ts';
-import { GOOGLE_SQL, slotsBetween } from '../src/bigquery/api/sql-text.ts';
+import { asSubquery } from '../../tables/src/read/sql-text.ts';
+import { slotsBetween } from '../src/bigquery/api/sql-text.ts';
 
 // Each ~ is a gap.
 const slotsOf = (sql) =>
@@ -28,5 +28,5 @@ it.each([
 });
 
 it('makes a subquery of a statement that ends in a semicolon and a comment', () => {
-  expect(asSubquery("select ';'; -- done;", GOOGLE_SQL)).toBe("(\nselect ';'  -- done;\n)");
+  expect(asSubquery("select ';'; -- done;", 'bigquery')).toBe("(\nselect ';'  -- done;\n)");
 });

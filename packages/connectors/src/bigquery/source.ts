@@ -1,7 +1,7 @@
 import { defineSource, nameMask, type OptionFault, type OptionType, option } from '@faucet/core';
 import { readLimitOptions } from '@faucet/core/components/connector-options.ts';
 import { checkIncremental, incrementalOption, incrementsOf } from '@faucet/tables/incremental/options.ts';
-import { lexerOf } from '@faucet/tables/read/positional-slots.ts';
+import { lexerOf } from '@faucet/tables/read/sql-text.ts';
 import { queryOrTableFault, SOURCE_CAPABILITIES, tableSource } from '@faucet/tables/read/table-source.ts';
 import {
   checkConnection,
@@ -13,7 +13,7 @@ import {
   type TableId,
 } from './api/options.ts';
 import { addSecretsOf, parseKey } from './api/service-account.ts';
-import { GOOGLE_SQL, slotsBetween } from './api/sql-text.ts';
+import { slotsBetween } from './api/sql-text.ts';
 import { sourceDataset } from './catalog/dataset.ts';
 import { checkParameters } from './read/parameters.ts';
 
@@ -55,7 +55,7 @@ export const bigquerySource = defineSource({
   capabilities: SOURCE_CAPABILITIES,
   identifiedBy: ['project_id', 'table', 'query', 'params'],
   options,
-  query: { textKey: 'query', valuesKey: 'params', lexer: lexerOf(GOOGLE_SQL), slotsBetween },
+  query: { textKey: 'query', valuesKey: 'params', lexer: lexerOf('bigquery'), slotsBetween },
   check: (given) => [...checkConnection(given), ...checkQuery(given), ...checkIncremental(given.incremental)],
   create(given, context) {
     const { secrets, log } = context;

@@ -1,10 +1,10 @@
 import { type Field, isDated, isNumeric, Numeral, textOf } from '@faucet/core';
 import { type Lookback, unsuitedLookback } from '@faucet/tables/incremental/options.ts';
+import { replaceLexemes } from '@faucet/tables/read/sql-text.ts';
 import type { BoundSql, CursorSql, Dialect, Stored } from '@faucet/tables/sql/engine.ts';
 import { quoteName } from '@faucet/tables/sql/quoting.ts';
 import type { Flavour } from './column-types.ts';
 import { candidatesFor, EXACT_COLLATION, widerThan } from './new-types.ts';
-import { MYSQL_SQL } from './options.ts';
 
 const LARGEST_UNSIGNED = 2n ** 64n - 1n;
 const PRIMARY_KEY = `select column_name from information_schema.statistics
@@ -49,7 +49,7 @@ export function mysqlDialect(flavour: Flavour): Dialect {
 export function withNumbersInline({ sql, values }: BoundSql): [sql: string, texts: string[]] {
   const texts: string[] = [];
   let index = 0;
-  const inlined = sql.replace(MYSQL_SQL.lexeme, (lexeme) => {
+  const inlined = replaceLexemes(sql, 'mysql', (lexeme) => {
     if (lexeme !== '?' || index === values.length) return lexeme;
     const value = values[index++]!;
     if (value === null || typeof value === 'boolean' || value instanceof Numeral) return ` ${textOf(value)} `;

@@ -1,17 +1,9 @@
 import { type ComponentContext, nameMask, type OptionFault, option, percentDecoded } from '@faucet/core';
-import type { SqlSyntax } from '@faucet/tables/read/positional-slots.ts';
 import type { Database } from '@faucet/tables/sql/engine.ts';
 
 const DEFAULT_PORT = 3306;
 const SSL_MODES = ['disabled', 'preferred', 'required', 'verify_ca', 'verify_identity'] as const;
 const PARAMETERS = ['ssl-mode', 'ssl-ca', 'ssl-cert', 'ssl-key', 'socket', 'charset'];
-
-export const MYSQL_SQL: SqlSyntax = {
-  lexeme:
-    /(?:--(?!\S)|#)[^\n]*|\/\*.*?(?:\*\/|$)|(['"])(?:\\.|\1\1|.)*?(?:\1(?!\1)|$)|`(?:``|.)*?(?:`(?!`)|$)|[?;]/gs,
-  quotedName: /^`/,
-  stringPrefix: /\b(?:[bxn]|_\w+)$/i,
-};
 
 export const connectionUrlOption = option
   .string(

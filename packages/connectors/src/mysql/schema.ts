@@ -1,9 +1,9 @@
 import { asFaucetError, type SqlName } from '@faucet/core';
+import { replaceLexemes } from '@faucet/tables/read/sql-text.ts';
 import { listsBy, referencesOf } from '@faucet/tables/sql/catalog.ts';
 import type { ColumnChange, Reference, Row, Session, Table, TableColumn } from '@faucet/tables/sql/engine.ts';
 import { quoteName, quoteTable } from '@faucet/tables/sql/quoting.ts';
 import { columnType, type Flavour } from './column-types.ts';
-import { MYSQL_SQL } from './options.ts';
 
 const OF_TABLE = 'table_schema = ? and table_name = ?';
 
@@ -109,7 +109,7 @@ export function redefinition(creation: string, changes: readonly ColumnChange[])
   const name = quoteName(column.name);
   const start = creation.indexOf(`\n  ${name} `) + name.length + '\n   '.length;
   const line = creation.slice(start, creation.indexOf('\n', start)).replace(/,$/, '');
-  const outline = line.replace(MYSQL_SQL.lexeme, (text) => '_'.repeat(text.length));
+  const outline = replaceLexemes(line, 'mysql', (text) => '_'.repeat(text.length));
   const has = (action: ColumnChange['action']): boolean => changes.some((change) => change.action === action);
   const at = has('relax') ? outline.indexOf(' NOT NULL') : -1;
   const relaxed = at < 0 ? line : line.slice(0, at) + line.slice(at + ' NOT'.length);

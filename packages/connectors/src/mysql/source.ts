@@ -2,7 +2,7 @@ import { defineSource, option } from '@faucet/core';
 import { REPLICATION } from '@faucet/tables/incremental/options.ts';
 import { SOURCE_CAPABILITIES } from '@faucet/tables/read/table-source.ts';
 import { checkSource, queryOption, sourceOptions, sqlSource } from '@faucet/tables/sql/source.ts';
-import { checkConnectionUrl, connectionUrlOption, MYSQL_SQL, mysqlDatabase } from './options.ts';
+import { checkConnectionUrl, connectionUrlOption, mysqlDatabase } from './options.ts';
 
 const SEES_WRITERS =
   "the source's user has the PROCESS right, or no statement takes over a minute to write its row";
@@ -15,8 +15,8 @@ export const mysqlSource = defineSource({
   options: option
     .object('', { connection_url: connectionUrlOption, ...sourceOptions })
     .unsupported(REPLICATION),
-  query: queryOption(MYSQL_SQL),
-  check: (given) => [...checkConnectionUrl(given.connection_url), ...checkSource(given, MYSQL_SQL)],
+  query: queryOption('mysql'),
+  check: (given) => [...checkConnectionUrl(given.connection_url), ...checkSource(given, 'mysql')],
   create: (given, context) =>
-    sqlSource(given, context, mysqlDatabase(given.connection_url, context), MYSQL_SQL, SEES_WRITERS),
+    sqlSource(given, context, mysqlDatabase(given.connection_url, context), SEES_WRITERS),
 });

@@ -6,6 +6,7 @@ import {
   incrementsOf,
   REPLICATION,
 } from '@faucet/tables/incremental/options.ts';
+import { lexerOf } from '@faucet/tables/read/sql-text.ts';
 import {
   parameterCountFault,
   queryOrTableFault,
@@ -13,7 +14,7 @@ import {
   tableSource,
 } from '@faucet/tables/read/table-source.ts';
 import { sourceDataset } from './catalog/dataset.ts';
-import { POSTGRES_LEXER, parameterCount, slotsBetween } from './catalog/sql-text.ts';
+import { parameterCount, slotsBetween } from './catalog/sql-text.ts';
 import { addPasswords, impliedPath } from './connection/names.ts';
 import {
   checkConnectionUrl,
@@ -51,7 +52,7 @@ export const postgresSource = defineSource({
   identifiedBy: ['connection_url', 'schema', 'table', 'query', 'params'],
   impliedPath,
   options,
-  query: { textKey: 'query', valuesKey: 'params', lexer: POSTGRES_LEXER, slotsBetween },
+  query: { textKey: 'query', valuesKey: 'params', lexer: lexerOf('postgres'), slotsBetween },
   check: (given) => [
     ...checkConnectionUrl(given.connection_url),
     ...checkQuery(given),

@@ -1,13 +1,6 @@
 import { resolve } from 'node:path';
 import { type ComponentContext, checkLocalPath, fileAddress, type OptionFault, option } from '@faucet/core';
-import type { SqlSyntax } from '@faucet/tables/read/positional-slots.ts';
 import type { Database } from '@faucet/tables/sql/engine.ts';
-
-export const SQLITE_SQL: SqlSyntax = {
-  lexeme: /--[^\n]*|\/\*.*?(?:\*\/|$)|(['"`])(?:\1\1|.)*?(?:\1(?!\1)|$)|\[[^\]]*\]?|[?;]/gs,
-  quotedName: /^["`[]/,
-  stringPrefix: /\bx$/i,
-};
 
 export const databaseUrlOption = option
   .string('The file, as a path, sqlite:path or sqlite://path.')

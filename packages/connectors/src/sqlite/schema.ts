@@ -1,8 +1,8 @@
 import { FaucetError, quoted, type SqlName } from '@faucet/core';
+import { replaceLexemes } from '@faucet/tables/read/sql-text.ts';
 import { listsBy, referencesOf } from '@faucet/tables/sql/catalog.ts';
 import type { Reference, Session, Table, TableColumn } from '@faucet/tables/sql/engine.ts';
 import { columnType } from './column-types.ts';
-import { SQLITE_SQL } from './options.ts';
 
 const HIDDEN_IN_VIRTUAL_TABLE = 1n;
 
@@ -33,7 +33,7 @@ async function entryOf(
 
 /** The SQL at the same offsets, with its comments blanked, and its strings and quoted names made words. */
 function outlineOf(sql: string): string {
-  return sql.replace(SQLITE_SQL.lexeme, (text) => (/^[-/]/.test(text) ? ' ' : '_').repeat(text.length));
+  return replaceLexemes(sql, 'sqlite', (text) => (/^[-/]/.test(text) ? ' ' : '_').repeat(text.length));
 }
 
 export async function describeTable(session: Session, wanted: SqlName): Promise<Table | undefined> {

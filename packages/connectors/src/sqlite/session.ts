@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { FaucetError, type Field, type SqlName, type Value } from '@faucet/core';
-import { asSubquery } from '@faucet/tables/read/positional-slots.ts';
+import { asSubquery } from '@faucet/tables/read/sql-text.ts';
 import type {
   Access,
   BoundSql,
@@ -19,7 +19,6 @@ import { nameList, quoteName, quoteTable } from '@faucet/tables/sql/quoting.ts';
 import { cursorSql, parameterOf, sqliteDialect } from './dialect.ts';
 import { type DatabaseFile, type Handle, locate, openHandle, type Statement } from './driver.ts';
 import { BUSY, resultCodeOf, sqliteError } from './errors.ts';
-import { SQLITE_SQL } from './options.ts';
 import { resultColumn, safeSelect } from './results.ts';
 import { describeTable, nullableDefinition, referencesAround } from './schema.ts';
 
@@ -95,7 +94,7 @@ export class SqliteSession implements Session {
 
   async *stream({ sql, values }: BoundSql): AsyncGenerator<RawRows> {
     const columns = await this.#columnsOf(sql);
-    const select = safeSelect(asSubquery(sql, SQLITE_SQL), columns.length);
+    const select = safeSelect(asSubquery(sql, 'sqlite'), columns.length);
     const cursor = await this.#whenUnlocked(async () =>
       (await this.handle.prepare(select)).raw().iterate(values.map(parameterOf)),
     );

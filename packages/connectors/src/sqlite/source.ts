@@ -1,13 +1,7 @@
 import { defineSource, option } from '@faucet/core';
 import { SOURCE_CAPABILITIES } from '@faucet/tables/read/table-source.ts';
 import { checkSource, queryOption, sourceOptions, sqlSource } from '@faucet/tables/sql/source.ts';
-import {
-  checkDatabaseUrl,
-  databaseUrlOption,
-  lockTimeoutOption,
-  SQLITE_SQL,
-  sqliteDatabase,
-} from './options.ts';
+import { checkDatabaseUrl, databaseUrlOption, lockTimeoutOption, sqliteDatabase } from './options.ts';
 
 const READS_TIMES = /\b(where|on|having)\b.*\b(datetime|julianday|unixepoch|strftime)\s*\(/is;
 const TIMES_AS_TEXT = {
@@ -28,7 +22,7 @@ export const sqliteSource = defineSource({
     ...sourceOptions,
     lock_timeout: lockTimeoutOption,
   }),
-  query: queryOption(SQLITE_SQL, (query) => (READS_TIMES.test(query) ? undefined : TIMES_AS_TEXT)),
-  check: (given) => [...checkDatabaseUrl(given, ['ro', 'rw', 'rwc']), ...checkSource(given, SQLITE_SQL)],
-  create: (given, context) => sqlSource(given, context, sqliteDatabase(given, context), SQLITE_SQL, IN_ORDER),
+  query: queryOption('sqlite', (query) => (READS_TIMES.test(query) ? undefined : TIMES_AS_TEXT)),
+  check: (given) => [...checkDatabaseUrl(given, ['ro', 'rw', 'rwc']), ...checkSource(given, 'sqlite')],
+  create: (given, context) => sqlSource(given, context, sqliteDatabase(given, context), IN_ORDER),
 });

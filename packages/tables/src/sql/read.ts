@@ -12,8 +12,8 @@ import {
 import { positionOf } from '../incremental/position.ts';
 import { type KeyCatalog, keyOf } from '../incremental/primary-key.ts';
 import { identityOf } from '../incremental/tracker.ts';
-import { asSubquery, type SqlSyntax } from '../read/positional-slots.ts';
 import { readTable } from '../read/read-table.ts';
+import { asSubquery } from '../read/sql-text.ts';
 import { checkDistinctColumns } from '../read/table-source.ts';
 import { during } from '../write/dialect.ts';
 import { probeInTurn } from '../write/inspect.ts';
@@ -25,7 +25,6 @@ import type { SourceOptions } from './source.ts';
 
 export interface ReadSettings extends SourceOptions {
   readonly database: Database;
-  readonly syntax: SqlSyntax;
   readonly from: string | SqlName;
   readonly log: Logger;
 }
@@ -37,7 +36,7 @@ function connect({ database }: ReadSettings, signal: AbortSignal): Promise<Sessi
 /** The results of `queries` are the rows, one after another. */
 async function prepare(
   session: Session,
-  { from, params, incremental, syntax }: ReadSettings,
+  { from, params, incremental, database }: ReadSettings,
   bookmark: Bookmark | undefined,
 ): Promise<{ fields: Field[]; queries: BoundSql[]; increment?: Increment; key?: readonly string[] }> {
   const query = {
@@ -52,7 +51,7 @@ async function prepare(
 
   const { floor } = positionOf(incremental, fields, bookmark);
   const key = await keyOf({ incremental, from }, fields, keyCatalog(session));
-  const source = { sql: asSubquery(query.sql, syntax), values: params };
+  const source = { sql: asSubquery(query.sql, database.dialect), values: params };
   const identity = identityOf(incremental, fields, key);
   const increment = new Increment(session, source, fields, incremental, floor, identity);
   return { fields, queries: increment.queries, increment, key };

@@ -8,12 +8,13 @@ import {
   option,
   parseMoment,
   type QueryOption,
+  type SqlDialect,
   type SqlName,
   spellTimestamp,
 } from '@faucet/core';
 import { maxConnectionsOption, readLimitOptions } from '@faucet/core/components/connector-options.ts';
 import { checkIncremental, incrementalOption, incrementsOf } from '../incremental/options.ts';
-import { lexemesOf, lexerOf, positionalSlots, type SqlSyntax } from '../read/positional-slots.ts';
+import { lexemesOf, lexerOf, positionalSlots, replaceLexemes } from '../read/sql-text.ts';
 import { parameterCountFault, queryOrTableFault, tableSource } from '../read/table-source.ts';
 import { addressOf, type Database } from './engine.ts';
 
@@ -46,26 +47,26 @@ function inUtc(timestamp: string): string {
 }
 
 export function queryOption(
-  syntax: SqlSyntax,
+  dialect: SqlDialect,
   faultIn?: NonNullable<QueryOption['times']>['faultIn'],
 ): QueryOption {
   return {
     textKey: 'query',
     valuesKey: 'params',
-    lexer: lexerOf(syntax),
-    slotsBetween: (texts) => positionalSlots(texts, syntax),
+    lexer: lexerOf(dialect),
+    slotsBetween: (texts) => positionalSlots(texts, dialect),
     times: { spell: inUtc, faultIn },
   };
 }
 
-export function checkSource(given: SourceOptions, syntax: SqlSyntax): OptionFault[] {
-  const fault = queryOrTableFault(given) ?? queryFault(given, syntax);
+export function checkSource(given: SourceOptions, dialect: SqlDialect): OptionFault[] {
+  const fault = queryOrTableFault(given) ?? queryFault(given, dialect);
   return [...(fault ? [fault] : []), ...checkIncremental(given.incremental)];
 }
 
-function queryFault(given: SourceOptions, syntax: SqlSyntax): OptionFault | undefined {
+function queryFault(given: SourceOptions, dialect: SqlDialect): OptionFault | undefined {
   const { query = '' } = given;
-  const bare = query.replace(syntax.lexeme, (text) =>
+  const bare = replaceLexemes(query, dialect, (text) =>
     /^[?;]/.test(text) ? text : /^[-#/]/.test(text) ? ' ' : "''",
   );
   if (/;\s*[^\s;]/.test(bare)) return { path: ['query'], message: 'must be one statement' };
@@ -75,7 +76,7 @@ function queryFault(given: SourceOptions, syntax: SqlSyntax): OptionFault | unde
       message: 'has a numbered or named parameter',
       hint: 'Write a bare ? for each of params.',
     };
-  const wanted = lexemesOf(query, syntax).filter(({ text }) => text === '?').length;
+  const wanted = lexemesOf(query, dialect).filter(({ kind }) => kind === 'parameter').length;
   return parameterCountFault(given, wanted, 'a ? for each');
 }
 
@@ -83,7 +84,6 @@ export function sqlSource(
   given: SourceOptions,
   context: ComponentContext,
   database: Database,
-  syntax: SqlSyntax,
   /** What must hold for an incremental read to miss no row. */
   condition: string,
 ): OneStreamSource {
@@ -93,7 +93,7 @@ export function sqlSource(
   const name = table && database.nameOf(database.tableOf(nameMask(context).masked(table)));
   const isOwn = (found: SqlName): boolean =>
     typeof from !== 'string' && database.id(found) === database.id(from);
-  const settings = { ...given, database, syntax, from, log };
+  const settings = { ...given, database, from, log };
   return {
     uri: `${database.uri}?${query === undefined ? 'table' : 'query'}=${secrets.masked(query ?? table!)}`,
     dataset: {

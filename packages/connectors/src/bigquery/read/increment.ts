@@ -5,12 +5,12 @@ import {
   unfitCursor,
   unsuitedLookback,
 } from '@faucet/tables/incremental/options.ts';
-import { asSubquery } from '@faucet/tables/read/positional-slots.ts';
+import { asSubquery } from '@faucet/tables/read/sql-text.ts';
 import type { Api } from '../api/api.ts';
 import { Refusal } from '../api/errors.ts';
 import type { JobRequest } from '../api/jobs.ts';
 import type { ResultPage } from '../api/rest-types.ts';
-import { GOOGLE_SQL, quoteName } from '../api/sql-text.ts';
+import { quoteName } from '../api/sql-text.ts';
 import { fieldOf, type TableColumn } from '../types/columns.ts';
 import { boundQuery, NUMBER_TYPES, PARAMETER_TYPES, typedValue } from './parameters.ts';
 import { type PagingSettings, type ResultRow, resultPages, runQuery, valueOfCell } from './result-pages.ts';
@@ -36,7 +36,7 @@ export function incrementOf(
   const filters = [start === null ? `${cursor} is not null` : `${cursor} >= ${least.sql}`];
   if (on_null !== 'skip') filters.push(`${cursor} is null`);
   return {
-    sql: `select * from ${asSubquery(sql, GOOGLE_SQL)} as faucet_source where ${[...filters, ...nanTests(column)].join(' or ')}`,
+    sql: `select * from ${asSubquery(sql, 'bigquery')} as faucet_source where ${[...filters, ...nanTests(column)].join(' or ')}`,
     params: start === null ? params : [...params, typedValue(column.type, start), ...least.params],
   };
 }

@@ -1,30 +1,6 @@
-import type { QuerySlot, SqlLexeme, SqlLexer } from '@faucet/core';
-import { type Token, tokenize } from '@faucet/core/basics/sql-tokens.ts';
-import { IN_COMMENT, IN_NAME, IN_STRING } from '@faucet/tables/read/positional-slots.ts';
-
-function kindOf({ kind, text }: Token): SqlLexeme['kind'] | undefined {
-  if (kind === 'comment' || kind === 'parameter') return kind;
-  // A name that is never closed comes as a literal, and so does a number.
-  if (kind === 'quoted' || text.startsWith('"')) return 'name';
-  return kind === 'literal' && !/^[\d.]/.test(text) ? 'string' : undefined;
-}
-
-function lexemesOf(sql: string): SqlLexeme[] {
-  return tokenize(sql, 'postgres').flatMap((token) => {
-    const kind = kindOf(token);
-    return kind === undefined ? [] : { kind, start: token.start, end: token.start + token.text.length };
-  });
-}
-
-export const POSTGRES_LEXER: SqlLexer = {
-  lexemesOf,
-  escaped(text: string, lexeme: string): string {
-    // Nothing is special between dollar quotes but the closing one, which has no spelling there.
-    if (lexeme.startsWith('$')) return text;
-    const [quote] = /['"]/.exec(lexeme)!;
-    return (/^(e|u&)/i.test(lexeme) ? text.replaceAll('\\', '\\\\') : text).replaceAll(quote, quote + quote);
-  },
-};
+import type { QuerySlot } from '@faucet/core';
+import { tokenize } from '@faucet/core/basics/sql-tokens.ts';
+import { IN_COMMENT, IN_NAME, IN_STRING, lexemesOf } from '@faucet/tables/read/sql-text.ts';
 
 /** A query in pieces: text, or a parameter's number. It has no `;`. */
 export function splitAtParameters(sql: string): (string | number)[] {
@@ -50,7 +26,7 @@ const TYPE_BEFORE =
 /** The parameter that goes between each two of these texts of a query, numbered after those in use. */
 export function slotsBetween(texts: readonly string[], valueCount: number): QuerySlot[] {
   const sql = texts.join(GAP);
-  const lexemes = lexemesOf(sql);
+  const lexemes = lexemesOf(sql, 'postgres');
   const taken = Math.max(valueCount, parameterCount(sql));
   let at = -1;
   return texts.slice(0, -1).map((text, index): QuerySlot => {
