@@ -147,7 +147,7 @@ async function resolveConfig(
     });
   }
   for (const { value } of entriesOf(childOf(outline, 'auth')).values())
-    checker.queueRules(await checker.check(value, catalog.auth.options.shape, PROVIDER_SCOPE), catalog.auth);
+    await checker.checkRuled(value, catalog.auth, PROVIDER_SCOPE);
   const rows = await new MatrixExpansion(outline, checker, services).rows();
   const prometheus = childOf(outline, 'observability', 'prometheus');
   if (prometheus !== undefined)

@@ -17,7 +17,7 @@ function standIn(shape: Shape): Scalar['value'] | undefined {
 }
 
 /** What the scalar is as this shape, where that differs from what it was written as. */
-function converted(node: Scalar, shape: Shape): Scalar['value'] | undefined {
+export function converted(node: Scalar, shape: Shape): Scalar['value'] | undefined {
   if (isPlaceholder(node)) return standIn(shape);
   // The component's rules are applied to these, so text takes its default where it has one.
   if (usesParent(node))
@@ -36,10 +36,6 @@ function converted(node: Scalar, shape: Shape): Scalar['value'] | undefined {
     default:
       return undefined;
   }
-}
-
-export function fitScalar(node: Scalar, shape: Shape): Scalar {
-  return { ...node, shape, value: converted(node, shape) ?? node.value };
 }
 
 /** The alternative that the node is meant as, if any. Text is the last resort, as any scalar can be text. */

@@ -116,12 +116,7 @@ export class MatrixExpansion {
       const written = own === undefined || isNull(own) ? this.#inherited(block) : own;
       if (written === undefined) continue;
       this.#used.add(written);
-      const checked = await this.checker.check(written, block.options.shape, {
-        row: id,
-        hasClock: block.hasClock,
-      });
-      this.checker.queueRules(checked, block);
-      blocks.set(block, checked);
+      blocks.set(block, await this.checker.checkRuled(written, block, { row: id, hasClock: block.hasClock }));
     }
     return blocks;
   }
@@ -147,13 +142,7 @@ export class MatrixExpansion {
     const written = childOf(this.outline, 'lineage');
     if (written === undefined || isNull(written)) return undefined;
     const { lineage } = this.services.catalog;
-    const block = await this.checker.check(written, lineage.options.shape, {
-      row,
-      hasClock: true,
-      resolvesDefaults: true,
-    });
-    this.checker.queueRules(block, lineage);
-    return block;
+    return this.checker.checkRuled(written, lineage, { row, hasClock: true, resolvesDefaults: true });
   }
 
   /** A slip in a template counts even while no row uses it, or every row overrides it. */

@@ -38,10 +38,6 @@ function asWritten(schema: JsonSchema, shape: Shape, dialect: Dialect): JsonSche
   }
 }
 
-function withProperties(properties: Readonly<Record<string, JsonSchema>>): JsonSchema {
-  return { properties };
-}
-
 /** The schema of a whole config file, for editors. */
 export function configJsonSchema(catalog: Catalog): JsonSchema {
   const definitions = new Definitions();
@@ -63,17 +59,13 @@ export function configJsonSchema(catalog: Catalog): JsonSchema {
   const templates = (kind: ComponentKind): JsonSchema => ({
     additionalProperties: partial.configByType(kind),
   });
-  const everywhere = withProperties({
-    pipeline: withProperties({
-      ...endpoints(partial),
-      sources: templates('source'),
-      sinks: templates('sink'),
-    }),
-    matrix: { items: withProperties(endpoints(partial)) },
-  });
+  const pipeline = { ...endpoints(partial), sources: templates('source'), sinks: templates('sink') };
+  const everywhere = {
+    properties: { pipeline: { properties: pipeline }, matrix: { items: { properties: endpoints(partial) } } },
+  };
   const completeWithoutMatrix = {
     if: { required: ['matrix'] },
-    else: withProperties({ pipeline: withProperties(endpoints(whole)) }),
+    else: { properties: { pipeline: { properties: endpoints(whole) } } },
   };
   const shape = configShape(catalog);
   // What a file lacks may be in one that it extends, or in a profile.
@@ -96,7 +88,7 @@ export function configJsonSchema(catalog: Catalog): JsonSchema {
     type: 'object',
     allOf: [
       everywhere,
-      withProperties({ profiles: { additionalProperties: profile } }),
+      { properties: { profiles: { additionalProperties: profile } } },
       completeUnlessComposed,
     ],
     definitions: definitions.written,

@@ -38,6 +38,13 @@ export class Checker {
     return childOf(holder, 'block')!;
   }
 
+  /** As `check`, for a block that has rules too. */
+  async checkRuled(node: Node, ruled: Ruled<unknown>, scope: CheckScope): Promise<Node> {
+    const checked = await this.check(node, ruled.options.shape, scope);
+    this.queueRules(checked, ruled);
+    return checked;
+  }
+
   queueRules(node: Node, ruled: Ruled<unknown>, blamedRow?: string): void {
     this.#queued.push({ node, ruled, blamedRow });
   }

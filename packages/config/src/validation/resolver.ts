@@ -28,7 +28,7 @@ import {
   toValue,
   without,
 } from '../document/nodes.ts';
-import { alternativeFor, fitScalar } from '../document/scalars.ts';
+import { alternativeFor, converted } from '../document/scalars.ts';
 import { fittedToPlace } from '../params/in-paths.ts';
 import { fittedToSql } from '../params/in-sql.ts';
 import { type Catalog, findDefinition } from '../schema/catalog.ts';
@@ -114,7 +114,8 @@ export class Resolver {
       return this.resolve(collection, shape, scope);
     }
     const meant = (shape.kind === 'either' && alternativeFor(substituted, shape.alternatives)) || shape;
-    const fitted = { ...fitScalar(substituted, meant), secret: scope.secret || meant.secret };
+    const value = converted(substituted, meant) ?? substituted.value;
+    const fitted = { ...substituted, shape: meant, value, secret: scope.secret || meant.secret };
     secrecy.note(fitted);
     return this.#withParts(fitted, fittedToPlace(fitted));
   }

@@ -8,7 +8,7 @@ import {
   probe,
   type StateLease,
 } from '@faucet/core';
-import { failing, fileError, unlessMissing } from '@faucet/files/bytes/file-errors.ts';
+import { failing, unlessMissing } from '@faucet/files/bytes/file-errors.ts';
 import { checkWritable, readWhole } from '@faucet/files/locations/local/commit/paths.ts';
 import { clearAbandonedWork } from '@faucet/files/locations/local/commit/recovery.ts';
 import { replaceFile } from '@faucet/files/locations/local/commit/staged-file.ts';
@@ -59,12 +59,8 @@ async function lease(folder: string, key: string): Promise<StateLease> {
   }
 }
 
-async function readState(path: string): Promise<string | undefined> {
-  try {
-    return await readWhole(path).catch(unlessMissing);
-  } catch (thrown) {
-    throw fileError('read', path, thrown);
-  }
+function readState(path: string): Promise<string | undefined> {
+  return readWhole(path).catch(unlessMissing).catch(failing('read', path));
 }
 
 async function readAll(folder: string, prefix: string): Promise<Map<string, string>> {

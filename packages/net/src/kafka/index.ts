@@ -1,15 +1,4 @@
-export { clientSettings, firstToAnswer } from './client.ts';
-export { CLOSED_BY_BROKER, faultIn, isHangUp, type KafkaFault } from './faults.ts';
-export {
-  type BrokerAddress,
-  brokerAddress,
-  brokerAddresses,
-  brokerFaults,
-  brokerList,
-  type KafkaAuth,
-  type KafkaBrokers,
-  kafkaAuth,
-  kafkaBrokers,
-  topicFaults,
-} from './options.ts';
-export { tlsFaults } from './tls.ts';
+export * from './client.ts';
+export * from './faults.ts';
+export * from './options.ts';
+export * from './tls.ts';

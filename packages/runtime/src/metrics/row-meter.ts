@@ -105,13 +105,11 @@ export class RowMeter {
     return this.#waitOn("the sink's commit", measure(this.#sink, { errors, seconds: flushSeconds }, work));
   }
 
-  async #waitOn<Result>(on: string, work: Promise<Result>): Promise<Result> {
+  #waitOn<Result>(on: string, work: Promise<Result>): Promise<Result> {
     this.#waiting = { on, since: performance.now() };
-    try {
-      return await work;
-    } finally {
+    return work.finally(() => {
       this.#waiting = undefined;
-    }
+    });
   }
 }
 

@@ -21,7 +21,7 @@ import { ledgerFolder } from '../rejection/ledger.ts';
 import { compareOrigins, type LetterId } from '../rejection/origin.ts';
 import { Ledgers } from './ledgers.ts';
 import { ReplayedLetters } from './replayed.ts';
-import { adding, replayRow } from './row.ts';
+import { adding } from './row.ts';
 import { type PlacedLetter, replaySource } from './source.ts';
 import { type Case, Cases, triage } from './triage.ts';
 
@@ -59,7 +59,7 @@ export class RowReplay {
 
   constructor(private readonly setup: ReplaySetup) {}
 
-  /** What to run. */
+  /** The row as a replay runs it: alone, with no state, and only ever adding to its destination. */
   get row(): PlannedRow {
     const { row, location, failed, secret, needsTransforms } = this.setup;
     const target = adding(row.sink);
@@ -67,14 +67,32 @@ export class RowReplay {
       const sink = await target.create(context);
       return { ...sink, begin: (signal, options) => this.#load(sink, signal, options) };
     };
-    return replayRow(row, {
-      source: replaySource(location, (context, signal) => this.#begin(context, signal)),
-      sink: { ...target, create },
-      failed,
-      secret,
+    const { id, quality, drift, resilience } = row;
+    const encryption_key = row.deadLetters?.encryption_key ?? secret;
+    const deadLetters: ReplayPolicy = {
+      sink: failed,
+      on_batch_error: row.deadLetters?.on_batch_error ?? 'propagate',
+      max_failures_per_page: undefined,
+      max_failures_total: undefined,
+      include_original_payload: true,
+      encryption_key,
+      // With no key, the letters being replayed are in the clear already.
+      unmasked: encryption_key === undefined,
       inherit: this.#inherit,
-      needsTransforms,
-    });
+    };
+    return {
+      id,
+      dependsOn: [],
+      source: replaySource(location, (context, signal) => this.#begin(context, signal)),
+      transforms: needsTransforms ? row.transforms : [],
+      sink: { ...target, create },
+      deadLetters,
+      // Counts and rates describe the source's rows, of which these are a few strays.
+      quality: quality && { ...quality, batch: quality.batch.filter(({ type }) => type === 'unique') },
+      drift,
+      resilience,
+      notes: { sink: row.notes?.sink },
+    };
   }
 
   /** Gives the letters that are due. */

@@ -1,13 +1,4 @@
-import {
-  type Configured,
-  isMap,
-  type Plan,
-  type PlannedRow,
-  quoted,
-  type Sink,
-  type Source,
-} from '@faucet/core';
-import type { ReplayPolicy } from '../rejection/dead-letters.ts';
+import { type Configured, isMap, type Plan, type PlannedRow, quoted, type Sink } from '@faucet/core';
 import type { Letter } from './letter.ts';
 
 /** The row that a letter came from. */
@@ -28,49 +19,6 @@ export function obstacleTo(letter: Letter, plan: Plan): string | undefined {
     return `the sink of row ${quoted(row.id)} depends on a partition, which is not kept`;
   if (payload === null) return 'it has no payload';
   return isMap(payload) ? undefined : 'its payload is not a record; edit it into a JSON object';
-}
-
-export interface ReplayEnds {
-  readonly source: Configured<Source>;
-  readonly sink: Configured<Sink>;
-  /** Takes what fails again. */
-  readonly failed: Configured<Sink>;
-  readonly secret: string | undefined;
-  readonly inherit: ReplayPolicy['inherit'];
-  readonly needsTransforms: boolean;
-}
-
-/** The row as a replay runs it: alone, with no state, and only ever adding to its destination. */
-export function replayRow(
-  row: PlannedRow,
-  { source, sink, failed, secret, inherit, needsTransforms }: ReplayEnds,
-): PlannedRow {
-  const { id, quality, drift, resilience } = row;
-  const encryption_key = row.deadLetters?.encryption_key ?? secret;
-  const deadLetters: ReplayPolicy = {
-    sink: failed,
-    on_batch_error: row.deadLetters?.on_batch_error ?? 'propagate',
-    max_failures_per_page: undefined,
-    max_failures_total: undefined,
-    include_original_payload: true,
-    encryption_key,
-    // With no key, the letters being replayed are in the clear already.
-    unmasked: encryption_key === undefined,
-    inherit,
-  };
-  return {
-    id,
-    dependsOn: [],
-    source,
-    transforms: needsTransforms ? row.transforms : [],
-    sink,
-    deadLetters,
-    // Counts and rates describe the source's rows, of which these are a few strays.
-    quality: quality && { ...quality, batch: quality.batch.filter(({ type }) => type === 'unique') },
-    drift,
-    resilience,
-    notes: { sink: row.notes?.sink },
-  };
 }
 
 export function adding(sink: Configured<Sink>): Configured<Sink> {

@@ -1,5 +1,6 @@
-import type { CatalogFunction, SqlName } from '@faucet/core';
+import type { SqlName } from '@faucet/core';
 import { wordSet } from '@faucet/core/basics/sql-tokens.ts';
+import type { Overload } from '../translation/steps.ts';
 
 // BigQuery has no catalog of its built-in functions. One that is not listed here could be an aggregate,
 // or take a keyword that looks like a column, so a query that calls it gets no column edges.
@@ -32,11 +33,8 @@ const OTHERS =
 const KEEP_TYPE = wordSet(`any_value array_agg array_concat array_concat_agg array_first array_last
   array_reverse coalesce first_value ifnull lag last_value lead max_by min_by nth_value nullif unnest`);
 
-export function builtInOverloads({ schema, name }: SqlName): CatalogFunction[] {
+export function builtInOverloads({ schema, name }: SqlName): Overload[] {
   const aggregate = AGGREGATES.has(name);
   if ((schema !== undefined && schema !== 'safe') || !(aggregate || OTHERS.has(name))) return [];
-  const type = KEEP_TYPE.has(name) ? 'anyelement' : 'scalar';
-  return [
-    { type, aggregate, returnsRows: name === 'unnest', builtIn: true, mayReadTables: false, minArguments: 0 },
-  ];
+  return [{ type: KEEP_TYPE.has(name) ? 'anyelement' : 'scalar', aggregate, returnsRows: name === 'unnest' }];
 }

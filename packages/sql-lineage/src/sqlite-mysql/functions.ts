@@ -1,5 +1,6 @@
-import type { CatalogFunction, SqlName } from '@faucet/core';
+import type { SqlName } from '@faucet/core';
 import { wordSet } from '@faucet/core/basics/sql-tokens.ts';
+import type { Overload } from '../translation/steps.ts';
 
 // Neither engine has a catalog of its built-in functions. One that is not listed here could be an aggregate,
 // or take a keyword that looks like a column, so a query that calls it gets no column edges.
@@ -20,22 +21,14 @@ const OTHERS = wordSet(`cume_dist dense_rank first_value lag last_value lead nth
   json_array_length json_contains json_extract json_length json_object json_quote json_set json_type json_unquote
   json_valid json_value`);
 
-export function builtInOverloads({ schema, name }: SqlName): CatalogFunction[] {
+export function builtInOverloads({ schema, name }: SqlName): Overload[] {
   const aggregate = AGGREGATES.has(name);
   if (schema !== undefined || !(aggregate || OTHERS.has(name))) return [];
-  const overload = {
-    type: 'scalar',
-    aggregate,
-    returnsRows: false,
-    builtIn: true,
-    mayReadTables: false,
-    minArguments: 0,
-  };
   // With more than one argument, SQLite's are what others call greatest and least.
   return name === 'max' || name === 'min'
     ? [
-        { ...overload, maxArguments: 1 },
-        { ...overload, aggregate: false, minArguments: 2 },
+        { aggregate, maxArguments: 1 },
+        { aggregate: false, minArguments: 2 },
       ]
-    : [overload];
+    : [{ aggregate }];
 }

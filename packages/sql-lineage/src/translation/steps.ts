@@ -35,14 +35,20 @@ export async function relationsNamed(
   return names.map((name) => name && lookUp(name));
 }
 
+const BUILT_IN = { type: 'scalar', returnsRows: false, builtIn: true, mayReadTables: false, minArguments: 0 };
+
+/** How one of a dialect's own functions differs from the usual one. */
+export type Overload = Partial<CatalogFunction> & { readonly aggregate: boolean };
+
 /** The catalog as the translation sees it. */
 export function catalogOf(
   relation: (name: SqlName) => CatalogRelation | undefined,
-  overloads: (name: SqlName) => CatalogFunction[],
+  overloads: (name: SqlName) => Overload[],
 ): SqlCatalog {
   return {
     relations: async (names) => names.map(relation),
-    functions: async (names) => names.map(overloads),
+    functions: async (names) =>
+      names.map((name) => overloads(name).map((each) => ({ ...BUILT_IN, ...each }))),
     types: async (names) => names.map(() => undefined),
   };
 }
