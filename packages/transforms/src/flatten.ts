@@ -23,9 +23,6 @@ interface Leaf {
   readonly field: Field;
 }
 
-/** By the spreader's paths. Sparse records have thousands, too many to name anew for each batch. */
-type Leaves = WeakMap<readonly string[], Leaf>;
-
 export const flatten = defineTransform({
   type: NAMER.type,
   summary: 'Turn nested objects into top-level fields. Arrays stay whole.',
@@ -37,41 +34,35 @@ export const flatten = defineTransform({
   }),
   create({ separator }): Transform {
     const spreader = new Spreader(NAMER.type, Number.POSITIVE_INFINITY);
-    const leaves: Leaves = new WeakMap();
+    // By the spreader's paths. Sparse records have thousands, too many to name anew for each batch.
+    const leaves = new WeakMap<readonly string[], Leaf>();
+
+    function flattened(column: Column, { rowCount }: Batch): Candidate[] {
+      const { field } = column;
+      if (field.type.kind !== 'json' && field.type.kind !== 'any') return [unchanged(column)];
+      // Only rows can tell which fields this one turns into.
+      if (rowCount === 0) return [];
+      const values = column.cells.values();
+      if (!values.some(isMap)) return [unchanged(column)];
+      return spreader.spread(field.name, values).map(({ path, cells }) => {
+        let leaf = leaves.get(path);
+        if (leaf?.parent !== field) {
+          leaf = leafOf(field, path, separator);
+          leaves.set(path, leaf);
+        }
+        return { from: leaf.from, column: { field: leaf.field, cells } };
+      });
+    }
+
     return {
       expectedFields: [],
       apply(batch: Batch): Batch {
-        const candidates = batch.columns.flatMap((column) =>
-          flattened(batch, column, spreader, leaves, separator),
-        );
+        const candidates = batch.columns.flatMap((column) => flattened(column, batch));
         return withMergedColumns(batch, candidates, NAMER);
       },
     };
   },
 });
-
-function flattened(
-  batch: Batch,
-  column: Column,
-  spreader: Spreader,
-  leaves: Leaves,
-  separator: string,
-): Candidate[] {
-  const { field } = column;
-  if (field.type.kind !== 'json' && field.type.kind !== 'any') return [unchanged(column)];
-  // Only rows can tell which fields this one turns into.
-  if (batch.rowCount === 0) return [];
-  const values = column.cells.values();
-  if (!values.some(isMap)) return [unchanged(column)];
-  return spreader.spread(field.name, values).map(({ path, cells }) => {
-    let leaf = leaves.get(path);
-    if (leaf?.parent !== field) {
-      leaf = leafOf(field, path, separator);
-      leaves.set(path, leaf);
-    }
-    return { from: leaf.from, column: { field: leaf.field, cells } };
-  });
-}
 
 function leafOf(parent: Field, path: readonly string[], separator: string): Leaf {
   const from = [parent.name, ...path];

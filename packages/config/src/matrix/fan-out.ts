@@ -30,12 +30,6 @@ export type EndsOf = (source: Node, sink: Node) => Pick<BoundEnds, 'source' | 's
 /** Makes a row's ends with these values for the tokens of its parent or its partition. `source` replaces the row's own. */
 export type Binder = (values: ParentValues, source?: Node) => Promise<Omit<BoundEnds, 'conceal'>>;
 
-interface Binding {
-  readonly row: ResolvedRow;
-  readonly services: Services;
-  readonly secrets: Secrets;
-}
-
 /** What an end's tokens take from a parent record or a partition. Undefined for an end with a fault. */
 export function tokenPathsIn(end: Node): string[] | undefined {
   if (isBroken(end)) return undefined;
@@ -48,45 +42,37 @@ function isBroken(node: Node): boolean {
   return node.kind === 'broken' || childrenOf(node).some(isBroken);
 }
 
-/** A component with these values for its tokens, checked as if it had been written so. */
-async function filled(
-  wrapper: Node,
-  kind: ComponentKind,
-  values: ParentValues,
-  { row, services, secrets }: Binding,
-): Promise<Node> {
-  const faults = new FaultLog();
-  const checker = new Checker({ ...services, faults }, secrets);
-  const component = await checker.check(fill(wrapper, values), option.component('', kind).shape, {
-    row: row.id,
-    hasClock: true,
-  });
-  services.secrecy.registerMaskedForms();
-  await checker.applyRules();
-  const [fault] = faults.inOrder();
-  if (fault === undefined) return component;
-  // A rule's words may quote the value.
-  const detail = fault.hint === undefined ? fault.message : `${fault.message}. ${fault.hint}`;
-  const filler = row.parent === undefined ? 'partition' : 'parent record';
-  throw new FaucetError('BAD_INPUT', `the ${filler} does not suit ${fault.path}`, { detail });
-}
-
 function hasTokens(node: Node): boolean {
   return scalarsIn(node).some(usesParent);
 }
 
 export function binderOf(row: ResolvedRow, services: Services, secrets: Secrets, endsOf: EndsOf): Binder {
-  const binding = { row, services, secrets };
+  /** A component with these values for its tokens, checked as if it had been written so. */
+  async function filled(wrapper: Node, kind: ComponentKind, values: ParentValues): Promise<Node> {
+    const faults = new FaultLog();
+    const checker = new Checker({ ...services, faults }, secrets);
+    const component = await checker.check(fill(wrapper, values), option.component('', kind).shape, {
+      row: row.id,
+      hasClock: true,
+    });
+    services.secrecy.registerMaskedForms();
+    await checker.applyRules();
+    const [fault] = faults.inOrder();
+    if (fault === undefined) return component;
+    // A rule's words may quote the value.
+    const detail = fault.hint === undefined ? fault.message : `${fault.message}. ${fault.hint}`;
+    const filler = row.parent === undefined ? 'partition' : 'parent record';
+    throw new FaucetError('BAD_INPUT', `the ${filler} does not suit ${fault.path}`, { detail });
+  }
+
   return async (values, source = row.source) => {
     const end = async (kind: EndpointKind, node: Node): Promise<Node> =>
-      hasTokens(row[kind]) ? filled(wrapperOf(node), kind, values, binding) : node;
+      hasTokens(row[kind]) ? filled(wrapperOf(node), kind, values) : node;
     const ends = endsOf(await end('source', source), await end('sink', row.sink));
     if (!row.transforms.some(hasTokens)) return ends;
     const transforms = [];
     for (const step of row.transforms)
-      transforms.push(
-        readStep(hasTokens(step) ? await filled(step, 'transform', values, binding) : step, services),
-      );
+      transforms.push(readStep(hasTokens(step) ? await filled(step, 'transform', values) : step, services));
     return { ...ends, transforms };
   };
 }

@@ -48,21 +48,15 @@ function strftime(format: string, clock: Clock, utcFormat: UtcFormat): string | 
   );
 }
 
-function formatNow(field: string, clock: Clock, utcFormat: UtcFormat): string | Problem {
-  const formats = namedFormats(clock);
-  const format = field.startsWith(STRFTIME) ? field.slice(STRFTIME.length) : formats.get(field);
-  if (format !== undefined) return strftime(format, clock, utcFormat);
-  return {
-    message: `unknown token \${now.${field}}`,
-    hint:
-      didYouMean(field, formats.keys()) ??
-      `After "now." comes one of ${listed([...formats.keys(), 'strftime.FORMAT'])}.`,
-  };
-}
-
 export async function nowFormatter(clock: Clock): Promise<NowFormatter> {
   const { utcFormat } = await import('d3-time-format');
-  return (field) => formatNow(field, clock, utcFormat);
+  const formats = namedFormats(clock);
+  const known = `After "now." comes one of ${listed([...formats.keys(), 'strftime.FORMAT'])}.`;
+  return (field) => {
+    const format = field.startsWith(STRFTIME) ? field.slice(STRFTIME.length) : formats.get(field);
+    if (format !== undefined) return strftime(format, clock, utcFormat);
+    return { message: `unknown token \${now.${field}}`, hint: didYouMean(field, formats.keys()) ?? known };
+  };
 }
 
 /** Undefined for a config that has no such token, which then does not wait for the library to load. */

@@ -5,7 +5,7 @@ import { connect, isIPv6, type NetConnectOpts } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { type ConnectionOptions, connect as connectTls } from 'node:tls';
 import { messageOf } from '@faucet/core';
-import { hasProxy, proxyFor } from './proxy.ts';
+import { proxyFor, proxySettings } from './proxy.ts';
 import { CONNECT_TIMEOUT_MS, socketThrough } from './tunnel.ts';
 
 declare module 'node:http' {
@@ -23,7 +23,7 @@ type Done = (error: Error | null, socket: Duplex) => void;
 
 /** Undefined if no proxy is set. A fault of the proxy is an error whose cause is a FaucetError. */
 export function proxyAgents(options: AgentOptions): NodeAgents | undefined {
-  return hasProxy()
+  return proxySettings().length > 0
     ? { httpAgent: new ForwardingAgent(options), httpsAgent: new TunnellingAgent(options) }
     : undefined;
 }

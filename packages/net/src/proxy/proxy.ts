@@ -28,12 +28,8 @@ function urlIn({ value }: Setting): URL | null {
   return URL.parse(value.includes('://') ? value : `http://${value}`);
 }
 
-function proxySettings(): Setting[] {
+export function proxySettings(): Setting[] {
   return ['http_proxy', 'https_proxy'].flatMap((name) => settingOf(name) ?? []);
-}
-
-export function hasProxy(): boolean {
-  return proxySettings().length > 0;
 }
 
 /** Undefined if the request goes straight to its server. */

@@ -5,7 +5,6 @@ import { retrying } from '../plan/retry.ts';
 import type { StateSettings } from '../plan/settings.ts';
 import { bookmarkOf, type Loaded, loadedOf, type Progress } from '../state/progress.ts';
 import { RowState } from '../state/row-state.ts';
-import type { CurrentState } from '../state/state-pair.ts';
 
 export interface SurveyedPartition {
   readonly whole: Partition;
@@ -64,24 +63,15 @@ async function readLoaded(
     if (current === undefined) continue;
     loaded.set(key, loadedOf(key, current.state.bookmark ?? { value: null }));
     const partition = partitions.get(key);
-    if (partition !== undefined && hasTargetForEach(template.row))
-      await checkOwnTarget(template, rowState, { key, current, partition }, settings);
+    if (partition === undefined || !hasTargetForEach(template.row)) continue;
+    // A finished partition does not run, so nothing else would see that its own file or table has gone.
+    const ends = await template.row.partition!.bind(partition);
+    const invocation = { ...template, sink: await ends.sink.create(settings.context) };
+    if (settings.keepBookmark) await rowState.resave(key, invocation);
+    // Only the store was read for this survey.
+    else await rowState.check(key, { ...current, isMissingInSink: false }, invocation);
   }
   return loaded;
-}
-
-/** A finished partition does not run, so nothing else would see that its own file or table has gone. */
-async function checkOwnTarget(
-  template: Invocation,
-  rowState: RowState,
-  { key, current, partition }: { key: string; current: CurrentState; partition: Partition },
-  { context, keepBookmark }: StateSettings,
-): Promise<void> {
-  const ends = await template.row.partition!.bind(partition);
-  const invocation = { ...template, sink: await ends.sink.create(context) };
-  if (keepBookmark) await rowState.resave(key, invocation);
-  // Only the store was read for this survey.
-  else await rowState.check(key, { ...current, isMissingInSink: false }, invocation);
 }
 
 /** What was loaded in chunks of another size or from another start would be loaded again. */

@@ -90,14 +90,6 @@ async function queryToRun(
   signal: AbortSignal,
 ): Promise<CheckedQuery> {
   const { incremental } = settings;
-  const whole = await checkQuery(api, settings, signal);
-  if (incremental === undefined) return whole;
-  const { floor } = positionOf(incremental, whole.columns.map(fieldOf), bookmark);
-  const cursor = whole.columns.find(({ name }) => name === incremental.cursor_field)!;
-  return { ...whole, increment: { cursor, rows: incrementOf(settings, cursor, incremental, floor) } };
-}
-
-async function checkQuery(api: Api, settings: ReadSettings, signal: AbortSignal): Promise<CheckedQuery> {
   const query = { ...boundQuery(settings), useLegacySql: settings.use_legacy_sql };
   const { statistics, jobReference } = await dryRun(api, query, signal);
   const { statementType = 'SELECT', schema, totalBytesProcessed = 0 } = statistics?.query ?? {};
@@ -110,7 +102,11 @@ async function checkQuery(api: Api, settings: ReadSettings, signal: AbortSignal)
   const columns = schema?.fields?.map(tableColumn) ?? [];
   checkDistinctColumns(columns);
   const location = settings.location ?? jobReference?.location;
-  return { configuration: { query }, location, columns, bytesToScan: Number(totalBytesProcessed) };
+  const whole = { configuration: { query }, location, columns, bytesToScan: Number(totalBytesProcessed) };
+  if (incremental === undefined) return whole;
+  const { floor } = positionOf(incremental, columns.map(fieldOf), bookmark);
+  const cursor = columns.find(({ name }) => name === incremental.cursor_field)!;
+  return { ...whole, increment: { cursor, rows: incrementOf(settings, cursor, incremental, floor) } };
 }
 
 function batchOf(rows: readonly ResultRow[], columns: readonly TableColumn[], rowsBefore: number): Batch {

@@ -26,14 +26,11 @@ export interface Server {
 }
 
 /** Where a URL leads. */
-interface Address {
+export interface Connection {
   /** At least one, in the order to try them. */
   readonly servers: readonly Server[];
   readonly database: string;
   readonly user: string;
-}
-
-export interface Connection extends Address {
   readonly sslmode: string;
   readonly parameters: Parameters;
 }
@@ -52,7 +49,7 @@ function withDefaults(fromUrl: GivenParameters): GivenParameters {
   ]);
 }
 
-function addressOf(given: GivenParameters): Address {
+function connectionOf(given: GivenParameters): Connection {
   const [hosts, hostaddrs, ports] = [listOf(given, 'host'), listOf(given, 'hostaddr'), listOf(given, 'port')];
   const servers = Array.from({ length: Math.max(hosts.length, hostaddrs.length, 1) }, (_, index): Server => {
     const port = ports[ports.length > 1 ? index : 0]?.trim() || DEFAULT_PORT;
@@ -60,7 +57,9 @@ function addressOf(given: GivenParameters): Address {
     return { host: hosts[index] || (hostaddr ? '' : localHost(port)), hostaddr, port };
   });
   const user = given.get('user')?.value || systemUser();
-  return { servers, user, database: given.get('dbname')?.value || user };
+  const parameters: Parameters = Object.fromEntries(Array.from(given, ([name, { value }]) => [name, value]));
+  const sslmode = parameters.sslmode ?? (parameters.sslrootcert === 'system' ? 'verify-full' : 'prefer');
+  return { servers, user, database: parameters.dbname || user, sslmode, parameters };
 }
 
 /** For names. It checks nothing, since a URL may have a mask or a placeholder for any part. */
@@ -71,12 +70,6 @@ export function describeConnection(fromUrl: GivenParameters): Connection {
     // `validate` reports the service's fault, unless its name is not yet known.
     return connectionOf(new Map([...environmentParameters(), ...fromUrl]));
   }
-}
-
-function connectionOf(given: GivenParameters): Connection {
-  const parameters: Parameters = Object.fromEntries(Array.from(given, ([name, { value }]) => [name, value]));
-  const sslmode = parameters.sslmode ?? (parameters.sslrootcert === 'system' ? 'verify-full' : 'prefer');
-  return { ...addressOf(given), sslmode, parameters };
 }
 
 /** What a URL means to psql here and now. Throws for all that faucet cannot honour. It uses no network. */
@@ -114,7 +107,7 @@ function isIpAddress(text: string): boolean {
   return URL.canParse(/^(\d+\.){3}\d+$/.test(text) ? `http://${text}` : `http://[${text.split('%')[0]}]`);
 }
 
-function checkServers({ servers }: Address, given: GivenParameters): void {
+function checkServers({ servers }: Connection, given: GivenParameters): void {
   for (const name of ['host', 'hostaddr', 'port'] as const) {
     const count = listOf(given, name).length;
     if (count > (name === 'port' ? 1 : 0) && count !== servers.length)
