@@ -1,8 +1,7 @@
 export { defaultConfigFile } from './document/config-file.ts';
 export { type Environment, loadEnvironment } from './document/environment.ts';
 export { ConfigError, type ConfigFault } from './document/faults.ts';
-export { type LoadedPipeline, type LoadRequest, loadPipeline } from './load.ts';
-export { loadBlock } from './load-block.ts';
+export { type LoadedPipeline, type LoadRequest, loadBlock, loadPipeline } from './load.ts';
 export { PARENT_POLICIES, type RowSelection, selectRows } from './matrix/select-rows.ts';
 export type { Catalog } from './schema/catalog.ts';
 export { configShape } from './schema/config-shape.ts';

@@ -36,8 +36,7 @@ import type { Catalog } from './schema/catalog.ts';
 import { EXECUTION, outlineShape } from './schema/config-shape.ts';
 import { checkPrometheus, PROMETHEUS, type PrometheusOptions } from './schema/observability.ts';
 import { blocksUnder, PARTITION_BLOCK, type RowBlock } from './schema/row-blocks.ts';
-import type { Clock } from './tokens/clock.ts';
-import { nowFormatterFor } from './tokens/now.ts';
+import { type Clock, nowFormatterFor, parseClock } from './tokens/clock.ts';
 import { OutsideValues } from './tokens/outside-values.ts';
 import { PARAMS, Params } from './tokens/params.ts';
 import { Secrecy } from './tokens/secrecy.ts';
@@ -232,4 +231,24 @@ function viewOfRow(outline: Node, rows: readonly ResolvedRow[], rowId: string): 
     observability: childOf(outline, 'observability'),
     lineage: row.lineage,
   });
+}
+
+type BlockRequest = Required<Pick<LoadRequest<unknown>, 'path' | 'text' | 'env' | 'secrets' | 'catalog'>>;
+
+/** One block of a config by itself, such as a transport, with a config's tokens, checks and secrecy. */
+export async function loadBlock<Type>(declared: Option<Type>, request: BlockRequest): Promise<Type> {
+  const { catalog, secrets } = request;
+  const faults = new FaultLog();
+  const written = readConfigFile(request.path, faults, request.text);
+  const outside = new OutsideValues(request.env, false);
+  const secrecy = new Secrecy(secrets);
+  const params = new Params({ values: new Map(), allowsPlaceholders: false }, outside, secrecy, faults);
+  const formatNow = await nowFormatterFor(written, parseClock());
+  const substitution = new Substitution(mapNode(written.at), outside, params, formatNow, faults);
+  const checker = new Checker({ catalog, substitution, secrecy, faults }, secrets);
+  const block = await checker.check(written, declared.shape, { hasClock: true });
+  secrecy.registerMaskedForms();
+  await checker.applyRules();
+  faults.throwIfAny();
+  return readOption(declared, toValue(block), catalog.components);
 }

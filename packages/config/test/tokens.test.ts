@@ -2,7 +2,7 @@ import { stringifyJson } from '@faucet/core';
 import fc from 'fast-check';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { parseClock } from '../src/index.ts';
-import { nowFormatter } from '../src/tokens/now.ts';
+import { nowFormatter } from '../src/tokens/clock.ts';
 import { faultsOf, firstRow, linesOf, load, sourceOptions, withSource, withTransform } from './support.ts';
 
 const VARS =

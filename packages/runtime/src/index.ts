@@ -7,9 +7,14 @@ export { preflight } from './plan/rules.ts';
 export type { RunSettings } from './plan/settings.ts';
 export { type Shard, Share } from './plan/shards.ts';
 export { LetterKey, shortKeyFaults } from './privacy/letter-key.ts';
-export { originsInFile } from './replay/identity.ts';
-export { isTransformed, type Letter, readLetter } from './replay/letter.ts';
-export { lineOf, withOrigin } from './replay/letter-lines.ts';
+export {
+  isTransformed,
+  type Letter,
+  lineOf,
+  originsInFile,
+  readLetter,
+  withOrigin,
+} from './replay/letter.ts';
 export { obstacleTo, rowOf } from './replay/row.ts';
 export { RowReplay } from './replay/row-replay.ts';
 export type { PlacedLetter } from './replay/source.ts';

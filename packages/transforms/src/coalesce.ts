@@ -13,9 +13,8 @@ import {
   option,
   type Transform,
 } from '@faucet/core';
-import { putColumn, typeOfConstant } from './columns/columns.ts';
+import { putColumn, typeAfter, typeOfConstant } from './columns/columns.ts';
 import { commonType } from './columns/merge.ts';
-import { typeAfter } from './columns/result-type.ts';
 
 const options = option.object('', {
   field: option.string('The field to fill where it is absent or null.').example('country'),

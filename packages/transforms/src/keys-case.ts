@@ -1,7 +1,7 @@
 import { defineTransform, option, type Transform } from '@faucet/core';
+import { capitalized } from './columns/columns.ts';
 import type { Namer } from './columns/merge.ts';
 import { keyRewriter } from './columns/rewrite-keys.ts';
-import { capitalized } from './columns/text.ts';
 
 const NAMER: Namer = {
   type: 'keys_case',

@@ -7,8 +7,7 @@ import {
   type Transform,
   type TypeKind,
 } from '@faucet/core';
-import { changeColumns, mapValues, withoutNative } from './columns/columns.ts';
-import { capitalized } from './columns/text.ts';
+import { capitalized, changeColumns, mapValues, withoutNative } from './columns/columns.ts';
 
 type Recase = (text: string) => string;
 

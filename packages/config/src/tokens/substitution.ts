@@ -12,7 +12,7 @@ import {
   type Scalar,
 } from '../document/nodes.ts';
 import { Budget } from './budget.ts';
-import type { NowFormatter } from './now.ts';
+import type { NowFormatter } from './clock.ts';
 import type { OutsideValues } from './outside-values.ts';
 import type { Params } from './params.ts';
 import { concatenated, type Expansion, joined, jsonParts } from './parts.ts';

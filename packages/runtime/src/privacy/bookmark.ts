@@ -1,5 +1,4 @@
-import type { PlannedRow } from '@faucet/core';
-import { type Bookmark, MASK, type Run } from '@faucet/core';
+import { type Bookmark, MASK, type PlannedRow, type Run } from '@faucet/core';
 import { SensitiveFields } from './sensitive-fields.ts';
 
 /** The bookmark for people and summaries: masked, if it is the value of a masked or tagged field. */

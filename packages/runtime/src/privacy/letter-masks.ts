@@ -1,6 +1,5 @@
 import { foldedName, isList, isMap, type PlannedRow, stringifyJson, type Value } from '@faucet/core';
-import { routesOf } from './routes.ts';
-import { MASKING_TRANSFORMS, startsOf } from './sensitive-fields.ts';
+import { MASKING_TRANSFORMS, routesOf, startsOf } from './sensitive-fields.ts';
 
 const DIGEST = /^(?:[0-9a-f]{64}|[\w+/]{43}=)$/i;
 

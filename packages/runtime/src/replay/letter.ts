@@ -6,13 +6,16 @@ import {
   MemoryLimitError,
   Numeral,
   parseJson,
+  stringifyJson,
   type Value,
   type ValueMap,
 } from '@faucet/core';
 import type { LetterKey } from '../privacy/letter-key.ts';
-import { DEAD_LETTER_FORMAT, type Stage } from '../rejection/envelope.ts';
+import { digestOf } from '../rejection/digests.ts';
+import { DEAD_LETTER_FORMAT, type Stage, sealedEnvelope } from '../rejection/envelope.ts';
 import { otherFormat } from '../rejection/ledger-file.ts';
-import { type Origin, readOrigin } from '../rejection/origin.ts';
+import { type Origin, originValue, readOrigin } from '../rejection/origin.ts';
+import type { PlacedLetter } from './source.ts';
 
 const LAYOUT_HINT = 'Each dead letter is one object on one line, as `jq -c` writes it.';
 const STAGES: readonly Stage[] = ['parse', 'transform', 'check', 'sink'];
@@ -100,4 +103,36 @@ function letterOf(envelope: ValueMap): Letter | string {
 
 export function isTransformed({ stage }: Letter): boolean {
   return stage === 'check' || stage === 'sink';
+}
+
+const SAME_AFTER_EDITS = ['ts_ms', 'pipeline', 'row', 'parent_key', 'record_index', 'stage'];
+
+/** Gives the origin of each letter of one file, in order. A letter with none gets an id made of what it holds. */
+export function originsInFile(): (letter: Letter) => Origin {
+  const counts = new Map<string, number>();
+  return ({ origin, envelope, message, payload, unixMs = 0 }) => {
+    if (origin !== undefined) return origin;
+    // faucet's messages name the row, and faucet-stream's do not.
+    const content = envelope.has('format') ? null : payload;
+    const parts = [...SAME_AFTER_EDITS.map((key) => envelope.get(key) ?? null), message, content];
+    const digest = digestOf([stringifyJson(parts)]).slice(0, 16);
+    counts.set(digest, (counts.get(digest) ?? 0) + 1);
+    return { id: `${digest}.${counts.get(digest)}`, time: unixMs };
+  };
+}
+
+/** The same for two letters that may be of one source row, read twice. Their messages have its place in the source. */
+export function likenessOf({ envelope, message, payload }: Letter): string | undefined {
+  if (!envelope.has('format')) return undefined;
+  return digestOf([stringifyJson([envelope.get('parent_key') ?? null, message, payload])]);
+}
+
+/** An envelope as a file has it. */
+export function lineOf(envelope: ValueMap, key: LetterKey | undefined): Buffer {
+  return Buffer.from(stringifyJson(key === undefined ? envelope : sealedEnvelope(envelope, key)));
+}
+
+/** The envelope with its origin, so that it is known again whatever is edited. */
+export function withOrigin({ letter, origin }: PlacedLetter): Map<string, Value> {
+  return new Map(letter.envelope).set('origin', originValue(origin));
 }

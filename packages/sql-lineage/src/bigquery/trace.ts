@@ -5,8 +5,7 @@ import { piecesOf, RELATIONS_SCHEMA } from '../translation/pieces.ts';
 import { catalogOf, relationsNamed, tablesOnly, tokensOfQuery } from '../translation/steps.ts';
 import { type Exceptions, translate } from '../translation/translate.ts';
 import { checkSize, Unresolved, withinStack } from '../unresolved.ts';
-import { bigQueryDialect } from './dialect.ts';
-import { builtInOverloads } from './functions.ts';
+import { bigQueryDialect, builtInOverloads } from './dialect.ts';
 
 /**
  * The tables that a GoogleSQL query reads and, if all of it is understood, the edges of its columns.

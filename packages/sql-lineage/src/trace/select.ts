@@ -6,9 +6,8 @@ import { withCtes } from './ctes.ts';
 import { type Edges, NO_EDGES, union, usedAs } from './edges.ts';
 import { traceAs, traceExpression } from './expressions.ts';
 import { traceFrom } from './from.ts';
-import { groupingKeys, sortKeys } from './keys.ts';
 import { itemsOf, unsupported, unwrap } from './nodes.ts';
-import { type Scope, withColumns, within } from './scope.ts';
+import { columnIn, type Scope, withColumns, within } from './scope.ts';
 import { anyOf, type Column, fieldsOf, named, type Table, type Value } from './values.ts';
 
 const KNOWN_CLAUSES = wordSet(`withClause distinctClause targetList fromClause whereClause groupClause
@@ -128,4 +127,38 @@ export function traceSelect(query: SelectStmt, outer: Scope): Table {
     table.columns.reduce((sum, column) => sum + column.edges.size, STEPS_PER_SELECT + table.influences.size),
   );
   return table;
+}
+
+function bareName(key: Node): string | undefined {
+  const [only, ...others] = 'ColumnRef' in key ? key.ColumnRef.fields! : [];
+  return only !== undefined && others.length === 0 && 'String' in only ? only.String.sval : undefined;
+}
+
+/** A key is the position of a result column, the name of one, or an expression over the input. */
+function traceKey(key: Node, results: readonly Column[], scope: Scope): Value {
+  if ('A_Const' in key && key.A_Const.ival !== undefined) {
+    const column = results[(key.A_Const.ival.ival ?? 0) - 1];
+    if (column === undefined)
+      throw new Unresolved('it sorts or groups by a position that is not in the result');
+    return column;
+  }
+  const name = bareName(key);
+  return results.find((column) => column.name === name) ?? traceExpression(key, scope);
+}
+
+/** For ORDER BY and DISTINCT ON, where a result's name outranks an input column. */
+function sortKeys(keys: readonly Node[], results: readonly Column[], scope: Scope): Value[] {
+  return keys.map((key) => traceKey('SortBy' in key ? key.SortBy.node! : key, results, scope));
+}
+
+function groupingKeys(keys: readonly Node[], results: readonly Column[], scope: Scope): Value[] {
+  return keys.flatMap((key) => {
+    if ('GroupingSet' in key) return groupingKeys(key.GroupingSet.content ?? [], results, scope);
+    if ('RowExpr' in key && key.RowExpr.row_format === 'COERCE_IMPLICIT_CAST') {
+      return groupingKeys(key.RowExpr.args ?? [], results, scope);
+    }
+    const name = bareName(key);
+    const isInput = name !== undefined && !scope.trace.dialect.aliasesComeFirst && columnIn(scope, name);
+    return isInput ? traceExpression(key, scope) : traceKey(key, results, scope);
+  });
 }

@@ -10,7 +10,7 @@ import {
   spellTimestamp,
   type TypeKind,
 } from '@faucet/core';
-import { INT64_DIGITS, isSpeltAsInt64 } from '../columns/numbers.ts';
+import { INT64_DIGITS, isSpeltAsInt64 } from '../columns/columns.ts';
 import { numberReaderFor, type ReadNumber, readNumber } from './number-text.ts';
 import { respellUsualTimestamp } from './rfc-3339.ts';
 import { EPOCH_FORMATS, timeFormat } from './time-format.ts';

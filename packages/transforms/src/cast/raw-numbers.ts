@@ -12,7 +12,7 @@ import {
   Numeral,
   RawCells,
 } from '@faucet/core';
-import { INT64_DIGITS } from '../columns/numbers.ts';
+import { INT64_DIGITS } from '../columns/columns.ts';
 
 /** Any number this short fits 64 bits, and the range of a double. */
 const LONGEST_NUMBER = INT64_DIGITS - 1;

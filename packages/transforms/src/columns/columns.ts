@@ -7,14 +7,18 @@ import {
   DecodedCells,
   type FieldType,
   type Influence,
+  isNonFinite,
   mergeInfluences,
   Numeral,
   type Origin,
+  parseMoment,
+  spellDate,
   TEXT,
+  type TypeKind,
   takeRows,
   type Value,
 } from '@faucet/core';
-import { isSpeltAsInt64 } from './numbers.ts';
+import { fitsInt64 } from '@faucet/core/fit/number-fit.ts';
 
 /** Replaces each of the named columns that the batch has, where it stands. */
 export function changeColumns(
@@ -82,4 +86,52 @@ export function typeOfConstant(value: Value): FieldType {
   if (typeof value === 'boolean') return { kind: 'boolean' };
   if (value instanceof Numeral) return { kind: isSpeltAsInt64(value) ? 'integer' : 'decimal' };
   return { kind: 'json' };
+}
+
+/** The type of a field after a step put these values in it: its old kind, if they all are of it. */
+export function typeAfter(before: FieldType, changes: readonly Value[]): FieldType {
+  if (before.kind === 'array') return ANY;
+  return changes.every((value) => value === null || isOfKind(value, before.kind))
+    ? { kind: before.kind }
+    : ANY;
+}
+
+function isOfKind(value: Value, kind: TypeKind): boolean {
+  switch (kind) {
+    case 'text':
+      return typeof value === 'string';
+    case 'boolean':
+      return typeof value === 'boolean';
+    case 'integer':
+      return value instanceof Numeral && isSpeltAsInt64(value);
+    case 'decimal':
+    case 'float':
+      return value instanceof Numeral || isNonFinite(value);
+    case 'date':
+    case 'timestamp':
+    case 'timestamptz':
+      return typeof value === 'string' && datedKindOf(value) === kind;
+    default:
+      return kind === 'json';
+  }
+}
+
+function datedKindOf(text: string): TypeKind | undefined {
+  const moment = parseMoment(text);
+  if (moment === undefined) return undefined;
+  if (moment.offset !== undefined) return 'timestamptz';
+  return spellDate(moment) === text ? 'date' : 'timestamp';
+}
+
+export const INT64_DIGITS = 19;
+
+/** Whether it is written as an integer, and a 64-bit one. */
+export function isSpeltAsInt64(numeral: Numeral): boolean {
+  return numeral.isInteger && (numeral.text.length < INT64_DIGITS || fitsInt64(numeral));
+}
+
+/** The first character in upper case, and the rest in lower. */
+export function capitalized(text: string): string {
+  const [first = ''] = text;
+  return first.toUpperCase() + text.toLowerCase().slice(first.toLowerCase().length);
 }

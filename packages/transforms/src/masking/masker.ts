@@ -23,9 +23,8 @@ import {
 } from '@faucet/core';
 import { withoutNative } from '../columns/columns.ts';
 import { overlay } from '../columns/merge.ts';
-import { type Alias, aliasesOf } from './aliases.ts';
 import type { FieldChoice } from './options.ts';
-import { Pattern, Position } from './position.ts';
+import { type Alias, aliasesOf, Pattern, Position } from './position.ts';
 import { type Visitor, walk } from './walk.ts';
 
 /** What takes the place of a value. */

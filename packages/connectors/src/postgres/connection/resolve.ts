@@ -9,8 +9,8 @@ import {
   type ParameterName,
   type Parameters,
 } from './parameters.ts';
-import { serviceParameters } from './service-file.ts';
 import { checkUrlSyntax, urlParameters } from './url.ts';
+import { serviceParameters } from './user-files.ts';
 
 const DEFAULT_PORT = '5432';
 const LARGEST_PORT = 65_535;
