@@ -11,7 +11,7 @@ import { sideFilesOf } from './side-files.ts';
 export interface ExecuteFlags
   extends Pick<LoadFlags, 'clock'>,
     ShardFlags,
-    Pick<RunSettings, 'dryRun' | 'limit' | 'fullRefresh' | 'keepBookmark' | 'dropPending'> {}
+    Pick<RunSettings, 'dryRun' | 'limit' | 'fullRefresh' | 'keepBookmark' | 'dropPending' | 'followUntil'> {}
 
 /** Runs a loaded pipeline with its lineage and metrics, for `run`, `dlq replay` and the library. */
 export async function execute(

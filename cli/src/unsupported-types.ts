@@ -48,7 +48,7 @@ export const unsupportedTypes: Catalog['unsupportedTypes'] = {
     ...SYSTEMS,
     'singer',
   ],
-  transform: ['cdc_unwrap', 'cross_join', 'sql', 'tree_flatten', 'wasm', 'zip_columns'].map((name) => ({
+  transform: ['cross_join', 'sql', 'tree_flatten', 'wasm', 'zip_columns'].map((name) => ({
     name,
     instead: 'A "custom" transform runs your own JavaScript on each record.',
   })),

@@ -46,6 +46,12 @@ export const COMMANDS: Readonly<Record<string, (program: Command, action: Action
           'go on from the bookmark although the source or the target has changed',
         ).conflicts('limit'),
       )
+      .addOption(
+        new Option(
+          '--follow',
+          'stay at the end of the change log and load changes as they come, until SIGTERM',
+        ).conflicts(['dryRun', 'limit', 'shard']),
+      )
       .option('--drop-pending', 'give up the children that earlier runs left undone')
       .option('--quiet', 'log only errors')
       .action(action(async () => (await import('./run.ts')).run));

@@ -1,10 +1,13 @@
 import { counted, type PlannedRow } from '@faucet/core';
 import {
+  type MirrorTable,
   preflight,
   prepareInvocations,
+  problemsOf,
   Share,
   type SurveyedPartition,
   surveyPartitions,
+  tablesOf,
 } from '@faucet/runtime';
 import { watchForCancellation } from '../cancellation.ts';
 import { EXIT } from '../exit-codes.ts';
@@ -18,6 +21,7 @@ import { orderOf } from './validate.ts';
 interface Entry {
   readonly row: PlannedRow;
   readonly surveyed?: SurveyedPartition;
+  readonly tables?: readonly MirrorTable[];
 }
 
 export async function plan(
@@ -37,7 +41,10 @@ export async function plan(
   const entries: Entry[] = [];
   for (const invocation of invocations.filter(({ row }) => share.hasRow(row))) {
     const { row } = invocation;
-    if (row.partition === undefined) entries.push({ row });
+    const tables = invocation.source.hasTables
+      ? await tablesOf(invocation, { context: session, signal, shard })
+      : undefined;
+    if (row.partition === undefined) entries.push({ row, tables });
     for (const surveyed of row.partition
       ? (await surveyPartitions(name, invocation, { context: session, signal, dryRun: true })).partitions
       : [])
@@ -46,7 +53,10 @@ export async function plan(
   if (flags.json) printJson({ pipeline: name, shard, invocations: entries.map(jsonEntry) });
   else
     print(
-      [...entries.map(textEntry), `${name}: ${counted(entries.length, 'invocation')}`]
+      [
+        ...entries.flatMap((entry) => [textEntry(entry), ...(entry.tables ?? []).flatMap(tableLines)]),
+        `${name}: ${counted(entries.length, 'invocation')}`,
+      ]
         .map(printable)
         .join('\n'),
     );
@@ -54,7 +64,7 @@ export async function plan(
 }
 
 /** Programs depend on these keys. */
-function jsonEntry({ row, surveyed }: Entry): object {
+function jsonEntry({ row, surveyed, tables }: Entry): object {
   return {
     id: invocationId(row, surveyed?.whole),
     row_id: row.id,
@@ -64,6 +74,13 @@ function jsonEntry({ row, surveyed }: Entry): object {
     parent: row.parent?.rowId,
     partition: surveyed && partitionJson(surveyed.whole),
     status: surveyed?.status ?? 'pending',
+    tables: tables?.map((table) => ({
+      table: table.stream.id,
+      target: table.invocation.sink.uri,
+      key: table.target.key,
+      cursor_field: table.stream.table.incremental?.cursor_field,
+      lacks: problemsOf(table),
+    })),
   };
 }
 
@@ -72,4 +89,16 @@ function textEntry({ row, surveyed }: Entry): string {
   const { start, end, offset, limit } = partitionJson(surveyed.whole);
   const range = start === undefined ? `offset ${offset}, limit ${limit}` : `${start} to ${end}`;
   return `${invocationId(row, surveyed.whole)}: ${range}, ${surveyed.status}${orderOf(row)}`;
+}
+
+function tableLines(table: MirrorTable): string[] {
+  const { stream, target, invocation } = table;
+  const cursor = stream.table.incremental?.cursor_field;
+  const key = target.key.length === 0 ? 'no key' : `key ${target.key.join(', ')}`;
+  return [
+    `  ${stream.id} -> ${invocation.sink.uri} (${key}${cursor === undefined ? '' : `; cursor ${cursor}`})`,
+    ...problemsOf(table).map(
+      ({ status, message, hint }) => `    ${status}: ${message}${hint ? `. ${hint}` : ''}`,
+    ),
+  ];
 }

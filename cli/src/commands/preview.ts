@@ -3,12 +3,21 @@ import {
   type Configured,
   configure,
   Grid,
+  isMirror,
   messageOf,
   NO_METRICS,
   type PlannedRow,
   type Source,
 } from '@faucet/core';
-import { endOfRange, prepareInvocation, RowStates, runPlan } from '@faucet/runtime';
+import {
+  endOfRange,
+  preflight,
+  prepareInvocation,
+  type RowResult,
+  RowStates,
+  runPlan,
+  tablesOf,
+} from '@faucet/runtime';
 import { watchForCancellation } from '../cancellation.ts';
 import { EXIT } from '../exit-codes.ts';
 import { reportError } from '../output/report-error.ts';
@@ -25,6 +34,20 @@ export async function preview(
   const sink = configure(sinks.find(({ type }) => type === 'stdout')!, undefined);
   const settings = { context: session, metrics: NO_METRICS, observers: [], signal, isPreview: true };
   let limit = flags.limit;
+  if (isMirror(row)) {
+    const mirror = await prepareInvocation(row, session);
+    const [fault] = await preflight([mirror], session, {});
+    if (fault !== undefined) throw fault;
+    for (const { stream, invocation } of await tablesOf(mirror, settings)) {
+      session.log.info(`${stream.id}:`);
+      const rows = [{ ...invocation.row, sink, state: undefined }];
+      const [{ error }] = (await runPlan({ ...plan, rows, deferred: [] }, { ...settings, limit })) as [
+        RowResult,
+      ];
+      if (error !== undefined) throw error;
+    }
+    return EXIT.ok;
+  }
   for await (const source of sourcesOf(plan.name, row, session, signal)) {
     const rows = [{ ...row, source, sink, partition: undefined, state: undefined }];
     const [result] = await runPlan({ ...plan, rows, deferred: [] }, { ...settings, limit });

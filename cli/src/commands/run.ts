@@ -9,11 +9,12 @@ import { freeSpentBuffers } from '../spent-buffers.ts';
 
 export interface RunFlags extends LoadFlags, ExecuteFlags {
   readonly timeout?: number;
+  readonly follow?: boolean;
   readonly output: 'text' | 'json' | 'ndjson';
 }
 
 export async function run(session: Session, path: string | undefined, flags: RunFlags): Promise<number> {
-  const cancellation = watchForCancellation(flags.timeout);
+  const cancellation = watchForCancellation(flags.timeout, flags.follow);
   let record: RunRecord = {
     pipeline: null,
     startedAt: new Date(),
@@ -23,7 +24,13 @@ export async function run(session: Session, path: string | undefined, flags: Run
   try {
     const pipeline = await load(path, flags, session);
     record = { ...record, pipeline: pipeline.plan.name };
-    const outcome = await execute(session, pipeline, flags, cancellation.signal, freeSpentBuffers());
+    const outcome = await execute(
+      session,
+      pipeline,
+      { ...flags, followUntil: cancellation.stop },
+      cancellation.signal,
+      freeSpentBuffers(),
+    );
     record = { ...record, ...outcome };
     logSummary(session.log, record);
   } catch (thrown) {

@@ -1,4 +1,4 @@
-import { counted, FaucetError } from '@faucet/core';
+import { counted, FaucetError, messageOf } from '@faucet/core';
 import { prepareInvocations, RowStates } from '@faucet/runtime';
 import { watchForCancellation } from '../cancellation.ts';
 import { EXIT } from '../exit-codes.ts';
@@ -40,6 +40,11 @@ export async function showState(
   for (const [rowId, row] of await statesOf(session, path, flags)) {
     const entries = row.show();
     if (entries.length === 0 && !flags.json) print(`${rowId}: no bookmark yet`);
+    const lag = await row
+      .lag()
+      .catch(
+        (thrown: unknown) => void session.log.warn(`the lag of ${rowId} is not known: ${messageOf(thrown)}`),
+      );
     for (const { key, bookmark, updated_at, heldBy, format, pending } of entries) {
       const value = bookmark && shownBookmark(bookmark, session.secrets);
       states.push({
@@ -50,11 +55,17 @@ export async function showState(
         held_by: heldBy,
         format,
         pending_records: pending?.length,
+        behind_bytes: lag?.behindBytes,
+        retained_bytes: lag?.retainedBytes,
       });
       const shown = typeof value === 'string' ? value : JSON.stringify(value);
       const left = pending === undefined ? '' : `; ${counted(pending.length, 'record')} with children left`;
       if (!flags.json) print(printable(`${key}: ${shown} (saved ${updated_at}, in the ${heldBy})${left}`));
     }
+    if (lag?.behindBytes !== undefined && !flags.json)
+      print(`${rowId}: ${counted(lag.behindBytes, 'byte')} behind the change log`);
+    if (lag?.retainedBytes !== undefined && !flags.json)
+      print(`${rowId}: the source keeps ${counted(lag.retainedBytes, 'byte')} of log for it`);
   }
   if (flags.json) printJson({ states });
   return EXIT.ok;
@@ -66,8 +77,13 @@ export async function resetState(
   flags: StateFlags,
 ): Promise<number> {
   const cleared: string[] = [];
+  const removed: string[] = [];
   const starts = new Set<string>();
   for (const [rowId, row] of await statesOf(session, path, flags)) {
+    // The server refuses to drop a slot that a run is reading, and then the bookmark must stay too.
+    const released = await row.release();
+    removed.push(...released);
+    if (!flags.json) for (const name of released) print(printable(`${rowId}: removed ${name}`));
     const keys = await row.reset();
     cleared.push(...keys);
     if (keys.length > 0)
@@ -79,7 +95,7 @@ export async function resetState(
           : keys.map((key) => `${key}: cleared`).join('\n'),
       );
   }
-  if (flags.json) printJson({ cleared });
+  if (flags.json) printJson({ cleared, ...(removed.length > 0 && { removed }) });
   else if (cleared.length > 0)
     session.log.info(
       `the next run reads from ${[...starts].join(' or ')}; the rows already loaded are still there, unless it runs with --full-refresh`,

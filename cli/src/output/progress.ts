@@ -19,6 +19,7 @@ export function showProgress(log: TerminalLogger): RunObserver {
 
   setInterval(draw, REDRAW_MS).unref();
   return (run) => {
+    if (run.mirrorId !== undefined) return { ended(): void {} };
     startTimes.set(run, performance.now());
     return {
       ended(): void {

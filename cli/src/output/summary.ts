@@ -15,6 +15,7 @@ import { errorText, reportError } from './report-error.ts';
 import { duration, rate } from './style.ts';
 
 const ROWS_WORTH_A_RATE = 10_000;
+const MOST_TABLES_LISTED = 50;
 
 export interface RunRecord {
   /** Null when the config could not be loaded. */
@@ -89,6 +90,14 @@ export function jsonSummary(
       rows_collapsed: result.rowsCollapsed,
       rows_left_out: result.counts.leftOut,
       bookmark: result.bookmark && shownBookmark(result.bookmark, secrets),
+      tables: result.tables?.map(({ id, sinkUri, counts }) => ({
+        table: id,
+        target: sinkUri,
+        rows_in: counts.read,
+        rows_out: counts.committed,
+        dlq_count: counts.rejected,
+        transform_delta: counts.transformDelta,
+      })),
       ...errorKeys(result.error),
     })),
     lineage: record.lineage,
@@ -119,8 +128,15 @@ export function logResult(log: TerminalLogger, result: RowResult, dryRun: boolea
   } else {
     const speed = counts.read < ROWS_WORTH_A_RATE ? '' : ` (${rate(counts.read, durationMs)})`;
     const wrote = dryRun ? 'would write' : 'wrote';
+    const busy = result.tables?.filter((table) => table.counts.read > 0) ?? [];
+    for (const { id, counts: own } of busy)
+      log[busy.length > MOST_TABLES_LISTED ? 'debug' : 'info'](
+        `${id}: read ${counted(own.read, 'row')}, ${wrote} ${grouped(own.committed)}`,
+        { ...name, table: id },
+      );
+    const tables = result.tables === undefined ? '' : ` of ${counted(result.tables.length, 'table')}`;
     log.result(
-      `read ${counted(counts.read, 'row')}, ${wrote} ${grouped(counts.committed)} to ${sinkUri} in ${duration(durationMs)}${speed}`,
+      `read ${counted(counts.read, 'row')}${tables}, ${wrote} ${grouped(counts.committed)} to ${sinkUri} in ${duration(durationMs)}${speed}`,
       fields,
     );
   }

@@ -1,7 +1,17 @@
 import { type RowIdentity, stringifyJson, type Value } from '@faucet/core';
-import { childOf, type Node, type Scalar, scalarsIn, stringOf, toValue } from './document/nodes.ts';
+import {
+  childOf,
+  entriesOf,
+  itemsOf,
+  type Node,
+  type Scalar,
+  scalarsIn,
+  stringOf,
+  toValue,
+} from './document/nodes.ts';
 import type { ResolvedRow } from './matrix/expand.ts';
 import { findDefinition } from './schema/catalog.ts';
+import { PER_TABLE_BLOCK } from './schema/row-blocks.ts';
 import type { Services } from './validation/resolver.ts';
 
 const PARAM_ORIGIN = 'param:';
@@ -53,6 +63,9 @@ export function identityOf(row: ResolvedRow, profile: string | undefined, servic
       ? [`${part.origin}=${services.secrecy.masked([part])}`]
       : [],
   );
+  const ofSteps = (steps: readonly Node[]): string =>
+    steps.map((step) => lastingText(['', step], services)).join();
+  const perTable = row.blocks.get(PER_TABLE_BLOCK);
   return {
     source: {
       type: stringOf(childOf(row.source, 'type'))!,
@@ -60,7 +73,15 @@ export function identityOf(row: ResolvedRow, profile: string | undefined, servic
       ...(filters.length > 0 && { filters: JSON.stringify(texts(filters)) }),
     },
     target: JSON.stringify([stringOf(childOf(row.sink, 'type')), texts(sink)]),
-    transforms: row.transforms.map((step) => lastingText(['', step], services)).join(),
+    transforms: ofSteps(row.transforms),
+    tableTransforms:
+      perTable &&
+      new Map(
+        Array.from(entriesOf(perTable), ([name, { value }]) => [
+          name,
+          ofSteps(itemsOf(childOf(value, 'transforms'))),
+        ]),
+      ),
     selection: [...(profile === undefined ? [] : [`profile=${profile}`]), ...new Set(params.sort())].join(
       '\n',
     ),

@@ -27,7 +27,7 @@ import {
 import { applyProfile } from './document/profiles.ts';
 import { identityOf } from './identity.ts';
 import { MatrixExpansion, type ResolvedRow } from './matrix/expand.ts';
-import { binderOf, type EndsOf, fanOutOf } from './matrix/fan-out.ts';
+import { binderOf, type EndsOf, fanOutOf, tableBinderOf } from './matrix/fan-out.ts';
 import { plannedStep } from './matrix/parent-transforms.ts';
 import { partitionedRow } from './matrix/partitioning.ts';
 import type { LabelledPlan, LabelledRow } from './matrix/select-rows.ts';
@@ -142,6 +142,7 @@ async function resolveConfig(
     new Resolver(services).resolve(value, option.value().shape, {
       row: ANY_ROW,
       parent: ANY_ROW,
+      hasTable: true,
       hasClock: true,
     });
   }
@@ -180,6 +181,7 @@ async function planOf(
       id: row.id,
       dependsOn: row.dependsOn,
       parent: fanOutOf(row, bindEnds),
+      sinkOfTable: tableBinderOf(row, bindEnds),
       ...row.labels,
       ...ends,
       transforms: row.transforms.map((step) => plannedStep(step, services)),

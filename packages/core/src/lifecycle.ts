@@ -12,6 +12,8 @@ export interface Run {
   readonly id: string;
   readonly pipeline: string;
   readonly row: PlannedRow;
+  /** For the run of one table: the id of the mirror's run that it is part of. */
+  readonly mirrorId?: string;
   /** The `parent_key` of the record that it runs for. It is a record value. */
   readonly parentKey?: string;
   /** What it reads of a partitioned row's range. */

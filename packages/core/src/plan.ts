@@ -8,6 +8,7 @@ import type { Transform, TransformDefinition } from './components/transform.ts';
 import type { Cell } from './data/value.ts';
 import type { PartitionOptions } from './partition/block.ts';
 import type { Partition } from './partition/grid.ts';
+import type { TableSettings } from './per-table.ts';
 import type { Quality } from './quality/block.ts';
 
 /** A row's ends for one record of its parent. */
@@ -48,6 +49,8 @@ export interface RowIdentity {
   readonly source: Readonly<Record<string, string>>;
   readonly target: string;
   readonly transforms: string;
+  /** The transforms under `per_table`, by its names. */
+  readonly tableTransforms?: ReadonlyMap<string, string>;
   /** The profile, and the params that were given for those options. Empty if there are none. */
   readonly selection: string;
   /** The target is named after the clock, so each run may have another. */
@@ -63,6 +66,12 @@ export interface PlannedRow {
   readonly source: Configured<Source>;
   readonly transforms: readonly Configured<Transform, TransformDefinition>[];
   readonly sink: Configured<Sink>;
+  /** For a source with `tables`. */
+  readonly perTable?: ReadonlyMap<string, TableSettings>;
+  /** Set if the sink has `${table}` or `${table_schema}`: the sink with these values for them. */
+  sinkOfTable?(name: string, schema: string | undefined): Promise<Configured<Sink>>;
+  /** Set on the row that stands for one table of a mirror: its stream's id. */
+  readonly table?: string;
   readonly identity?: RowIdentity;
   readonly state?: Configured<StateStore>;
   readonly delivery?: Delivery;
@@ -72,6 +81,11 @@ export interface PlannedRow {
   readonly resilience?: Resilience;
   /** The `dataset:` blocks. */
   readonly notes?: { readonly source?: DatasetNotes; readonly sink?: DatasetNotes };
+}
+
+/** Its source has `tables`. */
+export function isMirror({ source, table }: PlannedRow): boolean {
+  return table === undefined && (source.options as { tables?: unknown } | undefined)?.tables !== undefined;
 }
 
 /** All that the runtime needs to know of a config. */

@@ -68,6 +68,10 @@ export class RunReporter implements RunListener {
     this.view.written(batch, stored);
   }
 
+  committed(): void {
+    this.view.committed?.();
+  }
+
   ended(outcome: RunOutcome): void {
     clearInterval(this.#heartbeat);
     const { view, context } = this;

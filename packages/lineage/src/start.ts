@@ -9,10 +9,13 @@ import { BasicView } from './basic-view.ts';
 import { Dispatcher, type LineageReport } from './delivery/dispatcher.ts';
 import { registerMetrics } from './delivery/metrics.ts';
 import { Sequence } from './delivery/sequence.ts';
-import { describeJob, describeRuns } from './events/job.ts';
+import { describeJob, describeRuns, jobOfTable } from './events/job.ts';
+import { mirrorAsParent } from './events/parent.ts';
+import { CatalogQueue } from './full/catalog-queue.ts';
 import { codeLocationFacet } from './full/code-location.ts';
 import type { LoadTracer } from './full/survey.ts';
 import { FullView } from './full/view.ts';
+import { MIRROR_VIEW } from './mirror-view.ts';
 import type { EventType, Facet, RunEvent } from './model/events.ts';
 import { type RowLineage, RunReporter } from './run-reporter.ts';
 import type { Environment } from './settings/environment.ts';
@@ -54,6 +57,7 @@ export async function startLineage(setup: LineageSetup): Promise<Lineage> {
   );
   const rows = new Map<string, RowLineage>();
   const viewByRow = new Map<string, FullView>();
+  const queue = new CatalogQueue();
   let codeLocation: Promise<Facet | undefined> | undefined;
 
   for (const [rowId, settings] of setup.settingsByRow) {
@@ -73,13 +77,31 @@ export async function startLineage(setup: LineageSetup): Promise<Lineage> {
 
   return {
     observer(run): RunListener {
-      const row = rows.get(run.row.id);
-      if (row === undefined) return UNREPORTED;
+      const ofRow = rows.get(run.row.id);
+      if (ofRow === undefined) return UNREPORTED;
+      if (run.source.hasTables) return new RunReporter(run, ofRow, MIRROR_VIEW, context);
+      const row =
+        run.mirrorId === undefined
+          ? ofRow
+          : {
+              ...ofRow,
+              job: jobOfTable(ofRow.job, run.row.table),
+              runFacets: {
+                ...ofRow.runFacets,
+                parent: mirrorAsParent(ofRow.job, run.mirrorId, ofRow.runFacets.parent),
+              },
+            };
       const { settings, job } = row;
       if (settings.mode === 'basic')
         return new RunReporter(run, row, new BasicView(run, settings, job.namespace), context);
       codeLocation ??= codeLocationFacet(setup.configPath);
-      const services = { secrets: context.secrets, loadTracer: setup.loadTracer, codeLocation, viewByRow };
+      const services = {
+        secrets: context.secrets,
+        loadTracer: setup.loadTracer,
+        codeLocation,
+        viewByRow,
+        queue,
+      };
       return new RunReporter(run, row, new FullView(run, settings, services), context);
     },
     close: () => sequence.drained().then(() => dispatcher.close()),

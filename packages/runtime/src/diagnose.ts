@@ -8,10 +8,11 @@ import {
   peek,
   probe,
 } from '@faucet/core';
+import { type MirrorTable, problemsOf, tablesOf } from './mirror/tables.ts';
+import { Chain } from './plan/chain.ts';
 import { commitsBookmarkInSink } from './plan/guarantee.ts';
 import type { Invocation } from './plan/invocation.ts';
 import { endOfRange } from './plan/partition-bound.ts';
-import { Chain } from './run/chain.ts';
 import { probeStates } from './state/sink-rights.ts';
 
 export interface Diagnosis extends ProbeResult {
@@ -49,7 +50,10 @@ export async function* diagnoseRow(
   const varies = row.parent?.varies;
   let canDescribe = !source.readsOnce && !varies?.source;
   for await (const result of varies?.source ? [AWAITS_PARENT] : source.probe(deadline())) {
-    canDescribe &&= result.status !== 'fail';
+    // What one table lacks does not keep the others from being checked.
+    canDescribe &&=
+      result.status !== 'fail' ||
+      (Boolean(source.hasTables) && !['connection', 'tables'].includes(result.name));
     const mayComeLater = result.code === 'NOT_FOUND' && row.dependsOn.length > 0;
     const softened = mayComeLater
       ? ({ status: 'warn', hint: 'That is fine if a row that this one depends on makes it.' } as const)
@@ -57,6 +61,35 @@ export async function* diagnoseRow(
     yield { component: `source ${row.source.definition.type}`, ...result, ...softened };
   }
 
+  if (source.hasTables)
+    yield* canDescribe && sink.tables ? diagnoseTables(invocation, context, deadline) : [];
+  else yield* diagnoseStream(invocation, canDescribe, context, deadline);
+  const bookmarks =
+    !varies?.sink && commitsBookmarkInSink(invocation) && (await probeStates(invocation, deadline()));
+  // By key, the state store alone gives exactly once too.
+  const canDoWithout = isKeyed(sink.writeMode) && invocation.hasLastingStore;
+  if (bookmarks && !(canDoWithout && bookmarks.code === 'PERMISSION_DENIED'))
+    yield { component: `sink ${row.sink.definition.type}`, ...bookmarks };
+
+  if (row.state !== undefined) {
+    const component = `state ${row.state.definition.type}`;
+    for await (const result of (await row.state.create(context)).probe(deadline()))
+      yield { component, ...result };
+  }
+  if (row.deadLetters !== undefined) {
+    const component = `dlq ${row.deadLetters.sink.definition.type}`;
+    for await (const result of invocation.deadLetterSink!.probe(deadline(), []))
+      yield { component, ...result };
+  }
+}
+
+async function* diagnoseStream(
+  { row, source, sink }: Invocation,
+  canDescribe: boolean,
+  context: ComponentContext,
+  deadline: () => AbortSignal,
+): AsyncGenerator<Diagnosis> {
+  const varies = row.parent?.varies;
   let fields: readonly Field[] = [];
   let warnings: string[] = [];
   const applied = await probe('fields', async () => {
@@ -82,21 +115,33 @@ export async function* diagnoseRow(
     yield { component: `sink ${row.sink.definition.type}`, ...REPLACED_BY_EACH };
   for await (const result of varies?.sink ? [AWAITS_PARENT] : sink.probe(deadline(), fields, allowsDrift))
     yield { component: `sink ${row.sink.definition.type}`, ...result };
-  const bookmarks =
-    !varies?.sink && commitsBookmarkInSink(invocation) && (await probeStates(invocation, deadline()));
-  // By key, the state store alone gives exactly once too.
-  const canDoWithout = isKeyed(sink.writeMode) && invocation.hasLastingStore;
-  if (bookmarks && !(canDoWithout && bookmarks.code === 'PERMISSION_DENIED'))
-    yield { component: `sink ${row.sink.definition.type}`, ...bookmarks };
+}
 
-  if (row.state !== undefined) {
-    const component = `state ${row.state.definition.type}`;
-    for await (const result of (await row.state.create(context)).probe(deadline()))
-      yield { component, ...result };
-  }
-  if (row.deadLetters !== undefined) {
-    const component = `dlq ${row.deadLetters.sink.definition.type}`;
-    for await (const result of invocation.deadLetterSink!.probe(deadline(), []))
-      yield { component, ...result };
+/** A line for each table, and one for each fault of its config or its target. */
+async function* diagnoseTables(
+  mirror: Invocation,
+  context: ComponentContext,
+  deadline: () => AbortSignal,
+): AsyncGenerator<Diagnosis> {
+  let tables: readonly MirrorTable[] = [];
+  const found = await probe('tables', async () => {
+    tables = await tablesOf(mirror, { context, signal: deadline() });
+    return counted(tables.length, 'table');
+  });
+  yield { component: 'mirror', ...found };
+  for (const table of tables) {
+    const { sink } = table.invocation;
+    // The source's own checks have listed what the table lacks.
+    const problems = problemsOf(table).filter((problem) => !table.stream.table.lacks.includes(problem));
+    for await (const result of sink.probe(
+      deadline(),
+      table.declared.columns.map(({ field }) => field),
+      true,
+    ))
+      if (result.status === 'fail' || result.status === 'warn') problems.push(result);
+    const component = `table ${table.stream.id}`;
+    if (!problems.some(({ status }) => status === 'fail'))
+      yield { component, name: 'target', status: 'ok', message: sink.uri };
+    for (const problem of problems) yield { component, ...problem };
   }
 }

@@ -1,5 +1,6 @@
 export { type Diagnosis, diagnoseRow } from './diagnose.ts';
 export { type Exposition, exposeMetrics, type PrometheusSettings } from './metrics/exposition.ts';
+export { checkTable, type MirrorTable, problemsOf, tablesOf } from './mirror/tables.ts';
 export { type SurveyedPartition, surveyPartitions } from './partition/survey.ts';
 export { type Invocation, prepareInvocation, prepareInvocations } from './plan/invocation.ts';
 export { endOfRange } from './plan/partition-bound.ts';

@@ -11,6 +11,7 @@ const LAYERS = [
   'children',
   'rejection',
   'quality',
+  'mirror',
   'run',
   'replay',
 ];

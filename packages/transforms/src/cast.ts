@@ -48,6 +48,10 @@ const spelledTarget = option.object('A type, and how the text spells it.', {
 export const cast = defineTransform({
   type: 'cast',
   summary: 'Convert fields to numbers, booleans, text, dates or timestamps.',
+  keepsApart: (from, to) =>
+    from.kind === 'integer'
+      ? ['integer', 'decimal', 'text'].includes(to.kind)
+      : from.kind === 'text' && to.kind === 'text',
   options: option.object('', {
     fields: option
       .map(

@@ -29,6 +29,7 @@ export const custom = defineTransform({
   type: TYPE,
   summary: 'Run your own JavaScript function on each record.',
   restructures: true,
+  multiplies: true,
   identifiedBy: ['options'],
   options: option.object('', {
     module: option

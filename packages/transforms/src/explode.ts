@@ -70,6 +70,7 @@ export const explode = defineTransform({
   type: NAMER.type,
   summary: 'Make one record for each element of an array.',
   restructures: true,
+  multiplies: true,
   options,
   check: ({ path }): OptionFault[] => pathFaults(path),
   create: (given): Transform => new Explode(given, parsePath(given.path)!),

@@ -1,5 +1,6 @@
 import type { TransformDefinition } from '@faucet/core';
 import { cast } from './cast.ts';
+import { cdcUnwrap } from './cdc-unwrap.ts';
 import { coalesce } from './coalesce.ts';
 import { custom } from './custom.ts';
 import { drop } from './drop.ts';
@@ -46,5 +47,6 @@ export const transforms: readonly TransformDefinition[] = [
   join,
   unpivot,
   lookup,
+  cdcUnwrap,
   custom,
 ];

@@ -60,6 +60,7 @@ export const unpivot = defineTransform({
   type: 'unpivot',
   summary: 'Make one record for each of several fields, with its name and its value.',
   restructures: true,
+  multiplies: true,
   options,
   check(given): OptionFault[] {
     const faults: OptionFault[] = (['key_name', 'value_name'] as const)

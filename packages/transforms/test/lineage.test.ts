@@ -77,7 +77,10 @@ async function holds(check, numRuns) {
 }
 
 test('chains are built from every transform', () => {
-  expect(Object.keys(CONFIGS)).toEqual(transforms.map(({ type }) => type));
+  // No random record is one of a change feed, so its own test has the edges of cdc_unwrap.
+  expect(Object.keys(CONFIGS)).toEqual(
+    transforms.map(({ type }) => type).filter((type) => type !== 'cdc_unwrap'),
+  );
 });
 
 test('a field that changes with an input column has an edge from it', { timeout: TIMEOUT }, async () => {

@@ -1,9 +1,11 @@
+import { isMirror, type PlannedRow } from '@faucet/core';
 import { defaultSettings, forecastRows, type RowForecast } from '@faucet/lineage';
+import { preflight, prepareInvocation, tablesOf } from '@faucet/runtime';
 import { lineageOf } from '../../lineage.ts';
 import type { Pipeline, Session } from '../../session.ts';
 
 /** A loaded pipeline's lineage without a run. One that reports none is seen as OPENLINEAGE_URL would have it. */
-export function forecastPipeline(
+export async function forecastPipeline(
   pipeline: Pipeline,
   session: Session,
   reach: { readonly offline: boolean; readonly signal: AbortSignal },
@@ -13,5 +15,14 @@ export function forecastPipeline(
     pipeline.lineageByRow.size > 0
       ? pipeline.lineageByRow
       : defaultSettings(plan, env, { type: 'console' }, session);
-  return forecastRows(plan.rows, lineageOf({ ...pipeline, lineageByRow }, session), reach);
+  const rows: PlannedRow[] = [];
+  for (const row of plan.rows) {
+    rows.push(row);
+    if (!isMirror(row) || reach.offline) continue;
+    const mirror = await prepareInvocation(row, session);
+    if (mirror.sink.tables === undefined) throw (await preflight([mirror], session, {}))[0];
+    for (const { invocation } of await tablesOf(mirror, { context: session, signal: reach.signal }))
+      rows.push(invocation.row);
+  }
+  return forecastRows(rows, lineageOf({ ...pipeline, lineageByRow }, session), reach);
 }

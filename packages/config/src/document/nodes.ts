@@ -4,6 +4,8 @@ export type KeyPath = readonly (string | number)[];
 
 /** No row may have this id. */
 export const PARTITION_ID = 'partition';
+/** Stands for the parent in `${table}` and `${table_schema}`. No row can have this id. */
+export const TABLE_ID = '';
 
 /** Where something was written. It stays the same through merging. */
 export interface Place {

@@ -79,12 +79,13 @@ export class MatrixExpansion {
 
   async #resolve(row: OrderedRow, blamedRow: string | undefined): Promise<ResolvedRow> {
     const blocks = await this.#blocksFor(row);
-    const endpoint = async (kind: EndpointKind): Promise<[Node, Node | undefined]> => {
+    const endpoint = async (kind: EndpointKind, hasTable = false): Promise<[Node, Node | undefined]> => {
       const template = this.#templates[kind].templateFor(row.node);
       const merged = this.#templates[kind].merge(template, childOf(row.node, kind));
       const scope = { row: row.id, hasClock: true, blamedRow };
       const resolved = await this.checker.check(merged, option.component('', kind).shape, {
         ...scope,
+        hasTable,
         parent: row.parent,
         partition: partitionTokensOf(blocks.get(PARTITION_BLOCK)),
       });
@@ -102,7 +103,10 @@ export class MatrixExpansion {
       transforms.push(await this.checker.check(step, TRANSFORM.shape, scope));
       checkParentTokens(transforms.at(-1)!, this.services.faults);
     }
-    const [sink] = await endpoint('sink');
+    const [sink] = await endpoint(
+      'sink',
+      source.kind === 'broken' || childOf(source, 'config', 'tables') !== undefined,
+    );
     const labels = labelsOf(row.node, sourceTemplate, this.services.faults);
     return { ...row, source, transforms, sink, blocks, labels, lineage: await this.#lineageFor(row.id) };
   }
@@ -154,6 +158,7 @@ export class MatrixExpansion {
         await this.checker.check(wrapperOf(template), option.component('', kind).shape, {
           ...scope,
           partition: ANY_ROW,
+          hasTable: kind === 'sink',
         });
         await this.#notes(template, undefined, scope);
       }

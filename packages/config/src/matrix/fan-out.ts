@@ -4,6 +4,7 @@ import {
   type FanOut,
   FaucetError,
   option,
+  type PlannedRow,
   Secrets,
   textOf,
 } from '@faucet/core';
@@ -15,6 +16,7 @@ import {
   type Scalar,
   scalarsIn,
   stringOf,
+  TABLE_ID,
   usesParent,
 } from '../document/nodes.ts';
 import { Checker } from '../validation/checker.ts';
@@ -61,7 +63,11 @@ export function binderOf(row: ResolvedRow, services: Services, secrets: Secrets,
     if (fault === undefined) return component;
     // A rule's words may quote the value.
     const detail = fault.hint === undefined ? fault.message : `${fault.message}. ${fault.hint}`;
-    const filler = row.parent === undefined ? 'partition' : 'parent record';
+    const filler = namesTable(wrapper)
+      ? "table's name"
+      : row.parent === undefined
+        ? 'partition'
+        : 'parent record';
     throw new FaucetError('BAD_INPUT', `the ${filler} does not suit ${fault.path}`, { detail });
   }
 
@@ -75,6 +81,16 @@ export function binderOf(row: ResolvedRow, services: Services, secrets: Secrets,
       transforms.push(readStep(hasTokens(step) ? await filled(step, 'transform', values) : step, services));
     return { ...ends, transforms };
   };
+}
+
+function namesTable(sink: Node): boolean {
+  return scalarsIn(sink).some(({ parts = [] }) => parts.some(({ parent }) => parent?.rowId === TABLE_ID));
+}
+
+export function tableBinderOf(row: ResolvedRow, bindEnds: Binder): PlannedRow['sinkOfTable'] {
+  if (!namesTable(row.sink)) return undefined;
+  return async (name, schema = 'main') =>
+    (await bindEnds((token) => (token === 'table' ? name : schema))).sink;
 }
 
 export function fanOutOf(row: ResolvedRow, bindEnds: Binder): FanOut | undefined {

@@ -1,5 +1,12 @@
 import { type Cell, FaucetError, isList, isMap, quoted, textOf, type Value } from '@faucet/core';
-import { isLoneParentToken, type Node, type Part, type Scalar, usesParent } from '../document/nodes.ts';
+import {
+  isLoneParentToken,
+  type Node,
+  type Part,
+  type Scalar,
+  TABLE_ID,
+  usesParent,
+} from '../document/nodes.ts';
 import { STARTS_AS_URL } from '../params/in-paths.ts';
 import { joined } from '../tokens/parts.ts';
 
@@ -23,7 +30,9 @@ export function fill(node: Node, values: ParentValues): Node {
   const written = node.parts!;
   if (isLoneParentToken(node)) return nodeOf(valueFor(written[0]!, values), node);
   const pasted = written.map((part) =>
-    part.parent ? { ...pastedPart(part, valueFor(part, values), node), varies: true } : part,
+    part.parent
+      ? { ...pastedPart(part, valueFor(part, values), node), varies: part.parent.rowId !== TABLE_ID }
+      : part,
   );
   const parts = node.shape?.syntax === 'glob' ? withoutNewWildcards(pasted, written) : pasted;
   const text = joined(parts);
@@ -59,7 +68,10 @@ function pastedPart(token: Part, value: Value, place: Scalar): Part {
   const refuse = (problem: string): never => {
     throw new FaucetError('BAD_INPUT', `the value of ${token.text} ${problem}`, {
       detail: value === null || place.secret ? undefined : `The value is ${quoted(text.slice(0, 200))}.`,
-      hint: `Filter such records out of row ${quoted(token.parent!.rowId)}, or use another field.`,
+      hint:
+        token.parent!.rowId === TABLE_ID
+          ? 'Give it a table_name under per_table, or exclude it.'
+          : `Filter such records out of row ${quoted(token.parent!.rowId)}, or use another field.`,
     });
   };
   if (value === null) refuse('is null');

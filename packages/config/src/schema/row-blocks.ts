@@ -3,8 +3,10 @@ import {
   DELIVERY,
   DRIFT,
   PARTITION,
+  PER_TABLE,
   type PlannedRow,
   partitionFaults,
+  perTableFaults,
   QUALITY,
   qualityFaults,
   RESILIENCE,
@@ -35,6 +37,16 @@ export const PARTITION_BLOCK: RowBlock = {
   inRow: 'replaces-or-disables',
 };
 
+export const PER_TABLE_BLOCK: RowBlock = {
+  field: 'perTable',
+  key: 'per_table',
+  under: 'pipeline',
+  options: PER_TABLE,
+  check: perTableFaults,
+  hasClock: true,
+  inRow: 'replaces-or-disables',
+};
+
 export const ROW_BLOCKS: readonly RowBlock[] = [
   { field: 'state', key: 'state', under: 'pipeline', options: STATE, inRow: 'replaces' },
   {
@@ -49,6 +61,7 @@ export const ROW_BLOCKS: readonly RowBlock[] = [
   { field: 'delivery', key: 'delivery', under: 'top', options: DELIVERY, inRow: 'replaces' },
   { field: 'resilience', key: 'resilience', under: 'top', options: RESILIENCE },
   PARTITION_BLOCK,
+  PER_TABLE_BLOCK,
 ];
 
 export function blocksUnder(place: RowBlock['under']): RowBlock[] {

@@ -10,6 +10,7 @@ import {
   PARTITION_ID,
   type Part,
   type Scalar,
+  TABLE_ID,
 } from '../document/nodes.ts';
 import { Budget } from './budget.ts';
 import type { NowFormatter } from './clock.ts';
@@ -29,6 +30,8 @@ export interface TokenScope {
   readonly parent?: string | typeof ANY_ROW;
   /** The names of the `${partition.*}` tokens that have a value here. */
   readonly partition?: readonly string[] | typeof ANY_ROW;
+  /** It is the sink of a source with `tables`. */
+  readonly hasTable?: boolean;
   readonly hasClock?: boolean;
   readonly secret?: boolean;
   /** Whether the option reads this token itself. */
@@ -60,6 +63,13 @@ function partitionProblem(token: string, name: string, { partition }: TokenScope
 function misplacement({ needs, parent, text }: Part, scope: TokenScope): Problem | undefined {
   if (needs === 'row' && scope.row === undefined) return MISPLACED.row;
   if (needs === 'clock' && !scope.hasClock) return MISPLACED.clock;
+  if (parent?.rowId === TABLE_ID)
+    return scope.hasTable
+      ? undefined
+      : {
+          message: `${text} has no value here`,
+          hint: 'It works in the sink of a source that has "tables". For the text itself, write $${.',
+        };
   if (parent?.rowId === PARTITION_ID) return partitionProblem(text, parent.path, scope);
   if (parent === undefined || scope.parent === parent.rowId || scope.parent === ANY_ROW) return undefined;
   return {
@@ -150,6 +160,8 @@ export class Substitution {
     if (/\$[{<]/.test(body))
       return { message: 'a token cannot hold another token', hint: 'Is a closing brace missing?' };
     if (body === 'row_id') return [{ text: written, needs: 'row', placeholder: true }];
+    if (body === 'table' || body === 'table_schema')
+      return [{ text: `\${${body}}`, varies: true, parent: { rowId: TABLE_ID, path: body } }];
     if (body === 'config.dir') return [{ text: dirname(resolve(this.root.at.file)) }];
     if (body === 'name') {
       const name = childOf(this.root, 'name');

@@ -118,8 +118,12 @@ export interface StreamWriter {
 /** Where one stream of a mirror lands. */
 export interface TargetTable {
   readonly name: string;
+  /** For `${table_schema}`. */
+  readonly sourceSchema?: string;
   /** The source's key, under its names after the transforms. Rows with operations, and a cursor's, go in by it. */
   readonly key: readonly string[];
+  /** Rows were loaded into it, so if it is missing only a copy may create it. */
+  readonly mustExist?: boolean;
 }
 
 /** Declared by a table sink whose config names no table. */
@@ -130,6 +134,8 @@ export interface SinkTables {
   readonly leastCommitMs?: number;
   /** The sink as a pipeline of this table alone has it: for its names, its checks and look-ups, but not to load. */
   sinkFor(target: TargetTable): Promise<Sink>;
+  /** Lets go of what it kept between loads. It never throws. */
+  close?(): Promise<void>;
 }
 
 /** The file or table that a sink changes, named so that two routes to it compare equal. */

@@ -25,6 +25,8 @@ export interface ReadOptions {
   readonly followUntil?: AbortSignal;
   /** For a source of tables: how many copies may be under way at once. */
   readonly copiesAtOnce?: number;
+  /** For a source of tables: the streams that it must copy afresh, whatever the bookmark says of them. */
+  readonly copyAgain?: ReadonlySet<string>;
   /** For a change log: the streams whose updates must have every cell, as a transform or a check reads them. */
   readonly needsWholeRows?: (stream: string) => boolean;
 }

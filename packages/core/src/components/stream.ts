@@ -1,6 +1,6 @@
 import type { Batch, Bookmark } from '../data/batch.ts';
 import type { Field } from '../data/field.ts';
-import type { Plain } from '../data/plain.ts';
+import type { CursorOptions } from './cursor-options.ts';
 import type { DatasetAddress, SourceDataset } from './dataset.ts';
 import type { ProbeResult } from './probe.ts';
 
@@ -24,7 +24,7 @@ export interface SourceTable {
   /** The columns that tell its rows apart, if any do. The runtime puts `per_table`'s in their place. */
   readonly key: readonly string[];
   /** Set by the runtime: its `incremental` block under `per_table`. */
-  readonly incremental?: Plain;
+  readonly incremental?: CursorOptions;
   /** What it lacks, such as a key or a right. A `fail` stops a run before it changes anything. */
   readonly lacks: readonly ProbeResult[];
 }

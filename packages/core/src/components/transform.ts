@@ -1,5 +1,5 @@
 import type { Batch } from '../data/batch.ts';
-import type { Field } from '../data/field.ts';
+import type { Field, FieldType } from '../data/field.ts';
 import type { Definition } from './definition.ts';
 
 /** A lookup file. Its path is as configured, and is the `dataset` of the origins that start in it. */
@@ -33,6 +33,10 @@ export interface Transform {
 export interface TransformDefinition<Options = unknown> extends Definition<Transform, Options> {
   /** Its output fields depend on the data, not on its config alone. Basic lineage gives no edges then. */
   readonly restructures?: boolean;
+  /** It may make several rows of one, so that a table's key no longer tells them apart. */
+  readonly multiplies?: boolean;
+  /** Whether values that differ still do after it has rewritten them from one type to the other, so that a key stays one. */
+  keepsApart?(from: FieldType, to: FieldType): boolean;
 }
 
 export function defineTransform<Options>(

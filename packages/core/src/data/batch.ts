@@ -41,6 +41,8 @@ export interface Batch {
   readonly influences: readonly Influence[];
   /** From a change log: each row's `Operation`. They apply in order. */
   readonly operations?: ArrayLike<number>;
+  /** These deletes only make way for the rows that follow, so no count includes them. */
+  readonly makesWay?: boolean;
   /** Set by a step that cannot say where its fields come from. The origins then mean nothing. */
   readonly untracedBy?: string;
   /** From an incremental source: where to go on from after this batch. Valid until the next one is read. */

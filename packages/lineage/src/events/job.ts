@@ -51,3 +51,8 @@ export function describeRuns(
     ...customFacets(settings.facets?.run, context.secrets),
   };
 }
+
+/** Each table of a mirror is a job of its own, named after the mirror's. */
+export function jobOfTable(job: Job, table: string | undefined): Job {
+  return table === undefined ? job : { ...job, name: `${job.name}::${table}` };
+}

@@ -91,3 +91,14 @@ function parseContext(text: string): Ancestry | undefined {
     return undefined;
   }
 }
+
+/** For the run of a mirror's table. `above` is the parent facet of the mirror's own run. */
+export function mirrorAsParent(
+  { namespace, name }: Identity,
+  runId: string,
+  above: Facet | undefined,
+): Facet {
+  const parent = { run: { runId }, job: { namespace, name } };
+  const root = above === undefined ? parent : (above.root ?? { run: above.run, job: above.job });
+  return standardFacet('ParentRunFacet', '1-2-0', { ...parent, root });
+}

@@ -15,8 +15,9 @@ export class BackgroundQuery<Found> {
     this.#ask = ask;
   }
 
-  begin(): void {
+  begin(): Promise<void> {
     this.#first ??= this.#attempt(false);
+    return this.#first;
   }
 
   /** Settles the answer within this time. `isStale` asks again even if there is one. */

@@ -14,6 +14,7 @@ import { masked } from '../model/masked.ts';
 import type { Report, RunView } from '../model/run-view.ts';
 import type { LineageSettings } from '../settings/settings.ts';
 import { BackgroundQuery } from './background-query.ts';
+import type { CatalogQueue } from './catalog-queue.ts';
 import { type FullDatasets, fullDatasets, type Gap, publicSql, sqlFacet, TASKS } from './datasets.ts';
 import { messageWithoutLiterals } from './discretion.ts';
 import { deadLetterDataset, withParentInput } from './neighbours.ts';
@@ -25,6 +26,7 @@ const GRACE_MS = { committed: 5000, failed: 5000, cancelled: 2000 } as const;
 export interface FullServices {
   readonly secrets: Secrets;
   readonly loadTracer: LoadTracer;
+  readonly queue: CatalogQueue;
   readonly codeLocation: Promise<Facet | undefined>;
   /** A run of each row so far, one that committed if any did, for the rows that have it as their parent. */
   readonly viewByRow: Map<string, FullView>;
@@ -44,6 +46,7 @@ export class FullView implements RunView {
   /** The last batch with no rows, and what was said to be stored of it. */
   #declaration: readonly [Batch, readonly StoredField[]] | undefined;
   #outcome: RunOutcome | undefined;
+  #isQueued = false;
 
   constructor(
     private readonly run: Run,
@@ -83,19 +86,42 @@ export class FullView implements RunView {
       return;
     }
     // Both ends are open now, so asking cannot take a connection that the run needs.
-    if (this.run.source.dataset.connects !== 'afterRun') this.#survey?.begin();
-    if (this.run.sink.dataset.connects !== 'afterRun') this.#target?.begin();
+    if (this.run.mirrorId === undefined) void this.#beginAsking();
     this.#fields.written(batch, stored);
+  }
+
+  /** A mirror's table is asked about only now, when no lock of the load is in the way. */
+  committed(): void {
+    if (this.#isQueued || this.run.mirrorId === undefined) return;
+    this.#isQueued = true;
+    void this.services.queue.add(() => this.#beginAsking());
+  }
+
+  #beginAsking(): Promise<unknown> {
+    const { source, sink } = this.run;
+    return Promise.all([
+      source.dataset.connects !== 'afterRun' && this.#survey?.begin(),
+      sink.dataset.connects !== 'afterRun' && this.#target?.begin(),
+    ]);
   }
 
   conclude(outcome: RunOutcome): Promise<void> {
     if (outcome.status === 'committed') this.services.viewByRow.set(this.run.row.id, this);
-    this.concluding = this.#learnTheRest(outcome);
+    const { queue } = this.services;
+    const inTurn = async (): Promise<void> => {
+      const began = performance.now();
+      await this.#learnTheRest(outcome, queue.hasTimedOut ? 0 : graceMs);
+      queue.hasTimedOut ||= performance.now() - began >= graceMs - 1;
+    };
+    const graceMs = GRACE_MS[outcome.status];
+    this.concluding =
+      this.run.mirrorId === undefined
+        ? this.#learnTheRest(outcome, graceMs)
+        : queue.add(inTurn).then(() => {});
     return this.concluding;
   }
 
-  async #learnTheRest(outcome: RunOutcome): Promise<void> {
-    const graceMs = GRACE_MS[outcome.status];
+  async #learnTheRest(outcome: RunOutcome, graceMs: number): Promise<void> {
     const isReshaped = outcome.status === 'committed' && this.#stateChange(outcome) !== undefined;
     const wasUnreachable =
       this.#fields.declared === undefined &&

@@ -14,6 +14,7 @@ export interface Report extends Datasets {
 export interface RunView {
   read(batch: Batch): void;
   transformed?(batch: Batch): void;
+  committed?(): void;
   written(batch: Batch, stored: readonly StoredField[]): void;
   /** Learns what the last event still needs, in a bounded time. */
   conclude?(outcome: RunOutcome): Promise<void>;

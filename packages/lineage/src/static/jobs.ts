@@ -1,7 +1,7 @@
-import { FaucetError, type PlannedRow, type SqlReading } from '@faucet/core';
+import { FaucetError, isMirror, type PlannedRow, type SqlReading } from '@faucet/core';
 import { BasicView } from '../basic-view.ts';
 import { customFacets } from '../events/curated.ts';
-import { describeJob } from '../events/job.ts';
+import { describeJob, jobOfTable } from '../events/job.ts';
 import { RunFields } from '../fields/run-fields.ts';
 import { codeLocationFacet } from '../full/code-location.ts';
 import { fullDatasets, sqlFacet } from '../full/datasets.ts';
@@ -41,8 +41,19 @@ export async function forecastRows(
   const outputByRow = new Map<string | undefined, Dataset | undefined>();
   for (const row of rows) {
     const settings = pipeline.settingsByRow.get(row.id)!;
-    const job = describeJob(settings, () => pipeline.publicConfig(row.id), context);
-    const place = rows.length > 1 ? `${pipeline.configPath}, row ${row.id}` : pipeline.configPath;
+    const job = jobOfTable(
+      describeJob(settings, () => pipeline.publicConfig(row.id), context),
+      row.table,
+    );
+    const place =
+      rows.length > 1
+        ? `${pipeline.configPath}, ${row.table === undefined ? `row ${row.id}` : `table ${row.table}`}`
+        : pipeline.configPath;
+    if (isMirror(row)) {
+      const unknowns = reach.offline ? ["Offline, a mirror's tables are not known."] : [];
+      forecasts.push({ place, settings, jobs: [{ job, inputs: [], outputs: [] }], unknowns });
+      continue;
+    }
     const failHere = (thrown: unknown): never => {
       if (reach.signal.aborted || !(thrown instanceof FaucetError)) throw thrown;
       throw new FaucetError(thrown.code, `${place}: ${thrown.message}`, thrown);

@@ -1,4 +1,4 @@
-import { type Metrics, type Recorder, VERSION } from '@faucet/core';
+import { type Metrics, NO_METRICS, type Recorder, VERSION } from '@faucet/core';
 
 const ROW = ['pipeline', 'row'] as const;
 const CONNECTOR = [...ROW, 'connector'] as const;
@@ -16,6 +16,8 @@ export interface PipelineMetrics {
   >;
   readonly transform: Readonly<Record<'recordsIn' | 'recordsOut' | 'errors', ByRow>>;
   readonly state: Readonly<Record<'get' | 'put' | 'errors' | 'lastSaved', ByRow>>;
+  /** Unset if no metrics are exposed, since asking costs a query. */
+  readonly log?: Readonly<Record<'behindBytes' | 'retainedBytes', ByRow>>;
   readonly runs: Recorder<(typeof ROW)[number] | 'status'>;
   readonly runSeconds: ByRow;
   readonly inFlight: ByRow;
@@ -58,6 +60,21 @@ export function pipelineMetrics(metrics: Metrics): PipelineMetrics {
       errors: counter('state_errors_total', ROW, 'Reads and saves of the state that failed.'),
       lastSaved: level('pipeline_last_bookmark_unix_seconds', ROW, 'When a bookmark was last saved.'),
     },
+    log:
+      metrics === NO_METRICS
+        ? undefined
+        : {
+            behindBytes: level(
+              'log_behind_bytes',
+              ROW,
+              "How far the bookmark is behind the source's change log.",
+            ),
+            retainedBytes: level(
+              'log_retained_bytes',
+              ROW,
+              'The change log that the source keeps for this pipeline.',
+            ),
+          },
     runs: counter('pipeline_runs_total', [...ROW, 'status'], 'Runs that have ended.'),
     runSeconds: histogram('pipeline_run_duration_seconds', ROW, 'Time that a run took.'),
     inFlight: gauge('pipeline_in_flight', ROW, 'Runs under way.'),

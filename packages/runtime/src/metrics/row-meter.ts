@@ -1,7 +1,8 @@
-import type { Batch, Labels, Logger, PlannedRow, Recorder, SourceMessage } from '@faucet/core';
+import type { Batch, Labels, Logger, LogLag, PlannedRow, Recorder, SourceMessage } from '@faucet/core';
 import type { PipelineMetrics } from './pipeline-metrics.ts';
 
 const LONG_WAIT_MS = 30_000;
+const LAG_INTERVAL_MS = 5000;
 
 type Gauges<Label extends string> = Partial<Record<'errors' | 'seconds' | 'inFlight', Recorder<Label>>>;
 
@@ -9,6 +10,7 @@ type Gauges<Label extends string> = Partial<Record<'errors' | 'seconds' | 'inFli
 export class RowMeter {
   /** What the run is waiting for, if anything, and since when. */
   #waiting: { readonly on: string; readonly since: number } | undefined;
+  #lagAskedAt = -Infinity;
   readonly #row: Labels<'pipeline' | 'row'>;
   readonly #source: Labels<'pipeline' | 'row' | 'connector'>;
   readonly #sink: Labels<'pipeline' | 'row' | 'connector'>;
@@ -47,7 +49,8 @@ export class RowMeter {
         let message: SourceMessage | undefined;
         // A checkpoint is not a page.
         const seconds: typeof pageSeconds = (labels, amount) => {
-          if (message?.kind !== 'checkpoint') pageSeconds(labels, amount);
+          if (message === undefined || message.kind === 'rows' || message.kind === 'schema')
+            pageSeconds(labels, amount);
         };
         const next = async (): Promise<void> => {
           const { done, value } = await iterator.next();
@@ -86,6 +89,21 @@ export class RowMeter {
     records(this.#sink, batch.rowCount);
     writes(this.#sink, 1);
     return result;
+  }
+
+  /** Asks beside the run, now and then, and at its end. With no answer the gauges stay as they are. */
+  async lag(ask: (signal: AbortSignal) => Promise<LogLag>, isLast: boolean): Promise<void> {
+    const { log } = this.metrics;
+    if (log === undefined || (!isLast && performance.now() - this.#lagAskedAt < LAG_INTERVAL_MS)) return;
+    this.#lagAskedAt = performance.now();
+    const asking = ask(AbortSignal.timeout(LAG_INTERVAL_MS)).then(
+      (lag) => {
+        for (const name of ['behindBytes', 'retainedBytes'] as const)
+          if (lag[name] !== undefined) log[name](this.#row, lag[name]);
+      },
+      () => {},
+    );
+    if (isLast) await asking;
   }
 
   deadLettered(count: number): void {

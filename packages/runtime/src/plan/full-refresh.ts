@@ -31,6 +31,8 @@ async function replacesTarget(
     const message = `--full-refresh cannot replace the rows of row ${quoted(row.id)}: ${problem}`;
     throw new FaucetError('CONFIG_INVALID', message, { hint: `Nothing was changed. ${hint}` });
   };
+  // With no write mode, each copy replaces its table anyway.
+  if (sink.tables && !row.sinkOfTable) return sink.writeMode !== undefined;
   const id = sink.destination?.id;
   const writers = all.filter((other) => id !== undefined && other.sink.destination?.id === id);
   if (sink.writeMode === 'delete' || writers.some((each) => each.sink.destination!.replaces)) return false;
@@ -40,13 +42,16 @@ async function replacesTarget(
   }
   const isShared = sharesTarget(row) || writers.length > 1;
   if (sink.canReplace && !isShared) return true;
-  if (!hasTargetForEach(row) && !(await sink.hasRows!(signal))) return false;
+  const hasManyTargets = hasTargetForEach(row) || sink.tables !== undefined;
+  if (!hasManyTargets && !(await sink.hasRows!(signal))) return false;
   return refuse(
     isShared
       ? 'several loads write to its target, and no one commit covers them'
       : 'its sink only adds files',
-    hasTargetForEach(row)
-      ? 'Remove them, and run faucet state reset.'
-      : 'Empty the target, and then run with --full-refresh.',
+    sink.tables
+      ? 'Remove them, and run without --full-refresh.'
+      : hasTargetForEach(row)
+        ? 'Remove them, and run faucet state reset.'
+        : 'Empty the target, and then run with --full-refresh.',
   );
 }

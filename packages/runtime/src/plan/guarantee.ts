@@ -47,6 +47,12 @@ function deliveryOf(invocation: Invocation): Guarantee {
   const once = (explanation: string): Guarantee => ({ level: 'exactly_once', explanation });
   const atLeastOnce = (explanation: string): Guarantee => ({ level: 'at_least_once', explanation });
   if (isKeyed(sink.writeMode)) return once('by key');
+  if (sink.tables && !row.sinkOfTable && !source.changeLog && sink.writeMode === undefined)
+    return once(
+      `each run replaces the rows of each table${source.increments ? ', or loads them by key' : ''}`,
+    );
+  if (sink.tables && sink.writeMode === 'append')
+    return atLeastOnce('each run adds all the rows of a table again, unless it has incremental');
   if (commitsBookmarkInSink(invocation))
     return once(`${row.partition ? "each partition's state" : 'the bookmark'} commits with the rows`);
   if (!sink.canRollBack) return atLeastOnce("a failed run's rows stay, and the next run writes them again");

@@ -11,6 +11,8 @@ import {
 } from '@faucet/core';
 import type { ParentPrivacy } from '../privacy/parent-privacy.ts';
 import { SensitiveFields } from '../privacy/sensitive-fields.ts';
+import { sinkForEachTable } from './sink-for-each-table.ts';
+import { hasCursorTables } from './table-rows.ts';
 
 /** A row with its ends made, and not yet opened. */
 export interface Invocation {
@@ -38,14 +40,26 @@ export async function prepareInvocation(row: PlannedRow, context: ComponentConte
   const source = await row.source.create(contextForSource(row, context));
   const isStateless = source.increments?.isForeign && row.state === undefined;
   const hasLastingStore = (await row.state?.create(context))?.isDurable;
+  const sink = await row.sink.create(context);
   return {
     row,
     hasLastingStore,
     remembersPartitions: row.partition && hasLastingStore,
-    source: isStateless ? { ...source, increments: undefined } : source,
-    sink: await row.sink.create(context),
+    source: isStateless ? { ...source, increments: undefined } : withCursors(row, source),
+    sink: row.sinkOfTable ? sinkForEachTable(row, sink, context) : sink,
     deadLetterSink: row.deadLetters && (await deadLetterSink(row.deadLetters, context)),
   };
+}
+
+/** Only `per_table` says whether a source of tables with no change log is incremental. */
+function withCursors(row: PlannedRow, source: Source): Source {
+  if (!source.hasTables || source.changeLog) return source;
+  const increments = {
+    checkpointRows: Infinity,
+    repeatsRows: false,
+    condition: 'no row commits with a cursor below one that is already there, by more than any lookback',
+  };
+  return { ...source, increments: hasCursorTables(row) ? increments : undefined };
 }
 
 /** A Singer source logs its tap's stderr at debug level, and a tap may print any record there. */

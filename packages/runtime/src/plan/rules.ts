@@ -13,8 +13,9 @@ import { FIRST_FEW, runsAfter, sharedDestination } from './destinations.ts';
 import { commitsBookmarkInSink, guaranteeOf, readsOnlyNewRows } from './guarantee.ts';
 import type { Invocation } from './invocation.ts';
 import type { RunSettings } from './settings.ts';
+import { formsOf, hasCursorTables } from './table-rows.ts';
 
-type Flags = Pick<RunSettings, 'limit' | 'shard' | 'sideFiles'>;
+type Flags = Pick<RunSettings, 'limit' | 'shard' | 'sideFiles' | 'followUntil'>;
 
 /** What a rule knows: one row of the matrix, all the rows in order, and the run's flags. */
 interface Facts extends Invocation, Flags {
@@ -31,6 +32,93 @@ const TRY_DRY = 'Try the pipeline with --dry-run or preview.';
 
 /** Every reason to refuse a run that shows with no network, each with its cure. Faults are reported in this order. */
 const RULES: readonly Rule[] = [
+  // Mirrors
+  refuse(
+    ({ row, source }) => row.perTable && !source.hasTables,
+    'per_table needs a source with tables',
+    'Set tables on the source, or take per_table off.',
+  ),
+  refuse(
+    ({ source, sink }) => sink.tables && !source.hasTables,
+    'the sink names no table',
+    'Set table_name on the sink, or tables on the source.',
+  ),
+  refuse(
+    ({ row, source, sink }) =>
+      source.hasTables && (row.sinkOfTable ? sink.writeMode !== undefined : !sink.tables),
+    'the source has tables, and the sink takes one',
+    'Leave the name of the table out of a table sink; per_table can rename one. Put ${table} in the path of a file, or in a topic.',
+  ),
+  refuse(
+    ({ row, source }) => row.sinkOfTable && source.changeLog,
+    'files and topics cannot take updates and deletes, so they cannot mirror a change log',
+    'Take changes off for a snapshot on each run, or send the changes themselves with a postgres-cdc or mysql-cdc source.',
+  ),
+  refuse(
+    ({ source, sink }) => sink.tables && sink.writeMode && source.changeLog,
+    'a change log updates and deletes rows, which this write_mode would not',
+    'Take write_mode off the sink.',
+  ),
+  refuse(
+    ({ row, source }) => hasCursorTables(row) && (row.sinkOfTable || source.changeLog),
+    'a table with incremental needs a table sink, and a source without changes',
+    'Take incremental off, or give the table a matrix row of its own.',
+  ),
+  refuse(
+    ({ row, source, all }) =>
+      source.hasTables &&
+      (row.parent || row.partition || all.some((each) => each.row.parent?.rowId === row.id)),
+    'a source with tables cannot be partitioned, have a parent or be one',
+    'Use depends_on to order rows, and --shard to spread the tables.',
+  ),
+  refuse(
+    ({ row: { notes }, source }) =>
+      source.hasTables && [notes?.source, notes?.sink].some((each) => each?.name ?? each?.symlinks),
+    'a dataset block would give every table one name',
+    'Set dataset for each table, under per_table.',
+  ),
+  refuse(
+    ({ row, source }) =>
+      source.hasTables && row.drift && (row.sinkOfTable || row.drift.on_drift !== 'evolve'),
+    "a mirror's tables follow the columns of the source",
+    'Take pipeline.schema off. To keep a column out, use a drop or select transform under per_table.',
+  ),
+  refuse(
+    ({ row, source }) =>
+      source.hasTables && source.changeLog && formsOf(row).some(({ quality }) => quality?.batch.length),
+    'a batch check would judge the changes of a run, and not the rows of the table',
+    'Use record checks, or take changes off.',
+  ),
+  refuse(
+    ({ source, limit }) => source.hasTables && limit !== undefined,
+    '--limit would replace the tables with only part of their rows',
+    TRY_DRY,
+  ),
+  refuse(
+    ({ row, all, followUntil }) =>
+      followUntil && row === all[0]!.row && !all.some(({ source }) => source.changeLog),
+    '--follow needs a source that reads a change log',
+    'Set changes: log on a source with tables, or run on a schedule.',
+  ),
+  refuse(
+    ({ row, source, all, followUntil }) =>
+      followUntil &&
+      source.changeLog &&
+      (row.parent || all.some((each) => each.row.dependsOn.includes(row.id))),
+    'with --follow it never ends, so it can have no parent, and no row can wait for it',
+    'Follow it by itself, with --select.',
+  ),
+  refuse(
+    ({ row, source, sink, followUntil }) =>
+      followUntil &&
+      source.changeLog &&
+      (sink.commitsOnce ||
+        sink.destination?.replaces ||
+        row.quality?.batch.some(({ on_failure }) => on_failure === 'abort')),
+    'its sink or its checks commit only at the end of a run, which --follow never reaches',
+    'Run it on a schedule, without --follow.',
+  ),
+
   // Destinations
   async ({ row, source, sink, deadLetterSink, sideFiles = [] }) => {
     const added = sink.destination?.replaces ? undefined : sink.destination?.id;
@@ -131,6 +219,7 @@ const RULES: readonly Rule[] = [
   ),
   (facts) =>
     facts.row.delivery === 'exactly_once' &&
+    !(facts.source.hasTables && guaranteeOf(facts).level === 'exactly_once') &&
     !(facts.row.partition || isKeyed(facts.sink.writeMode) || commitsBookmarkInSink(facts)) &&
     invalid(
       facts.row,
@@ -149,7 +238,7 @@ const RULES: readonly Rule[] = [
     'Add pipeline.dlq.',
   ),
   refuse(
-    ({ row }) => !row.deadLetters && row.quality && quarantinesRows(row.quality),
+    ({ row }) => !row.deadLetters && formsOf(row).some(({ quality }) => quality && quarantinesRows(quality)),
     'a quality check quarantines rows, which needs a dlq',
     'Add pipeline.dlq, or set on_failure: abort.',
   ),
@@ -207,7 +296,9 @@ const RULES: readonly Rule[] = [
   ({ row }) => {
     const { encryption_key: key, unmasked, include_original_payload } = row.deadLetters ?? {};
     if (!include_original_payload || key !== undefined || unmasked) return false;
-    const masking = row.transforms.find(({ definition }) => MASKING_TRANSFORMS.includes(definition.type));
+    const masking = formsOf(row)
+      .flatMap(({ transforms }) => transforms)
+      .find(({ definition }) => MASKING_TRANSFORMS.includes(definition.type));
     return (
       masking &&
       invalid(
@@ -217,16 +308,27 @@ const RULES: readonly Rule[] = [
       )
     );
   },
-  ({ row }) => missingSaltFaults(row),
+  ({ row }) =>
+    formsOf(row)
+      .map(missingSaltFaults)
+      .find((faults) => faults.length > 0),
 ];
 
 /** All that is wrong with running these, as far as can be told with no network. */
 export async function preflight(
   all: readonly Invocation[],
   context: ComponentContext,
-  { limit, shard, sideFiles }: Flags,
+  { limit, shard, sideFiles, followUntil }: Flags,
 ): Promise<FaucetError[]> {
-  const rows = all.map((invocation) => ({ ...invocation, all, context, limit, shard, sideFiles }));
+  const rows = all.map((invocation) => ({
+    ...invocation,
+    all,
+    context,
+    limit,
+    shard,
+    sideFiles,
+    followUntil,
+  }));
   const found: Found[] = [];
   for (const rule of RULES) for (const facts of rows) found.push(await rule(facts));
   return found.flatMap((faults) => faults || []);
@@ -276,6 +378,8 @@ async function shardFault(facts: Facts): Promise<FaucetError | undefined> {
   const { row, source, sink, context } = facts;
   const fault = (message: string, hint: string): FaucetError =>
     new FaucetError('CONFIG_INVALID', `${nameOf(row)} cannot run in shards: ${message}`, { hint });
+  if (source.hasTables && source.changeLog)
+    return fault('a change log has one reader', 'Run it without --shard.');
   const store = await row.state?.create(context);
   if (store !== undefined && !store.isShared)
     return fault(
@@ -283,7 +387,7 @@ async function shardFault(facts: Facts): Promise<FaucetError | undefined> {
       'Use the postgres store.',
     );
   const { level, explanation } = guaranteeOf(facts);
-  const isTable = sink.writeMode !== undefined;
+  const isTable = sink.writeMode !== undefined || Boolean(sink.tables && !row.sinkOfTable);
   if (level === 'exactly_once' && (isTable || !commitsBookmarkInSink(facts))) return undefined;
   const cures = [
     isTable && row.partition && 'add a postgres state store',

@@ -21,6 +21,8 @@ export interface RunSettings {
   readonly fullRefresh?: boolean;
   /** Go on from each bookmark, although its source or its target has changed. */
   readonly keepBookmark?: boolean;
+  /** Stay at the end of each change log and wait for more, until this is aborted. */
+  readonly followUntil?: AbortSignal;
   /** Give up the children that earlier runs left undone. */
   readonly dropPending?: boolean;
 }

@@ -1,4 +1,4 @@
-import type { PlannedRow } from '@faucet/core';
+import { builtIn, isMirror, type PlannedRow } from '@faucet/core';
 
 /** One of the processes that split a plan between them. */
 export interface Shard {
@@ -44,5 +44,10 @@ export class Share {
 
 /** No shard waits for another, so partitions that wait for a row run where that row does. */
 export function isSpread(row: PlannedRow): boolean {
-  return row.partition !== undefined && row.dependsOn.length === 0;
+  return (row.partition !== undefined || isMirror(row)) && row.dependsOn.length === 0;
+}
+
+/** By its name alone, so that shards agree although a table appeared between their starts. */
+export function hasTable({ index, count }: Shard, id: string): boolean {
+  return builtIn('crypto').hash('sha256', id, 'buffer').readUInt32BE() % count === index;
 }

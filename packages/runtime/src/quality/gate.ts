@@ -10,7 +10,7 @@ import {
   rowError,
   takeRows,
 } from '@faucet/core';
-import type { DeadLetters } from '../rejection/dead-letters.ts';
+import type { LaneLetters } from '../rejection/dead-letters.ts';
 import { Advice, CAST_HINT } from './advice.ts';
 import { type Check, labelOf, pathsOf } from './check.ts';
 import { type Measure, type MeasuredCheck, measureOf } from './measures.ts';
@@ -35,7 +35,7 @@ export class QualityGate {
 
   private constructor(
     private readonly quality: Quality,
-    private readonly deadLetters: DeadLetters | undefined,
+    private readonly deadLetters: LaneLetters | undefined,
     private readonly log: Logger,
     private readonly rowId: string,
   ) {
@@ -44,7 +44,7 @@ export class QualityGate {
 
   static async create(
     quality: Quality,
-    deadLetters: DeadLetters | undefined,
+    deadLetters: LaneLetters | undefined,
     log: Logger,
     rowId: string,
   ): Promise<QualityGate> {

@@ -44,6 +44,9 @@ export interface ReplayPolicy extends DeadLetterPolicy {
   inherit(batch: Batch, row: number): { readonly origin: Origin; readonly parentKey: string | undefined };
 }
 
+/** What a lane needs of the dead letters. */
+export type LaneLetters = Pick<DeadLetters, 'policy' | 'add' | 'stored'>;
+
 /** Collects one invocation's rejected rows. They commit before the rows around them do, so none is ever lost. */
 export class DeadLetters {
   #waiting: ValueMap[] = [];
@@ -62,16 +65,26 @@ export class DeadLetters {
     private readonly meter: RowMeter,
   ) {
     const { invocation, includesPayload } = context;
-    const mayBeReplayed = sink !== undefined && includesPayload && !('inherit' in policy);
+    const mayBeReplayed =
+      sink !== undefined && includesPayload && !('inherit' in policy) && !invocation.source.hasTables;
     this.#tracker = mayBeReplayed ? new LoadTracker(invocation, context) : undefined;
   }
 
+  /** For one table of a mirror, whose counts add to the run's. */
+  ofTable(table: string, counts: RowCounts): LaneLetters {
+    return {
+      policy: this.policy,
+      add: (rejection, page) => this.add({ ...rejection, table }, page, counts),
+      stored: () => {},
+    };
+  }
+
   /** `page` is anything that stands for the batch that the row was read in. Throws past a limit. */
-  add(rejection: Rejection, page: object): void {
+  add(rejection: Rejection, page: object, counts = this.counts): void {
     const { max_failures_per_page = Infinity, max_failures_total = Infinity } = this.policy;
     const inPage = (this.#countByPage.get(page) ?? 0) + 1;
     this.#countByPage.set(page, inPage);
-    this.counts.rejected++;
+    counts.rejected++;
     if (this.sink !== undefined) {
       const envelope = this.#envelopeOf(rejection);
       const key = LetterKey.of(this.policy.encryption_key);

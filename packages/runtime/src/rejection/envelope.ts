@@ -21,6 +21,8 @@ export type Stage = 'parse' | 'transform' | 'check' | 'sink';
 export type Reason = 'partial' | 'dlq_all' | 'quality' | 'schema_drift';
 
 export interface Rejection {
+  /** In a mirror: the source's table. */
+  readonly table?: string;
   readonly stage: Stage;
   readonly reason: Reason;
   readonly error: FaucetError;
@@ -69,7 +71,7 @@ function messageFor(
 
 /** A dead letter. Users keep these, so keys may be added but never changed. */
 export function envelopeOf(
-  { stage, reason, error, record }: Rejection,
+  { table, stage, reason, error, record }: Rejection,
   context: EnvelopeContext,
   origin: Origin | undefined,
 ): ValueMap {
@@ -83,8 +85,9 @@ export function envelopeOf(
       'error',
       new Map([
         ['kind', kind],
-        ['message', secrets.scrub(messageFor(error, context))],
+        ['message', secrets.scrub(`${table === undefined ? '' : `${table}: `}${messageFor(error, context)}`)],
         ['code', error.code],
+        ...(table === undefined ? [] : [['table', table] as const]),
       ]),
     ],
     ['reason', reason],

@@ -1,4 +1,12 @@
-import { type Configured, isMap, type Plan, type PlannedRow, quoted, type Sink } from '@faucet/core';
+import {
+  type Configured,
+  isMap,
+  isMirror,
+  type Plan,
+  type PlannedRow,
+  quoted,
+  type Sink,
+} from '@faucet/core';
 import type { Letter } from './letter.ts';
 
 /** The row that a letter came from. */
@@ -13,6 +21,8 @@ export function obstacleTo(letter: Letter, plan: Plan): string | undefined {
     return `it is from the pipeline ${quoted(pipeline)}, and this config's name is ${quoted(plan.name)}`;
   const row = rowOf(letter, plan);
   if (row === undefined) return `the config has no row ${quoted(rowId)}`;
+  if (isMirror(row))
+    return 'it is from a mirror, whose source may have changed the row since; mend the row there, or run with --full-refresh';
   if (row.parent?.varies.sink)
     return `the sink of row ${quoted(row.id)} depends on a parent record, which is not kept`;
   if (row.partition?.tokens.sink.length)

@@ -6,11 +6,11 @@ import {
   type Sink,
   sliceRows,
 } from '@faucet/core';
+import { Chain } from '../plan/chain.ts';
 import { escapesMask } from '../privacy/letter-masks.ts';
 import { isolate, isRowFault, withSerials } from '../rejection/isolate.ts';
 import type { WatchedKey } from '../rejection/ledger.ts';
 import { type Origin, splitId } from '../rejection/origin.ts';
-import { Chain } from '../run/chain.ts';
 import { KeyConflicts } from './key-conflicts.ts';
 import type { Ledgers } from './ledgers.ts';
 import { isTransformed, likenessOf } from './letter.ts';

@@ -17,18 +17,26 @@ import type { StatefulInvocation } from '../state/keeper-for.ts';
 
 /** What a run has done so far. It is filled in on the way, so that a failed run has it too. */
 export class Totals {
-  readonly counts: RowCounts = {
-    read: 0,
-    written: 0,
-    committed: 0,
-    rejected: 0,
-    leftOut: 0,
-    transformDelta: 0,
-  };
+  readonly counts: RowCounts;
   valuesAdjusted = 0;
   rowsCollapsed = 0;
   created: boolean | undefined;
   bookmark: Bookmark | undefined;
+
+  /** What a table of a mirror counts is added to the `whole` too. */
+  constructor(whole?: RowCounts) {
+    const own = { read: 0, written: 0, committed: 0, rejected: 0, leftOut: 0, transformDelta: 0 };
+    this.counts =
+      whole === undefined
+        ? own
+        : new Proxy(own, {
+            set(_, name: keyof RowCounts, count: number): boolean {
+              whole[name] += count - own[name];
+              own[name] = count;
+              return true;
+            },
+          });
+  }
 }
 
 /** An invocation that has started. Making one tells the observers. */
@@ -36,6 +44,10 @@ export class ActiveRun extends Totals {
   readonly id: string = uuidV7();
   readonly inputs: TransformInput[] = [];
   readonly assertions: Assertion[] = [];
+  /** A mirror has a run for each table, by its stream's id. */
+  readonly tables = new Map<string, ActiveRun>();
+  /** The table whose rows were on their way when the run failed. */
+  failedTable: string | undefined;
   readonly invocation: StatefulInvocation;
   readonly records: ParentRecords | undefined;
   readonly listener: Required<RunListener>;
@@ -45,20 +57,22 @@ export class ActiveRun extends Totals {
     { invocation, records, conceal }: LinkedTask,
     readonly settings: RunSettings,
     readonly meter: RowMeter,
+    mirror?: ActiveRun,
   ) {
-    super();
+    super(mirror?.counts);
     this.invocation = invocation;
     this.records = records;
     const { id, counts, inputs, assertions } = this;
     this.listener = observe(
-      { id, pipeline, ...invocation, conceal, counts, inputs, assertions },
+      { id, mirrorId: mirror?.id, pipeline, ...invocation, conceal, counts, inputs, assertions },
       [...settings.observers, ...(records ? [records.observer] : [])],
       settings.context.log,
     );
   }
 
   warn(message: string): void {
-    this.settings.context.log.warn(message, { row: this.invocation.row.id });
+    const { id, table } = this.invocation.row;
+    this.settings.context.log.warn(table === undefined ? message : `${table}: ${message}`, { row: id });
   }
 }
 

@@ -1,4 +1,14 @@
-import { asFaucetError, FaucetError, isKeyed, messageOf, quoted, wait } from '@faucet/core';
+import {
+  asFaucetError,
+  FaucetError,
+  isKeyed,
+  messageOf,
+  type PlannedRow,
+  quoted,
+  RESILIENCE,
+  readOption,
+  wait,
+} from '@faucet/core';
 import { storesBookmark } from '../plan/guarantee.ts';
 import { announceRetry, retrying } from '../plan/retry.ts';
 import { DeadLetters } from '../rejection/dead-letters.ts';
@@ -10,6 +20,7 @@ import { hasReceipt } from '../state/receipts.ts';
 import type { ActiveRun } from './active-run.ts';
 import { Committer } from './committer.ts';
 import { Lane } from './lane.ts';
+import { Mirror } from './mirror.ts';
 import { pump } from './pump.ts';
 
 /** Runs an invocation to its last commit, trying again from the one before where its policy allows and no row can double. */
@@ -23,15 +34,17 @@ export async function runToCompletion(run: ActiveRun): Promise<void> {
     sink.columns &&
     new DriftGuard(row.drift, settings.context.log, row.id, source.uri === sink.uri);
   const lanes: Lane[] = [];
+  const mirror = source.hasTables ? new Mirror(run, deadLetters) : undefined;
   try {
-    const streams = await retrying(row, settings, () => source.discover(settings.signal));
+    // A mirror finds its tables afresh for each attempt.
+    const streams = mirror ? [] : await retrying(row, settings, () => source.discover(settings.signal));
     if (streams.length > 1 && sink.takesOneStream) {
       const message = `the source has ${streams.length} streams, and a ${quoted(row.sink.definition.type)} sink takes one`;
       throw new FaucetError('NOT_SUPPORTED', message, { hint: 'Give each stream a row of the matrix.' });
     }
     for (const stream of streams) lanes.push(await Lane.create(stream, run, deadLetters));
     run.inputs.push(...(lanes[0]?.chain.inputs ?? []));
-    await attemptUntilDone(run, new Committer(run, lanes, keeper, deadLetters, drift));
+    await attemptUntilDone(run, new Committer(run, lanes, keeper, deadLetters, drift, mirror));
     await noteIfEmptied(run, keeper);
   } catch (thrown) {
     await deadLetters?.commit().catch(async (second: unknown) => {
@@ -44,13 +57,19 @@ export async function runToCompletion(run: ActiveRun): Promise<void> {
       ...lanes.flatMap(({ quality }) => quality?.assertions ?? []),
       ...(drift?.assertions ?? []),
     );
+    for (const { run: own, quality } of mirror?.lanes ?? [])
+      own.assertions.push(...(quality?.assertions ?? []));
+    await sink.tables?.close?.();
     await keeper?.release();
   }
 }
 
 async function attemptUntilDone(run: ActiveRun, committer: Committer): Promise<void> {
   const { invocation, settings } = run;
-  const { keeper } = committer;
+  const { keeper, mirror } = committer;
+  const followUntil = invocation.source.changeLog && settings.followUntil;
+  const signal = followUntil ? AbortSignal.any([settings.signal, followUntil]) : settings.signal;
+  const row = followUntil ? reconnecting(invocation.row) : invocation.row;
   for (;;) {
     try {
       // After the last commit only its bookmark can be left, and this saves it.
@@ -66,13 +85,25 @@ async function attemptUntilDone(run: ActiveRun, committer: Committer): Promise<v
       return;
     } catch (thrown) {
       const error = asFaucetError(thrown);
+      if (error.code === 'SOURCE_EMPTY' && !mirror?.mayBeEmpty && (await mirror?.hasNothingToLose()))
+        continue;
       if (!isSafeToRepeat(run, committer, error)) throw error;
-      const delay = announceRetry(invocation.row, error, ++committer.failures, settings);
+      const delay = announceRetry(row, error, ++committer.failures, { ...settings, signal });
       await committer.deadLetters?.discard();
+      mirror?.rewind();
       Object.assign(run.counts, committer.countsAtCommit);
-      await wait(delay, settings.signal);
+      await wait(delay, signal).catch(() => Promise.reject(settings.signal.reason ?? error));
     }
   }
+}
+
+/** A run that follows a log outlives any outage, unless its own `resilience` block says when to give up. */
+function reconnecting(row: PlannedRow): PlannedRow {
+  const policy = readOption(RESILIENCE, new Map());
+  return {
+    ...row,
+    resilience: row.resilience ?? { ...policy, retry: { ...policy.retry, max_attempts: Infinity } },
+  };
 }
 
 function isSafeToRepeat(
@@ -82,6 +113,10 @@ function isSafeToRepeat(
 ): boolean {
   const { source, sink, replacesTarget } = invocation;
   if (source.readsOnce) return false;
+  // A table's copy replaces its rows, but the loads of files and topics commit one by one.
+  if (invocation.row.sinkOfTable)
+    return counts.written === 0 || Boolean(sink.destination?.replaces || replacesTarget);
+  if (source.hasTables && !source.changeLog && sink.writeMode !== 'append') return true;
   if (error.kind !== 'commit_in_doubt')
     return sink.canRollBack || counts.written === committer.countsAtCommit.written;
   return (

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import {
   asFaucetError,
   type Batch,
@@ -18,7 +19,11 @@ import { hasReceipt } from '../state/receipts.ts';
 import type { ActiveRun } from './active-run.ts';
 import type { Lane } from './lane.ts';
 import { LaneWriter } from './lane-writer.ts';
+import type { Mirror } from './mirror.ts';
 import { checkMayEndWithNoRows, checkMayReplace } from './replacement.ts';
+
+/** How often a log with no changes for us has its position saved. Each save is itself a change, if the two ends share a server. */
+const IDLE_COMMIT_MS = 10_000;
 
 /** Puts the rows of all lanes into one load, and commits that with one checkpoint. It lasts through a run's attempts. */
 export class Committer {
@@ -40,15 +45,21 @@ export class Committer {
   #rowsRead = 0;
   /** When the first row since the last commit came. */
   #waitingSince: number | undefined;
+  #committedAt = -Infinity;
 
   constructor(
     private readonly run: ActiveRun,
-    readonly lanes: readonly Lane[],
+    private readonly fixedLanes: readonly Lane[],
     readonly keeper: BookmarkKeeper | undefined,
     readonly deadLetters: DeadLetters | undefined,
     private readonly drift: DriftGuard | undefined,
+    readonly mirror: Mirror | undefined,
   ) {
     this.countsAtCommit = { ...run.counts };
+  }
+
+  get lanes(): readonly Lane[] {
+    return this.mirror?.lanes ?? this.fixedLanes;
   }
 
   /** The sink wants no more rows. Part of a batch may not have been written, so no bookmark covers just what was. */
@@ -79,17 +90,24 @@ export class Committer {
     const wanted = sliceRows(batch, 0, this.#rowsLeft);
     this.#rowsLeft -= wanted.rowCount;
     if (wanted.rowCount === 0) return;
-    if (this.#load === undefined) await checkMayReplace(this.run);
+    if (this.#load === undefined && !this.mirror) await checkMayReplace(this.run);
     await (await this.#writerOf(lane)).write(wanted, page);
+  }
+
+  /** For what may not fall inside a savepoint. */
+  async settledWriterOf(lane: Lane): Promise<LaneWriter> {
+    await this.#current?.settle();
+    return this.#writerOf(lane);
   }
 
   /** Commits here, if a commit is due. */
   async checkpoint(checkpoint: Checkpoint): Promise<void> {
     this.#checkpoint = checkpoint;
-    if (!this.#isDue()) return;
+    if (!this.#isDue(checkpoint)) return;
     // A commit waits for a rare field that a step needs, unless the source may never end.
     const unmatched = this.#unmatchedField();
-    if (unmatched && this.run.invocation.source.increments?.checkpointMs !== undefined) throw unmatched;
+    const { increments, changeLog } = this.run.invocation.source;
+    if (unmatched && (increments?.checkpointMs !== undefined || changeLog)) throw unmatched;
     if (unmatched) return;
     await this.#current?.settle();
     await this.#commit(false);
@@ -101,12 +119,17 @@ export class Committer {
     const unmatched = this.#unmatchedField();
     if (unmatched) throw unmatched;
     await this.#current?.settle();
-    for (const { quality } of lanes) quality?.conclude(this.isCutShort);
+    for (const { quality, run: own } of lanes) {
+      run.failedTable = own.invocation.row.table;
+      quality?.conclude(this.isCutShort);
+    }
+    run.failedTable = undefined;
     if (!this.isCutShort) this.#checkpoint = run.invocation.progress ?? this.#checkpoint;
-    if (run.counts.written === 0 && (await checkMayEndWithNoRows(run))) this.#load ??= NO_LOAD;
+    if (this.mirror) this.mirror.checkWhole();
+    else if (run.counts.written === 0 && (await checkMayEndWithNoRows(run))) this.#load ??= NO_LOAD;
     for (const lane of lanes) {
-      if (!lane.hasRows) await (await this.#writerOf(lane)).declare(lane.declared);
-      for (const warning of lane.chain.missedFields()) run.warn(warning);
+      if (!lane.hasRows && !this.mirror) await (await this.#writerOf(lane)).declare(lane.declared);
+      for (const warning of lane.chain.missedFields()) lane.run.warn(warning);
     }
     await this.#commit(true);
   }
@@ -128,11 +151,21 @@ export class Committer {
     return this.lanes.map(({ chain }) => chain.unmatchedField()).find(Boolean);
   }
 
-  #isDue(): boolean {
+  #isDue(checkpoint: Checkpoint): boolean {
     const { invocation, settings, records } = this.run;
     const { source, sink, replacesTarget } = invocation;
     const { checkpointRows = Infinity, checkpointMs = Infinity } = source.increments ?? {};
+    const sinceCommit = performance.now() - this.#committedAt;
+    if (settings.followUntil && sinceCommit < (sink.tables?.leastCommitMs ?? 0)) return false;
+    const isAskedFor =
+      checkpoint.isDue &&
+      (this.#load !== undefined ||
+        this.#rowsRead > 0 ||
+        (sinceCommit >= IDLE_COMMIT_MS && !isDeepStrictEqual(checkpoint.bookmark, this.keeper?.bookmark)));
+    // The source is answering, so the faults before do not count towards the next wait.
+    if (checkpoint.isDue && !isAskedFor) this.failures = 0;
     if (
+      !isAskedFor &&
       this.#rowsRead < checkpointRows &&
       performance.now() - (this.#waitingSince ?? Infinity) < checkpointMs
     )
@@ -165,8 +198,8 @@ export class Committer {
     if (lane.writer !== this.#current) await this.#current?.settle();
     if (lane.writer === undefined) {
       const load = await this.#begin();
-      const writer = await this.run.meter.open(() => load.writer(lane.stream));
-      lane.writer = new LaneWriter(this.run, writer, this.deadLetters, this.drift, this.#leftOut);
+      const writer = await this.run.meter.open(() => load.writer(lane.stream, lane.target));
+      lane.writer = new LaneWriter(lane.run, writer, lane.deadLetters, this.drift, this.#leftOut);
     }
     this.#current = lane.writer;
     return lane.writer;
@@ -189,17 +222,20 @@ export class Committer {
     run.valuesAdjusted += this.valuesAdjusted + (report.valuesAdjusted ?? 0);
     run.rowsCollapsed += report.rowsCollapsed ?? 0;
     run.created ||= report.created;
+    for (const lane of this.lanes) lane.committed();
     counts.committed = counts.written;
+    this.#committedAt = performance.now();
     this.countsAtCommit = { ...counts };
     this.failures = 0;
     this.isDone = isLast;
     this.#forgetLoad();
-    for (const lane of this.lanes) lane.committed();
     run.listener.committed();
 
     if (change !== undefined) await keeper!.advance(change);
     await deadLetters?.rowsCommitted();
     if (bookmark !== undefined && this.acknowledges) await this.#acknowledge(bookmark);
+    const { changeLog } = invocation.source;
+    if (changeLog) await run.meter.lag((signal) => changeLog.lag(keeper?.bookmark, signal), isLast);
   }
 
   /** The state that commits with the rows. Undefined if it stays as it is. */
@@ -213,7 +249,7 @@ export class Committer {
       return undefined;
     const update = {
       ...ofChildren,
-      ...(bookmark && { bookmark }),
+      ...(bookmark && { bookmark, tables: this.mirror?.loaded }),
       ...(counts.written > 0 && { has_rows: true }),
     };
     return keeper.changeTo(update, invocation.replacesTarget);

@@ -7,7 +7,7 @@ import {
   type StreamWriter,
   sliceRows,
 } from '@faucet/core';
-import type { DeadLetters } from '../rejection/dead-letters.ts';
+import type { LaneLetters } from '../rejection/dead-letters.ts';
 import type { DriftGuard } from '../rejection/drift.ts';
 import { isolate, isRowFault, withSerials } from '../rejection/isolate.ts';
 import type { ActiveRun } from './active-run.ts';
@@ -37,8 +37,8 @@ export class LaneWriter {
 
   constructor(
     private readonly run: ActiveRun,
-    private readonly writer: StreamWriter,
-    private readonly deadLetters: DeadLetters | undefined,
+    readonly writer: StreamWriter,
+    private readonly deadLetters: LaneLetters | undefined,
     private readonly drift: DriftGuard | undefined,
     /** Filled by the sink: the rows of the write under way that its options leave out. */
     private readonly leftOut: Set<number>,
@@ -95,6 +95,7 @@ export class LaneWriter {
   }
 
   #report(batch: Batch, stored: readonly StoredField[]): void {
+    if (batch.makesWay) return;
     const { counts, listener, invocation } = this.run;
     this.deadLetters?.stored(batch);
     this.hasRows ||= batch.rowCount > 0;

@@ -1,9 +1,17 @@
-import { abortable, type Batch, emptyBatch, type FaucetError, type Stream, sliceRows } from '@faucet/core';
+import {
+  abortable,
+  type Batch,
+  emptyBatch,
+  type FaucetError,
+  type Stream,
+  sliceRows,
+  type TargetTable,
+} from '@faucet/core';
+import { Chain } from '../plan/chain.ts';
 import { QualityGate } from '../quality/gate.ts';
-import type { DeadLetters } from '../rejection/dead-letters.ts';
+import type { LaneLetters } from '../rejection/dead-letters.ts';
 import { isolate, isRowFault, withSerials } from '../rejection/isolate.ts';
 import type { ActiveRun } from './active-run.ts';
-import { Chain } from './chain.ts';
 import type { LaneWriter } from './lane-writer.ts';
 
 /** How much may wait in memory for a field to turn up, before a sink that cannot take writes back. */
@@ -20,19 +28,24 @@ export class Lane {
   #held: [Batch, object][] = [];
   #hasCommittedRows = false;
 
-  private constructor(
-    readonly stream: Stream,
+  protected constructor(
+    public stream: Stream,
     readonly quality: QualityGate | undefined,
-    readonly chain: Chain,
-    private readonly run: ActiveRun,
-    private readonly deadLetters: DeadLetters | undefined,
+    public chain: Chain,
+    readonly run: ActiveRun,
+    readonly deadLetters: LaneLetters | undefined,
   ) {}
 
-  static async create(stream: Stream, run: ActiveRun, deadLetters: DeadLetters | undefined): Promise<Lane> {
+  static async create(stream: Stream, run: ActiveRun, deadLetters: LaneLetters | undefined): Promise<Lane> {
     const { row } = run.invocation;
     const { context } = run.settings;
     const quality = row.quality && (await QualityGate.create(row.quality, deadLetters, context.log, row.id));
     return new Lane(stream, quality, await Chain.create(row, context), run, deadLetters);
+  }
+
+  /** In a mirror: the table that takes it. */
+  get target(): TargetTable | undefined {
+    return undefined;
   }
 
   get hasRows(): boolean {

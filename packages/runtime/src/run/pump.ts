@@ -4,8 +4,14 @@ import type { Committer } from './committer.ts';
 
 /** One attempt: sends the source's messages down their lanes, from the last commit to the end of the source. */
 export async function pump(run: ActiveRun, committer: Committer): Promise<void> {
-  const { invocation, settings, counts, listener, meter } = run;
-  const { lanes, keeper, deadLetters } = committer;
+  const { invocation, settings, counts, meter } = run;
+  const { keeper, deadLetters, mirror } = committer;
+  run.failedTable = undefined;
+  const ofTables = await mirror?.prepare(keeper?.state);
+  const { lanes } = committer;
+  // A shard may have no table.
+  committer.isDone = mirror !== undefined && lanes.length === 0;
+  if (committer.isDone) return;
   const laneOf = new Map(lanes.map((lane) => [lane.stream.id, lane]));
   // Stands for the batch being read, for the limit on failures in one.
   let page = {};
@@ -16,11 +22,13 @@ export async function pump(run: ActiveRun, committer: Committer): Promise<void> 
   const options: ReadOptions = {
     bookmark: invocation.source.increments && keeper?.bookmark,
     fromStart: settings.fullRefresh && keeper?.bookmark === undefined,
-    takesRepeats: isKeyed(invocation.sink.writeMode),
+    takesRepeats: isKeyed(invocation.sink.writeMode) || mirror !== undefined,
     adjusted: () => void committer.valuesAdjusted++,
-    reject: deadLetters && reject,
+    reject: mirror ? undefined : deadLetters && reject,
     resilience: invocation.row.resilience,
     acknowledges: committer.acknowledges,
+    followUntil: invocation.source.changeLog && settings.followUntil,
+    ...ofTables,
   };
   try {
     committer.beginAttempt();
@@ -31,13 +39,23 @@ export async function pump(run: ActiveRun, committer: Committer): Promise<void> 
         await committer.checkpoint(message);
         continue;
       }
-      if (message.kind !== 'rows' && message.kind !== 'schema') continue;
-      const lane = laneOf.get(message.stream)!;
+      if (message.kind !== 'rows' && message.kind !== 'schema') {
+        await mirror!.take(message, committer);
+        continue;
+      }
+      if (mirror && message.kind === 'schema') {
+        await mirror.declare(message.stream, message.fields);
+        continue;
+      }
+      const lane = mirror?.laneOf(message.stream) ?? laneOf.get(message.stream)!;
       const input = message.kind === 'rows' ? message.batch : emptyBatch(message.fields);
-      counts.read += input.rowCount;
-      listener.read(input);
+      lane.run.counts.read += input.rowCount;
+      lane.run.listener.read(input);
       committer.noteRead(input.rowCount);
-      for (const [batch, ofPage] of await lane.pass(input, page)) await committer.write(lane, batch, ofPage);
+      run.failedTable = mirror && message.stream;
+      const passed = await lane.pass(input, page);
+      for (const [batch, ofPage] of passed) await committer.write(lane, batch, ofPage);
+      run.failedTable = undefined;
       await deadLetters?.write();
       if (committer.isCutShort) break;
       page = {};

@@ -5,12 +5,15 @@ import {
   type Partition,
   type PlannedRow,
   type RowCounts,
+  type RunOutcome,
 } from '@faucet/core';
 import type { LinkedTask } from '../children/parent-records.ts';
 import type { PipelineMetrics } from '../metrics/pipeline-metrics.ts';
 import { RowMeter } from '../metrics/row-meter.ts';
+import { ofTable } from '../mirror/tables.ts';
 import type { Invocation } from '../plan/invocation.ts';
 import type { RunSettings } from '../plan/settings.ts';
+import { formsOf } from '../plan/table-rows.ts';
 import { publicBookmark } from '../privacy/bookmark.ts';
 import { ErrorFilter } from '../privacy/error-filter.ts';
 import { concealing } from '../privacy/parent-privacy.ts';
@@ -34,9 +37,20 @@ export interface RowResult {
   /** Where the next run will go on from. */
   readonly bookmark?: Bookmark;
   readonly durationMs: number;
+  /** Set for a mirror that has found its tables. */
+  readonly tables?: readonly TableResult[];
 }
 
-function resultOf(invocation: Invocation, totals: Totals): Omit<RowResult, 'status' | 'durationMs'> {
+export interface TableResult {
+  readonly id: string;
+  readonly sinkUri: string;
+  readonly counts: Readonly<RowCounts>;
+}
+
+function resultOf(
+  invocation: Invocation,
+  totals: Totals | ActiveRun,
+): Omit<RowResult, 'status' | 'durationMs'> {
   const { row, parentKey, parentPrivacy, partition, sink } = invocation;
   const { counts, valuesAdjusted, rowsCollapsed, bookmark } = totals;
   return {
@@ -47,6 +61,14 @@ function resultOf(invocation: Invocation, totals: Totals): Omit<RowResult, 'stat
     counts,
     valuesAdjusted,
     rowsCollapsed,
+    tables:
+      'tables' in totals && invocation.source.hasTables
+        ? Array.from(totals.tables, ([id, run]) => ({
+            id,
+            sinkUri: run.invocation.sink.uri,
+            counts: { ...run.counts },
+          }))
+        : undefined,
     bookmark: bookmark && publicBookmark(bookmark, invocation),
   };
 }
@@ -59,6 +81,11 @@ export function finishedEarlier(invocation: Invocation): RowResult {
   return { ...resultOf(invocation, new Totals()), status: 'committed', wasFinished: true, durationMs: 0 };
 }
 
+function end(run: ActiveRun, outcome: RunOutcome): void {
+  for (const each of [...run.tables.values(), run])
+    each.listener.ended(outcome.status === 'committed' ? { ...outcome, created: each.created } : outcome);
+}
+
 /** Runs one invocation under its observers. It never throws. */
 export async function runInvocation(
   pipeline: string,
@@ -68,11 +95,14 @@ export async function runInvocation(
 ): Promise<RowResult> {
   const { invocation, refusal, conceal } = task;
   const { row, parentPrivacy } = invocation;
-  const errors = new ErrorFilter(row, parentPrivacy);
+  // An error may be about any table of a mirror, so it passes the filter of each.
+  const filters = formsOf(row)
+    .map((each) => new ErrorFilter(each, parentPrivacy))
+    .filter(({ isNeeded }) => isNeeded);
   const settings = {
     ...given,
     context: parentPrivacy ? concealing(given.context, parentPrivacy.conceal) : given.context,
-    observers: errors.isNeeded ? [...given.observers, errors.observer] : given.observers,
+    observers: [...given.observers, ...filters.map(({ observer }) => observer)],
   };
   const startedAt = performance.now();
   const run = new ActiveRun(pipeline, task, settings, new RowMeter(metrics, pipeline, row));
@@ -80,19 +110,21 @@ export async function runInvocation(
     await run.meter.run(settings.context.log, () =>
       refusal ? Promise.reject(refusal) : runToCompletion(run),
     );
-    run.listener.ended({ status: 'committed', created: run.created });
+    end(run, { status: 'committed' });
     return { ...resultOf(invocation, run), status: 'committed', durationMs: performance.now() - startedAt };
   } catch (thrown) {
     const error = asFaucetError(thrown);
     const status = error === settings.signal.reason ? 'cancelled' : 'failed';
-    run.listener.ended({
+    const named = (fault: FaucetError): FaucetError =>
+      run.failedTable === undefined || status === 'cancelled' ? fault : ofTable(run.failedTable, fault);
+    end(run, {
       status,
-      error: conceal ? new FaucetError(error.code, conceal(error.message), error) : error,
+      error: conceal ? new FaucetError(error.code, conceal(error.message), error) : named(error),
     });
     return {
       ...resultOf(invocation, run),
       status,
-      error: errors.filtered(error),
+      error: named(filters.reduce((fault, filter) => filter.filtered(fault), error)),
       durationMs: performance.now() - startedAt,
     };
   }

@@ -29,6 +29,9 @@ export async function runPlan(
   setMaxListeners(0, settings.signal);
   const metrics = pipelineMetrics(settings.metrics);
   const schedule = new Schedule(plan, invocations, settings);
+  // A row that follows its log never gives its place back.
+  const places =
+    plan.maxConcurrent + invocations.filter(({ source }) => given.followUntil && source.changeLog).length;
   const running = new Set<Promise<void>>();
 
   async function settle(turn: Turn): Promise<void> {
@@ -53,7 +56,7 @@ export async function runPlan(
   for (;;) {
     // One that ends while the next is looked for may have freed a row.
     const begun = [...running];
-    const turn = begun.length < plan.maxConcurrent ? await schedule.next() : undefined;
+    const turn = begun.length < places ? await schedule.next() : undefined;
     if (turn !== undefined) {
       const settling: Promise<void> = settle(turn).finally(() => running.delete(settling));
       running.add(settling);

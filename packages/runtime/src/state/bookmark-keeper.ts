@@ -23,7 +23,9 @@ import { currentState } from './state-pair.ts';
 import { followingSubject, subjectOf } from './subject.ts';
 
 /** What a commit changes in a state. */
-export type StateUpdate = Partial<Pick<SavedState, 'bookmark' | 'has_rows' | 'pending' | 'children'>>;
+export type StateUpdate = Partial<
+  Pick<SavedState, 'bookmark' | 'has_rows' | 'pending' | 'children' | 'tables'>
+>;
 
 interface KeeperSetup {
   readonly key: string;
@@ -137,6 +139,7 @@ export class BookmarkKeeper {
         replacesTarget && isShared
           ? new Date(Date.parse(time) - 1).toISOString()
           : latest([state?.emptied_at, rowState?.emptiedAt]),
+      tables: state?.tables,
       pending: state?.pending,
       children: state?.children,
       bookmark: state?.bookmark ?? null,

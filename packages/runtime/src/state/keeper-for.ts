@@ -3,11 +3,12 @@ import { commitsBookmarkInSink } from '../plan/guarantee.ts';
 import type { Invocation } from '../plan/invocation.ts';
 import { retrying } from '../plan/retry.ts';
 import type { RunSettings } from '../plan/settings.ts';
+import { isSpread } from '../plan/shards.ts';
 import { BookmarkKeeper } from './bookmark-keeper.ts';
 import { hiddenKey, keyOfChild } from './hidden-keys.ts';
 import type { Progress } from './progress.ts';
 import { hasReceipt, receiptKey } from './receipts.ts';
-import { markReloaded } from './reload.ts';
+import { checkNoLogIsLeft, markReloaded } from './reload.ts';
 import { RowState } from './row-state.ts';
 import { stateKey } from './state-format.ts';
 
@@ -33,13 +34,21 @@ export async function keeperFor(
   meter: RowMeter,
 ): Promise<BookmarkKeeper | undefined> {
   const { row, parentKey, parentPrivacy, progress, pending } = invocation;
+  // Each shard of a mirror has tables of its own, and so a state of its own.
+  const { shard } = settings;
+  const share =
+    shard && invocation.source.hasTables && isSpread(row)
+      ? `shard-${shard.index}-of-${shard.count}`
+      : undefined;
   if (keepsState(invocation)) {
     const rowState =
       progress?.rowState ??
       invocation.rowState ??
       (await retrying(row, settings, () => RowState.verified(pipeline, invocation, settings)));
     const key =
-      progress?.key ?? (await retrying(row, settings, () => keyOfChild(invocation, rowState, settings)));
+      progress?.key ??
+      (share && rowState.keyFor(share)) ??
+      (await retrying(row, settings, () => keyOfChild(invocation, rowState, settings)));
     return BookmarkKeeper.ofRow(rowState, { key, invocation, settings, meter });
   }
   if (hasReceipt(invocation)) {
@@ -52,9 +61,10 @@ export async function keeperFor(
       commitsInSink: true,
     });
   }
+  await retrying(row, settings, () => checkNoLogIsLeft(pipeline, invocation, settings));
   await retrying(row, settings, () => markReloaded(invocation, settings));
   const store = await row.state?.create(settings.context);
-  const clear = stateKey(pipeline, row.id, '', parentKey);
+  const clear = stateKey(pipeline, row.id, '', parentKey ?? share);
   const key = parentPrivacy?.keyLabel === undefined ? clear : hiddenKey(stateKey(pipeline, row.id), clear);
   const lock = { readsSink: false, commitsInSink: false, isLockOnly: true };
   return store && new BookmarkKeeper({ key, invocation, settings, store, meter, ...lock });

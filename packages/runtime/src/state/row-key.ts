@@ -85,11 +85,11 @@ async function withServer(
   return { ...subject, server: id && digest(id) };
 }
 
-function byVariant(base: string, { row }: Invocation, all: States): Map<string, States> {
+function byVariant(base: string, { row, source }: Invocation, all: States): Map<string, States> {
   const variants = new Map<string, States>();
   for (const [key, pair] of all) {
     const parts = key.startsWith(base) ? /^(?:@([\da-f]+))?(::.*)?$/.exec(key.slice(base.length)) : null;
-    if (parts === null || isFannedOut(row) !== (parts[2] !== undefined)) continue;
+    if (parts === null || (!source.hasTables && isFannedOut(row) !== (parts[2] !== undefined))) continue;
     const variant = parts[1] ?? '';
     variants.set(variant, (variants.get(variant) ?? new Map()).set(key, pair));
   }
@@ -176,7 +176,7 @@ async function choose(
 
   const edited = here.find(({ state }) => isSelected(state));
   if (edited !== undefined) return { variant: edited.variant };
-  if (isKeyed(sink.writeMode)) return { variant: fresh };
+  if (isKeyed(sink.writeMode) || sink.tables) return { variant: fresh };
 
   // Starting from the first row would double what was loaded before the target or the pipeline was renamed.
   const moved = candidates.find(

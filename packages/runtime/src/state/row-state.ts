@@ -167,7 +167,7 @@ export class RowState {
     const [other] =
       [...this.found.ofTarget].find(([key, state]) => !this.pairs.has(key) && this.#hasRowsThere(state)) ??
       [];
-    if (other !== undefined && replacesTarget && !(await this.found.isTargetEmpty()))
+    if (other !== undefined && replacesTarget && !sink.tables && !(await this.found.isTargetEmpty()))
       throw sharedTarget(other);
     // Of many invocations, some may not run again. Their rows are gone, or will be replaced.
     if (this.settings.dryRun || !(sharesTarget(row) || (isFannedOut(row) && sink.destination?.replaces)))

@@ -3,6 +3,7 @@ import {
   type CommittedStates,
   type ComponentContext,
   Grid,
+  type LogLag,
   type PlannedRow,
 } from '@faucet/core';
 import type { Invocation } from '../plan/invocation.ts';
@@ -46,9 +47,20 @@ export class RowStates {
     return new RowStates(template, await RowState.read(pipeline, template, access), access, hidesKeys);
   }
 
+  /** Undefined for a source with no change log. */
+  async lag(): Promise<LogLag | undefined> {
+    return this.template.source.changeLog?.lag(this.#entries()[0]?.bookmark ?? undefined, this.access.signal);
+  }
+
+  /** Removes what faucet made on the source's server, and names each thing. */
+  async release(): Promise<readonly string[]> {
+    return (await this.template.source.changeLog?.release(this.access.signal)) ?? [];
+  }
+
   /** The source keeps a place of its own, which a reset leaves. */
   get sourceKeepsPlace(): boolean {
-    return this.template.source.increments?.acknowledge !== undefined;
+    const { increments, changeLog } = this.template.source;
+    return increments?.acknowledge !== undefined && changeLog === undefined;
   }
 
   /** With no value of a masked or tagged field in a key or a bookmark. */

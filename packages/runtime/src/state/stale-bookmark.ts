@@ -27,7 +27,7 @@ export function hasLoadedRows({ has_rows, bookmark }: SavedState): boolean {
 /** Why a bookmark cannot be trusted. The hint names the ways on. */
 export function stale(invocation: Invocation, message: string, otherWay = ''): FaucetError {
   const { row, sink } = invocation;
-  const canReplace = sink.destination?.replaces || (sink.canReplace && !sharesTarget(row));
+  const canReplace = sink.tables || sink.destination?.replaces || (sink.canReplace && !sharesTarget(row));
   const refresh = canReplace
     ? "Run with --full-refresh to read from the start and replace the target's rows"
     : sink.hasRows

@@ -13,6 +13,13 @@ export interface PendingRecord {
   readonly rows: readonly string[];
 }
 
+/** What a mirror has loaded into one table. */
+export interface LoadedTable {
+  /** A digest of the config that it was copied under. */
+  readonly recipe: string;
+  readonly has_rows: boolean;
+}
+
 /** A bookmark as it is stored. Format 1 has only the first four keys. */
 export interface SavedState {
   readonly format: 1 | typeof STATE_FORMAT;
@@ -29,6 +36,8 @@ export interface SavedState {
   readonly emptied_at?: string;
   /** A run that reads its source whole has replaced the target's rows since. */
   readonly is_reloaded?: boolean;
+  /** A mirror's tables, by the source's names. */
+  readonly tables?: Readonly<Record<string, LoadedTable>>;
   readonly pending?: readonly PendingRecord[];
   /** The rows that run for its records, and for theirs, by id. */
   readonly children?: Readonly<Record<string, { readonly of: string; readonly has_rows: boolean }>>;

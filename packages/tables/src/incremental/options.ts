@@ -1,8 +1,10 @@
 import {
+  checkIncremental,
+  cursorOptions,
   FaucetError,
   type Field,
   type Increments,
-  type OptionFault,
+  LOOKBACK,
   type OptionType,
   option,
   quoted,
@@ -10,32 +12,10 @@ import {
 } from '@faucet/core';
 
 const SECONDS_BY_UNIT: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
-const LOOKBACK = /^(\d+(?:\.\d+)?) ?([smhdw])?$/;
 
 export const incrementalOption = option
   .object('Read only the rows past the bookmark.', {
-    cursor_field: option
-      .string('A column that never goes down for a new or changed row.')
-      .example('updated_at'),
-    key: option
-      .list(
-        "The columns that tell apart rows with the same cursor. If empty, an append goes by the table's primary key, or else all columns.",
-        option.string(),
-      )
-      .default([]),
-    lookback: option
-      .string(
-        'Read again this far behind the bookmark, for rows that are written with an old cursor: 30s, 5m, 2h, 1d, 1w, or a number for a numeric cursor. It needs upsert.',
-      )
-      .optional()
-      .example('5m'),
-    on_null: option
-      .choice('For a row whose cursor is null: fail, read it once, or leave it out.', [
-        'error',
-        'include',
-        'skip',
-      ])
-      .default('error'),
+    ...cursorOptions,
     checkpoint_rows: option
       .integer('Commit and save the bookmark after this many rows, so that a long load resumes.', {
         minimum: 1,
@@ -68,12 +48,7 @@ export function incrementsOf(
   );
 }
 
-export function checkIncremental(incremental: Incremental | undefined): OptionFault[] {
-  if (incremental?.lookback === undefined || LOOKBACK.test(incremental.lookback)) return [];
-  return [
-    { path: ['incremental', 'lookback'], message: 'must be a number, or one with s, m, h, d or w after it' },
-  ];
-}
+export { checkIncremental };
 
 export interface Lookback {
   /** Digits alone: seconds if there was a unit, else whatever the cursor counts (seconds, for a time). */

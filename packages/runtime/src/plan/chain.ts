@@ -9,15 +9,19 @@ import {
   quoted,
   type SourceDefinition,
   type Transform,
+  type TransformDefinition,
   type TransformInput,
   type UnmatchedField,
 } from '@faucet/core';
-import { missingSaltFaults } from '../plan/rules.ts';
+import { missingSaltFaults } from './rules.ts';
 
-interface Step {
+export interface ChainStep {
   readonly label: string;
   readonly transform: Transform;
-  readonly restructures: boolean;
+  readonly definition: TransformDefinition;
+}
+
+interface Step extends ChainStep {
   /** The fields that its config names, and that have not come yet. */
   readonly awaited: Set<string>;
   readonly seen: Set<string>;
@@ -42,12 +46,12 @@ export class Chain {
     const steps: Step[] = [];
     for (const [index, configured] of row.transforms.entries()) {
       const transform = await configured.create(context);
-      const { type, restructures = false } = configured.definition;
-      const label = `transform ${index + 1} (${type})`;
+      const { definition } = configured;
+      const label = `transform ${index + 1} (${definition.type})`;
       steps.push({
         label,
         transform,
-        restructures,
+        definition,
         awaited: new Set(transform.expectedFields),
         seen: new Set(),
       });
@@ -60,7 +64,7 @@ export class Chain {
     return this.steps.flatMap(({ transform }) => transform.inputs ?? []);
   }
 
-  async apply(input: Batch): Promise<Batch> {
+  async apply(input: Batch, onStep?: (step: ChainStep, before: Batch, after: Batch) => void): Promise<Batch> {
     if (input.replay?.isTransformed) return input;
     // Skip a batch with no rows and no columns: the fields that a step adds to it would look like the whole schema.
     const isBlank = input.rowCount === 0 && input.columns.length === 0;
@@ -68,16 +72,17 @@ export class Chain {
     this.#isFirstBatch = false;
     let batch = input;
     for (const step of this.steps) {
-      const { transform, restructures, awaited, seen } = step;
+      const { transform, definition, awaited, seen } = step;
       for (const { field } of awaited.size > 0 && !isBlank ? presentColumns(batch) : []) {
         awaited.delete(field.name);
         seen.add(field.name);
       }
       const before = batch;
       batch = await transform.apply(before);
+      onStep?.(step, before, batch);
       if (before.rowCount > 0) step.passed = input.replay === undefined ? 'rows' : 'letters';
       step.knowsFields ||= knowsFields;
-      knowsFields &&= batch.untracedBy === undefined && !(restructures && hasNestedValues(before));
+      knowsFields &&= batch.untracedBy === undefined && !(definition.restructures && hasNestedValues(before));
     }
     return isBlank ? { ...batch, columns: [] } : batch;
   }

@@ -1,0 +1,226 @@
+import { FaucetError, type Field, quoted, type ReadOptions, type TableMessage } from '@faucet/core';
+import {
+  checkTable,
+  type MirrorTable,
+  ofTable,
+  type TableStream,
+  TargetClaims,
+  tableOf,
+  tablesOf,
+} from '../mirror/tables.ts';
+import type { DeadLetters } from '../rejection/dead-letters.ts';
+import type { SavedState } from '../state/state-format.ts';
+import type { ActiveRun } from './active-run.ts';
+import type { Committer } from './committer.ts';
+import { TableLane } from './table-lane.ts';
+
+const TARGETS_ASKED_AT_ONCE = 4;
+
+/** The tables of a run whose source has `tables`: their lanes, their copies, and what their targets hold. */
+export class Mirror {
+  /** The targets were found empty, so a source with no rows takes nothing from them. */
+  mayBeEmpty = false;
+  readonly #known = new Map<string, TableLane>();
+  /** Those of this attempt. */
+  #lanes = new Map<string, TableLane>();
+  #claims = new TargetClaims();
+
+  constructor(
+    private readonly run: ActiveRun,
+    private readonly deadLetters: DeadLetters | undefined,
+  ) {}
+
+  get lanes(): TableLane[] {
+    return [...this.#lanes.values()];
+  }
+
+  laneOf(id: string): TableLane {
+    return this.#lanes.get(id)!;
+  }
+
+  /** Before each attempt: finds the tables, and those that must be copied although the state has them. */
+  async prepare(state: SavedState | undefined): Promise<ReadOptions> {
+    const { invocation, settings } = this.run;
+    const tables = await tablesOf(invocation, settings);
+    for (const table of tables) checkTable(table);
+    this.#lanes = new Map();
+    this.#claims = new TargetClaims();
+    for (const table of tables) await this.#admit(table);
+
+    const held = new Map(Object.entries(state?.tables ?? {}));
+    const waiting = this.#lanes.values();
+    const check = async (): Promise<void> => {
+      for (const lane of waiting) {
+        const { recipe, stream, invocation: own } = lane.table;
+        const known = held.get(stream.id);
+        const isKept =
+          known !== undefined &&
+          (invocation.source.changeLog !== undefined || stream.table.incremental !== undefined);
+        const isChanged = isKept && known.recipe !== recipe;
+        const isLost =
+          isKept &&
+          !isChanged &&
+          known.has_rows &&
+          !own.sink.isDrained &&
+          (await own.sink.hasRows?.(settings.signal)) === false;
+        if (isChanged && invocation.sink.writeMode === 'append' && !settings.keepBookmark)
+          throw new FaucetError(
+            'STATE_INVALID',
+            `the config of table ${quoted(stream.id)} has changed, and a new copy would be added to its rows`,
+            {
+              hint: 'Nothing was changed. Run with --full-refresh, or once with --keep-bookmark.',
+            },
+          );
+        const why = isChanged ? 'its config has changed' : isLost ? 'its target is gone or empty' : undefined;
+        if (why !== undefined && !settings.keepBookmark)
+          settings.context.log.info(`copying ${stream.id} again: ${why}`, { row: own.row.id });
+        lane.loaded =
+          isKept && (why === undefined || settings.keepBookmark)
+            ? { recipe, has_rows: known.has_rows && !isLost }
+            : undefined;
+      }
+    };
+    await Promise.all(Array.from({ length: TARGETS_ASKED_AT_ONCE }, check));
+    return {
+      copiesAtOnce: invocation.sink.tables!.copiesAtOnce,
+      copyAgain: new Set(this.lanes.flatMap(({ loaded, stream }) => (loaded ? [] : stream.id))),
+      needsWholeRows: (id) =>
+        this.#lanes.get(id)?.needsWholeRows ??
+        (invocation.row.transforms.length > 0 || Boolean(invocation.row.quality ?? this.deadLetters)),
+    };
+  }
+
+  /** What a commit now would leave in each table. */
+  get loaded(): SavedState['tables'] {
+    return Object.fromEntries(
+      this.lanes.flatMap(({ stream, loaded, writer }) =>
+        loaded ? [[stream.id, writer?.hasRows ? { ...loaded, has_rows: true } : loaded]] : [],
+      ),
+    );
+  }
+
+  async take(message: TableMessage, committer: Committer): Promise<void> {
+    if (message.kind === 'stream') return this.#redescribe(message.stream as TableStream);
+    const lane = this.laneOf(message.stream);
+    committer.noteRead(0);
+    if (message.kind === 'truncate' && (message.startsCopy || lane.loaded))
+      lane.loaded = { recipe: lane.table.recipe, has_rows: false };
+    const writer = await committer.settledWriterOf(lane);
+    if (message.kind === 'truncate') {
+      writer.hasRows = false;
+      await writer.writer.truncate?.(lane.declared, message);
+      if (message.startsCopy) lane.copyFrom = { ...lane.run.counts };
+      return;
+    }
+    await this.#checkCopy(lane);
+    await writer.writer.copied?.();
+  }
+
+  /** Takes a table's columns as the source now declares them. */
+  async declare(id: string, fields: readonly Field[]): Promise<void> {
+    const { stream } = this.laneOf(id).table;
+    const shape = (each: readonly Field[]): string =>
+      JSON.stringify(each.map(({ name, type }) => [name, type]));
+    if (shape(fields) !== shape(stream.table.fields))
+      await this.#redescribe({ ...stream, table: { ...stream.table, fields } });
+  }
+
+  /** Before the last commit: throws if the run would leave a table short, or empty all of them unasked. */
+  checkWhole(): void {
+    const { invocation, settings, counts } = this.run;
+    const short = this.lanes.find(({ loaded }) => loaded === undefined);
+    if (short !== undefined && settings.followUntil?.aborted)
+      this.run.warn(`stopped before ${short.stream.id} was copied; the next run goes on from here`);
+    else if (short !== undefined && settings.limit === undefined)
+      throw new FaucetError(
+        'READ_FAILED',
+        `the table ${quoted(short.stream.id)} needs a copy, and the source sent none`,
+        {
+          hint: 'If it was dropped during the run, run again. Otherwise run with --full-refresh.',
+        },
+      );
+    const { source, sink } = invocation;
+    const replacesAll = !source.changeLog && this.lanes.every(({ copyFrom }) => copyFrom !== undefined);
+    if (
+      counts.read === 0 &&
+      replacesAll &&
+      !(this.mayBeEmpty || sink.allowsEmpty || settings.dryRun || settings.shard)
+    )
+      throw new FaucetError(
+        'SOURCE_EMPTY',
+        'every table of the source is empty, so the run would empty the target',
+        {
+          hint: 'The target is as it was. If that is meant, set allow_empty: true on the sink.',
+        },
+      );
+  }
+
+  /** Whether a run that was refused as empty may go ahead. It asks once the load has let go of the tables. */
+  async hasNothingToLose(): Promise<boolean> {
+    const { settings, invocation } = this.run;
+    for (const { run } of this.lanes) {
+      const { sink } = run.invocation;
+      const replaces =
+        invocation.replacesTarget ||
+        (invocation.row.sinkOfTable ? sink.destination?.replaces : !invocation.sink.writeMode);
+      if (replaces && (await sink.hasRows?.(settings.signal))) return false;
+    }
+    this.mayBeEmpty = true;
+    return true;
+  }
+
+  rewind(): void {
+    for (const lane of this.#known.values()) lane.rewind();
+  }
+
+  /** A copy may commit before the run ends, so all that could condemn it is judged here. */
+  async #checkCopy(lane: TableLane): Promise<void> {
+    const { counts } = lane.run;
+    const { written, rejected } = lane.copyFrom!;
+    this.run.failedTable = lane.stream.id;
+    const unmatched = lane.chain.unmatchedField();
+    if (unmatched) throw unmatched;
+    if (this.run.invocation.row.sinkOfTable) {
+      lane.quality?.conclude(false);
+      await this.deadLetters?.commit();
+    }
+    if (counts.written === written && counts.rejected > rejected)
+      throw new FaucetError(
+        'TOO_MANY_REJECTED',
+        'every row was rejected, so the run would empty its target',
+        {
+          hint: 'The target is as it was. The dead letters give the reasons.',
+        },
+      );
+    this.run.failedTable = undefined;
+  }
+
+  async #redescribe(stream: TableStream): Promise<void> {
+    const { invocation, settings } = this.run;
+    const lane = this.#lanes.get(stream.id);
+    const table = await tableOf(invocation, stream, lane?.table.entry, settings);
+    checkTable(table);
+    // A load has one writer for a table, and that has the old key.
+    if (lane?.writer && JSON.stringify(lane.target.key) !== JSON.stringify(table.target.key))
+      throw ofTable(
+        stream.id,
+        new FaucetError('SCHEMA_DRIFT', 'its key changed during the run', {
+          retryable: true,
+          hint: 'Run again.',
+        }),
+      );
+    await this.#admit(table);
+  }
+
+  async #admit(table: MirrorTable): Promise<void> {
+    const { id } = table.stream;
+    this.#claims.add(table);
+    const known = this.#known.get(id);
+    known?.become(table);
+    const lane = known ?? (await TableLane.of(table, this.run, this.deadLetters));
+    this.#known.set(id, lane);
+    this.#lanes.set(id, lane);
+    if (known) return;
+    for (const { status, message } of table.stream.table.lacks) if (status === 'warn') lane.run.warn(message);
+  }
+}
