@@ -28,7 +28,7 @@ export interface Harness {
   /** For a table sink: a column type that numbers its rows, if it has one. */
   readonly serial?: string;
   /** For a table sink: what it lacks of the things that suite/table-checks.ts tries. */
-  readonly lacks?: readonly ('generated columns' | 'table names in any case')[];
+  readonly lacks?: readonly ('generated columns' | 'table names in any case' | 'unique keys')[];
   /** For a source that gives each row as JSON in one field, beside an integer field with its position. */
   readonly envelope?: { readonly field: string; readonly position: string };
   /** For a source that keeps its own place, so that its rows may only be added to a file. */
@@ -37,6 +37,19 @@ export interface Harness {
   setUp?(): unknown;
   /** A new place for one test. It cleans up with `onTestFinished`. */
   open(shared: unknown): Place | Promise<Place>;
+  /** For a table sink that can do without a table's name: a schema that does not exist yet. */
+  openMirror?(shared: unknown): MirrorPlace | Promise<MirrorPlace>;
+}
+
+/** Its methods reach the schema without faucet, and may be async. */
+export interface MirrorPlace {
+  readonly sink: Config;
+  /** The values of these expressions for each row, as texts or null. */
+  select(expressions: string, table: string): readonly (string | null)[][];
+  /** The columns of the primary key. */
+  keyOf(table: string): readonly string[];
+  /** In the columns' SQL, `$integer` and `$text` are the types that faucet would choose. */
+  create(table: string, columns: string, key: string): unknown;
 }
 
 /** One table, file, topic or endpoint. `seed` and `stored` reach it without faucet. Any method may be async. */

@@ -3,6 +3,7 @@ import { catalog } from '../../../cli/src/catalog.ts';
 import { FILE_LINEAGE, project, use } from '../../support/cli.ts';
 import { FULL, fullProject, here } from '../../support/full-lineage.ts';
 import type { Harness } from './harness.ts';
+import { checkMirrorSink } from './mirror-checks.ts';
 import { checkSink } from './sink-checks.ts';
 import { checkSource } from './source-checks.ts';
 import { checkTableSink } from './table-checks.ts';
@@ -82,6 +83,8 @@ export function describeConnector(harness: Harness, { isThorough, canRun }) {
       describe(kind, () => {
         check(subject);
         if (capabilities.columns === 'evolvable') checkTableSink(subject);
+        if (kind === 'sink' && harness.openMirror)
+          describe('as a mirror', () => checkMirrorSink({ ...subject, shared }));
         checkEither(kind, subject);
       });
     }

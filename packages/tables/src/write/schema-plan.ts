@@ -58,7 +58,7 @@ export async function planSchema<Type extends ColumnType>(
   return { schema: { columns, added }, changes };
 }
 
-function withValues(column: Column, isStored: (row: number) => boolean): FieldValues {
+export function withValues(column: Column, isStored: (row: number) => boolean): FieldValues {
   const values = (): Present[] =>
     column.cells.values().filter((cell, row): cell is Present => cell != null && isStored(row));
   return { ...column, values };

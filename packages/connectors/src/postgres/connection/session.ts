@@ -31,11 +31,12 @@ export class Session {
   /** Why the connection ended while it was idle; the next query would only say that it had. */
   #lostTo: unknown;
   #closed: Promise<void> | undefined;
+  #isPledged = false;
   readonly #onAbort = (): void => void this.close();
 
   private constructor(
     readonly connected: Connected,
-    private readonly signal: AbortSignal,
+    private signal: AbortSignal,
     private readonly access: Access,
     private readonly doing: string,
   ) {
@@ -86,6 +87,15 @@ export class Session {
     await this.query(`rollback; begin isolation level ${isolation} ${this.access}; ${SETTINGS}`);
   }
 
+  /** Begins another transaction after a commit, under another signal. */
+  async beginAgain(signal: AbortSignal): Promise<void> {
+    signal.throwIfAborted();
+    this.signal = signal;
+    this.#isPledged = false;
+    signal.addEventListener('abort', this.#onAbort);
+    await this.query(`begin isolation level read committed ${this.access}; ${SETTINGS}`);
+  }
+
   async query<Row extends pg.QueryResultRow>(text: string, values?: unknown[]): Promise<Row[]> {
     return (await this.guard(this.client.query<Row>(text, values))).rows;
   }
@@ -114,9 +124,15 @@ export class Session {
 
   /** From here on the signal is ignored: a commit that was sent must be heard out. Later queries each commit by themselves. */
   async commit(): Promise<void> {
-    this.signal.throwIfAborted();
-    this.ignoreSignal();
+    this.pledge();
     await this.query('commit');
+  }
+
+  /** The last chance to be cancelled, for transactions that must commit together. */
+  pledge(): void {
+    if (!this.#isPledged) this.signal.throwIfAborted();
+    this.#isPledged = true;
+    this.ignoreSignal();
   }
 
   ignoreSignal(): void {

@@ -15,6 +15,7 @@ import {
 import { fitsInt64 } from '@faucet/core/fit/number-fit.ts';
 import { succeeds } from '@faucet/core/fit/unfit.ts';
 import type { ColumnType, TypePicker } from '@faucet/tables/write/dialect.ts';
+import { hasLargerSize } from '@faucet/tables/write/mirror/shape.ts';
 import { MODIFIER_HEADER } from './altering-types.ts';
 import { scaleOf, textForColumn } from './to-text.ts';
 import { POSTGRES, type PostgresType } from './types.ts';
@@ -125,4 +126,30 @@ function fitsNumeric(value: Value, type: PostgresType): boolean {
   const wholeDigits = ((type.modifier - MODIFIER_HEADER) >> 16) - scaleOf(type);
   if (!succeeds(() => textForColumn(value, ANY, type))) return false;
   return (Numeral.parse(textOf(value))?.toScientific().exponent ?? 0) <= wholeDigits;
+}
+
+/** As the catalog spells it. */
+function inFull({ sql }: NewType): string {
+  return sql
+    .replace(/^time(stamp)?(?=$|\[)/, '$& without time zone')
+    .replace(/^timestamptz(?=$|\[)/, 'timestamp with time zone');
+}
+
+export function isSameType(one: NewType, other: NewType): boolean {
+  return inFull(one) === inFull(other);
+}
+
+const WIDER_TYPES = new Map([
+  ['smallint', ['integer', 'bigint', 'numeric']],
+  ['integer', ['bigint', 'numeric']],
+  ['bigint', ['numeric']],
+  ['character varying', ['text']],
+]);
+
+/** Whether a column can go from one type to the other with no change to any value. */
+export function widens(from: NewType, to: NewType): boolean {
+  const [old, wanted] = [inFull(from), inFull(to)];
+  const unsized = old.replace(/\(.*\)/, '');
+  if (WIDER_TYPES.get(unsized)?.includes(wanted)) return true;
+  return /^(numeric|character varying|time)/.test(old) && (wanted === unsized || hasLargerSize(old, wanted));
 }

@@ -33,9 +33,7 @@ const described = (type: NewType): TableColumn['type'] => type as TableColumn['t
 export function postgresDialect(settings: Settings): TableDialect<NewType> {
   return {
     ignoresCase: false,
-    checkNames(names) {
-      for (const name of names) checkName(name);
-    },
+    checkNames,
     async connect(access, doing, signal) {
       const mode = access === 'write' ? 'read write' : 'read only';
       return tableSession(await Session.open(settings.connection_url, mode, doing, signal), settings);
@@ -46,17 +44,6 @@ export function postgresDialect(settings: Settings): TableDialect<NewType> {
 function tableSession(session: Session, settings: Settings): TableSession<NewType> {
   const bookmarks = bookmarksIn(session, settings.table.schema);
   const loaders: TableLoader[] = [];
-  const knownTypes = new Map<string, boolean>();
-
-  async function hasType(name: string): Promise<boolean> {
-    if (!knownTypes.has(name)) {
-      for (const loader of loaders) await loader.pause();
-      const found = await session.query('select where pg_catalog.to_regtype($1) is not null', [name]);
-      knownTypes.set(name, found.length > 0);
-    }
-    return knownTypes.get(name)!;
-  }
-
   return {
     bookmarks,
     about: () => session.about(),
@@ -65,11 +52,10 @@ function tableSession(session: Session, settings: Settings): TableSession<NewTyp
     hasRows: (name) => hasRows(session, name),
     search: (target) => search(session, target),
     checkRights: (intent) => checkRights(session, intent, settings),
-    typePicker: () => typePicker(hasType),
-    widerType(type, given) {
-      const sql = widerType(given, described(type));
-      return sql === undefined ? undefined : { sql, kind: type.kind };
-    },
+    ...typeRules(new Map(), async (work) => {
+      for (const loader of loaders) await loader.pause();
+      return work(session);
+    }),
     reserve: (name) => reserveTable(session, name),
     async loader(target) {
       loaders.push(await TableLoader.open(session, settings, target));
@@ -83,9 +69,32 @@ function tableSession(session: Session, settings: Settings): TableSession<NewTyp
   };
 }
 
+/** `whenIdle` lends the session once it can take a query. */
+export function typeRules(
+  known: Map<string, boolean>,
+  whenIdle: (work: (session: Session) => Promise<unknown[]>) => Promise<unknown[]>,
+): Pick<TableSession<NewType>, 'typePicker' | 'widerType'> {
+  async function hasType(name: string): Promise<boolean> {
+    const sql = 'select where pg_catalog.to_regtype($1) is not null';
+    if (!known.has(name))
+      known.set(name, (await whenIdle((session) => session.query(sql, [name]))).length > 0);
+    return known.get(name)!;
+  }
+  return {
+    typePicker: () => typePicker(hasType),
+    widerType(type, given) {
+      const sql = widerType(given, described(type));
+      return sql === undefined ? undefined : { sql, kind: type.kind };
+    },
+  };
+}
+
 /** Postgres would cut a long name short without an error. */
-function checkName(name: string): void {
-  if (name !== '' && !name.includes('\0') && Buffer.byteLength(name) <= LONGEST_NAME_BYTES) return;
+export function checkNames(names: readonly string[]): void {
+  const name = names.find(
+    (each) => each === '' || each.includes('\0') || Buffer.byteLength(each) > LONGEST_NAME_BYTES,
+  );
+  if (name === undefined) return;
   const message = `${quoted(name)} cannot be a name in Postgres, which takes 1 to ${LONGEST_NAME_BYTES} bytes`;
   throw new FaucetError('WRITE_FAILED', message, {
     hint: 'Give it another name; rename_field does that for a field.',
@@ -129,8 +138,8 @@ function search(
 const ASK_FOR_MS = 5000;
 const ASK_EVERY_MS = 100;
 
-/** Commits and closes. If the connection is lost meanwhile, another one asks what became of the transaction. */
-async function commitForCertain(session: Session, url: string): Promise<void> {
+/** Commits. If the connection is lost meanwhile, another one asks what became of the transaction. */
+export async function commitForCertain(session: Session, url: string): Promise<void> {
   const [transaction] = await session.query<{ id: string }>('select txid_current() as id');
   try {
     await session.commit();
@@ -143,8 +152,6 @@ async function commitForCertain(session: Session, url: string): Promise<void> {
     if (outcome === 'committed') return;
     if (outcome === 'aborted') throw error;
     throw commitInDoubt(error);
-  } finally {
-    await session.close();
   }
 }
 

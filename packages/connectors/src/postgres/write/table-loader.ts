@@ -209,7 +209,7 @@ export class TableLoader implements kit.RowLoader<NewType> {
   }
 }
 
-function clauseFor({ action, column: { name, type }, from }: kit.ColumnChange<NewType>): string {
+export function clauseFor({ action, column: { name, type }, from }: kit.ColumnChange<NewType>): string {
   const column = quoteName(name);
   const old = from?.hasOnlyNulls ? 'null' : type.sql === 'jsonb' ? `to_jsonb(${column})` : column;
   return {

@@ -1,0 +1,183 @@
+import { type ByteWriter, FaucetError, type Logger, systemCodeOf } from '@faucet/core';
+import { COPY_NULL } from '@faucet/files/bytes/copy-text.ts';
+import type * as kit from '@faucet/tables/write/dialect.ts';
+import type { MirrorTable, RowRules, Step } from '@faucet/tables/write/mirror/dialect.ts';
+import { advanceSequences, describeColumns, type Table, type TableColumns } from '../../catalog/table.ts';
+import { serverErrorOf } from '../../connection/errors.ts';
+import type { TableName } from '../../connection/options.ts';
+import { nameList, quoteName, quoteTable, type Session } from '../../connection/session.ts';
+import type { NewType } from '../../types/new-types.ts';
+import { RowEncoder } from '../row-encoder.ts';
+import { clauseFor } from '../table-loader.ts';
+import type { Connection, Owner } from './connection.ts';
+import { type StagedStep, statementFor, withoutSize } from './statements.ts';
+import { beneathViews } from './views.ts';
+
+const PRIMARY_KEY = `select conname as name from pg_catalog.pg_constraint where conrelid = $1::regclass and contype = 'p'`;
+
+/** A table as a load finds it. */
+export interface Found extends Owner {
+  readonly existing: Table | undefined;
+  /** Foreign keys count. Its work may then reach other tables, so it stays on the main connection. */
+  readonly hasTriggers: boolean;
+}
+
+/** What the tables of one load share. */
+export interface Shared {
+  readonly main: Connection;
+  readonly out: ByteWriter;
+  readonly log: Logger;
+  /** Another connection for a copy, or else the main one. */
+  forCopy(): Promise<Connection>;
+  /** The table is no longer as it was found. */
+  forget(table: string): void;
+}
+
+/** A copy goes straight in by COPY. Changes go by COPY to a staging table, and a statement applies each step. */
+export class PostgresTable implements MirrorTable<NewType> {
+  readonly existing: Table | undefined;
+  readonly #quoted: string;
+  readonly #loaded = new Set<string>();
+  #connection: Connection;
+  #isCopying = false;
+  #columns: TableColumns;
+  /** An index is built faster from all of the rows than row by row. */
+  #keyToBuild: readonly string[] = [];
+
+  constructor(
+    private readonly shared: Shared,
+    private readonly name: TableName,
+    private readonly found: Found,
+  ) {
+    this.existing = found.existing;
+    this.#quoted = quoteTable(name);
+    this.#connection = shared.main;
+    this.#columns = found.existing?.columns ?? new Map();
+  }
+
+  async standAlone(): Promise<void> {
+    if (this.found.hasTriggers) return;
+    this.#connection = await this.shared.forCopy();
+    this.#connection.copies++;
+    this.#isCopying = true;
+  }
+
+  create(columns: kit.TableColumns, key: readonly string[]): Promise<TableColumns> {
+    const parts = Array.from(
+      columns.values(),
+      ({ name, type }) => `${quoteName(name)} ${type.sql}${key.includes(name) ? ' not null' : ''}`,
+    );
+    this.#keyToBuild = key;
+    return this.#change((session) => session.query(`create table ${this.#quoted} (${parts})`));
+  }
+
+  alter(changes: readonly kit.ColumnChange<NewType>[], _: unknown, isEmpty: boolean): Promise<TableColumns> {
+    const retyped = changes.filter(({ from }) => from !== undefined).map(({ column }) => column.name);
+    const clauses = changes.map((change) => {
+      const { action, column, from } = change;
+      if (action !== 'retype') return clauseFor(change);
+      const [name, { sql }] = [quoteName(column.name), column.type];
+      const isDocument = sql === 'jsonb' && column.type.kind === 'any' && from!.sql !== sql;
+      const value = isDocument ? `to_jsonb(${name})` : `${name}::text::${withoutSize(sql)}`;
+      return `alter column ${name} type ${sql} using ${isEmpty ? 'null' : value}`;
+    });
+    return this.#change((session) =>
+      beneathViews(session, this.#quoted, retyped, () =>
+        session.query(`alter table ${this.#quoted} ${clauses}`).catch(explainConversion),
+      ),
+    );
+  }
+
+  rekey(key: readonly string[]): Promise<TableColumns> {
+    this.#keyToBuild = key;
+    return this.#change(async (session) => {
+      for (const { name } of await session.query<{ name: string }>(PRIMARY_KEY, [this.#quoted]))
+        await session.query(`alter table ${this.#quoted} drop constraint ${quoteName(name)}`);
+    });
+  }
+
+  /** Readers go on, and see the old rows until the commit. TRUNCATE would block them, or show them none. */
+  empty(): Promise<void> {
+    return this.#start(`lock table ${this.#quoted} in exclusive mode; delete from ${this.#quoted}`);
+  }
+
+  stamp(column: string, at: string): Promise<void> {
+    const name = quoteName(column);
+    return this.#start(`update ${this.#quoted} set ${name} = '${at}' where ${name} is null`);
+  }
+
+  async apply(steps: readonly Step[], { key, invalidValues }: RowRules): Promise<void> {
+    if (steps.length === 0) return;
+    const { out } = this.shared;
+    const connection = this.#connection;
+    const encoder = new RowEncoder(invalidValues);
+    const isCopy = steps.length === 1 && steps[0]!.action === 'insert';
+    const width = Math.max(...steps.map(({ batch }) => batch.columns.length));
+    out.drain();
+    const staged = steps.map(({ action, batch }): StagedStep => {
+      const columns = batch.columns.map(({ field }) => this.#columns.get(field.name)!);
+      const number = connection.nextStep();
+      const rest = `${`\t${COPY_NULL}`.repeat(width - columns.length)}\t${number}`;
+      const placements = batch.columns.map((column, at) => ({ column, type: columns[at]!.type }));
+      encoder.writeRows(out, placements, batch.places, isCopy ? undefined : () => out.text(rest));
+      if (action === 'insert' || action === 'upsert') for (const { name } of columns) this.#loaded.add(name);
+      return { action, number, columns };
+    });
+    const rows = Buffer.from(out.drain());
+    if (isCopy) {
+      const names = staged[0]!.columns.map(({ name }) => name);
+      return connection.copy(this.found, this.#quoted, names, rows, steps[0]!.batch.places);
+    }
+    await this.#buildKey();
+    const rowCount = steps.reduce((sum, { batch }) => sum + batch.rowCount, 0);
+    await connection.stage(this.found, { rows, rowCount, width }, (stage) =>
+      staged.map((step) => statementFor(step, stage, this.#quoted, key)),
+    );
+  }
+
+  async copied(): Promise<void> {
+    if (this.#isCopying) this.#connection.copies--;
+    this.#isCopying = false;
+    await this.#buildKey();
+  }
+
+  /** Called before the commit. */
+  async finish(): Promise<void> {
+    await this.#buildKey();
+    const counted = [...this.#columns.values()]
+      .filter(({ name, type, hasDefault }) => hasDefault && type.kind === 'integer' && this.#loaded.has(name))
+      .map(({ name }) => name);
+    if (counted.length > 0)
+      await this.#connection.start(this.found, (session) =>
+        advanceSequences(session, this.name, counted, this.shared.log),
+      );
+  }
+
+  async #buildKey(): Promise<void> {
+    const key = this.#keyToBuild;
+    this.#keyToBuild = [];
+    if (key.length > 0) await this.#start(`alter table ${this.#quoted} add primary key (${nameList(key)})`);
+  }
+
+  #start(sql: string): Promise<void> {
+    return this.#connection.start(this.found, (session) => session.query(sql));
+  }
+
+  async #change(work: (session: Session) => Promise<unknown>): Promise<TableColumns> {
+    this.shared.forget(this.name.name);
+    this.#columns = await this.#connection.run(this.found, async (session) => {
+      await work(session);
+      return (await describeColumns(session, this.name))!;
+    });
+    return this.#columns;
+  }
+}
+
+function explainConversion(thrown: FaucetError): never {
+  if (!systemCodeOf(serverErrorOf(thrown))?.startsWith('22')) throw thrown;
+  throw new FaucetError('WRITE_FAILED', `${thrown.message}, in a column whose type the source has changed`, {
+    detail: thrown.detail,
+    hint: 'Rename that column in the target. It keeps its values, and faucet adds a new one.',
+    cause: thrown.cause,
+  });
+}
