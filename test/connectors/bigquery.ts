@@ -48,6 +48,19 @@ export default {
   sink: 'bigquery',
   services: ['bigquery'],
   lacks: ['generated columns', 'table names in any case'],
+  openMirror() {
+    const dataset = `mirror_${randomUUID().slice(0, 8)}`;
+    return {
+      sink: { ...EMULATOR, dataset_id: dataset },
+      select: (list, table) => queryEmulator(`select ${list} from ${dataset}.${table}`),
+      keyOf: async (table) =>
+        (await askEmulator(`datasets/${dataset}/tables/${table}`)).tableConstraints?.primaryKey.columns ?? [],
+      create: (table, columns, key) =>
+        queryEmulator(
+          `create table ${dataset}.${table} (${columns.replaceAll('$integer', 'int64').replaceAll('$text', 'string')}, primary key (${key}) not enforced)`,
+        ),
+    };
+  },
   async open() {
     const datasetId = `suite_${randomUUID().slice(0, 8)}`;
     await createDataset(datasetId);

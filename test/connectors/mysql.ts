@@ -23,6 +23,26 @@ export default {
   services: ['mysql'],
   serial: 'int auto_increment primary key',
   lacks: ['table names in any case'],
+  openMirror() {
+    const db = freshMysql();
+    db.sql(`drop database ${db.name}`);
+    return {
+      sink: { connection_url: db.url },
+      select: (list, table) =>
+        db
+          .lines(`select ${list.map((each) => `coalesce(hex(concat(${each})), '-')`)} from ${table}`)
+          .map((line) =>
+            line.split('\t').map((hex) => (hex === '-' ? null : Buffer.from(hex, 'hex').toString())),
+          ),
+      keyOf: (table) =>
+        db.lines(`select column_name from information_schema.statistics
+          where table_schema = database() and table_name = '${table}' and index_name = 'PRIMARY' order by seq_in_index`),
+      create: (table, columns, key) =>
+        db.sql(
+          `create table ${table} (${columns.replaceAll('$integer', 'bigint').replaceAll('$text', 'longtext')}, primary key (${key}))`,
+        ),
+    };
+  },
   open() {
     const db = freshMysql();
     const configs = (connection_url) => ({

@@ -16,9 +16,7 @@ export default {
     return {
       sink: { connection_url: db.url, schema },
       select: (list, table) =>
-        select(
-          `select array[(${list.split(/, (?![^(]*\))/).join(')::text, (')})::text] as cells from ${schema}.${table}`,
-        ),
+        select(`select array[(${list.join(')::text, (')})::text] as cells from ${schema}.${table}`),
       keyOf: (table) =>
         select(`select attname as cells from pg_index join pg_attribute on attrelid = indrelid and attnum = any(indkey)
           where indisprimary and indrelid = '${schema}.${table}'::regclass order by attnum`),

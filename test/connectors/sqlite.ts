@@ -10,6 +10,17 @@ export default {
   sink: 'sqlite',
   isInterop: !hasSqliteShell,
   serial: 'integer primary key autoincrement',
+  openMirror() {
+    const db = freshSqlite();
+    return {
+      sink: { database_url: db.path },
+      select: (list, table) =>
+        db.lines(`select json_array(${list}) from ${table}`).map((line) => JSON.parse(line)),
+      keyOf: (table) => db.lines(`select name from pragma_table_info('${table}') where pk > 0`),
+      create: (table, columns, key) =>
+        db.sql(`create table ${table} (${columns.replaceAll('$', '')}, primary key (${key}))`),
+    };
+  },
   open() {
     const db = freshSqlite();
     const configs = (database_url) => ({

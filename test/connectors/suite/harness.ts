@@ -45,7 +45,7 @@ export interface Harness {
 export interface MirrorPlace {
   readonly sink: Config;
   /** The values of these expressions for each row, as texts or null. */
-  select(expressions: string, table: string): readonly (string | null)[][];
+  select(expressions: readonly string[], table: string): readonly (string | null)[][];
   /** The columns of the primary key. */
   keyOf(table: string): readonly string[];
   /** In the columns' SQL, `$integer` and `$text` are the types that faucet would choose. */

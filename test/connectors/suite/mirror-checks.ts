@@ -19,7 +19,9 @@ export function checkMirrorSink({ harness, shared, isThorough }) {
     const into = (more) => mirrorInto(harness.sink, { ...place.sink, ...changes, ...more });
     /** Each row as its cells with `|` between, and `-` for null. */
     const stored = async (name, columns = 'id, v, w') =>
-      (await place.select(columns, name)).map((cells) => cells.map((cell) => cell ?? '-').join('|')).sort();
+      (await place.select(columns.split(/, (?![^(]*\))/), name))
+        .map((cells) => cells.map((cell) => cell ?? '-').join('|'))
+        .sort();
     return { place, into, stored, ...(await into()) };
   }
 

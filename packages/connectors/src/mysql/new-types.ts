@@ -54,6 +54,12 @@ export function candidatesFor(type: FieldType, keyWidth: number, flavour: Flavou
       candidate(text),
     ];
   }
+  const own = type.native?.system === MYSQL ? type.native.name : '';
+  if (/^(var)?binary\(\d+\)$/.test(own)) return declared(own);
+  if (/^(var)?char\(\d+\)$/.test(own))
+    return declared(
+      `${own} ${keyWidth > 0 ? `collate ${EXACT_COLLATION[flavour]}` : 'character set utf8mb4'}`,
+    );
   if (type.kind === 'text' || exceedsMicroseconds(type)) return [candidate(text)];
   if (type.kind === 'bytes') return declared(keyWidth > 0 ? `varbinary(${keyLength})` : 'longblob');
   if (type.kind === 'json' || type.kind === 'array') return [...documents, candidate(text)];

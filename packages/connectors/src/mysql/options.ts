@@ -24,7 +24,7 @@ export interface Server {
 }
 
 /** The driver never sees the URL, so no parameter in it can turn on one of the driver's own options. */
-function serverOf(text: string): Server {
+export function serverOf(text: string): Server {
   const url = new URL(text);
   const parameters = new Map(
     Array.from(url.searchParams, ([name, value]) => [name.replace(/^ssl_?(?=[a-z])/, 'ssl-'), value]),

@@ -17,7 +17,7 @@ interface FileOptions {
 }
 
 /** Only a URL has a query: a file's name may hold a `?`. */
-function partsOf(url: string): { path: string; query: string | undefined } {
+export function partsOf(url: string): { path: string; query: string | undefined } {
   const [, path = url, query] = /^sqlite:(?:\/\/)?([^?]*)(?:\?(.*))?$/s.exec(url) ?? [];
   return { path, query };
 }

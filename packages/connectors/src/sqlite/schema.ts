@@ -1,7 +1,8 @@
 import { FaucetError, quoted, type SqlName } from '@faucet/core';
 import { replaceLexemes } from '@faucet/tables/read/sql-text.ts';
 import { listsBy, referencesOf } from '@faucet/tables/sql/catalog.ts';
-import type { Reference, Session, Table, TableColumn } from '@faucet/tables/sql/engine.ts';
+import type { ColumnChange, Reference, Session, Table, TableColumn } from '@faucet/tables/sql/engine.ts';
+import { cannotConvert } from '@faucet/tables/write/mirror/shape.ts';
 import { columnType } from './column-types.ts';
 
 const HIDDEN_IN_VIRTUAL_TABLE = 1n;
@@ -77,13 +78,20 @@ export async function referencesAround(session: Session, table: SqlName): Promis
   return referencesOf(await session.rows(REFERENCES, [table.name]));
 }
 
-/** What follows a column's name in its table's definition, less NOT NULL. */
-export async function nullableDefinition(session: Session, table: SqlName, column: string): Promise<string> {
+/**
+ * What follows a column's name in its table's definition, after a change: less NOT NULL, or with another type.
+ * libsql takes a comma for the end of the old definition, so the size in a type such as DECIMAL(9,2) is first taken away.
+ */
+export async function readyDefinition(
+  session: Session,
+  table: SqlName,
+  { action, column }: ColumnChange,
+): Promise<string> {
   const [name, , sql] = (await entryOf(session, table.name))!;
-  const [[place]] = (await session.rows('select cid from pragma_table_xinfo(?) where name = ?', [
-    name,
-    column,
-  ])) as [[bigint]];
+  const [[place, type, keyPlace]] = (await session.rows(
+    'select cid, type, pk from pragma_table_xinfo(?) where name = ?',
+    [name, column.name],
+  )) as [[bigint, string, bigint]];
   let depth = 0;
   const outline = outlineOf(sql).replace(/./gs, (character) => {
     if (character === ')') depth--;
@@ -93,10 +101,34 @@ export async function nullableDefinition(session: Session, table: SqlName, colum
   });
   const cuts = Array.from(outline.matchAll(/[(,)]/g), ({ index }) => index);
   const [start, end] = [cuts[Number(place)]! + 1, cuts[Number(place) + 1]!];
-  const rule = /(?:\bconstraint\s+\S+\s+)?\bnot\s+null\b(?:\s+on\s+conflict\s+\w+)?/i.exec(
-    outline.slice(start, end),
-  );
-  if (rule === null) throw new FaucetError('WRITE_FAILED', `cannot drop NOT NULL from ${quoted(column)}`);
-  const afterName = start + /^\s*\S+/.exec(outline.slice(start))![0].length;
-  return `${sql.slice(afterName, start + rule.index)} ${sql.slice(start + rule.index + rule[0].length, end)}\n`;
+  const typeAt = start + /^\s*\S+\s*/.exec(outline.slice(start, end))![0].length;
+  const afterType = typeAt + type.length;
+  const hasPlainType = sql.slice(typeAt, afterType).toLowerCase() === type.toLowerCase();
+  let definition = `${column.type.sql} ${sql.slice(afterType, end)}\n`;
+  if (action === 'relax') {
+    const rule = /(?:\bconstraint\s+\S+\s+)?\bnot\s+null\b(?:\s+on\s+conflict\s+\w+)?/i.exec(
+      outline.slice(typeAt, end),
+    );
+    if (rule === null)
+      throw new FaucetError('WRITE_FAILED', `cannot drop NOT NULL from ${quoted(column.name)}`);
+    definition = `${sql.slice(typeAt, typeAt + rule.index)} ${sql.slice(typeAt + rule.index + rule[0].length, end)}\n`;
+  } else if (!hasPlainType || (keyPlace > 0n && /^integer$/i.test(type))) {
+    // Such a key may be the rowid, which the rows do not store.
+    throw cannotConvert(name, column, true);
+  }
+  if (hasPlainType && type.includes(','))
+    await rewriteSchema(
+      session,
+      name,
+      sql.slice(0, typeAt) + type.replace(/\(.*/s, '') + sql.slice(afterType),
+    );
+  return definition;
+}
+
+/** Only for a change that leaves every stored value as it is. */
+async function rewriteSchema(session: Session, table: string, sql: string): Promise<void> {
+  const [[version]] = (await session.rows('pragma schema_version')) as [[bigint]];
+  await session.run('pragma writable_schema = on');
+  await session.run(`update sqlite_schema set sql = ? where type = 'table' and name = ?`, [sql, table]);
+  await session.run(`pragma schema_version = ${version + 1n}; pragma writable_schema = reset`);
 }

@@ -20,7 +20,7 @@ import { cursorSql, parameterOf, sqliteDialect } from './dialect.ts';
 import { type DatabaseFile, type Handle, locate, openHandle, type Statement } from './driver.ts';
 import { BUSY, resultCodeOf, sqliteError } from './errors.ts';
 import { resultColumn, safeSelect } from './results.ts';
-import { describeTable, nullableDefinition, referencesAround } from './schema.ts';
+import { describeTable, readyDefinition, referencesAround } from './schema.ts';
 
 const LOCK_POLL_MS = 20;
 /** As many as libsql fetches at once. */
@@ -163,10 +163,10 @@ export class SqliteSession implements Session {
   /** ALTER COLUMN is libsql's. It changes only the text of the schema, which any SQLite then reads. */
   async alter(table: SqlName, changes: readonly ColumnChange[]): Promise<void> {
     this.#statements.clear();
-    for (const { action, column } of changes) {
+    for (const change of changes) {
+      const { action, column } = change;
       const name = quoteName(column.name);
-      const definition =
-        action === 'relax' ? await nullableDefinition(this, table, column.name) : column.type.sql;
+      const definition = action === 'add' ? column.type.sql : await readyDefinition(this, table, change);
       await this.#exec(
         `alter table ${quoteTable(table)} ${action === 'add' ? 'add column' : `alter column ${name} to`} ${name} ${definition}`,
       );

@@ -123,7 +123,7 @@ export class InsertLoader implements RowLoader<ColumnType> {
   }
 }
 
-function encodeRows(rows: Rows, table: TableColumns, invalid: InvalidValues): EncodedRows {
+export function encodeRows(rows: Rows, table: TableColumns, invalid: InvalidValues): EncodedRows {
   const { rowCount, places } = rows.batch;
   const deletes = Array.from({ length: rowCount }, (_, row) => rows.isDeletion(row));
   return { columns: encodeColumns(rows, table, invalid), deletes, places };

@@ -48,6 +48,11 @@ export class RowStatements {
     await this.session.run('release savepoint faucet_write');
   }
 
+  /** Sets these columns in the rows that the table has, and adds none. */
+  async updateEach({ columns, deletes }: EncodedRows): Promise<void> {
+    for (const start of deletes.keys()) await this.#update({ start, end: start + 1, columns });
+  }
+
   *#runsOf({ columns, deletes }: EncodedRows): Generator<Run> {
     // An absent cell keeps its old value or gets the default. Otherwise it is as good as null.
     const telling = columns.filter(({ column }) => this.key.length > 0 || column.hasDefault);

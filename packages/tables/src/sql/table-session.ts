@@ -14,7 +14,7 @@ import {
 import { holds } from '../write/fit-values.ts';
 import { ageSql, unlessRefused } from '../write/look-up.ts';
 import { SqlBookmarks } from './bookmarks.ts';
-import type { Candidate, ColumnType, Database, Session, Stored, Table } from './engine.ts';
+import type { Candidate, ColumnType, Database, Dialect, Session, Stored, Table } from './engine.ts';
 import { nameList, quoteName, quoteTable } from './quoting.ts';
 import { InsertLoader } from './row-loader.ts';
 
@@ -23,19 +23,28 @@ const CLEAN_UP_MS = 5000;
 export function sqlDialect(database: Database, settings: TableSettings): TableDialect<ColumnType> {
   return {
     ignoresCase: true,
-    checkNames(names) {
-      for (const name of names) {
-        const rule = database.nameRule(name);
-        if (rule !== undefined)
-          throw new FaucetError('WRITE_FAILED', `${quoted(name)} cannot be a name: it must ${rule}`, {
-            hint: 'Give it another name; rename_field does that for a field.',
-          });
-      }
-    },
+    checkNames: (names) => checkNames(database, names),
     async connect(access, doing, signal) {
       const session = await database.connect(access === 'write' ? access : 'inspect', doing, signal);
       return tableSession(session, database, settings, doing);
     },
+  };
+}
+
+export function checkNames(database: Database, names: readonly string[]): void {
+  for (const name of names) {
+    const rule = database.nameRule(name);
+    if (rule !== undefined)
+      throw new FaucetError('WRITE_FAILED', `${quoted(name)} cannot be a name: it must ${rule}`, {
+        hint: 'Give it another name; rename_field does that for a field.',
+      });
+  }
+}
+
+export function typeRules(dialect: Dialect): Pick<TableSession<ColumnType>, 'typePicker' | 'widerType'> {
+  return {
+    typePicker: (keyWidth) => (given) => pickAmong(dialect.candidatesFor(given.field.type, keyWidth))(given),
+    widerType: (type, given) => firstHolding([type, ...dialect.widerThan(type)], given),
   };
 }
 
@@ -59,8 +68,7 @@ function tableSession(
       for (const sql of statementsLike(intent)) await session.fieldsOf({ sql, values: [] });
       return `the user may ${intent.existing === undefined ? 'create' : 'change'} ${settings.label}`;
     },
-    typePicker: (keyWidth) => (given) => pickAmong(dialect.candidatesFor(given.field.type, keyWidth))(given),
-    widerType: (type, given) => firstHolding([type, ...dialect.widerThan(type)], given),
+    ...typeRules(dialect),
     async reserve(name, { replaces = false, commitsState }) {
       if (commitsState && dialect.ddlCommits) await bookmarks.ensure();
       return refusingViews(await session.reserve(name, replaces));
@@ -87,7 +95,7 @@ function tableSession(
   };
 }
 
-function refusingViews(table: Table | undefined): Table | undefined {
+export function refusingViews(table: Table | undefined): Table | undefined {
   if (table?.relation.kind !== 'view') return table;
   return { ...table, unloadable: { problem: 'it is a view', hint: 'Load the table beneath it.' } };
 }
@@ -162,7 +170,7 @@ function firstHolding(ladder: readonly ColumnType[], { field, values }: FieldVal
 }
 
 /** A new table has rows if the commit took effect after all, or if another run has loaded it since. */
-function dropIfEmpty(database: Database, name: SqlName, doing: string): Promise<void> {
+export function dropIfEmpty(database: Database, name: SqlName, doing: string): Promise<void> {
   const table = quoteTable(name);
   return during(database.connect('write', doing, AbortSignal.timeout(CLEAN_UP_MS)), async (session) => {
     await session.run(`lock tables ${table} write`);

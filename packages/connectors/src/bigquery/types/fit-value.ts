@@ -144,7 +144,7 @@ function fitNumber(given: Value, column: TableColumn): Value {
 }
 
 /** What ALTER COLUMN can make of each type and keep every value, narrowest first. None has a length or a scale. */
-const WIDER_TYPES: Record<string, readonly string[]> = {
+export const WIDER_TYPES: Record<string, readonly string[]> = {
   INT64: ['NUMERIC', 'BIGNUMERIC'],
   NUMERIC: ['NUMERIC', 'BIGNUMERIC'],
   BIGNUMERIC: ['BIGNUMERIC'],

@@ -26,7 +26,7 @@ type Place = Pick<Destination, 'id' | 'location'>;
 /** The statements that change the loaded table. */
 interface RowSteps {
   readonly steps: readonly string[];
-  readonly jobName: string;
+  readonly jobName: string | undefined;
 }
 
 /**

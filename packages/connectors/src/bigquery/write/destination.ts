@@ -28,7 +28,7 @@ export function fetchDataset(api: Api, { datasetId }: TableId, signal: AbortSign
 
 export async function findDestination(
   api: Api,
-  settings: WriteSettings,
+  settings: Pick<WriteSettings, 'id' | 'label' | 'location' | 'key'>,
   signal: AbortSignal,
 ): Promise<Destination> {
   const { id, label: name } = settings;

@@ -65,10 +65,7 @@ function tableSession(api: Api, settings: WriteSettings, signal: AbortSignal): k
     search: (target) => search(api, idOf(target.name), target, signal),
     checkRights: (intent) => checkPermissions(api, reserved.get(intent.name.name)!, intent, signal),
     typePicker: () => settledAtCommit,
-    widerType({ of }, given) {
-      const wider = widenedFor(given, of!.column, of!.table);
-      return wider && typeOf(wider, of!.table);
-    },
+    widerType,
     async reserve(name) {
       const destination = await findDestination(api, { ...settings, id: idOf(name) }, signal);
       reserved.set(name.name, destination);
@@ -93,11 +90,16 @@ function tableSession(api: Api, settings: WriteSettings, signal: AbortSignal): k
   };
 }
 
-function typeOf(column: TableColumn, table: Table): ColumnType {
+export function widerType({ of }: ColumnType, given: kit.FieldValues): ColumnType | undefined {
+  const wider = of && widenedFor(given, of.column, of.table);
+  return wider && typeOf(wider, of!.table);
+}
+
+export function typeOf(column: TableColumn, table: Table): ColumnType {
   return { sql: column.type, kind: fieldOf(column).type.kind, of: { column, table } };
 }
 
-function described(table: Table | undefined): kit.Table<ColumnType> | undefined {
+export function described(table: Table | undefined): kit.Table<ColumnType> | undefined {
   if (table === undefined) return undefined;
   const columns = (table.schema?.fields ?? []).map(tableColumn).map((column) => ({
     name: column.name,
@@ -112,7 +114,7 @@ function described(table: Table | undefined): kit.Table<ColumnType> | undefined 
   };
 }
 
-function checkColumnNames(names: readonly string[]): void {
+export function checkColumnNames(names: readonly string[]): void {
   const odd = names.filter((name) => !PLAIN_NAME.test(name));
   if (odd.length > 0) {
     throw new FaucetError('WRITE_FAILED', `cannot make a BigQuery column of ${odd.map(quoted).join(', ')}`, {

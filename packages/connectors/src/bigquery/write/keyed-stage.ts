@@ -61,7 +61,13 @@ export class KeyedStage {
     return `select ifnull(sum(repeats), 0) from (select count(*) - 1 as repeats from ${quoteTable(stage)} as faucet_staged group by ${this.#stagedKey()})`;
   }
 
-  merging({ id, table }: Destination, stage: TableId, columns: readonly TableColumn[]): RowChange {
+  /** With `mayInsert`, the steps add a key only if one of its staged rows has that flag. */
+  merging(
+    { id, table }: Destination,
+    stage: TableId,
+    columns: readonly TableColumn[],
+    mayInsert?: string,
+  ): RowChange {
     const given = this.#given(columns);
     const keys = this.key.map((name) => findByName(columns, name)!);
     const sameKey = keys.map(({ name }) => `faucet_table.${quoteName(name)} = faucet_row.${quoteName(name)}`);
@@ -78,6 +84,11 @@ export class KeyedStage {
     const target = `${quoteTable(id)} as faucet_table`;
     const last = `${this.#oneForEachKey(stage, columns)} as faucet_row`;
     const rows = this.survivors(stage, columns);
+    const isStaged = sameKey.map((each) => each.replace('faucet_table', 'faucet_flagged')).join(' and ');
+    const ifFlagged =
+      mayInsert === undefined
+        ? ''
+        : `\nand exists (select 1 from ${quoteTable(stage)} as faucet_flagged where ${isStaged} and faucet_flagged.${mayInsert})`;
     const steps = [
       this.#hasDeletions &&
         `delete from ${target} where ${everyPartition(table)}
@@ -85,7 +96,7 @@ and exists (select 1 from ${last} where ${sameKey.join(' and ')} and faucet_row.
       updates.length > 0 &&
         `update ${target} set ${updates.join(', ')} from ${rows.from} as faucet_row where ${matches}`,
       this.#hasUpserts &&
-        `${insertSql(id, rows)} where not exists (select 1 from ${target} where ${matches})`,
+        `${insertSql(id, rows)} where not exists (select 1 from ${target} where ${matches})${ifFlagged}`,
     ];
     return {
       alone: `merge into ${target} using ${last} on ${matches}
@@ -119,11 +130,11 @@ when not matched and faucet_row.${FIELDS} is not null then insert (${nameList(gi
       return `first_value(faucet_staged.${quoteName(name)}) over (${byKey} order by ${order}) as ${quoteName(name)}`;
     });
     const fields = Array.from(this.#places.values(), (place) => `max(${has(place)}) over (${byKey})`);
-    const deletedAt = `max(if(${FIELDS} is null, ${ORDER}, -1)) over (${byKey}) as _faucet_deleted_at`;
-    return `(select ${latest.join(', ')}, _faucet_deleted_at >= 0 as ${RENEWED},
+    const deletedAt = `max(if(${FIELDS} is null, ${ORDER}, -1)) over (${byKey}) as _faucet_last_deletion`;
+    return `(select ${latest.join(', ')}, _faucet_last_deletion >= 0 as ${RENEWED},
   if(faucet_staged.${FIELDS} is null, null, concat(${fields.join(', ')})) as ${FIELDS}
   from (select *, ${deletedAt} from ${quoteTable(stage)} as faucet_staged) as faucet_staged
-  where ${ORDER} >= _faucet_deleted_at ${isLast})`;
+  where ${ORDER} >= _faucet_last_deletion ${isLast})`;
   }
 
   #given(columns: readonly TableColumn[]): TableColumn[] {

@@ -33,7 +33,7 @@ export class LoadJobs {
     const { shape, parts, keyed, state } = load;
     const replaces = this.replaces && shape.columns.length > 0;
     if (parts.length === 0 && !replaces) {
-      await this.#reshape(shape);
+      await this.reshape(shape);
       if (state !== undefined)
         await new Bookmarks(this.api, this.destination).commit(state, undefined, this.signal);
     } else if (keyed !== undefined && parts.length > 0) {
@@ -52,12 +52,12 @@ export class LoadJobs {
     const { shape, parts } = load;
     if (parts.length === 1) {
       // The job creates a missing table together with its rows.
-      if (destination.table !== undefined) await this.#reshape(shape);
+      if (destination.table !== undefined) await this.reshape(shape);
       return runDecisiveJob(api, loadJob(destination, destination.id, shape.columns, parts[0]), signal);
     }
     await this.#staged(load, shape.columns, 'copy', async (staging) => {
       // A table that the copy made could take over the staging table's expiry.
-      await this.#reshape(shape);
+      await this.reshape(shape);
       await runDecisiveJob(api, copyJob(destination, staging.id), signal);
     });
   }
@@ -121,14 +121,14 @@ export class LoadJobs {
     const { api, destination, signal } = this;
     const spent = await awaitEarlierCommits(api, destination, signal);
     for (const staging of spent) await staging.drop();
-    await this.#reshape(shape);
+    await this.reshape(shape);
     if (state !== undefined) await new Bookmarks(api, destination).commit(state, { steps, jobName }, signal);
     else
       await runDecisiveJob(api, { ...queryJob({ sql: alone }, destination.location), name: jobName }, signal);
   }
 
   /** Gives the table this shape, or creates it so. No value in it changes. */
-  async #reshape({ columns, added, widened, relaxed }: SettledShape): Promise<void> {
+  async reshape({ columns, added, widened, relaxed }: Omit<SettledShape, 'defaultFlags'>): Promise<void> {
     const { api, signal } = this;
     const { id, location, table } = this.destination;
     if (table === undefined) {

@@ -114,7 +114,7 @@ export class TableLoader implements kit.RowLoader<ColumnType> {
 }
 
 /** An old column, in the API's terms. */
-function asPlanned({ type, isRequired }: kit.TableColumn<ColumnType>): TableColumn {
+export function asPlanned({ type, isRequired }: kit.TableColumn<ColumnType>): TableColumn {
   const { column } = type.of!;
   return column.mode === 'REQUIRED' && !isRequired ? { ...column, mode: 'NULLABLE' } : column;
 }

@@ -1,6 +1,13 @@
 // How a mirror's table follows the columns of its source.
-import { type Column, DecodedCells, type FieldType } from '@faucet/core';
-import type { ColumnChange, ColumnType, TableColumn, TableColumns, TypePicker } from '../dialect.ts';
+import { type Column, DecodedCells, FaucetError, type FieldType, quoted } from '@faucet/core';
+import {
+  type ColumnChange,
+  type ColumnType,
+  type TableColumn,
+  type TableColumns,
+  type TypePicker,
+  writingTo,
+} from '../dialect.ts';
 import { withValues } from '../schema-plan.ts';
 import type { MirrorSession } from './dialect.ts';
 
@@ -88,4 +95,14 @@ export function hasLargerSize(from: string, to: string): boolean {
   if (!old || !wanted || old[1] !== wanted[1] || old[4] !== wanted[4]) return false;
   const moreScale = Number(wanted[3] ?? 0) - Number(old[3] ?? 0);
   return moreScale >= 0 && Number(wanted[2]) - Number(old[2]) >= moreScale;
+}
+
+/** For a column that keeps old values, as with soft deletes, or that the database will not change. */
+export function cannotConvert(label: string, { name, type }: TableColumn, isKey = false): FaucetError {
+  const message = `${writingTo({ label })}: ${quoted(name)} must become ${type.sql}, and its values cannot`;
+  return new FaucetError('WRITE_FAILED', message, {
+    hint: isKey
+      ? 'Drop the table, so that it is made again.'
+      : 'Rename that column in the target. It keeps its values, and faucet adds a new one.',
+  });
 }

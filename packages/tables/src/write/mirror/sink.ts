@@ -9,6 +9,7 @@ import {
   type TablesSink,
 } from '@faucet/core';
 import { BOOKMARKS_TABLE } from '@faucet/core/components/sink-bookmarks.ts';
+import { certainPlan } from '../column-mapping.ts';
 import type { ColumnType } from '../dialect.ts';
 import { TABLE_CAPABILITIES } from '../table-sink.ts';
 import type { TableOptions } from '../write-options.ts';
@@ -61,13 +62,25 @@ export function mirrorSink(parts: MirrorParts): TablesSink {
 
   function sinkOf(name: string): Sink {
     const write_mode = writeMode === undefined ? 'overwrite' : 'append';
-    const one = parts.sinkOf(name, { write_mode, column_mapping: 'auto_map' });
+    const changes = { write_mode, column_mapping: 'auto_map' } as const;
+    const one = parts.sinkOf(name, changes);
     const states = one.states!;
     return {
       ...one,
       canRollBack: TABLE_CAPABILITIES.canRollBack,
       columns: TABLE_CAPABILITIES.columns,
       takesOneStream: true,
+      dataset: {
+        ...one.dataset,
+        describe: (signal) =>
+          one.dataset.describe!(signal).catch(
+            orElse(signal, {
+              name: one.dataset.name!,
+              table: { columns: [] },
+              plan: certainPlan({ ...settings, ...changes })!,
+            }),
+          ),
+      },
       begin: async (signal, options) => loadOf(await one.open(signal, options)),
       hasRows: (signal) => one.hasRows!(signal).catch(orElse(signal, false)),
       states: {

@@ -76,8 +76,8 @@ function fatesOf(batch: Batch, key: readonly string[]): Fate[] {
   for (let row = 0; row < batch.rowCount; row++) {
     let id = parts[0]!(row);
     for (let part = 1; part < parts.length; part++) id = `${id.length} ${id}${parts[part]!(row)}`;
-    let fate = fates.get(id);
-    if (fate === undefined) fates.set(id, (fate = { deletion: -1, stores: [] }));
+    const fate = fates.get(id) ?? { deletion: -1, stores: [] };
+    fates.set(id, fate);
     const operation = batch.operations?.[row] ?? Operation.insert;
     if (operation === Operation.delete) fate.deletion = row;
     else if (operation === Operation.update && (fate.stores.at(-1) ?? -1) > fate.deletion)

@@ -1,9 +1,9 @@
-import { type ByteWriter, FaucetError, type Logger, systemCodeOf } from '@faucet/core';
+import { asFaucetError, type ByteWriter, type Logger } from '@faucet/core';
 import { COPY_NULL } from '@faucet/files/bytes/copy-text.ts';
 import type * as kit from '@faucet/tables/write/dialect.ts';
 import type { MirrorTable, RowRules, Step } from '@faucet/tables/write/mirror/dialect.ts';
+import { cannotConvert } from '@faucet/tables/write/mirror/shape.ts';
 import { advanceSequences, describeColumns, type Table, type TableColumns } from '../../catalog/table.ts';
-import { serverErrorOf } from '../../connection/errors.ts';
 import type { TableName } from '../../connection/options.ts';
 import { nameList, quoteName, quoteTable, type Session } from '../../connection/session.ts';
 import type { NewType } from '../../types/new-types.ts';
@@ -74,18 +74,19 @@ export class PostgresTable implements MirrorTable<NewType> {
   alter(changes: readonly kit.ColumnChange<NewType>[], _: unknown, isEmpty: boolean): Promise<TableColumns> {
     const retyped = changes.filter(({ from }) => from !== undefined).map(({ column }) => column.name);
     const clauses = changes.map((change) => {
-      const { action, column, from } = change;
+      const { action, column } = change;
       if (action !== 'retype') return clauseFor(change);
       const [name, { sql }] = [quoteName(column.name), column.type];
-      const isDocument = sql === 'jsonb' && column.type.kind === 'any' && from!.sql !== sql;
+      const isDocument = sql === 'jsonb' && column.type.kind === 'any';
       const value = isDocument ? `to_jsonb(${name})` : `${name}::text::${withoutSize(sql)}`;
       return `alter column ${name} type ${sql} using ${isEmpty ? 'null' : value}`;
     });
-    return this.#change((session) =>
-      beneathViews(session, this.#quoted, retyped, () =>
-        session.query(`alter table ${this.#quoted} ${clauses}`).catch(explainConversion),
-      ),
-    );
+    return this.#change(async (session) => {
+      for (const change of isEmpty ? [] : changes) await this.#checkConverts(session, change);
+      await beneathViews(session, this.#quoted, retyped, () =>
+        session.query(`alter table ${this.#quoted} ${clauses}`),
+      );
+    });
   }
 
   rekey(key: readonly string[]): Promise<TableColumns> {
@@ -153,6 +154,20 @@ export class PostgresTable implements MirrorTable<NewType> {
       );
   }
 
+  /** A cast may round a value or cut it short, so each must come back from the new type as it was. */
+  async #checkConverts(session: Session, { action, column, from }: kit.ColumnChange<NewType>): Promise<void> {
+    if (action !== 'retype' || column.type.kind === 'any') return;
+    const text = `${quoteName(column.name)}::text`;
+    const changed = await session
+      .query(
+        `select from ${this.#quoted} where ${text}::${column.type.sql}::text::${from!.sql}::text <> ${text} limit 1`,
+      )
+      .catch((thrown: unknown) =>
+        asFaucetError(thrown).code === 'VALUE_REJECTED' ? [thrown] : Promise.reject(thrown),
+      );
+    if (changed.length > 0) throw cannotConvert(this.found.label, column);
+  }
+
   async #buildKey(): Promise<void> {
     const key = this.#keyToBuild;
     this.#keyToBuild = [];
@@ -171,13 +186,4 @@ export class PostgresTable implements MirrorTable<NewType> {
     });
     return this.#columns;
   }
-}
-
-function explainConversion(thrown: FaucetError): never {
-  if (!systemCodeOf(serverErrorOf(thrown))?.startsWith('22')) throw thrown;
-  throw new FaucetError('WRITE_FAILED', `${thrown.message}, in a column whose type the source has changed`, {
-    detail: thrown.detail,
-    hint: 'Rename that column in the target. It keeps its values, and faucet adds a new one.',
-    cause: thrown.cause,
-  });
 }
