@@ -93,11 +93,16 @@ describe('runPipeline', () => {
 
   test('warns of an option that it does not have', async () => {
     const log = vi.fn();
-    await setUp().run(() => numbered(1), { log, param: {} });
-    expect(log).toHaveBeenCalledWith({
-      level: 'warn',
-      message: '"param" is not an option. Did you mean "params"?',
+    await setUp().run(() => numbered(1), {
+      log,
+      param: {},
+      fullRefresh: false,
+      keepBookmark: false,
+      dropPending: false,
     });
+    expect(log.mock.calls.flat().filter(({ level }) => level === 'warn')).toEqual([
+      { level: 'warn', message: '"param" is not an option. Did you mean "params"?' },
+    ]);
   });
 
   test('declares every key of the summary', async () => {

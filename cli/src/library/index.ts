@@ -133,7 +133,15 @@ export async function runPipeline(
   options: RunOptions = {},
 ): Promise<RunSummary> {
   const session = await librarySession(options.log);
-  warnOfUnknownOptions(session, options, ['sources', 'params', 'signal', 'log']);
+  warnOfUnknownOptions(session, options, [
+    'sources',
+    'params',
+    'fullRefresh',
+    'keepBookmark',
+    'dropPending',
+    'signal',
+    'log',
+  ]);
   const { summary, error } = await runInProcess(session, config, options).catch((thrown: unknown) => {
     throw errorOf(faultOf(thrown, session));
   });
