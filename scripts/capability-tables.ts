@@ -12,6 +12,7 @@ const SHARED_PAGES: Record<string, string> = {
   jsonl: 'files',
   json: 'files',
   stdout: 'files',
+  'postgres-cdc': 'postgres',
   rest: 'http',
 };
 

@@ -17,6 +17,8 @@ export interface PostgresService {
   readonly url: string;
   /** Its data folder. */
   readonly folder: string;
+  /** Stops it cleanly, does the work, and starts it again. */
+  restart(meanwhile: () => Promise<unknown>): Promise<void>;
   stop(): Promise<void>;
 }
 
@@ -53,7 +55,12 @@ export async function giveToServer(folder: string): Promise<void> {
  * `prepare` may add files to the data folder first.
  */
 export async function startPostgres(
-  settings: readonly string[] = ['fsync=off'],
+  settings: readonly string[] = [
+    'fsync=off',
+    'wal_level=logical',
+    'max_replication_slots=40',
+    'max_wal_senders=40',
+  ],
   prepare?: (data: string) => Promise<void>,
 ): Promise<PostgresService> {
   const binaries = postgresBinaries();
@@ -70,10 +77,17 @@ export async function startPostgres(
   await run('initdb', '--username=postgres', '--auth=trust', '--encoding=UTF8', '--no-locale', '--no-sync');
   await prepare?.(data);
   await giveToServer(data);
-  await run('pg_ctl', 'start', '--wait', '--log=server.log', '-o', all.map((each) => `-c ${each}`).join(' '));
+  const start = (): Promise<unknown> =>
+    run('pg_ctl', 'start', '--wait', '--log=server.log', '-o', all.map((each) => `-c ${each}`).join(' '));
+  await start();
   return {
     url: `postgres://postgres@127.0.0.1:${port}/postgres`,
     folder: data,
+    async restart(meanwhile): Promise<void> {
+      await run('pg_ctl', 'stop', '--wait', '--mode=fast');
+      await meanwhile();
+      await start();
+    },
     async stop(): Promise<void> {
       await run('pg_ctl', 'stop', '--wait', '--mode=immediate');
       await rm(folder, { recursive: true, force: true });

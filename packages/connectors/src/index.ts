@@ -10,6 +10,7 @@ import { kafkaSink } from './kafka/sink.ts';
 import { kafkaSource } from './kafka/source.ts';
 import { mysqlSink } from './mysql/sink.ts';
 import { mysqlSource } from './mysql/source.ts';
+import { postgresCdcSource } from './postgres/cdc-source.ts';
 import { postgresSink } from './postgres/sink.ts';
 import { postgresSource } from './postgres/source.ts';
 import { postgresStore } from './postgres/state/state-store.ts';
@@ -35,6 +36,7 @@ export const singerDiscovery = (): Promise<typeof import('./singer/discover.ts')
 
 export const sources: readonly SourceDefinition[] = [
   postgresSource,
+  postgresCdcSource,
   mysqlSource,
   sqliteSource,
   bigquerySource,

@@ -14,6 +14,8 @@ export interface ComponentContext {
   readonly templates?: ReadonlyMap<string, string>;
   /** Those of them that hold a parent record's value. */
   readonly parentTemplates?: ReadonlyMap<string, string>;
+  /** For a source that keeps something on its server: the same in each run, and another for any other pipeline. */
+  readonly readerId?: string;
 }
 
 /** The parameter that stands for a value in a query, or why none can stand there. */

@@ -59,7 +59,11 @@ export async function* scanBatches(
   yield* scanWaiting(true);
 }
 
-export function recordTooLarge(place: string, limits: ReadLimits, likelyCause = ''): FaucetError {
+export function recordTooLarge(
+  place: string,
+  limits: Pick<ReadLimits, 'max_record_bytes'>,
+  likelyCause = '',
+): FaucetError {
   const limit = counted(limits.max_record_bytes, 'byte');
   return new FaucetError('LIMIT_EXCEEDED', `${place}: the record is over the limit of ${limit}`, {
     hint: `${likelyCause} If it really is that large, raise max_record_bytes.`.trim(),

@@ -36,11 +36,24 @@ export interface Invocation {
   readonly deadLetterSink?: Sink;
 }
 
-export async function prepareInvocation(row: PlannedRow, context: ComponentContext): Promise<Invocation> {
-  const source = await row.source.create(contextForSource(row, context));
+export async function prepareInvocation(
+  row: PlannedRow,
+  context: ComponentContext,
+  pipeline?: string,
+): Promise<Invocation> {
+  const sink = await row.sink.create(context);
+  const { schema } = (row.sink.options ?? {}) as { schema?: unknown };
+  const readerId = JSON.stringify([
+    pipeline,
+    row.id,
+    sink.uri,
+    sink.dataset.namespace,
+    sink.dataset.uri,
+    schema,
+  ]);
+  const source = await row.source.create({ ...contextForSource(row, context), readerId });
   const isStateless = source.increments?.isForeign && row.state === undefined;
   const hasLastingStore = (await row.state?.create(context))?.isDurable;
-  const sink = await row.sink.create(context);
   return {
     row,
     hasLastingStore,
@@ -75,7 +88,7 @@ export async function deadLetterSink({ sink }: DeadLetterPolicy, context: Compon
 
 /** One for each row. That of a row with a parent or partitions only stands in for those that the run will make. */
 export function prepareInvocations(plan: Plan, context: ComponentContext): Promise<Invocation[]> {
-  return Promise.all(plan.rows.map((row) => prepareInvocation(row, context)));
+  return Promise.all(plan.rows.map((row) => prepareInvocation(row, context, plan.name)));
 }
 
 /** It runs once for each partition, or for each record of its parent. */

@@ -9,6 +9,8 @@ export interface CatalogTable extends SourceTable {
   readonly shape: string;
   /** Whether the rows are as they were under an earlier shape, but for new columns that are null in them. */
   keepsRows?(earlierShape: string): boolean;
+  /** Whether it has any such new column. If unset, it may have. */
+  addsColumns?(earlierShape: string): boolean;
   /** Whether the log can tell its changes apart by this key, which is not empty. If not, each run copies it. */
   isLogged(key: readonly string[]): boolean;
 }
@@ -82,7 +84,7 @@ export interface DatabaseLog<Table extends CatalogTable = CatalogTable, Row = un
   compare(first: string, second: string): number;
   /**
    * Whole transactions in the order of their commits, without end: the kit stops when it has enough. Each step
-   * gives what has arrived, up to about a megabyte. While nothing does, it gives a step at least every second,
+   * gives what has arrived, up to about a megabyte. While nothing does, it gives a step every 100 ms,
    * which may be empty. A `ddl` event ends its step, and `tableOf` may answer differently after it.
    */
   read(request: LogRequest<Table>, signal: AbortSignal): AsyncIterable<readonly LogEvent<Table, Row>[]>;
@@ -104,7 +106,7 @@ export interface LogRequest<Table> {
 }
 
 export interface Filled<Row> {
-  /** Undefined for a row that has gone since. */
+  /** For the first few changes, and at least one. Undefined for a row that has gone since. */
   readonly rows: readonly (Row | undefined)[];
   /** Set if some row has changed since: the position by which the log has all that was read. */
   readonly aheadTo?: string;
@@ -128,6 +130,8 @@ export interface RowChange<Table, Row> {
   readonly movesKey?: boolean;
   /** `after` lacks cells that did not change. */
   readonly isPartial?: boolean;
+  /** `after` lacks cells that may have changed, so it is of no use without `fill`. */
+  readonly needsFill?: boolean;
   /** About how much memory the rows hold. */
   readonly bytes: number;
 }

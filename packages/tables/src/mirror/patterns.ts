@@ -1,4 +1,4 @@
-import type { OptionFault } from '@faucet/core';
+import { literalPattern, type OptionFault } from '@faucet/core';
 import type { TableFilter, TableName } from './database.ts';
 
 const PART = '(?:"[^"]*"|[^".])+';
@@ -11,16 +11,18 @@ export function streamId({ schema, name }: TableName): string {
 }
 
 export function patternFault(pattern: string): Omit<OptionFault, 'path'> | undefined {
-  if (PATTERN.test(pattern)) return undefined;
+  if (PATTERN.exec(pattern)?.includes('""') === false) return undefined;
   return {
     message: 'must be name or schema.name',
     hint: 'Put a name that has a dot or a star in double quotes, and write a quote in it twice.',
   };
 }
 
+export const hasWildcard = (pattern: string): boolean => pattern.replace(/"[^"]*"/g, '').includes('*');
+
 function partMatcher(part: string): RegExp {
   const source = part.replace(/"((?:[^"]|"")+)"|[^"]/gs, (text, inQuotes: string | undefined) =>
-    text === '*' ? '.*' : (inQuotes?.replaceAll('""', '"') ?? text).replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'),
+    text === '*' ? '.*' : literalPattern(inQuotes?.replaceAll('""', '"') ?? text),
   );
   return new RegExp(`^${source}$`, 's');
 }
@@ -34,14 +36,14 @@ export function matcherOf(pattern: string): TableFilter {
     (schemas?.test(schema ?? defaultSchema ?? '') ?? (schema ?? defaultSchema) === defaultSchema);
 }
 
-/** Where faucet keeps its bookmarks and states, and stages rows. */
-const OWN_TABLE = /^(faucet_(bookmarks|state)$|_?faucet_(stag|tmp|load))/;
+/** Where faucet keeps its bookmarks and states. */
+export const isOwnTable = ({ name }: TableName): boolean => /^faucet_(bookmarks|state)$/.test(name);
 
 export function tableFilter(tables: readonly string[], exclude: readonly string[]): TableFilter {
   const wanted = tables.map(matcherOf);
   const unwanted = exclude.map(matcherOf);
   return (table, defaultSchema) =>
-    !OWN_TABLE.test(table.name) &&
+    !isOwnTable(table) &&
     wanted.some((matches) => matches(table, defaultSchema)) &&
     !unwanted.some((matches) => matches(table, defaultSchema));
 }

@@ -60,6 +60,12 @@ class NamedTable {
   }
 }
 
+/** For a source that reads any number of the database's tables. */
+export function databaseDataset(given: Connection, secrets: NameMask): SourceDataset {
+  const { database: _, ...address } = serverOf(given, secrets);
+  return address;
+}
+
 export function sourceDataset(
   given: Connection & { readonly query?: string; readonly schema?: string; readonly table?: string },
   secrets: NameMask,

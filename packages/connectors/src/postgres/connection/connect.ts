@@ -33,8 +33,8 @@ interface Failure {
 }
 
 /** Connects as psql would: to the first server that answers and suits. It throws the driver's errors too. */
-export async function connectTo(url: string, signal: AbortSignal): Promise<Connected> {
-  const connection = resolveConnection(url);
+export async function connectTo(url: string, signal: AbortSignal, replicates = false): Promise<Connected> {
+  const connection = { ...resolveConnection(url), replicates };
   const { target_session_attrs: target = 'any', load_balance_hosts } = connection.parameters;
   const servers = load_balance_hosts === 'random' ? shuffled(connection.servers) : connection.servers;
   let failure: Failure | undefined;
@@ -158,7 +158,7 @@ async function ifSuited(
   }
 }
 
-function startupParameters({ user, database, parameters }: Connection): Record<string, string> {
+function startupParameters({ user, database, parameters, replicates }: Connection): Record<string, string> {
   const { application_name, fallback_application_name = 'faucet', options } = parameters;
   const geqo = process.env.PGGEQO;
   return {
@@ -166,6 +166,7 @@ function startupParameters({ user, database, parameters }: Connection): Record<s
     database,
     application_name: application_name || fallback_application_name,
     ...(options && { options }),
+    ...(replicates && { replication: 'database' }),
     ...(geqo && geqo.toLowerCase() !== 'default' && { geqo }),
   };
 }

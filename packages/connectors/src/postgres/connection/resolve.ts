@@ -31,6 +31,8 @@ export interface Connection {
   readonly servers: readonly Server[];
   readonly database: string;
   readonly user: string;
+  /** It speaks the protocol of logical replication. */
+  readonly replicates?: boolean;
   readonly sslmode: string;
   readonly parameters: Parameters;
 }

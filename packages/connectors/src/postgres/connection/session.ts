@@ -5,7 +5,7 @@ import { connectingError, postgresError } from './errors.ts';
 import type { TableName } from './options.ts';
 
 /** They fix how values are spelt. They are local to the transaction, which a pooler allows. */
-const SETTINGS = `
+export const SETTINGS: string = `
   set local client_encoding = 'UTF8'; set local standard_conforming_strings = on;
   set local datestyle = 'ISO, MDY'; set local timezone = 'UTC'; set local intervalstyle = 'postgres';
   set local extra_float_digits = 3; set local bytea_output = 'hex'; set local lc_monetary = 'C';
@@ -15,7 +15,7 @@ const ABOUT = `
   select format('PostgreSQL %s, database %s, as %s',
     split_part(current_setting('server_version'), ' ', 1), current_database(), current_user) as summary`;
 
-type Access = 'read only' | 'read write';
+export type Access = 'read only' | 'read write';
 
 export const quoteName: (name: string) => string = pg.escapeIdentifier;
 

@@ -23,7 +23,7 @@ import { CopyOut, CopyScanner } from './copy-out.ts';
 import { Increment, keyCatalog, ServerOrder } from './increment.ts';
 import { type PreparedQuery, prepareQuery } from './prepare.ts';
 
-const READING = 'cannot read from Postgres';
+export const READING = 'cannot read from Postgres';
 
 export interface ReadSettings extends ReadLimits {
   readonly connection_url: string;
@@ -37,7 +37,7 @@ function prepare(session: Session, { from, params }: ReadSettings): Promise<Prep
   return prepareQuery(session, typeof from === 'string' ? from : `select * from ${quoteTable(from)}`, params);
 }
 
-function copyRows(
+export function copyRows(
   session: Session,
   { sql, fields, types }: PreparedQuery,
   limits: ReadLimits,

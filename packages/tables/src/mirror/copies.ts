@@ -1,0 +1,46 @@
+import type { ReadOptions, SourceMessage } from '@faucet/core';
+import type { CatalogTable, Snapshot } from './database.ts';
+import { streamId } from './patterns.ts';
+
+type Messages = AsyncGenerator<SourceMessage>;
+
+export async function* copyOf<Table extends CatalogTable>(
+  snapshot: Snapshot<Table>,
+  table: Table,
+  standsAlone: boolean,
+  { adjusted }: ReadOptions,
+): Messages {
+  const stream = streamId(table);
+  yield { kind: 'schema', stream, fields: table.fields };
+  yield { kind: 'truncate', stream, startsCopy: true, standsAlone };
+  for await (const batch of snapshot.read(table, { adjusted })) yield { kind: 'rows', stream, batch };
+  yield { kind: 'copied', stream };
+}
+
+export const readersFor = (tableCount: number, { copiesAtOnce = 1 }: ReadOptions): number =>
+  Math.max(1, Math.min(copiesAtOnce, tableCount));
+
+/**
+ * Interleaves up to `width` copies, and starts the next as one ends. Their messages are taken in turn, while
+ * each connection reads ahead by itself, so no read is pending when this is suspended.
+ */
+export async function* sideBySide(next: () => Messages | undefined, width: number): Messages {
+  const running = new Set<Messages>();
+  try {
+    for (;;) {
+      while (running.size < width) {
+        const copy = next();
+        if (copy === undefined) break;
+        running.add(copy);
+      }
+      if (running.size === 0) return;
+      for (const copy of [...running]) {
+        const step = await copy.next();
+        if (step.done) running.delete(copy);
+        else yield step.value;
+      }
+    }
+  } finally {
+    await Promise.allSettled([...running].map((copy) => copy.return(undefined)));
+  }
+}
