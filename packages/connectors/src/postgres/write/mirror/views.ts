@@ -19,7 +19,7 @@ const VIEWS = `
   select name,
     relkind = 'v' and not relhastriggers and (select count(*) from pg_catalog.pg_rewrite where ev_class = c.oid) = 1
       and not exists (select from pg_catalog.pg_attrdef where adrelid = c.oid) as is_plain,
-    format('create view %s %s as %s alter view %1$s owner to %s', name, 'with (' || array_to_string(reloptions, ',') || ')',
+    format('create view %s %s as %s alter view %1$s owner to %4$s', name, 'with (' || array_to_string(reloptions, ',') || ')',
       pg_catalog.pg_get_viewdef(c.oid), relowner::regrole) as creation,
     array(
       select format('grant %s on %s to %s %s', privilege_type, name, ${GRANTEE}, ${GRANT_OPTION})
