@@ -44,8 +44,13 @@ function below(path: string, shape: Shape): [string, Shape][] {
     case 'object':
       return propertiesOf(shape).flatMap(([key, each]): [string, Shape][] => {
         const inner = path === '' ? key : `${path}.${key}`;
-        // A row's own block has the keys of the inherited one.
-        return [[inner, each], ...(/^matrix\[\]\.(dlq|partition)$/.test(inner) ? [] : below(inner, each))];
+        // A row's own block has the keys of the inherited one, and so has a table's.
+        return [
+          [inner, each],
+          ...(/^matrix\[\]\.(dlq|partition|per_table)$|\.per_table\.\*\.(quality|dataset)$/.test(inner)
+            ? []
+            : below(inner, each)),
+        ];
       });
     case 'list':
       return below(`${path}[]`, shape.item);

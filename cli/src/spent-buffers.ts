@@ -6,6 +6,9 @@ import type { RunObserver } from '@faucet/core';
 export const MOST_SPENT_BYTES = 12 * 1024 * 1024;
 /** With less, spent buffers start full collections. With more, moves that make values hold 20 MiB more garbage. */
 const HEAP_GROWTH_PERCENT = 200;
+/** A mirror of this many tables has so much that lasts that the heap must grow in smaller steps. */
+const MANY_TABLES = 200;
+const GROWTH_PERCENT_WITH_MANY_TABLES = 30;
 
 /**
  * V8 collects when its own heap fills, and raw cells hardly touch that. Left alone, it lets tens of MiB of spent
@@ -15,6 +18,7 @@ const HEAP_GROWTH_PERCENT = 200;
 export function freeSpentBuffers(): RunObserver {
   let collect: NodeJS.GCFunction | undefined;
   let leastHeld = Infinity;
+  let tableCount = 0;
 
   function read(): void {
     const held = getHeapStatistics().external_memory;
@@ -26,7 +30,13 @@ export function freeSpentBuffers(): RunObserver {
     leastHeld = held;
   }
 
-  return () => ({ read, ended(): void {} });
+  return ({ mirrorId }) => {
+    if (mirrorId !== undefined && ++tableCount === MANY_TABLES) {
+      collect ??= collector();
+      setFlagsFromString(`--heap-growing-percent=${GROWTH_PERCENT_WITH_MANY_TABLES}`);
+    }
+    return { read, ended(): void {} };
+  };
 }
 
 function collector(): NodeJS.GCFunction {

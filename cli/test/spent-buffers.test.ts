@@ -10,7 +10,7 @@ function collectionsWhileReading(listener) {
 }
 
 test('the young generation is collected once buffers have piled up, and not at every batch', () => {
-  const listener = freeSpentBuffers()();
+  const listener = freeSpentBuffers()({});
   listener.read();
   // Far more than any garbage of the test runner's that may be freed meanwhile.
   const held = Buffer.allocUnsafeSlow(10 * MOST_SPENT_BYTES);

@@ -1,9 +1,9 @@
 import type { OptionFault } from './basics/errors.ts';
 import { checkIncremental, cursorOptions } from './components/cursor-options.ts';
-import { datasetNotesOption } from './components/dataset-notes.ts';
-import { type OptionType, option } from './components/options.ts';
+import { type DatasetNotes, datasetNotesOption } from './components/dataset-notes.ts';
+import { Option, type OptionType, option } from './components/options.ts';
 import type { Transform } from './components/transform.ts';
-import { QUALITY } from './quality/block.ts';
+import { QUALITY, type Quality } from './quality/block.ts';
 import { qualityFaults } from './quality/rules.ts';
 
 const TABLE_SETTINGS = option.object('', {
@@ -20,8 +20,14 @@ const TABLE_SETTINGS = option.object('', {
     .list("Transforms for this table, after the pipeline's.", option.component<Transform>('', 'transform'))
     .default([]),
   inherit_transforms: option.boolean("False leaves out the pipeline's transforms.").default(true),
-  quality: QUALITY.optional(),
-  dataset: datasetNotesOption.optional(),
+  quality: new Option<Quality>({
+    ...QUALITY.shape,
+    description: 'Checks in the form of `pipeline.quality`, which are added to those.',
+  }).optional(),
+  dataset: new Option<DatasetNotes>({
+    ...datasetNotesOption.shape,
+    description: "Notes on the source table, in the form of the source's `dataset`.",
+  }).optional(),
 });
 
 export const PER_TABLE = option.map(

@@ -129,6 +129,9 @@ async function* diagnoseTables(
     return counted(tables.length, 'table');
   });
   yield { component: 'mirror', ...found };
+  const { row } = mirror;
+  for await (const result of row.sinkOfTable ? [] : mirror.sink.probe(deadline(), []))
+    yield { component: `sink ${row.sink.definition.type}`, ...result };
   for (const table of tables) {
     const { sink } = table.invocation;
     // The source's own checks have listed what the table lacks.

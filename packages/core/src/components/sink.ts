@@ -175,6 +175,8 @@ export interface Sink {
   readonly destination?: Destination;
   /** False when the destination is missing or empty. It reads one row at most, takes no lock and changes nothing. */
   hasRows?(signal: AbortSignal): Promise<boolean>;
+  /** Set by a table sink: those of these tables beside its own that are missing or empty, asked on one connection. */
+  emptyAmong?(names: readonly string[], signal: AbortSignal): Promise<string[]>;
   /** Gives an answer for each row asked about. It changes nothing, and may wait for a load that is open. */
   lookUp?(asked: RowLookup, signal: AbortSignal): Promise<LookupAnswer[]>;
   /** It takes `LoadOptions.replaces`. */

@@ -1,12 +1,4 @@
-import {
-  type Batch,
-  FaucetError,
-  findColumn,
-  Operation,
-  type PlannedRow,
-  takeRows,
-  valueKey,
-} from '@faucet/core';
+import { type Batch, FaucetError, findColumn, Operation, takeRows, valueKey } from '@faucet/core';
 
 /** A batch of changes as three that have the same effect, applied in this order. None has operations. */
 export interface SplitChanges {
@@ -19,6 +11,7 @@ export interface SplitChanges {
 
 /** Lets transforms and checks see only whole rows, as they do in a copy. */
 export function splitChanges(changes: Batch, key: readonly string[]): SplitChanges {
+  if (key.length === 0) throw unfit('changes came for a table with no key', 'Give it a primary key.');
   const { operations, ...batch } = changes;
   const cells = key.map((name) => findColumn(batch, name)!.cells);
   const byKey = new Map<string, { version?: number; deletion?: number; isNew: boolean }>();
@@ -51,19 +44,6 @@ export function splitChanges(changes: Batch, key: readonly string[]): SplitChang
     rows,
     deleted: taken(all.map(({ deletion }) => deletion)),
   };
-}
-
-/** These may give a row another result than they did when it was inserted. */
-const UNREPEATABLE = ['set', 'lookup', 'custom'];
-
-/** With no key, a delete finds its row by all its cells, so the transforms must make those again. */
-export function checkKeylessChanges({ operations }: Batch, { transforms }: PlannedRow): void {
-  const step = transforms.find(({ definition }) => UNREPEATABLE.includes(definition.type));
-  if (step !== undefined && Array.from(operations!).includes(Operation.delete))
-    throw unfit(
-      `it has no key, so a delete could not find the row that ${step.definition.type} made`,
-      'Give it a primary key, or a key under per_table.',
-    );
 }
 
 export function withOperation(batch: Batch, operation: number): Batch {

@@ -123,7 +123,7 @@ export async function tableOf(
     );
     const target = { name: own?.table_name ?? table.name, sourceSchema: table.schema, key: key.names };
     const source = sourceOfTable(mirror.source, stream);
-    const sink = await mirror.sink.tables!.sinkFor(target);
+    const sink = { ...(await mirror.sink.tables!.sinkFor(target)), isDrained: mirror.sink.isDrained };
     const row: PlannedRow = {
       ...settled,
       table: id,

@@ -9,12 +9,13 @@ import {
   tablesOf,
 } from '../mirror/tables.ts';
 import type { DeadLetters } from '../rejection/dead-letters.ts';
-import type { SavedState } from '../state/state-format.ts';
+import type { LoadedTable, SavedState } from '../state/state-format.ts';
 import type { ActiveRun } from './active-run.ts';
 import type { Committer } from './committer.ts';
 import { TableLane } from './table-lane.ts';
 
-const TARGETS_ASKED_AT_ONCE = 4;
+/** A connection may hold a lock for each table that it has asked about. */
+const TARGETS_IN_QUESTION = 250;
 
 /** The tables of a run whose source has `tables`: their lanes, their copies, and what their targets hold. */
 export class Mirror {
@@ -47,40 +48,7 @@ export class Mirror {
     this.#claims = new TargetClaims();
     for (const table of tables) await this.#admit(table);
 
-    const held = new Map(Object.entries(state?.tables ?? {}));
-    const waiting = this.#lanes.values();
-    const check = async (): Promise<void> => {
-      for (const lane of waiting) {
-        const { recipe, stream, invocation: own } = lane.table;
-        const known = held.get(stream.id);
-        const isKept =
-          known !== undefined &&
-          (invocation.source.changeLog !== undefined || stream.table.incremental !== undefined);
-        const isChanged = isKept && known.recipe !== recipe;
-        const isLost =
-          isKept &&
-          !isChanged &&
-          known.has_rows &&
-          !own.sink.isDrained &&
-          (await own.sink.hasRows?.(settings.signal)) === false;
-        if (isChanged && invocation.sink.writeMode === 'append' && !settings.keepBookmark)
-          throw new FaucetError(
-            'STATE_INVALID',
-            `the config of table ${quoted(stream.id)} has changed, and a new copy would be added to its rows`,
-            {
-              hint: 'Nothing was changed. Run with --full-refresh, or once with --keep-bookmark.',
-            },
-          );
-        const why = isChanged ? 'its config has changed' : isLost ? 'its target is gone or empty' : undefined;
-        if (why !== undefined && !settings.keepBookmark)
-          settings.context.log.info(`copying ${stream.id} again: ${why}`, { row: own.row.id });
-        lane.loaded =
-          isKept && (why === undefined || settings.keepBookmark)
-            ? { recipe, has_rows: known.has_rows && !isLost }
-            : undefined;
-      }
-    };
-    await Promise.all(Array.from({ length: TARGETS_ASKED_AT_ONCE }, check));
+    await this.#checkTargets(new Map(Object.entries(state?.tables ?? {})));
     return {
       copiesAtOnce: invocation.sink.tables!.copiesAtOnce,
       copyAgain: new Set(this.lanes.flatMap(({ loaded, stream }) => (loaded ? [] : stream.id))),
@@ -171,6 +139,43 @@ export class Mirror {
 
   rewind(): void {
     for (const lane of this.#known.values()) lane.rewind();
+  }
+
+  /** Leaves `loaded` unset on each lane whose target cannot be built on. */
+  async #checkTargets(held: ReadonlyMap<string, LoadedTable>): Promise<void> {
+    const { invocation, settings } = this.run;
+    const { row, source, sink } = invocation;
+    for (const lane of this.lanes)
+      lane.loaded =
+        source.changeLog || lane.table.stream.table.incremental ? held.get(lane.stream.id) : undefined;
+    const filled = sink.isDrained ? [] : this.lanes.filter(({ loaded }) => loaded?.has_rows);
+    const empty = new Set<string>();
+    for (let start = 0; start < filled.length; start += TARGETS_IN_QUESTION) {
+      const names = filled.slice(start, start + TARGETS_IN_QUESTION).map(({ target }) => target.name);
+      for (const name of (await filled[start]!.run.invocation.sink.emptyAmong?.(names, settings.signal)) ??
+        [])
+        empty.add(name);
+    }
+    for (const lane of this.lanes) {
+      const { recipe, stream, target } = lane.table;
+      const isLost = empty.has(target.name);
+      if (lane.loaded === undefined || (lane.loaded.recipe === recipe && !isLost)) continue;
+      if (settings.keepBookmark) {
+        lane.loaded = { recipe, has_rows: lane.loaded.has_rows && !isLost };
+        continue;
+      }
+      if (!isLost && sink.writeMode === 'append')
+        throw new FaucetError(
+          'STATE_INVALID',
+          `the config of table ${quoted(stream.id)} has changed, and a new copy would be added to its rows`,
+          {
+            hint: 'Nothing was changed. Run with --full-refresh, or once with --keep-bookmark.',
+          },
+        );
+      const why = lane.loaded.recipe === recipe ? 'its target is gone or empty' : 'its config has changed';
+      settings.context.log.info(`copying ${stream.id} again: ${why}`, { row: row.id });
+      lane.loaded = undefined;
+    }
   }
 
   /** A copy may commit before the run ends, so all that could condemn it is judged here. */

@@ -1,5 +1,5 @@
 import { type Batch, Operation, type RowCounts, type TargetTable } from '@faucet/core';
-import { checkKeylessChanges, splitChanges, withOperation } from '../mirror/changes.ts';
+import { splitChanges, withOperation } from '../mirror/changes.ts';
 import type { MirrorTable } from '../mirror/tables.ts';
 import { QualityGate } from '../quality/gate.ts';
 import type { DeadLetters } from '../rejection/dead-letters.ts';
@@ -44,7 +44,7 @@ export class TableLane extends Lane {
   }
 
   override get target(): TargetTable {
-    return { ...this.table.target, mustExist: this.loaded?.has_rows };
+    return { ...this.table.target, mustExist: this.loaded?.has_rows && !this.run.invocation.sink.isDrained };
   }
 
   /** Something between the source and the target reads its rows, or may turn one away. */
@@ -60,10 +60,6 @@ export class TableLane extends Lane {
   override async pass(input: Batch, page: object): Promise<[Batch, object][]> {
     if (input.operations === undefined || !this.needsWholeRows) return super.pass(input, page);
     const { key } = this.table;
-    if (key.sourceNames.length === 0) {
-      checkKeylessChanges(input, this.run.invocation.row);
-      return super.pass(input, page);
-    }
     const { replaced, rows, deleted } = splitChanges(input, key.sourceNames);
     this.run.counts.transformDelta -= input.rowCount - rows.rowCount - deleted.rowCount;
     const deletes = async (batch: Batch, makesWay: boolean): Promise<[Batch, object][]> =>
@@ -89,7 +85,8 @@ export class TableLane extends Lane {
       this.#countsAtCommit = { ...run.counts };
     }
     if (this.loaded && this.writer?.hasRows) this.loaded = { ...this.loaded, has_rows: true };
-    if (this.writer) run.listener.committed();
+    // Only the events of a run that goes on need to know before its end.
+    if (this.writer && run.settings.followUntil) run.listener.committed();
     super.committed();
   }
 

@@ -34,6 +34,19 @@ export function hasRows(
   );
 }
 
+export function emptyAmong(
+  dialect: TableDialect,
+  settings: TableSettings,
+  names: readonly string[],
+  signal: AbortSignal,
+): Promise<string[]> {
+  return during(dialect.connect('inspect', writingTo(settings), signal), async (session) => {
+    const empty: string[] = [];
+    for (const name of names) if (!(await session.hasRows({ ...settings.table, name }))) empty.push(name);
+    return empty;
+  });
+}
+
 export function committedStates(load: () => Promise<TableDialect>): CommittedStates {
   const using = async <Result>(
     access: Parameters<TableDialect['connect']>[0],

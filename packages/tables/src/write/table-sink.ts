@@ -35,6 +35,8 @@ export function tableSink(
     },
     open: async (...given) => (await import('./table-writer.ts')).openLoad(await load(), settings, ...given),
     hasRows: async (signal) => (await import('./inspect.ts')).hasRows(await load(), settings, signal),
+    emptyAmong: async (...given) =>
+      (await import('./inspect.ts')).emptyAmong(await load(), settings, ...given),
     lookUp: async (...given) => (await import('./look-up.ts')).lookUp(await load(), settings, ...given),
     async *probe(...given) {
       yield* (await import('./inspect.ts')).probeTable(await load(), settings, ...given);
