@@ -256,6 +256,9 @@ importers:
       kafkajs:
         specifier: 2.2.4
         version: 2.2.4(patch_hash=e0c03a0735c686ad6c16000cfab30852c98de35ae79dd9b9e53d3f5889299e89)
+      uuid:
+        specifier: ^13.0.0
+        version: 13.0.2
 
   packages/net:
     dependencies:

@@ -7,7 +7,8 @@ import { tableName, writeEvents } from './lineage-events.ts';
 import { type Contender, measure } from './measure.ts';
 import { MACHINE, printRow, printTable, verdict } from './report.ts';
 
-const TARGET_RATIO = 2;
+const TRACE_RATIO = 2;
+const STATUS_RATIO = 2.5;
 /** The larger file has this many times the events, over the same graph. */
 const GROWTH = 2;
 
@@ -44,32 +45,44 @@ function contender(name: string, args: readonly string[], expected: string): Con
   };
 }
 
-function tableRow(events: number): string[] {
+function tableRows(events: number): string[][] {
   writeEvents(join(folder, 'events.jsonl'), events, datasets);
-  const query = ['lineage', 'downstream', tableName(0), '--column', 'email', '--from', 'events.jsonl'];
-  const reached = `${(datasets - 1).toLocaleString('en-US')} columns`;
-  const faucet = contender('faucet', [join(ROOT, 'dist/faucet.js'), ...query], reached);
+  const ask = (name: string, args: readonly string[], expected: string): Contender =>
+    contender(name, [join(ROOT, 'dist/faucet.js'), ...args, '--from', 'events.jsonl'], expected);
+  const written = (datasets - 1).toLocaleString('en-US');
+  const targets = new Map([
+    [
+      ask('trace', ['lineage', 'downstream', tableName(0), '--column', 'email'], `${written} columns`),
+      TRACE_RATIO,
+    ],
+    [ask('status', ['status'], `0 failed, ${written} ok`), STATUS_RATIO],
+  ]);
   const parsing = contender('parsing', ['--input-type=module', '-e', PARSE_ONLY], String(events));
-  const measured = measure([faucet, parsing], folder, Number(flags.rounds));
-  const [ours, theirs] = [measured.get(faucet)!, measured.get(parsing)!];
-  const ratio = ours.medianSeconds / theirs.medianSeconds;
-  return [
-    events.toLocaleString('en-US'),
-    `${(statSync(join(folder, 'events.jsonl')).size / 2 ** 20).toFixed(0)} MiB`,
-    `${ours.medianSeconds.toFixed(2)} s`,
-    `${theirs.medianSeconds.toFixed(2)} s`,
-    `${ratio.toFixed(2)}x`,
-    verdict(ratio, TARGET_RATIO),
-    `${ours.peakMiB.toFixed(0)} MiB`,
-  ];
+  const measured = measure([...targets.keys(), parsing], folder, Number(flags.rounds));
+  const theirs = measured.get(parsing)!;
+  return Array.from(targets, ([faucet, target]) => {
+    const ours = measured.get(faucet)!;
+    const ratio = ours.medianSeconds / theirs.medianSeconds;
+    return [
+      faucet.name,
+      events.toLocaleString('en-US'),
+      `${(statSync(join(folder, 'events.jsonl')).size / 2 ** 20).toFixed(0)} MiB`,
+      `${ours.medianSeconds.toFixed(2)} s`,
+      `${theirs.medianSeconds.toFixed(2)} s`,
+      `${ratio.toFixed(2)}x`,
+      verdict(ratio, target),
+      `${ours.peakMiB.toFixed(0)} MiB`,
+    ];
+  });
 }
 
 try {
   console.log(
-    `A column traced through ${datasets.toLocaleString('en-US')} datasets, medians of ${flags.rounds}, Node ${process.versions.node}, ${MACHINE}`,
+    `A column traced through ${datasets.toLocaleString('en-US')} datasets, and their status, medians of ${flags.rounds}, Node ${process.versions.node}, ${MACHINE}`,
   );
-  printTable(['Events', 'File', 'faucet', 'Only parsing', 'Ratio', 'Target', 'Peak memory']);
-  for (const events of [Number(flags.events), Number(flags.events) * GROWTH]) printRow(tableRow(events));
+  printTable(['Question', 'Events', 'File', 'faucet', 'Only parsing', 'Ratio', 'Target', 'Peak memory']);
+  for (const events of [Number(flags.events), Number(flags.events) * GROWTH])
+    for (const row of tableRows(events)) printRow(row);
 } finally {
   rmSync(folder, { recursive: true, force: true });
 }

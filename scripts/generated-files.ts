@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { schemaOf } from '../cli/src/commands/schema.ts';
 import { componentsOf } from '../cli/src/components.ts';
-import { faucetRunFacetSchema } from '../packages/lineage/src/index.ts';
+import { OWN_FACET_SCHEMAS } from '../packages/lineage/src/index.ts';
 import { ROOT } from './bundle.ts';
 import { capabilitiesPage, pageOf } from './capability-tables.ts';
 import { commandsPage } from './commands-page.ts';
@@ -30,7 +30,9 @@ export function generatedFiles(): Map<string, string> {
   return new Map([
     ['schemas/config.json', json(schemaOf('config'))],
     ['schemas/lineage.json', json(schemaOf('lineage'))],
-    ['schemas/faucet-run-facet.json', json(faucetRunFacetSchema)],
+    ...Object.entries(OWN_FACET_SCHEMAS).map(
+      ([key, schema]) => [`schemas/${key.replace('_', '-')}-facet.json`, json(schema)] as const,
+    ),
     ['docs/reference/config.md', referencePage()],
     ['docs/reference/commands.md', commandsPage()],
     ['docs/connectors/README.md', capabilitiesPage()],

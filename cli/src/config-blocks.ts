@@ -11,6 +11,7 @@ const BLOCK_KEYS = [
   'partition',
   'observability',
   'lineage',
+  'sla',
 ];
 
 export function propertiesOf(shape: Shape): [string, Shape][] {

@@ -34,10 +34,16 @@ export async function execute(
   const { metrics } = exposition;
   try {
     const isReported = lineageByRow.size > 0 && !dryRun && !isLineageDisabled(env, log);
+    if (pipeline.maxStalenessSecs !== undefined && lineageByRow.size === 0)
+      log.warn('Nothing checks sla: faucet status does so from lineage events, and this config sends none.', {
+        hint: 'Add a lineage block.',
+      });
     const lineage = isReported
       ? await startLineage({
           ...lineageOf(pipeline, session),
           env,
+          shard,
+          isFollowing: flags.followUntil !== undefined,
           nominalTime: flags.clock && timeOf(flags.clock),
           metrics,
         })

@@ -19,7 +19,7 @@ export function seconds(text: string): number {
   throw new InvalidArgumentError(`It must be a number of seconds above 0 and up to ${MOST_SECONDS}.`);
 }
 
-function clock(text: string): Clock {
+export function clock(text: string): Clock {
   try {
     return parseClock(text);
   } catch (thrown) {

@@ -20,10 +20,11 @@ async function loadTracer(): Promise<SqlTracer> {
 }
 
 export function lineageOf(
-  { path, lineageByRow, publicConfig }: Pipeline,
+  { path, plan, lineageByRow, publicConfig, maxStalenessSecs }: Pipeline,
   context: ComponentContext,
 ): PipelineLineage {
-  return { settingsByRow: lineageByRow, publicConfig, configPath: path, loadTracer, context };
+  const pipeline = { name: plan.name, maxStalenessSecs };
+  return { settingsByRow: lineageByRow, pipeline, publicConfig, configPath: path, loadTracer, context };
 }
 
 /** In RFC 3339, in UTC. */

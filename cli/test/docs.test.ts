@@ -95,7 +95,8 @@ describe('the docs', () => {
 
   test('show the declared edges that the lineage tour reads', () => {
     const declared = parse(readPage('examples/lineage-tour/declared.yaml'));
-    expect(ofKind('edges').flatMap(({ text }) => parse(text))).toEqual(declared);
+    const entries = ofKind('edges').flatMap(({ text }) => parse(text));
+    expect(entries.filter(({ aliases }) => aliases === undefined)).toEqual(declared);
   });
 
   test('show a connector that works', async () => {

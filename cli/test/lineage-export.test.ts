@@ -106,7 +106,7 @@ test('an error names the config and the row that it is from', async () => {
   };
   const made = project(undefined, { ...files, 'a.json': JSON.stringify(config), 'bad.jsonl': '{' });
   const { code, stdout, stderr } = await made.faucet('lineage', 'export', 'a.json');
-  expect([code, stdout]).toEqual([1, '']);
+  expect([code, ...stdout.match(/a::\w+/g)]).toEqual([1, 'a::good']);
   expect(stderr).toMatch(/a\.json, row bad: bad\.jsonl line 1: invalid JSON.*A lookup file is JSON Lines/s);
 });
 

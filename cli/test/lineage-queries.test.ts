@@ -25,8 +25,10 @@ test('the tour answers each question as the docs show', async () => {
     text
       .replace(/\d{4}-\d\d-\d\dT[\d:]+Z( \([^)]*\))?(, after [\d.]+ m?s)?/g, 'TIME')
       .replace(/[0-9a-f-]{36}/g, 'RUN');
-  const shown = [...app.read('docs.md').matchAll(/^\$ faucet (lineage (?!diff).*) \$FROM\n([^`]*)```/gm)];
-  expect(shown).toHaveLength(7);
+  const shown = [
+    ...app.read('docs.md').matchAll(/^\$ faucet ((?:lineage (?!diff)|status).*?) \$FROM\n([^`]*)```/gm),
+  ];
+  expect(shown).toHaveLength(10);
   for (const [, command, output] of shown) {
     const { stdout, stderr } = await app.faucet(...command.split(' '), ...FROM);
     expect(steady(stderr + stdout), command).toBe(steady(output));

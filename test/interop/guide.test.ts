@@ -45,6 +45,8 @@ function helpDesk({ path, query, headers }) {
 const steady = (text) =>
   text
     .replace(/\d{4}-\d\d-\d\d[T ]\d\d:[\d:.]+(Z|\+00)/g, 'TIME')
+    .replace(/[0-9a-f]{8}-[0-9a-f-]{27}/g, 'RUN')
+    .replace(/\((just now|\d+ minutes? ago)\)/g, 'AGE')
     .replace(/[\d.,]+ m?s\b/g, 'N')
     .replace(/(?<="duration_ms":)\d+/g, 'N')
     .replace(/ +/g, ' ')
@@ -99,7 +101,7 @@ describeWithPostgres('the guide', () => {
         expect(command).toMatch(RUNNABLE);
         const { stdout, code = 0 } = await bash(`exec 2>&1; ${command}`).catch((failure) => failure);
         expect(linesOf(command, asInTheGuide(stdout)), command).toEqual(linesOf(command, shown));
-        expect(code !== 0, `whether ${command} fails`).toBe(/^error/m.test(shown));
+        expect(code !== 0, `whether ${command} fails`).toBe(/^(error|Failed$)/m.test(shown));
       }
     }
   });

@@ -28,7 +28,10 @@ const BENCHMARKS = {
     "--rows 100 --rounds 1 --only 'CSV -> Postgres' --peers '^none'",
     [/^\| CSV -> Postgres \| \d/m, /^\| faucet validate \| \d/m],
   ],
-  'bench:lineage': ['--events 200 --datasets 10 --rounds 1', [/^\| 400 \| \d/m]],
+  'bench:lineage': [
+    '--events 200 --datasets 10 --rounds 1',
+    [/^\| trace \| 400 \| \d/m, /^\| status \| 400 \| \d/m],
+  ],
   'bench:shapes': ['--mib 1 --rounds 1 --only flatten', [/^\| JSONL -> flatten -> JSONL \| .* \| \d/m]],
 };
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import addFormats from 'ajv-formats';
 import { expect } from 'vitest';
-import { faucetRunFacetSchema } from '../../packages/lineage/src/events/run-facet-schema.ts';
+import { OWN_FACET_SCHEMAS } from '../../packages/lineage/src/events/own-facet-schemas.ts';
 
 const specFolder = process.env.OPENLINEAGE_SPEC_DIR;
 const readJson = (...path) => JSON.parse(readFileSync(join(...path), 'utf8'));
@@ -12,9 +12,10 @@ let spec = null;
 function loadSpec() {
   const ajv = addFormats(new Ajv2020({ strict: false, allErrors: true }));
   const facets = readdirSync(join(specFolder, 'facets')).map((name) => readJson(specFolder, 'facets', name));
-  ajv.addSchema([readJson(specFolder, 'OpenLineage.json'), ...facets, faucetRunFacetSchema]);
+  ajv.addSchema([readJson(specFolder, 'OpenLineage.json'), ...facets, ...Object.values(OWN_FACET_SCHEMAS)]);
   const keysById = new Map(facets.map((facet) => [facet.$id, Object.keys(facet.properties ?? {})]));
-  return { ajv, keysById: keysById.set(faucetRunFacetSchema.$id, ['faucet_run']) };
+  for (const [key, { $id }] of Object.entries(OWN_FACET_SCHEMAS)) keysById.set($id, [key]);
+  return { ajv, keysById };
 }
 
 function expectToMatchSchema(value, url) {

@@ -11,6 +11,7 @@ import {
 import type { Action } from '../session.ts';
 import { addDlqCommands } from './dlq/index.ts';
 import { addLineageCommands } from './lineage/index.ts';
+import { addStatusCommand } from './lineage/queries.ts';
 import { validate } from './validate.ts';
 
 const STATE_PATH = "keep state in this folder, in place of the config's store";
@@ -111,6 +112,7 @@ export const COMMANDS: Readonly<Record<string, (program: Command, action: Action
     }
   },
 
+  status: addStatusCommand,
   dlq: addDlqCommands,
   lineage: addLineageCommands,
 

@@ -37,6 +37,10 @@ export async function run(session: Session, path: string | undefined, flags: Run
     if (thrown instanceof UsageError) throw thrown;
     record = { ...record, error: asFaucetError(thrown) };
     reportError(session.log, thrown);
+    if (record.pipeline === null && !record.dryRun) {
+      const { reportFailedLoad } = await import('../failed-load.ts');
+      record = { ...record, lineage: await reportFailedLoad(session, path, flags, thrown) };
+    }
   }
   if (flags.output !== 'text') printSummary(session, record, flags.output);
   return hasSucceeded(record) ? EXIT.ok : cancellation.exitCode();

@@ -33,7 +33,7 @@ import { partitionedRow } from './matrix/partitioning.ts';
 import type { LabelledPlan, LabelledRow } from './matrix/select-rows.ts';
 import { withNameTemplates } from './name-templates.ts';
 import type { Catalog } from './schema/catalog.ts';
-import { EXECUTION, outlineShape } from './schema/config-shape.ts';
+import { EXECUTION, outlineShape, SLA } from './schema/config-shape.ts';
 import { checkPrometheus, PROMETHEUS, type PrometheusOptions } from './schema/observability.ts';
 import { blocksUnder, PARTITION_BLOCK, type RowBlock } from './schema/row-blocks.ts';
 import { type Clock, nowFormatterFor, parseClock } from './tokens/clock.ts';
@@ -74,6 +74,8 @@ export interface LoadedPipeline<Lineage> {
   /** Empty when the config has no lineage block. */
   readonly lineageByRow: ReadonlyMap<string, Lineage>;
   readonly prometheus?: PrometheusOptions;
+  /** From `sla`. */
+  readonly maxStalenessSecs?: number;
   /** Such as `env:PG_URL` and `file:key.json`. */
   readonly placeholders: readonly string[];
   /** The real environment over that of the env file. */
@@ -106,6 +108,7 @@ export async function loadPipeline<Lineage>(request: LoadRequest<Lineage>): Prom
   const read = <Type>(declared: Option<Type>, node: Node): Type =>
     readOption(declared, toValue(node), catalog.components);
   const prometheus = childOf(outline, 'observability', 'prometheus');
+  const sla = childOf(outline, 'sla');
   return {
     path,
     env,
@@ -114,6 +117,7 @@ export async function loadPipeline<Lineage>(request: LoadRequest<Lineage>): Prom
       rows.flatMap(({ id, lineage }) => (lineage ? [[id, read(catalog.lineage.options, lineage)]] : [])),
     ),
     prometheus: prometheus && read(PROMETHEUS, prometheus),
+    maxStalenessSecs: sla && read(SLA, sla).max_staleness_secs,
     placeholders: [...outside.placeholders].sort(),
     publicConfig: (rowId) => secrecy.publicYaml(viewOfRow(outline, rows, rowId)),
     composed: () => secrecy.writtenYaml(root),
@@ -229,6 +233,7 @@ function viewOfRow(outline: Node, rows: readonly ResolvedRow[], rowId: string): 
     }),
     matrix: list(itemsOf(childOf(outline, 'matrix')).length === 0 ? [] : [matrixRow]),
     execution: childOf(outline, 'execution'),
+    sla: childOf(outline, 'sla'),
     ...blocks('top'),
     observability: childOf(outline, 'observability'),
     lineage: row.lineage,

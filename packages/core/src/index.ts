@@ -1,6 +1,7 @@
 export * from './basics/abortable.ts';
 export * from './basics/ascii.ts';
 export * from './basics/built-in.ts';
+export * from './basics/duration.ts';
 export * from './basics/errors.ts';
 export * from './basics/limits.ts';
 export * from './basics/pattern.ts';

@@ -3,6 +3,7 @@ import {
   type Batch,
   counted,
   emptyBatch,
+  type FilesRead,
   type OneStreamSource,
   type ProbeResult,
   probe,
@@ -10,6 +11,13 @@ import {
 } from '@faucet/core';
 import type { ReadFormat } from './format.ts';
 import type { FileEntry, InputFile, SourceLocation } from './location.ts';
+
+const MOST_FILES_NAMED = 100;
+
+function noteRead(files: FilesRead, { name, size, isStdin }: InputFile): void {
+  files.bytes = size === undefined || files.bytes === undefined ? undefined : files.bytes + size;
+  if (!isStdin && files.count++ < MOST_FILES_NAMED) files.names.push(name);
+}
 
 /** Reads a location's files in a format, one after another. */
 export function fileSource(
@@ -20,6 +28,8 @@ export function fileSource(
   const { uri, dataset, isStdin, isObjectStore, filesAhead = 1 } = location;
   const isData = (file: FileEntry): boolean =>
     file.prefix === undefined || !format.skips?.(file, file.prefix);
+
+  const filesRead: FilesRead = { count: 0, bytes: 0, names: [] };
 
   async function* dataFiles(
     runSignal: AbortSignal,
@@ -56,13 +66,14 @@ export function fileSource(
 
   return {
     uri,
-    dataset,
+    dataset: { ...dataset, filesRead },
     readsOnce: isStdin,
 
     async *read(runSignal: AbortSignal, { reject }: ReadOptions = {}): AsyncGenerator<Batch> {
       let hasFile = false;
       for await (const [file, signal] of dataFiles(runSignal, 'read')) {
         hasFile = true;
+        noteRead(filesRead, file);
         yield* format.read(file, signal, reject);
       }
       if (!hasFile) yield emptyBatch([]);

@@ -1,3 +1,4 @@
+export { type BuildOptions, GraphBuilder } from './assembly/builder.ts';
 export type { Change, Gap } from './diff/compare.ts';
 export { type BreakingChange, type Diff, diff } from './diff/diff.ts';
 export { type GraphSources, loadGraph } from './load.ts';
@@ -5,11 +6,31 @@ export { groupBy } from './model/collections.ts';
 export type * from './model/model.ts';
 export { findNamed, type Named, visible } from './model/names.ts';
 export { type LabelOf, toDot, toMermaid } from './pictures.ts';
-export { type Audit, type AuditLimits, audit, type Coverage } from './queries/audit.ts';
+export { type Audit, type AuditLimits, audit, type Coverage, percentOf } from './queries/audit.ts';
+export { type Copies, type Copy, copies } from './queries/copies.ts';
+export { type EvidenceReport, type EvidenceStep, evidence } from './queries/evidence.ts';
+export type { Doubt, ExposedPlace, Exposure } from './queries/exposure.ts';
+export { type Listing, listing } from './queries/listing.ts';
 export { type Neighbourhood, neighbourhood } from './queries/neighbourhood.ts';
-export { type JobRun, type RunHistory, runHistory } from './queries/runs.ts';
+export {
+  findRun,
+  type JobRun,
+  type OneRun,
+  pipelineHistory,
+  type RunHistory,
+  runHistory,
+} from './queries/runs.ts';
+export {
+  type FailedRun,
+  type Overdue,
+  type Stale,
+  type StaleLimits,
+  type Staleness,
+  staleness,
+} from './queries/staleness.ts';
+export { type JobStatus, type Status, status } from './queries/status.ts';
 export { type Direction, type Place, placeKey, type Step } from './queries/steps.ts';
-export { type Tagged, type TaggedPlace, tagged } from './queries/tagged.ts';
+export { type Tagged, tagged } from './queries/tagged.ts';
 export { type ReachedPlace, type Trace, trace } from './queries/trace.ts';
 export { readEventSources } from './sources/event-files.ts';
-export type { OnProblem, Problem, SourcedEvent, StoredEvent } from './sources/sourced-event.ts';
+export type { OnProblem, SourcedEvent, StoredEvent } from './sources/sourced-event.ts';

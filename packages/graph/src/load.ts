@@ -1,11 +1,11 @@
-import { GraphBuilder } from './assembly/builder.ts';
+import { type BuildOptions, GraphBuilder } from './assembly/builder.ts';
 import type { Graph } from './model/model.ts';
 import { readDeclarations } from './sources/declared-edges.ts';
 import { readEventChunks } from './sources/event-files.ts';
 import { readMarquez } from './sources/marquez.ts';
 import type { OnProblem, SourcedEvent } from './sources/sourced-event.ts';
 
-export interface GraphSources {
+export interface GraphSources extends BuildOptions {
   /** Event files, folders of them, YAML files of declared edges, and Marquez URLs. */
   readonly locations?: readonly string[];
   /** Events that are already at hand. */
@@ -15,7 +15,7 @@ export interface GraphSources {
 }
 
 export async function loadGraph(sources: GraphSources, onProblem: OnProblem): Promise<Graph> {
-  const builder = new GraphBuilder(onProblem);
+  const builder = new GraphBuilder(onProblem, sources);
   for (const location of new Set(sources.locations)) {
     const isUrl = /^https?:\/\//i.test(location);
     if (!isUrl && /\.ya?ml$/i.test(location)) {

@@ -108,7 +108,7 @@ test('order and repeats change nothing, also past the bound of the history', asy
   });
   const eventsOf = ({ job, input, end, length }, at) => {
     const made = (type, time) =>
-      event(job, [input], [table(`${job}_out`, lineage({ x: [`${input}.x`] }), rows(time))], {
+      event(job, [input], [table(`${job}_out`, lineage({ x: [`${input}.x`] }), rows(time * 2))], {
         type,
         at: time,
         run: `r${at}`,
@@ -183,7 +183,10 @@ test('a dataset gathers what its writer, its readers and its DatasetEvent say', 
         { name: 'x', type: 'int' },
         { name: 'y', tags: [{ key: 'pii', value: 'email' }], writtenBy: [] },
       ],
-      checks: [{ assertion: 'unique', success: false }],
+      checks: [
+        { job: 'jobs:test', assertion: 'unique', success: false },
+        { job: 'jobs:write', assertion: 'unique', success: true },
+      ],
       lastWrittenAt: minute(1),
       lastReadAt: minute(5),
     },

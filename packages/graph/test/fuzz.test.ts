@@ -4,7 +4,19 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { FUZZ_OPTIONS, fuzz, misshapen, mutated, unlessRefused } from '../../../test/support/fuzz.ts';
 import { scratchFolder } from '../../../test/support/scratch.ts';
-import { audit, diff, loadGraph, tagged, toDot, toMermaid, trace } from '../src/index.ts';
+import {
+  audit,
+  copies,
+  diff,
+  evidence,
+  listing,
+  loadGraph,
+  status,
+  tagged,
+  toDot,
+  toMermaid,
+  trace,
+} from '../src/index.ts';
 import { event, graphOf, lineage, minute, schema, table } from './support.ts';
 
 const described = {
@@ -41,7 +53,9 @@ test(
     await fuzz(150, [files], async (content) => {
       writeFileSync(file, content);
       const problems = [];
-      const graph = await loadGraph({ locations: [file] }, (problem) => problems.push(problem));
+      const graph = await loadGraph({ locations: [file], keepsEveryRun: true }, (problem) =>
+        problems.push(problem),
+      );
       for (const { location, message } of problems)
         expect(`${location}: ${message}`).toMatch(/ line \d+: \w/);
       for (const dataset of graph.datasets)
@@ -50,6 +64,9 @@ test(
         graph,
         audit(graph, { now: 0, unfinishedHours: 0 }),
         await unlessRefused(() => tagged(graph, 'pii')),
+        status(graph, { now: 0, maxAgeSecs: 1 }),
+        listing(graph),
+        graph.datasets.map((each) => [copies(graph, each), evidence(graph, each)]),
         diff(sound, graph, graph),
         toDot(graph, String),
         toMermaid(graph, String),

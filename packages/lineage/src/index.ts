@@ -1,7 +1,7 @@
 export type { LineageReport } from './delivery/dispatcher.ts';
 export { Sender } from './delivery/sender.ts';
 export { completedEvent } from './events/completed.ts';
-export { faucetRunFacetSchema } from './events/run-facet-schema.ts';
+export { OWN_FACET_SCHEMAS } from './events/own-facet-schemas.ts';
 export { EVENT_LIMIT } from './events/serialize.ts';
 export type { SqlTracer } from './full/survey.ts';
 export type { DatasetEvent, JobEvent, StaticJob } from './model/events.ts';

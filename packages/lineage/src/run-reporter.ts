@@ -17,7 +17,7 @@ import {
   PRODUCER,
   schemaUrlOf,
 } from './events/facets.ts';
-import type { Dataset, EventType, Facets, Job, RunEvent } from './model/events.ts';
+import type { Dataset, EventType, Facet, Facets, Job, RunEvent } from './model/events.ts';
 import type { Report, RunView } from './model/run-view.ts';
 import type { LineageSettings } from './settings/settings.ts';
 
@@ -28,6 +28,8 @@ export interface RowLineage {
   readonly settings: LineageSettings;
   readonly job: Job;
   readonly runFacets: Facets;
+  /** For the runs that are one of several: partitions and children. */
+  readonly execution: Facet;
   /** Starts building the event now, and sends it in its turn. False if its type is turned off. */
   emit(type: EventType, build: () => RunEvent | Promise<RunEvent>): boolean;
 }
@@ -105,6 +107,7 @@ export class RunReporter implements RunListener {
     const dataQualityAssertions = assertionsFacet(this.run.assertions);
     const custom = customFacets(settings.facets?.output, this.context.secrets);
     const faucet_run = counts && faucetRunFacet(counts);
+    const faucet_execution = (this.run.partition ?? this.run.row.parent) && this.row.execution;
     const period = this.run.partition?.period;
     const nominal = period && { nominalTime: nominalTimeFacet(period.start, period.end) };
     return {
@@ -114,7 +117,14 @@ export class RunReporter implements RunListener {
       schemaURL: schemaUrlOf('RunEvent'),
       run: {
         runId: this.run.id,
-        facets: { ...runFacets, ...nominal, faucet_run, ...report.runFacets, ...extraRunFacets },
+        facets: {
+          ...runFacets,
+          ...nominal,
+          faucet_run,
+          faucet_execution,
+          ...report.runFacets,
+          ...extraRunFacets,
+        },
       },
       job: { ...job, facets: { ...job.facets, ...report.jobFacets } },
       inputs: report.inputs,

@@ -5,13 +5,17 @@ import {
   type RunListener,
   type RunObserver,
 } from '@faucet/core';
+import { v7 as uuidV7 } from 'uuid';
 import { BasicView } from './basic-view.ts';
 import { Dispatcher, type LineageReport } from './delivery/dispatcher.ts';
 import { registerMetrics } from './delivery/metrics.ts';
 import { Sequence } from './delivery/sequence.ts';
-import { describeJob, describeRuns, jobOfTable } from './events/job.ts';
+import { ownFacet } from './events/facets.ts';
+import { describeJob, describeRuns, type JobConfig, jobOfTable } from './events/job.ts';
 import { mirrorAsParent } from './events/parent.ts';
+import { reportFailedStart } from './failed-start.ts';
 import { CatalogQueue } from './full/catalog-queue.ts';
+
 import { codeLocationFacet } from './full/code-location.ts';
 import type { LoadTracer } from './full/survey.ts';
 import { FullView } from './full/view.ts';
@@ -23,11 +27,9 @@ import type { LineageSettings } from './settings/settings.ts';
 import { warningOnce } from './warning-once.ts';
 
 /** What lineage needs to know of a loaded config. */
-export interface PipelineLineage {
+export interface PipelineLineage extends JobConfig {
   /** By row id. A row with no settings emits nothing. */
   readonly settingsByRow: ReadonlyMap<string, LineageSettings>;
-  /** The row's resolved config with its secrets already masked, for the `sourceCode` facet. */
-  publicConfig(rowId: string): string;
   readonly configPath: string;
   readonly loadTracer: LoadTracer;
   readonly context: ComponentContext;
@@ -37,11 +39,14 @@ export interface LineageSetup extends PipelineLineage {
   readonly env: Environment;
   /** The time that the run stands for, in RFC 3339, if it was given one. */
   readonly nominalTime?: string;
+  readonly shard?: { readonly index: number; readonly count: number };
   readonly metrics: Metrics;
 }
 
 export interface Lineage {
   readonly observer: RunObserver;
+  /** Reports each row as a run that failed before it began. */
+  failToStart(message: string): void;
   /** Call it once every run has ended. Its waits, for catalogs and for transports, are bounded. It never throws. */
   close(): Promise<LineageReport>;
 }
@@ -58,13 +63,16 @@ export async function startLineage(setup: LineageSetup): Promise<Lineage> {
   const rows = new Map<string, RowLineage>();
   const viewByRow = new Map<string, FullView>();
   const queue = new CatalogQueue();
+  const shard = setup.shard && `${setup.shard.index}/${setup.shard.count}`;
+  const execution = ownFacet('faucet_execution', { id: uuidV7(), shard });
   let codeLocation: Promise<Facet | undefined> | undefined;
 
   for (const [rowId, settings] of setup.settingsByRow) {
     const route = dispatcher.route(await settings.transport.create(context), settings.spool_path);
     rows.set(rowId, {
       settings,
-      job: describeJob(settings, () => setup.publicConfig(rowId), context),
+      execution,
+      job: describeJob(settings, rowId, setup, context),
       runFacets: describeRuns(settings, setup, context),
       emit(type, build): boolean {
         const isOn = settings.emit_on[type.toLowerCase() as Lowercase<EventType>];
@@ -103,6 +111,9 @@ export async function startLineage(setup: LineageSetup): Promise<Lineage> {
         queue,
       };
       return new RunReporter(run, row, new FullView(run, settings, services), context);
+    },
+    failToStart(message): void {
+      for (const row of rows.values()) reportFailedStart(row, context.secrets.scrub(message));
     },
     close: () => sequence.drained().then(() => dispatcher.close()),
   };

@@ -1,60 +1,89 @@
 import { counted, grouped } from '@faucet/core';
-import { type Audit, audit as auditGraph, type Coverage, type Problem } from '@faucet/graph';
+import { type Audit, audit as auditGraph, type Coverage, type Problem, percentOf } from '@faucet/graph';
 import { EXIT } from '../../exit-codes.ts';
 import type { Session } from '../../session.ts';
 import { nowOf, openGraph, type QueryFlags } from './graph-source.ts';
-import { FINDINGS, type Finding, type Maximums } from './thresholds.ts';
-import { aligned, labelOf, printAnswer, section, withAge } from './wording.ts';
+import { FINDINGS, type Finding, type Maximums, type Minimum } from './thresholds.ts';
+import { aligned, firstLine, labelOf, printAnswer, section, withAge } from './wording.ts';
 
 const MOST_LISTED = 20;
+const WHOLES: Partial<Record<Finding, string>> = {
+  silent: 'jobs',
+  incomplete: 'jobs',
+  unconfirmed: 'declared jobs',
+};
 
 interface AuditFlags extends QueryFlags {
   readonly unfinishedHours: number;
   readonly silentDays: number;
   readonly unreadDays: number;
   readonly max?: Maximums;
-  readonly minColumnCoverage?: number;
+  readonly minColumnCoverage?: readonly Minimum[];
 }
 
 interface Report extends Audit {
   /** The first few; `counts` has their number. */
   readonly invalidEvents: readonly Problem[];
   readonly counts: Readonly<Record<Finding, number>>;
+  /** Each count as a share of the jobs or datasets that could be in it. Runs and events have no known total. */
+  readonly percentages: Readonly<Partial<Record<Finding, number>>>;
   readonly failures: readonly string[];
 }
 
-function percentOf({ outputs, traced }: Coverage): number {
-  return outputs === 0 ? 0 : Math.floor((traced * 100) / outputs);
+/** A tag that nothing has fails too: it may be mistyped, and nothing is known to meet its minimum. */
+function coverageFailure({ tag, percent }: Minimum, found: Audit): string[] {
+  const coverage =
+    tag === undefined ? found.columnCoverage : found.coverageByTag.find((each) => each.tag === tag)!;
+  const flag = `--min-column-coverage ${tag === undefined ? '' : `${tag}=`}${percent}`;
+  if (tag !== undefined && coverage.outputs === 0)
+    return [`no output or job has the tag ${tag}, for ${flag}`];
+  const subject = tag === undefined ? 'column coverage' : `column coverage of ${tag}`;
+  return coverage.percent < percent ? [`${subject} is ${coverage.percent}%, under ${flag}`] : [];
+}
+
+function coverageText({ traced, outputs, percent }: Coverage): string {
+  return `${grouped(traced)} of ${counted(outputs, 'output')}${outputs === 0 ? '' : ` (${percent}%)`}`;
 }
 
 export async function audit(session: Session, flags: AuditFlags): Promise<number> {
   const { graph, skipped } = await openGraph(session, flags);
-  const found = auditGraph(graph, { ...flags, now: nowOf(flags) });
+  const { max = {}, minColumnCoverage = [] } = flags;
+  const tags = [...new Set(minColumnCoverage.flatMap(({ tag }) => tag ?? []))];
+  const found = auditGraph(graph, { ...flags, tags, now: nowOf(flags) });
   const counts = {
     unfinished: found.unfinishedRuns.length,
     orphans: found.orphanInputs.length,
     split: found.splitNames.length,
     silent: found.silentJobs.length,
     unread: found.unreadDatasets.length,
-    invalid: skipped.count,
+    invalid: skipped.count + (graph.facetFaults?.count ?? 0),
+    incomplete: found.incompleteJobs.length,
+    unconfirmed: found.unconfirmedJobs.length,
   };
-  const { max = {}, minColumnCoverage = 0 } = flags;
+  const { datasets, jobs } = graph;
+  const percentages = {
+    orphans: percentOf(counts.orphans, datasets.length),
+    split: percentOf(new Set(found.splitNames.flat()).size, datasets.length),
+    silent: percentOf(counts.silent, jobs.length),
+    unread: percentOf(counts.unread, datasets.length),
+    incomplete: percentOf(counts.incomplete, jobs.length),
+    unconfirmed: percentOf(counts.unconfirmed, jobs.filter(({ manual }) => manual !== undefined).length),
+  };
   const failures = FINDINGS.filter((each) => counts[each] > (max[each] ?? Infinity)).map(
     (each) => `${each} is ${counts[each]}, over --max ${each}=${max[each]}`,
   );
-  const coverage = percentOf(found.columnCoverage);
-  if (coverage < minColumnCoverage)
-    failures.push(`column coverage is ${coverage}%, under --min-column-coverage ${minColumnCoverage}`);
-  const report: Report = { ...found, invalidEvents: skipped.examples, counts, failures };
+  failures.push(...minColumnCoverage.flatMap((minimum) => coverageFailure(minimum, found)));
+  const invalidEvents = [...skipped.examples, ...(graph.facetFaults?.examples ?? [])];
+  const report: Report = { ...found, invalidEvents, counts, percentages, failures };
   printAnswer(report, flags.json, () => reportLines(report, flags));
   return failures.length === 0 ? EXIT.ok : EXIT.failed;
 }
 
 function producerLines({ producers }: Report, now: number): string[] {
-  const rows = producers.map(({ producer, jobs, outputs, traced, lastRunAt, silent }) => [
+  const rows = producers.map(({ producer, jobs, lastRunAt, silent, ...coverage }) => [
     producer,
     grouped(jobs),
-    `${traced} of ${counted(outputs, 'output')}`,
+    coverageText(coverage),
     `${lastRunAt === undefined ? 'none' : withAge(lastRunAt, now)}${silent ? ', silent' : ''}`,
   ]);
   return aligned([['Producer', 'Jobs', 'Column lineage', 'Last run'], ...rows]);
@@ -73,8 +102,11 @@ function reportLines(report: Report, flags: AuditFlags): string[] {
       report.splitNames.map((ids) => [ids.map(labelOf).join('  =  ')]),
     ],
     silent: [
-      `Jobs with no run for ${counted(flags.silentDays, 'day')}`,
-      report.silentJobs.map(({ job, lastRunAt }) => [job, withAge(lastRunAt, now)]),
+      `Jobs with no success for ${counted(flags.silentDays, 'day')}`,
+      report.silentJobs.map(({ job, lastSuccessAt }) => [
+        job,
+        lastSuccessAt ? withAge(lastSuccessAt, now) : 'never',
+      ]),
     ],
     unread: [
       `Datasets unread for ${counted(flags.unreadDays, 'day')}`,
@@ -84,12 +116,26 @@ function reportLines(report: Report, flags: AuditFlags): string[] {
       ]),
     ],
     invalid: ['Invalid events', report.invalidEvents.map(({ location, message }) => [location, message])],
+    incomplete: [
+      'Jobs that their producer could not trace in full',
+      report.incompleteJobs.map(({ job, gaps }) => [job, firstLine(gaps[0]!)]),
+    ],
+    unconfirmed: [
+      'Declared jobs with no author, or not confirmed in six months',
+      report.unconfirmedJobs.map(({ job, author, confirmed }) => [
+        job,
+        author ?? 'no author',
+        `confirmed ${confirmed}`,
+      ]),
+    ],
   };
   const sections = FINDINGS.flatMap((finding) => {
     const [heading, rows] = findings[finding];
     const count = report.counts[finding];
     const more = count > MOST_LISTED ? [`and ${grouped(count - MOST_LISTED)} more`] : [];
-    return section(`${heading} (${finding}: ${grouped(count)})`, [
+    const percent = report.percentages[finding];
+    const share = percent === undefined ? '' : `, ${percent}% of ${WHOLES[finding] ?? 'datasets'}`;
+    return section(`${heading} (${finding}: ${grouped(count)}${share})`, [
       ...aligned(rows.slice(0, MOST_LISTED)),
       ...more,
     ]);
@@ -97,7 +143,17 @@ function reportLines(report: Report, flags: AuditFlags): string[] {
   const clean = FINDINGS.filter((finding) => report.counts[finding] === 0);
   return [
     ...producerLines(report, now),
-    `Column coverage is ${percentOf(report.columnCoverage)}%.`,
+    `Column coverage is ${report.columnCoverage.percent}%.`,
+    ...section(
+      'Column lineage by tag',
+      aligned(
+        report.coverageByTag.map(({ tag, untraced, ...coverage }) => [
+          tag,
+          coverageText(coverage),
+          untraced.length === 0 ? '' : `not ${untraced.slice(0, MOST_LISTED).map(labelOf).join(', ')}`,
+        ]),
+      ),
+    ),
     ...sections,
     ...(clean.length === 0 ? [] : ['', `None found: ${clean.join(', ')}.`]),
     ...section('Failed', report.failures),

@@ -1,4 +1,5 @@
 import { parseClock } from '@faucet/config';
+import { FaucetError } from '@faucet/core';
 import {
   type DatasetEvent,
   type JobEvent,
@@ -8,8 +9,9 @@ import {
   type Transport,
 } from '@faucet/lineage';
 import { watchForCancellation } from '../../cancellation.ts';
-import { EXIT } from '../../exit-codes.ts';
+import { EXIT, UsageError } from '../../exit-codes.ts';
 import { timeOf } from '../../lineage.ts';
+import { reportError } from '../../output/report-error.ts';
 import { print } from '../../output/style.ts';
 import { type LoadFlags, load, type Session } from '../../session.ts';
 import { checkEnabled, Delivery, noTransport } from './delivery.ts';
@@ -31,11 +33,19 @@ export async function exportLineage(
   const flags = { ...given, clock: given.clock ?? parseClock() };
   const reach = { offline: flags.offline ?? false, signal: watchForCancellation().signal };
   const forecasts: RowForecast[] = [];
+  let failures = 0;
+  const leaveOut = (thrown: unknown): undefined => {
+    if (reach.signal.aborted || thrown instanceof UsageError || !(thrown instanceof FaucetError))
+      throw thrown;
+    reportError(session.log, thrown);
+    failures++;
+  };
   for (const path of paths.length === 0 ? [undefined] : paths) {
-    const pipeline = await load(path, flags, session);
+    const pipeline = await load(path, flags, session).catch(leaveOut);
+    if (pipeline === undefined) continue;
     if (flags.send) checkEnabled(pipeline.env);
     if (flags.send && pipeline.lineageByRow.size === 0) throw noTransport(pipeline.path);
-    for (const forecast of await forecastPipeline(pipeline, session, reach)) {
+    for (const forecast of await forecastPipeline(pipeline, session, reach, leaveOut)) {
       for (const unknown of forecast.unknowns) session.log.warn(`${forecast.place}: ${unknown}`);
       forecasts.push(forecast);
     }
@@ -50,7 +60,7 @@ export async function exportLineage(
   };
   if (!flags.send) {
     for (const event of eventsOf(forecasts.flatMap(({ jobs }) => jobs))) print(JSON.stringify(event));
-    return EXIT.ok;
+    return failures === 0 ? EXIT.ok : EXIT.failed;
   }
   const delivery = new Delivery(session.log);
   for (const { transports, jobs } of await byDestination(forecasts, session)) {
@@ -60,7 +70,8 @@ export async function exportLineage(
       await delivery.send(JSON.stringify(event), place, transports);
     }
   }
-  return delivery.finish();
+  const code = await delivery.finish();
+  return failures === 0 ? code : EXIT.failed;
 }
 
 interface Destination {

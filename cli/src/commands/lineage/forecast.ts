@@ -9,20 +9,24 @@ export async function forecastPipeline(
   pipeline: Pipeline,
   session: Session,
   reach: { readonly offline: boolean; readonly signal: AbortSignal },
+  onFailure?: (thrown: unknown) => undefined,
 ): Promise<RowForecast[]> {
   const { plan, env } = pipeline;
   const lineageByRow =
     pipeline.lineageByRow.size > 0
       ? pipeline.lineageByRow
       : defaultSettings(plan, env, { type: 'console' }, session);
-  const rows: PlannedRow[] = [];
-  for (const row of plan.rows) {
-    rows.push(row);
-    if (!isMirror(row) || reach.offline) continue;
+  async function tableRows(row: PlannedRow): Promise<PlannedRow[]> {
+    if (!isMirror(row) || reach.offline) return [];
     const mirror = await prepareInvocation(row, session);
     if (mirror.sink.tables === undefined) throw (await preflight([mirror], session, {}))[0];
-    for (const { invocation } of await tablesOf(mirror, { context: session, signal: reach.signal }))
-      rows.push(invocation.row);
+    const tables = await tablesOf(mirror, { context: session, signal: reach.signal });
+    return tables.map(({ invocation }) => invocation.row);
   }
-  return forecastRows(rows, lineageOf({ ...pipeline, lineageByRow }, session), reach);
+  const rows: PlannedRow[] = [];
+  for (const row of plan.rows) {
+    const tables = await tableRows(row).catch(onFailure);
+    if (tables) rows.push(row, ...tables);
+  }
+  return forecastRows(rows, lineageOf({ ...pipeline, lineageByRow }, session), reach, onFailure);
 }

@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { parseClock } from '@faucet/config';
 import { asFaucetError, type Configured, FaucetError, grouped } from '@faucet/core';
 import {
+  type BuildOptions,
   findNamed,
   type Graph,
   loadGraph,
@@ -56,11 +57,12 @@ export async function readGraph(
   { log, secrets }: Session,
   locations: readonly string[],
   events: readonly SourcedEvent[] = [],
+  options: BuildOptions = {},
 ): Promise<{ graph: Graph; skipped: Skipped }> {
   const apiKey = process.env.OPENLINEAGE_API_KEY?.trim();
   secrets.add(apiKey ?? '');
   const skipped: Skipped = { count: 0, examples: [] };
-  const graph = await loadGraph({ locations, events, apiKey }, (problem) => {
+  const graph = await loadGraph({ ...options, locations, events, apiKey }, (problem) => {
     if (skipped.count++ >= MOST_WARNINGS) return;
     skipped.examples.push(problem);
     log.warn(visible(`skipped ${problem.location}: ${problem.message}`));
@@ -69,8 +71,12 @@ export async function readGraph(
   return { graph, skipped };
 }
 
-export async function openGraph(session: Session, flags: QueryFlags): ReturnType<typeof readGraph> {
-  return readGraph(session, flags.from ?? (await defaultLocations(session, flags)));
+export async function openGraph(
+  session: Session,
+  flags: QueryFlags,
+  options?: BuildOptions,
+): ReturnType<typeof readGraph> {
+  return readGraph(session, flags.from ?? (await defaultLocations(session, flags)), [], options);
 }
 
 /** A file may also be given by its path from this folder, which is how answers show it. */

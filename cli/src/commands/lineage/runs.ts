@@ -1,69 +1,142 @@
-import { counted } from '@faucet/core';
-import { type Check, type JobRun, type RunDataset, type RunHistory, runHistory } from '@faucet/graph';
-import { EXIT } from '../../exit-codes.ts';
+import { counted, grouped } from '@faucet/core';
+import {
+  type Check,
+  findRun,
+  type Graph,
+  type JobRun,
+  type OneRun,
+  pipelineHistory,
+  type RunDataset,
+  type RunHistory,
+  runHistory,
+} from '@faucet/graph';
+import { EXIT, UsageError } from '../../exit-codes.ts';
 import { duration } from '../../output/style.ts';
 import type { Session } from '../../session.ts';
 import { findTyped, nowOf, openGraph, type QueryFlags } from './graph-source.ts';
-import { aligned, labelOf, printAnswer, section, timeText, withAge } from './wording.ts';
+import {
+  aligned,
+  checkText,
+  codeText,
+  extentText,
+  firstLine,
+  labelOf,
+  nominalText,
+  ownersText,
+  printAnswer,
+  section,
+  timeText,
+  withAge,
+} from './wording.ts';
 
-export async function runs(
-  session: Session,
-  name: string,
-  flags: QueryFlags & { readonly limit: number },
-): Promise<number> {
-  const { graph } = await openGraph(session, flags);
-  // A view's job is named as the view is, and no longer name could tell the two apart.
-  const datasets = new Set(graph.datasets.map(({ id }) => id));
-  const jobs = graph.jobs.filter(({ id }) => !datasets.has(id));
-  const history = runHistory(graph, findTyped([...graph.datasets, ...jobs], name, 'dataset or job'));
-  const shown = { ...history, runs: history.runs.slice(0, flags.limit) };
+interface RunsFlags extends QueryFlags {
+  readonly limit: number;
+  readonly run?: string;
+}
+
+export async function runs(session: Session, name: string | undefined, flags: RunsFlags): Promise<number> {
+  if (name === undefined && flags.run === undefined)
+    throw new UsageError('give the name of a pipeline, a job or a dataset, or --run with an id');
+  const { graph } = await openGraph(session, flags, { keepsEveryRun: true });
+  const history = name === undefined ? undefined : historyNamed(graph, name);
+  if (flags.run !== undefined) {
+    const run = findRun(graph, flags.run);
+    if (history?.runs.some(({ id }) => id === run.id) === false)
+      throw new UsageError(`that run is not one of the ${history.kind} that is named`, 'Give --run alone.');
+    printAnswer(run, flags.json, oneRunLines);
+    return EXIT.ok;
+  }
+  const shown = { ...history!, total: history!.runs.length, runs: history!.runs.slice(0, flags.limit) };
   printAnswer(shown, flags.json, () => historyLines(shown, nowOf(flags)));
   return EXIT.ok;
 }
 
+/** A pipeline's whole name comes before the ending of another, unless it is just one job of that name. */
+function historyNamed(graph: Graph, name: string): RunHistory {
+  const isOwnJob = graph.jobs.every((job) => job.pipeline !== name || job.name === name);
+  const pipeline = isOwnJob ? undefined : pipelineHistory(graph, name);
+  if (pipeline !== undefined) return pipeline;
+  // A view's job is named as the view is, and no longer name could tell the two apart.
+  const datasets = new Set(graph.datasets.map(({ id }) => id));
+  const jobs = graph.jobs.filter(({ id }) => !datasets.has(id));
+  return runHistory(graph, findTyped([...graph.datasets, ...jobs], name, 'dataset or job'));
+}
+
 function checksText(checks: readonly Check[]): string {
   const failed = checks.filter(({ success }) => !success);
-  const names = failed.map(({ assertion, column }) =>
-    column === undefined ? assertion : `${assertion} on ${column}`,
-  );
   const passed = `${checks.length - failed.length} passed`;
-  return failed.length === 0 ? passed : `${passed}, ${failed.length} failed: ${names.join(', ')}`;
+  return failed.length === 0
+    ? passed
+    : `${passed}, ${failed.length} failed: ${failed.map(checkText).join(', ')}`;
 }
 
-function datasetRows(verb: string, { dataset, rows, checks }: RunDataset): string[][] {
-  const row = [verb, `${labelOf(dataset)}${rows === undefined ? '' : `, ${counted(rows, 'row')}`}`];
-  return checks === undefined ? [row] : [row, ['checks', checksText(checks)]];
-}
-
-function runLines(run: JobRun, { kind, id }: RunHistory): string[] {
-  const owners = run.owners.length === 0 ? '' : ` (${run.owners.map(({ name }) => name).join(', ')})`;
-  const took =
-    run.startedAt === undefined || run.state === 'RUNNING'
-      ? ''
-      : `, after ${duration(Date.parse(run.at) - Date.parse(run.startedAt))}`;
-  const isOther = ({ dataset }: RunDataset): boolean => kind === 'dataset' && dataset !== id;
-  const rows = [
-    ['run', run.id],
-    ['job', `${run.job}${owners}`],
-    ...run.inputs.flatMap((input) => datasetRows('read', input)),
-    ...run.outputs.filter((output) => !isOther(output)).flatMap((output) => datasetRows('wrote', output)),
-    ...run.outputs.filter(isOther).flatMap((output) => datasetRows('also wrote', output)),
-    ...(run.state === 'COMPLETE' || run.rowsCommitted === undefined
-      ? []
-      : [['committed', counted(run.rowsCommitted, 'row')]]),
-    ...(run.error === undefined ? [] : [['error', run.error.trim().split(/\r?\n/, 1)[0]!]]),
+function datasetRows(verb: string, use: RunDataset, listsFiles: boolean): string[][] {
+  const { dataset, checks, files = [], fileCount = 0 } = use;
+  const more =
+    fileCount > files.length && files.length > 0 ? [`and ${grouped(fileCount - files.length)} more`] : [];
+  const names = listsFiles
+    ? [...files.map((file) => labelOf(file.replace(/^(file:\/\/)?\//, 'file:/'))), ...more]
+    : [];
+  return [
+    [verb, [labelOf(dataset), ...extentText(use)].join(', ')],
+    ...names.map((file) => ['', `  ${file}`]),
+    ...(checks === undefined ? [] : [['checks', checksText(checks)]]),
   ];
-  return section(`${run.state} at ${timeText(run.at)}${took}`, aligned(rows));
 }
 
-function historyLines(history: RunHistory, now: number): string[] {
-  const { kind, id, lastCompleteAt, checks } = history;
-  const [title, done] = kind === 'job' ? [`job ${id}`, 'completed'] : [labelOf(id), 'written'];
-  const never = kind === 'job' ? 'No run of it has completed.' : 'No run that completed has written it.';
+function runRows(run: JobRun, isOther: (output: RunDataset) => boolean, listsFiles = false): string[][] {
+  const { parent, nominalTime, code, state, rowsCommitted, error, gaps = [] } = run;
+  const optional = (label: string, text: string | false | undefined): string[][] =>
+    text ? [[label, text]] : [];
+  return [
+    ['run', run.id],
+    ['job', `${run.job}${run.owners.length === 0 ? '' : ` (${ownersText(run.owners)})`}`],
+    ...optional('parent', parent && `${parent.job}, run ${parent.run}`),
+    ...optional('for', nominalTime && nominalText(nominalTime)),
+    ...optional('code', code && codeText(code)),
+    ...run.inputs.flatMap((input) => datasetRows('read', input, listsFiles)),
+    ...run.outputs
+      .filter((output) => !isOther(output))
+      .flatMap((output) => datasetRows('wrote', output, listsFiles)),
+    ...run.outputs.filter(isOther).flatMap((output) => datasetRows('also wrote', output, listsFiles)),
+    ...optional(
+      'committed',
+      state !== 'COMPLETE' && rowsCommitted !== undefined && counted(rowsCommitted, 'row'),
+    ),
+    ...optional('error', error && firstLine(error)),
+    ...gaps.map((gap) => ['not traced', firstLine(gap)]),
+  ];
+}
+
+function headingOf({ state, at, startedAt }: JobRun): string {
+  const isTimed = startedAt !== undefined && state !== 'RUNNING';
+  return `${state} at ${timeText(at)}${isTimed ? `, after ${duration(Date.parse(at) - Date.parse(startedAt))}` : ''}`;
+}
+
+function oneRunLines(run: OneRun): string[] {
+  const { parent, parentRun, children, code } = run;
+  const unknown = [parent === undefined && 'parent', code?.version === undefined && 'commit'].filter(Boolean);
+  const briefly = (each: JobRun): string[] => [each.job, each.id, headingOf(each)];
+  return [
+    ...section(headingOf(run), aligned(runRows(run, () => false, true))).slice(1),
+    ...section('Parent', aligned(parentRun === undefined ? [] : [briefly(parentRun)])),
+    ...section('Children', aligned(children.map(briefly))),
+    ...(unknown.length === 0 ? [] : ['', `Its events name no ${unknown.join(' and no ')}.`]),
+  ];
+}
+
+function historyLines(history: RunHistory & { readonly total: number }, now: number): string[] {
+  const { kind, id, lastCompleteAt, checks, runs, total } = history;
+  const [title, done] = kind === 'dataset' ? [labelOf(id), 'written'] : [`${kind} ${id}`, 'completed'];
+  const never = kind === 'dataset' ? 'No run that completed has written it.' : 'No run of it has completed.';
+  const isOther = ({ dataset }: RunDataset): boolean => kind === 'dataset' && dataset !== id;
   return [
     title,
     lastCompleteAt === undefined ? never : `Last ${done} at ${withAge(lastCompleteAt, now)}.`,
     ...(checks.length === 0 ? [] : [`Latest checks: ${checksText(checks)}.`]),
-    ...history.runs.flatMap((run) => runLines(run, history)),
+    ...runs.flatMap((run) => section(headingOf(run), aligned(runRows(run, isOther)))),
+    ...(total > runs.length
+      ? ['', `${grouped(runs.length)} of ${counted(total, 'run')}; --limit shows more.`]
+      : []),
   ];
 }

@@ -1,7 +1,17 @@
+import { DURATION_HINT, durationSeconds } from '@faucet/core';
 import { InvalidArgumentError } from 'commander';
 
 /** What `audit` counts, by the names that --max takes. */
-export const FINDINGS = ['unfinished', 'orphans', 'split', 'silent', 'unread', 'invalid'] as const;
+export const FINDINGS = [
+  'unfinished',
+  'orphans',
+  'split',
+  'silent',
+  'unread',
+  'invalid',
+  'incomplete',
+  'unconfirmed',
+] as const;
 
 export type Finding = (typeof FINDINGS)[number];
 export type Maximums = Partial<Record<Finding, number>>;
@@ -16,7 +26,29 @@ export function maximums(text: string, earlier: Maximums = {}): Maximums {
   return { ...earlier, ...Object.fromEntries(pairs) };
 }
 
-export function percentage(text: string): number {
+function percentage(text: string): number {
   if (/^\d+%?$/.test(text) && Number.parseInt(text, 10) <= 100) return Number.parseInt(text, 10);
   throw new InvalidArgumentError('It must be a whole number from 0 to 100.');
+}
+
+/** The least column coverage: of all outputs, or of those with a tag. */
+export interface Minimum {
+  readonly tag?: string;
+  readonly percent: number;
+}
+
+/** Reads `80`, or `gold=100,tier=silver=90`. */
+export function minimums(text: string, earlier: readonly Minimum[] = []): Minimum[] {
+  const given = text.split(',').map((item) => {
+    const [, tag, percent] = /^(?:(.+)=)?(.*)$/s.exec(item.trim())!;
+    return { tag, percent: percentage(percent!) };
+  });
+  return [...earlier, ...given];
+}
+
+/** In seconds. */
+export function span(text: string): number {
+  const seconds = durationSeconds(text);
+  if (seconds === undefined) throw new InvalidArgumentError(DURATION_HINT);
+  return seconds;
 }

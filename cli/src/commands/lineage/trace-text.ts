@@ -1,6 +1,6 @@
 import { counted } from '@faucet/core';
 import { groupBy, type Place, placeKey, type Step, type Trace } from '@faucet/graph';
-import { aligned, labelOf, placeText, section } from './wording.ts';
+import { aligned, firstLine, labelOf, ownersText, placeText, section } from './wording.ts';
 
 /** A deeper branch goes on as a tree of its own, or the indentation alone would grow with the square. */
 const MOST_LEVELS = 16;
@@ -10,7 +10,7 @@ function marksOf(step: Step, { direction }: Trace, job: Trace['jobs'][number]): 
   const uses = {
     direct: subtypes,
     indirect: `indirect${step.wholeDataset ? ', on all rows' : ''}${subtypes && `: ${subtypes}`}`,
-    possible: `${direction === 'downstream' ? 'may be affected' : 'may be a source'}: no column lineage`,
+    possible: `${direction === 'downstream' ? 'may be affected' : 'may be a source'}: ${step.incomplete ? 'incomplete' : 'no'} column lineage`,
   };
   return [
     uses[step.kind],
@@ -69,9 +69,25 @@ function ownerLines({ places, jobs, owners }: Trace): string[] {
   );
 }
 
+function gapLines({ jobs, possibleReaders = [] }: Trace): string[] {
+  const readers = possibleReaders.map(({ id, outputs, owners }) => [
+    outputs.map(labelOf).join(', '),
+    ownersText(owners),
+    `via ${id}`,
+  ]);
+  const gaps = [...jobs, ...possibleReaders.filter(({ id }) => !jobs.some((job) => job.id === id))].flatMap(
+    ({ id, gaps = [] }) => gaps.map((gap) => [`job ${id}`, firstLine(gap)]),
+  );
+  return [
+    ...section("May be affected: the job's inputs are not all known", aligned(readers)),
+    ...section('Not traced', aligned(gaps)),
+  ];
+}
+
 export function traceLines(trace: Trace): string[] {
   const { direction, start, places, jobs, truncated } = trace;
-  if (jobs.length === 0 && !truncated) return [`Nothing is known to be ${direction} of ${placeText(start)}.`];
+  if (jobs.length === 0 && !truncated)
+    return [`Nothing is known to be ${direction} of ${placeText(start)}.`, ...gapLines(trace)];
   const columns = places.filter(({ column }) => column !== undefined).length;
   const counts = [
     counted(new Set(places.map(({ dataset }) => dataset)).size, 'dataset'),
@@ -82,6 +98,7 @@ export function traceLines(trace: Trace): string[] {
     ...treeLines(trace),
     '',
     `${counts.join(', ')} ${direction}${truncated ? '; there is more beyond --depth' : ''}.`,
+    ...gapLines(trace),
     ...section('Owners', ownerLines(trace)),
   ];
 }

@@ -1,13 +1,15 @@
-import { type Direction, trace } from '@faucet/graph';
+import { type Direction, staleness, trace } from '@faucet/graph';
 import { EXIT } from '../../exit-codes.ts';
 import type { Session } from '../../session.ts';
-import { findTyped, openGraph, type QueryFlags } from './graph-source.ts';
+import { findTyped, nowOf, openGraph, type QueryFlags } from './graph-source.ts';
+import { staleLines } from './status.ts';
 import { traceLines } from './trace-text.ts';
 import { printAnswer } from './wording.ts';
 
 export interface TraceFlags extends QueryFlags {
   readonly column?: string;
   readonly depth?: number;
+  readonly maxAge?: number;
 }
 
 export async function traceFrom(
@@ -18,6 +20,11 @@ export async function traceFrom(
 ): Promise<number> {
   const { graph } = await openGraph(session, flags);
   const dataset = findTyped(graph.datasets, name, 'dataset');
-  printAnswer(trace(graph, direction, dataset, flags.column, flags.depth), flags.json, traceLines);
+  const found = trace(graph, direction, dataset, flags.column, flags.depth);
+  const reached = new Set([found.start, ...found.places].map((place) => place.dataset));
+  const stale = staleness(graph, { now: nowOf(flags), maxAgeSecs: flags.maxAge }).stale.filter((each) =>
+    reached.has(each.dataset),
+  );
+  printAnswer({ ...found, stale }, flags.json, () => [...traceLines(found), ...staleLines(stale)]);
   return EXIT.ok;
 }

@@ -48,7 +48,7 @@ export async function view(session: Session, name: string | undefined, flags: Vi
   return EXIT.ok;
 }
 
-async function save(path: string, text: string, { log }: Session): Promise<void> {
+export async function save(path: string, text: string, { log }: Session): Promise<void> {
   try {
     await mkdir(dirname(path), { recursive: true });
     await writeFile(path, text);

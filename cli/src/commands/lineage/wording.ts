@@ -1,6 +1,14 @@
 import { sep } from 'node:path';
 import { counted } from '@faucet/core';
-import { type Place, visible } from '@faucet/graph';
+import {
+  type Check,
+  type CodeLocation,
+  type Owner,
+  type Place,
+  type Run,
+  type RunDataset,
+  visible,
+} from '@faucet/graph';
 
 /** One long name must not widen every row. */
 const WIDEST_PADDING = 60;
@@ -21,8 +29,27 @@ export function placeText({ dataset, column }: Place): string {
   return column === undefined ? labelOf(dataset) : `${labelOf(dataset)} [${column}]`;
 }
 
+export function ownersText(owners: readonly Owner[]): string {
+  return owners.map(({ name }) => name).join(', ');
+}
+
+export function checkText({ assertion, name, column }: Check): string {
+  if (name !== undefined && column !== undefined && name.includes(column)) return name;
+  return column === undefined ? (name ?? assertion) : `${name ?? assertion} on ${column}`;
+}
+
+export function firstLine(text: string): string {
+  return text.trim().split(/\r?\n/, 1)[0]!;
+}
+
 export function timeText(time: string): string {
   return time.replace(/\.\d+Z$/, 'Z');
+}
+
+/** In the longest unit that measures it exactly. */
+export function spanText(seconds: number): string {
+  const unit = AGE_UNITS.find(([, length]) => seconds % (length * 60) === 0);
+  return unit === undefined ? counted(seconds, 'second') : counted(seconds / 60 / unit[1], unit[0]);
 }
 
 export function withAge(time: string, now: number): string {
@@ -65,4 +92,22 @@ export function printAnswer<Answer>(
   linesOf: (answer: Answer) => readonly string[],
 ): void {
   process.stdout.write(json ? jsonText(answer) : asText(linesOf(answer)));
+}
+
+export function nominalText({ start, end }: NonNullable<Run['nominalTime']>): string {
+  return end === undefined ? timeText(start) : `${timeText(start)} to ${timeText(end)}`;
+}
+
+export function codeText({ url, path, version }: CodeLocation): string {
+  return `${path === undefined ? '' : `${path} in `}${url}${version === undefined ? '' : `, commit ${version}`}`;
+}
+
+/** As much as is known of how much a run read or wrote. */
+export function extentText({ rows, bytes, fileCount }: RunDataset): string[] {
+  const amounts = [
+    [rows, 'row'],
+    [bytes, 'byte'],
+    [fileCount, 'file'],
+  ] as const;
+  return amounts.flatMap(([count, noun]) => (count === undefined ? [] : counted(count, noun)));
 }

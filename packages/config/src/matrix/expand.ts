@@ -1,4 +1,4 @@
-import { datasetNotesOption, option } from '@faucet/core';
+import { checkDatasetNotes, datasetNotesOption, option } from '@faucet/core';
 import { deepMerge } from '../document/merge.ts';
 import {
   broken,
@@ -139,7 +139,9 @@ export class MatrixExpansion {
     const [inherited, overlay] = [childOf(template, 'dataset'), childOf(own, 'dataset')];
     const merged = overlay === undefined ? inherited : deepMerge(inherited, overlay);
     if (merged === undefined || isNull(merged)) return undefined;
-    return this.checker.check(merged, datasetNotesOption.shape, scope);
+    const notes = await this.checker.check(merged, datasetNotesOption.shape, scope);
+    this.checker.queueRules(notes, { options: datasetNotesOption, check: checkDatasetNotes });
+    return notes;
   }
 
   async #lineageFor(row: string): Promise<Node | undefined> {

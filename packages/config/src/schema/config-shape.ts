@@ -45,7 +45,6 @@ const UNSUPPORTED_BLOCKS: readonly Unsupported[] = [
   'reconcile',
   'rollback',
   'schedule',
-  'sla',
   'tests',
   'usage',
   'verify',
@@ -61,6 +60,16 @@ export const EXECUTION = option
       .default('continue'),
   })
   .unsupported('adaptive_batch_size', 'schedule');
+
+export const SLA = option
+  .object('What `faucet status` expects of the pipeline. It never fails a run.', {
+    max_staleness_secs: option
+      .integer('How long its sinks may go without a successful write before they are overdue.', {
+        minimum: 1,
+      })
+      .example(21_600),
+  })
+  .unsupported('min_rows_per_run', 'volume_anomaly');
 
 export function typeOption(catalog: Catalog, kind: ComponentKind): Option<string> {
   return option
@@ -177,6 +186,7 @@ function topLevel(catalog: Catalog, perRow: PerRow): Shape {
         .list('Rows, each a source-to-sink flow. With none there is one, row-0.', rowOption(catalog, perRow))
         .default([]),
       execution: EXECUTION.optional(),
+      sla: SLA.optional(),
       ...inheritedBlocks('top', perRow),
       observability: option
         .object('Metrics.', { prometheus: PROMETHEUS.optional() })

@@ -1,3 +1,5 @@
+import { DURATION_HINT, durationSeconds } from '../basics/duration.ts';
+import type { OptionFault } from '../basics/errors.ts';
 import { type Option, type OptionType, option } from './options.ts';
 
 interface Owner {
@@ -38,8 +40,17 @@ export const datasetNotesOption = option.object('What full lineage says of this 
   description: option.string("What it holds. Replaces a table's comment.").optional(),
   owners: ownersOption('Who owns it.'),
   tags: tagsOption('Tags of the dataset as a whole.'),
+  freshness: option
+    .string('How long it may go without a successful write before `faucet status` calls it overdue.')
+    .optional()
+    .example('6h'),
   symlinks: option.list('Other names that it goes by.', symlink).optional(),
   columns: option.map('Notes by column name.', column).optional(),
 });
 
 export type DatasetNotes = OptionType<typeof datasetNotesOption>;
+
+export function checkDatasetNotes({ freshness }: DatasetNotes): OptionFault[] {
+  if (freshness === undefined || durationSeconds(freshness) !== undefined) return [];
+  return [{ path: ['freshness'], message: 'is not a duration', hint: DURATION_HINT }];
+}

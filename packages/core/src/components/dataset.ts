@@ -33,7 +33,18 @@ export interface SqlReading extends Omit<SqlQuery, 'text'> {
   nameOf(relation: Required<SqlName>): string;
 }
 
+/** The files that a source has begun to read. */
+export interface FilesRead {
+  count: number;
+  /** Unset unless the size of each is known. */
+  bytes?: number;
+  /** The first of them: an event has no room for all. */
+  readonly names: string[];
+}
+
 export interface SourceDataset extends DatasetAddress {
+  /** Live: it grows as the run reads. */
+  readonly filesRead?: Readonly<FilesRead>;
   /** More datasets of the namespace whose rows it reads along with those of `name`. */
   readonly otherNames?: readonly string[];
   readonly sql?: SqlReading;

@@ -2,8 +2,9 @@ import { compareText, groupBy } from '../model/collections.ts';
 import type { Name } from '../model/model.ts';
 import { assignIds, fullName, type Named } from '../model/names.ts';
 import type { DatasetStatement, Statement } from '../sources/statement.ts';
-import { aliasesIn } from './facets.ts';
+import { aliasesIn, sourcesIn } from './facets.ts';
 import type { JobHistory } from './job-history.ts';
+import { writesRows } from './lifecycle.ts';
 import { NameMap } from './name-map.ts';
 import type { RunRecord } from './run-record.ts';
 
@@ -15,10 +16,16 @@ export interface NameRecord extends Name {
   listsAliases: boolean;
   /** Its latest DatasetEvent. */
   declaration?: { readonly time: number; readonly statement: DatasetStatement };
+  /** The latest account of it that has tags. They must outlast the jobs that named it, as its copies do. */
+  lastTagged?: { readonly time: number; readonly statement: DatasetStatement };
+  /** Its latest DatasetEvent that dropped or truncated it. */
+  removal?: { readonly time: number; readonly by: 'DROP' | 'TRUNCATE' };
   firstSeen: number;
   lastRead: number;
   lastWrite?: RunRecord;
   lastWriter?: JobHistory;
+  /** The latest run that set out to write it, and failed. */
+  lastFailure?: { readonly run: RunRecord; readonly job: JobHistory };
 }
 
 /** One dataset under all its names. */
@@ -41,8 +48,9 @@ function rootOf(record: NameRecord): NameRecord {
 interface Span {
   first: number;
   last: number;
-  /** The latest COMPLETE run. */
+  /** The latest run that wrote with success, and the latest that failed. */
   complete: RunRecord | undefined;
+  failed: RunRecord | undefined;
 }
 
 /** Most runs of a job say the same, so their datasets need be looked up only once. */
@@ -50,14 +58,25 @@ function spansOf(runs: readonly RunRecord[]): Map<Statement, Span> {
   const spans = new Map<Statement, Span>();
   for (const run of runs) {
     for (const { time, statement } of run.events) {
-      const span = spans.get(statement) ?? { first: time, last: run.outcome.time, complete: undefined };
+      const span = spans.get(statement) ?? {
+        first: time,
+        last: run.outcome.time,
+        complete: undefined,
+        failed: undefined,
+      };
       span.first = Math.min(span.first, time);
       span.last = Math.max(span.last, run.outcome.time);
-      if (run.state === 'COMPLETE' && run.isAfter(span.complete)) span.complete = run;
+      if (run.wroteAfter(span.complete)) span.complete = run;
+      if (run.hasFailed && run.isAfter(span.failed)) span.failed = run;
       spans.set(statement, span);
     }
   }
   return spans;
+}
+
+function noteTags(record: NameRecord, statement: DatasetStatement, time: number): void {
+  if (statement.tags !== undefined && time > (record.lastTagged?.time ?? Number.NEGATIVE_INFINITY))
+    record.lastTagged = { time, statement };
 }
 
 export class DatasetRegistry {
@@ -65,6 +84,11 @@ export class DatasetRegistry {
 
   get records(): NameRecord[] {
     return this.#records.values();
+  }
+
+  /** The records of each dataset. */
+  get groups(): NameRecord[][] {
+    return [...groupBy(this.records, rootOf).values()];
   }
 
   recordOf(dataset: Name): NameRecord {
@@ -78,32 +102,41 @@ export class DatasetRegistry {
         lastRead: Number.NEGATIVE_INFINITY,
         lastWrite: undefined,
         lastWriter: undefined,
+        lastFailure: undefined,
       })
     );
   }
 
   register(statement: DatasetStatement): NameRecord {
     const record = this.recordOf(statement);
-    for (const alias of aliasesIn(statement.symlinks)) {
-      record.listsAliases = true;
-      const [ours, theirs] = [rootOf(record), rootOf(this.recordOf(alias))];
-      if (ours !== theirs) theirs.joinedTo = ours;
-    }
+    for (const alias of aliasesIn(statement.symlinks)) this.join(record, alias);
+    // Column lineage may name a dataset that no event lists as an input.
+    for (const source of sourcesIn(statement.columnLineage)) this.recordOf(source);
     return record;
+  }
+
+  join(dataset: Name, alias: Name): void {
+    const record = this.recordOf(dataset);
+    record.listsAliases = true;
+    const [ours, theirs] = [rootOf(record), rootOf(this.recordOf(alias))];
+    if (ours !== theirs) theirs.joinedTo = ours;
   }
 
   /** Notes when a job's runs read and wrote. Doing so twice changes nothing. */
   noteRuns(runs: readonly RunRecord[], job: JobHistory): void {
-    for (const [{ inputs, outputs }, { first, last, complete }] of spansOf(runs)) {
+    for (const [{ inputs, outputs }, { first, last, complete, failed }] of spansOf(runs)) {
       for (const input of inputs) {
         const record = this.recordOf(input);
         record.firstSeen = Math.min(record.firstSeen, first);
         record.lastRead = Math.max(record.lastRead, last);
+        noteTags(record, input, last);
       }
       for (const output of outputs) {
         const record = this.recordOf(output);
         record.firstSeen = Math.min(record.firstSeen, first);
-        if (!complete?.isAfter(record.lastWrite)) continue;
+        noteTags(record, output, last);
+        if (failed?.isAfter(record.lastFailure?.run)) record.lastFailure = { run: failed, job };
+        if (!complete?.wroteAfter(record.lastWrite) || !writesRows(output, inputs)) continue;
         record.lastWrite = complete;
         record.lastWriter = job;
       }
@@ -112,7 +145,7 @@ export class DatasetRegistry {
 
   /** Joins the names, once every event is in. */
   resolve(): { identities: Identity[]; idOf: IdOf } {
-    const groups = [...groupBy(this.records, rootOf).values()].map((records) => {
+    const groups = this.groups.map((records) => {
       records.sort(
         (a, b) => Number(b.listsAliases) - Number(a.listsAliases) || compareText(fullName(a), fullName(b)),
       );

@@ -1,11 +1,13 @@
 import { addTo, groupBy, keyOf, uniqueBy } from '../model/collections.ts';
-import type { Column, ColumnEdge, Dataset, Tag } from '../model/model.ts';
-import { type JsonObject, textOf } from '../sources/json.ts';
+import type { Column, ColumnEdge, Dataset, DatasetCheck, Tag } from '../model/model.ts';
+import { numberOf, textOf } from '../sources/json.ts';
 import type { DatasetStatement } from '../sources/statement.ts';
+import { isFaucet } from '../sources/statement.ts';
 import type { Identity, IdOf } from './dataset-registry.ts';
 import { type Definition, EVIDENCE } from './definition.ts';
-import { checksIn, columnsIn, ownersIn, type SchemaField, tagsIn, tracedColumnsIn } from './facets.ts';
-import { timeText } from './jobs.ts';
+import { columnsIn, ownersIn, type SchemaField, tagsIn, tracedColumnsIn } from './facets.ts';
+import { timeText } from './runs.ts';
+import type { Fate } from './write-log.ts';
 
 /** What one job or DatasetEvent says of a dataset. */
 interface Account {
@@ -14,6 +16,7 @@ interface Account {
   readonly rank: number;
   readonly time: number;
   readonly writer?: string;
+  readonly isDeadLetters?: boolean;
 }
 
 const NONE: readonly never[] = [];
@@ -21,32 +24,19 @@ const STATIC_RANK = EVIDENCE.indexOf('static') * 2;
 
 function accountsIn(jobIds: ReadonlyMap<Definition, string>, idOf: IdOf): Map<string, Account[]> {
   const accounts = new Map<string, Account[]>();
-  for (const [{ evidence, time, inputs, outputs }, writer] of jobIds) {
-    const rank = EVIDENCE.indexOf(evidence) * 2;
-    for (const statement of outputs) addTo(accounts, idOf(statement), { statement, rank, time, writer });
-    for (const statement of inputs) addTo(accounts, idOf(statement), { statement, rank: rank + 1, time });
-  }
-  return accounts;
-}
-
-/** Failed runs count here: a failed check is often why they failed. */
-function latestAssertions(definitions: readonly Definition[], idOf: IdOf): Map<string, JsonObject> {
-  const latest = new Map<string, JsonObject>();
-  const times = new Map<string, number>();
-  const note = (dataset: DatasetStatement, time: number): void => {
-    if (dataset.assertions === undefined || time < (times.get(idOf(dataset)) ?? time)) return;
-    latest.set(idOf(dataset), dataset.assertions);
-    times.set(idOf(dataset), time);
-  };
-  for (const { runs } of definitions) {
-    for (const { events } of runs) {
-      for (const { time, statement } of events) {
-        for (const input of statement.inputs) note(input, time);
-        for (const output of statement.outputs) note(output, time);
+  for (const [definition, writer] of jobIds) {
+    const rank = EVIDENCE.indexOf(definition.evidence) * 2;
+    for (const { job, time, inputs, outputs } of [definition, ...definition.former]) {
+      for (const statement of outputs) {
+        // A faucet run has one sink, and lists its dead letters after that. A JobEvent may be several rows'.
+        const isDeadLetters =
+          definition.evidence !== 'static' && isFaucet(job) && statement !== outputs[0] && !statement.schema;
+        addTo(accounts, idOf(statement), { statement, rank, time, writer, isDeadLetters });
       }
+      for (const statement of inputs) addTo(accounts, idOf(statement), { statement, rank: rank + 1, time });
     }
   }
-  return latest;
+  return accounts;
 }
 
 function plainTags(tags: readonly Tag[]): Tag[] {
@@ -88,22 +78,29 @@ function columnsOf(
   return [...columns.values()];
 }
 
+/** What all the events say of each dataset, by its id. */
+export interface DatasetFacts {
+  readonly checks: ReadonlyMap<string, readonly DatasetCheck[]>;
+  readonly fates: ReadonlyMap<string, Fate>;
+}
+
 export function datasetsOf(
   identities: readonly Identity[],
   jobIds: ReadonlyMap<Definition, string>,
   columnEdges: readonly ColumnEdge[],
+  { checks, fates }: DatasetFacts,
   idOf: IdOf,
 ): Dataset[] {
   const accounts = accountsIn(jobIds, idOf);
-  const assertions = latestAssertions([...jobIds.keys()], idOf);
   const edgesFrom = groupBy(columnEdges, ({ from }) => from);
   return identities.map(({ id, namespace, name, aliases, records }) => {
     const declared = records.flatMap(({ declaration }) =>
       declaration ? [{ ...declaration, rank: STATIC_RANK }] : [],
     );
-    const ranked = [...(accounts.get(id) ?? []), ...declared].sort(
-      (a, b) => a.rank - b.rank || b.time - a.time,
-    );
+    const current: Account[] = [...(accounts.get(id) ?? []), ...declared];
+    const ranked = current.sort((a, b) => a.rank - b.rank || b.time - a.time);
+    if (ranked.length === 0)
+      for (const { lastTagged } of records) if (lastTagged) ranked.push({ ...lastTagged, rank: 0 });
     const statements = ranked.map(({ statement }) => statement);
     const tags = groupBy(
       statements.flatMap((each) => tagsIn(each.tags)),
@@ -122,9 +119,12 @@ export function datasetsOf(
         statements.flatMap(({ ownership }) => ownersIn(ownership)),
         (owner) => owner.name,
       ),
-      checks: checksIn(assertions.get(id)),
+      checks: checks.get(id) ?? NONE,
+      freshnessSecs: statements.map(({ freshness }) => numberOf(freshness?.maxAgeSecs)).find(Boolean),
+      deadLetters: ranked[0]?.isDeadLetters || undefined,
+      ...fates.get(id),
       firstSeenAt: timeText(records.reduce((first, each) => Math.min(first, each.firstSeen), Infinity)),
-      lastWrittenAt: timeText(latest(records.map(({ lastWrite }) => lastWrite?.outcome.time ?? -Infinity))),
+      lastWrittenAt: timeText(latest(records.map(({ lastWrite }) => lastWrite?.writtenAt ?? -Infinity))),
       lastReadAt: timeText(latest(records.map(({ lastRead }) => lastRead))),
     };
   });

@@ -1,15 +1,29 @@
-import { unique } from '../model/collections.ts';
+import { groupBy, unique } from '../model/collections.ts';
 import type { Evidence, Job, Name } from '../model/model.ts';
-import { type DatasetStatement, type JobFacets, overlay, type Statement } from '../sources/statement.ts';
+import {
+  type DatasetStatement,
+  type JobFacets,
+  overlay,
+  type Side,
+  type Statement,
+} from '../sources/statement.ts';
 import type { JobHistory } from './job-history.ts';
 import { NameMap } from './name-map.ts';
-import { isBusy, type ParsedEvent, type RunRecord } from './run-record.ts';
+import { isBusy, type ParsedEvent, RUNNING, type RunRecord } from './run-record.ts';
+
+/** What the events of one run, or the static events of one time, say together. */
+export interface Merged extends Statement {
+  readonly time: number;
+}
 
 /** What a job is now taken to read and write. */
-export interface Definition extends Name, Statement {
+export interface Definition extends Name, Merged {
+  /** Its own first, and then those of its former names. */
+  readonly histories: readonly JobHistory[];
   readonly evidence: Evidence;
-  readonly time: number;
   readonly manual?: Job['manual'];
+  /** Earlier runs, each with the datasets that it is still the last to have written. */
+  readonly former: readonly (Merged & { readonly lastWrote: readonly Name[] })[];
   /** The latest first. */
   readonly runs: readonly RunRecord[];
 }
@@ -17,48 +31,100 @@ export interface Definition extends Name, Statement {
 /** The strongest first. */
 export const EVIDENCE: readonly Evidence[] = ['run', 'static', 'manual', 'attempt'];
 
-function mergedDatasets(events: readonly ParsedEvent[], side: 'inputs' | 'outputs'): DatasetStatement[] {
+const SIDES = ['inputs', 'outputs'] as const;
+
+function mergedDatasets(events: readonly ParsedEvent[], side: Side): DatasetStatement[] {
   const merged = new NameMap<DatasetStatement>();
+  const order: Name[] = [];
   for (const { statement } of events) {
-    for (const dataset of statement[side]) merged.set(dataset, overlay(merged.get(dataset), dataset));
+    for (const dataset of statement[side]) {
+      const known = merged.get(dataset);
+      if (known === undefined) order.push(dataset);
+      merged.set(dataset, overlay(known, dataset));
+    }
   }
-  return merged.values();
+  return order.map((name) => merged.get(name)!);
+}
+
+function jobFacetsOf(events: readonly ParsedEvent[]): JobFacets {
+  return events.reduce<JobFacets>((facets, { statement }) => overlay(facets, statement.job), {});
+}
+
+export function merged(events: readonly ParsedEvent[]): Merged {
+  return {
+    time: events.at(-1)?.time ?? 0,
+    job: jobFacetsOf(events),
+    inputs: mergedDatasets(events, 'inputs'),
+    outputs: mergedDatasets(events, 'outputs'),
+  };
+}
+
+/** Whether `other` names a dataset that `run` does not. */
+function namesMore(other: RunRecord, run: RunRecord): boolean {
+  const both = [...other.events, ...run.events];
+  return SIDES.some((side) => mergedDatasets(both, side).length > mergedDatasets(run.events, side).length);
 }
 
 /** An idle run says nothing of columns, so those of the last busy one hold if it had the same datasets. */
-function eventsOf(complete: RunRecord, runs: readonly RunRecord[]): readonly ParsedEvent[] {
-  const busy = complete.wasIdle ? runs.find(isBusy) : undefined;
-  if (busy === undefined) return complete.events;
-  const both = [...busy.events, ...complete.events];
-  const isAlike = (['inputs', 'outputs'] as const).every((side) =>
-    [busy, complete].every(
-      ({ events }) => mergedDatasets(events, side).length === mergedDatasets(both, side).length,
-    ),
-  );
-  return isAlike ? both : complete.events;
+function eventsOf(run: RunRecord, runs: readonly RunRecord[]): readonly ParsedEvent[] {
+  const busy = run.wasIdle ? runs.find((each) => isBusy(each) && !namesMore(each, run)) : undefined;
+  return busy === undefined || namesMore(run, busy) ? run.events : [...busy.events, ...run.events];
 }
 
-/** `older` are runs that the history let go, and that are still the last to have written something. */
-export function definitionOf(history: JobHistory, older: readonly RunRecord[]): Definition {
-  const recent = history.runs;
-  const runs = [...recent, ...unique(older).filter(({ id }) => !recent.some((run) => run.id === id))];
-  runs.sort((a, b) => (a.isAfter(b) ? -1 : 1));
-  const declared = history.declarations;
+/** The latest run that completed, unless a later one is a stream, or is running into other datasets. */
+function definingRun(runs: readonly RunRecord[]): RunRecord | undefined {
   const complete = runs.find((run) => run.state === 'COMPLETE' && run.hasDatasets);
-  const evidence = complete !== undefined ? 'run' : declared.length > 0 ? 'static' : 'attempt';
+  return runs.find((run) => {
+    if (run === complete || !run.hasDatasets) return run === complete;
+    if (run.writtenAt !== undefined) return true;
+    const isUnderWay = !run.hasEnded && run.events.some(({ phase }) => phase === RUNNING);
+    return isUnderWay && complete !== undefined && namesMore(run, complete);
+  });
+}
+
+/** What the registry knows of a job's runs, which may be older than any that its history keeps. */
+export interface Legacy {
+  readonly lastWrites: readonly { readonly dataset: Name; readonly run: RunRecord }[];
+  readonly lastFailures: readonly RunRecord[];
+}
+
+export function definitionOf(
+  histories: readonly JobHistory[],
+  { lastWrites, lastFailures }: Legacy,
+): Definition {
+  const { namespace, name } = histories[0]!;
+  const recent = histories.flatMap(({ runs }) => runs);
+  const ids = new Set(recent.map(({ id }) => id));
+  const older = unique([...lastWrites.map(({ run }) => run), ...lastFailures]);
+  const runs = [...recent, ...older.filter(({ id }) => ids.size < ids.add(id).size)];
+  runs.sort((a, b) => (a.isAfter(b) ? -1 : 1));
+  const declared = histories.find(({ declarations }) => declarations.length > 0)?.declarations ?? [];
+  const defining = definingRun(runs);
+  const evidence = defining !== undefined ? 'run' : declared.length > 0 ? 'static' : 'attempt';
   const otherwise = evidence === 'static' ? declared : (runs.find((run) => run.hasDatasets)?.events ?? []);
-  const events = complete === undefined ? otherwise : eventsOf(complete, runs);
+  const events = defining === undefined ? otherwise : eventsOf(defining, runs);
+  const own = merged(events);
+  const elsewhere = groupBy(
+    lastWrites.filter(({ run }) => run.id !== defining?.id),
+    ({ run }) => run,
+  );
   return {
-    namespace: history.namespace,
-    name: history.name,
+    ...own,
+    namespace,
+    name,
+    histories,
     evidence,
-    time: events.at(-1)?.time ?? 0,
-    job: [...declared, ...(runs[0]?.events ?? []), ...events].reduce<JobFacets>(
-      (facets, { statement }) => overlay(facets, statement.job),
-      {},
-    ),
-    inputs: mergedDatasets(events, 'inputs'),
-    outputs: mergedDatasets(events, 'outputs'),
+    // Only the run that gave the edges can say what they lack.
+    job: {
+      ...jobFacetsOf([...declared, ...(runs[0]?.events ?? []), ...events]),
+      extraction: own.job.extraction,
+    },
+    former: [...elsewhere]
+      .sort(([a], [b]) => (a.isAfter(b) ? -1 : 1))
+      .map(([run, writes]) => ({
+        ...merged(eventsOf(run, runs)),
+        lastWrote: writes.map(({ dataset }) => dataset),
+      })),
     runs,
   };
 }

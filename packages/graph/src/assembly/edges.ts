@@ -1,10 +1,14 @@
 import { compareText, groupBy, keyOf, unique } from '../model/collections.ts';
 import type { ColumnEdge, DatasetEdge, Job } from '../model/model.ts';
+import { hasBrokenLineage } from '../sources/facet-schemas.ts';
+import { objectOf, objectsOf, textOf } from '../sources/json.ts';
+import { previousNameOf } from '../sources/normalize.ts';
+import type { DatasetStatement, Statement } from '../sources/statement.ts';
 import type { IdOf } from './dataset-registry.ts';
-import type { ColumnUse } from './facets.ts';
+import { type ColumnUse, columnsIn, columnUsesIn, gapsIn, tracedColumnsIn } from './facets.ts';
 
 /** An input column may be listed once for each of its uses; they become one edge. */
-export function columnEdgesOf(job: string, to: string, uses: readonly ColumnUse[], idOf: IdOf): ColumnEdge[] {
+function columnEdgesOf(job: string, to: string, uses: readonly ColumnUse[], idOf: IdOf): ColumnEdge[] {
   const edges = uses.map(
     ({ from, fromColumn, toColumn, kind, subtypes, masked, description }): ColumnEdge => ({
       job,
@@ -41,21 +45,85 @@ function asOneEdge(a: ColumnEdge, b: ColumnEdge): ColumnEdge {
   return { ...a, subtypes: unique([...a.subtypes, ...b.subtypes]), masked: a.masked && b.masked };
 }
 
-export function datasetEdgesOf(job: Job, columnEdges: readonly ColumnEdge[]): DatasetEdge[] {
-  const manual = job.evidence === 'manual';
-  const traced = new Set(job.tracedOutputs);
-  const edgesFrom = groupBy(columnEdges, ({ from }) => from);
-  return job.inputs.flatMap((from) => {
-    const edgesTo = groupBy(edgesFrom.get(from) ?? [], ({ to }) => to);
-    return job.outputs.map((to): DatasetEdge => {
-      const direct = edgesTo.get(to)?.filter(({ kind }) => kind === 'direct') ?? [];
+/** The columns in an output's schema of which its column lineage says nothing. */
+function untracedColumnsOf({ schema, columnLineage }: DatasetStatement): string[] {
+  const traced = objectOf(columnLineage?.fields);
+  if (objectsOf(schema?.fields).every(({ name }) => Object.hasOwn(traced, textOf(name) ?? ''))) return [];
+  const columns = columnsIn(schema);
+  const parents = new Set(columns.map(({ parent }) => parent));
+  const covered = new Set<string | undefined>();
+  for (const { name, parent } of columns)
+    if (Object.hasOwn(traced, name) || covered.has(parent)) covered.add(name);
+  return columns.map(({ name }) => name).filter((name) => !covered.has(name) && !parents.has(name));
+}
+
+/** What one run, or one static event, says of how its outputs are made. */
+export interface Edges {
+  readonly inputs: readonly string[];
+  readonly outputs: readonly string[];
+  readonly columnEdges: readonly ColumnEdge[];
+  readonly datasetEdges: readonly DatasetEdge[];
+  /** Of the outputs: those with column lineage, those where it is incomplete, and those with unknown inputs. */
+  readonly traced: readonly string[];
+  readonly partlyTraced: readonly string[];
+  readonly withUnknownInputs: readonly string[];
+}
+
+/** `only` leaves out the other outputs. They still tell which of the inputs are traced. */
+export function edgesOf(
+  job: string,
+  statement: Statement,
+  idOf: IdOf,
+  { only, manual = false }: { readonly only?: ReadonlySet<string>; readonly manual?: boolean } = {},
+): Edges {
+  const gaps = gapsIn(statement.job.extraction);
+  const all = statement.outputs.map((output) => ({
+    output,
+    to: idOf(output),
+    edges: columnEdgesOf(job, idOf(output), columnUsesIn(output.columnLineage), idOf),
+  }));
+  const used = new Set<string>();
+  for (const { edges } of all) for (const { from } of edges) used.add(from);
+  const inputs = unique([...statement.inputs.map(idOf), ...used]).sort();
+  const kept = only === undefined ? all : all.filter(({ to }) => only.has(to));
+  const traced: string[] = [];
+  const partlyTraced: string[] = [];
+  const datasetEdges: DatasetEdge[] = [];
+  for (const { output, to, edges } of kept) {
+    const isTraced = tracedColumnsIn(output.columnLineage).length > 0;
+    const untraced = isTraced ? untracedColumnsOf(output) : [];
+    const isIncomplete = isTraced && (gaps.length > 0 || hasBrokenLineage(output));
+    if (isTraced) traced.push(to);
+    if (isIncomplete || untraced.length > 0) partlyTraced.push(to);
+    const previous = previousNameOf(output);
+    const feeds = output.feeds && new Set(output.feeds.map(idOf));
+    const edgesFrom = groupBy(edges, ({ from }) => from);
+    for (const from of inputs) {
+      const own = edgesFrom.get(from);
+      const direct = own?.filter(({ kind }) => kind === 'direct') ?? [];
       const masked = direct.length > 0 && direct.every((edge) => edge.masked);
-      if (!traced.has(to) || edgesTo.size === 0)
-        return { job: job.id, from, to, kind: 'unknown', masked, manual };
-      const kind = direct.length > 0 ? 'direct' : edgesTo.has(to) ? 'indirect' : 'unused';
-      return { job: job.id, from, to, kind, masked, manual };
-    });
-  });
+      const edge = { job, from, to, kind: 'unknown', masked, manual } as const;
+      if (previous !== undefined && idOf(previous) === from)
+        datasetEdges.push({ ...edge, kind: 'direct', renamed: true });
+      else if (feeds?.has(from) === false && !isIncomplete) datasetEdges.push({ ...edge, kind: 'unused' });
+      else if (!isTraced || !used.has(from)) datasetEdges.push(edge);
+      else if (isIncomplete) datasetEdges.push({ ...edge, kind: 'direct', masked: false, incomplete: true });
+      else if (own === undefined && (untraced.length > 0 || feeds !== undefined)) datasetEdges.push(edge);
+      else if (untraced.length > 0)
+        datasetEdges.push({ ...edge, kind: 'direct', masked: false, untracedColumns: untraced });
+      else datasetEdges.push({ ...edge, kind: direct.length > 0 ? 'direct' : own ? 'indirect' : 'unused' });
+    }
+  }
+  const outputs = kept.map(({ to }) => to);
+  return {
+    inputs,
+    outputs,
+    columnEdges: kept.length === 1 ? kept[0]!.edges : kept.flatMap(({ edges }) => edges),
+    datasetEdges,
+    traced,
+    partlyTraced,
+    withUnknownInputs: gaps.some(({ hidesInputs }) => hidesInputs) ? outputs : [],
+  };
 }
 
 /** Leaves out each declared edge between two datasets that a run joins, and a declared job with no other. */

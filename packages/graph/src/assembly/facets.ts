@@ -26,9 +26,25 @@ export function tagsIn(tags: Facet): (Tag & { readonly column?: string })[] {
 }
 
 export function checksIn(assertions: Facet): Check[] {
-  return objectsOf(assertions?.assertions).flatMap(({ assertion, column, success }) =>
-    typeof assertion === 'string' ? [{ assertion, column: textOf(column), success: success === true }] : [],
-  );
+  return objectsOf(assertions?.assertions).map(({ assertion, name, column, success, severity }) => ({
+    assertion: textOf(assertion) ?? 'unnamed check',
+    name: textOf(name),
+    column: textOf(column),
+    success: success === true,
+    severity: textOf(severity)?.toLowerCase(),
+  }));
+}
+
+/** What a producer says that it could not trace. A fault of faucet's sink leaves the edges whole. */
+export function gapsIn(extraction: Facet): { readonly reason: string; readonly hidesInputs: boolean }[] {
+  if (extraction === undefined) return [];
+  const errors = objectsOf(extraction.errors);
+  return (errors.length === 0 && extraction.failedTasks !== 0 ? [{} as JsonObject] : errors)
+    .filter(({ task }) => task !== 'sink')
+    .map(({ errorMessage, task }) => ({
+      reason: textOf(errorMessage) ?? 'its producer reports an extraction error',
+      hidesInputs: task !== 'transforms',
+    }));
 }
 
 export function aliasesIn(symlinks: Facet): Name[] {
@@ -59,6 +75,16 @@ export interface ColumnUse
 /** The output columns that the facet speaks of, also those made from no input. */
 export function tracedColumnsIn(columnLineage: Facet): string[] {
   return Object.keys(objectOf(columnLineage?.fields));
+}
+
+/** The dataset of each input column, with repeats. */
+export function sourcesIn(columnLineage: Facet): Name[] {
+  if (columnLineage === undefined) return [];
+  const lists = Object.values(objectOf(columnLineage.fields)).map((target) => objectOf(target).inputFields);
+  const sources: Name[] = [];
+  for (const list of [...lists, columnLineage.dataset])
+    for (const input of objectsOf(list)) if (isName(input)) sources.push(input);
+  return sources;
 }
 
 export function columnUsesIn(columnLineage: Facet): ColumnUse[] {

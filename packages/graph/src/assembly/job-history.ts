@@ -1,5 +1,7 @@
 import type { Name } from '../model/model.ts';
+import { statementFault } from '../sources/facet-schemas.ts';
 import { isSameJson } from '../sources/json.ts';
+import { normalized } from '../sources/normalize.ts';
 import { lastingCopy, type Statement } from '../sources/statement.ts';
 import { isBusy, isTerminal, type ParsedEvent, RunRecord } from './run-record.ts';
 
@@ -10,7 +12,15 @@ const MOST_STATEMENTS = 6;
 
 export interface HistoryListener {
   onStatement(statement: Statement): void;
-  onForgotten(run: RunRecord, job: JobHistory): void;
+  /** `isLate`: it is only a late event of a run that was let go before. */
+  onForgotten(run: RunRecord, job: JobHistory, isLate?: boolean): void;
+}
+
+export interface SharedStatement {
+  readonly asSent: Statement;
+  readonly statement: Statement;
+  /** How one of its facets breaks its schema. */
+  readonly fault: string | undefined;
 }
 
 /** Small enough for V8 to hold without a box. */
@@ -35,8 +45,12 @@ function takeOut(runs: RunRecord[], id: string): RunRecord | undefined {
 export class JobHistory implements Name {
   /** Its latest JobEvents. Matrix rows that share a job name give several with one time. */
   declarations: ParsedEvent[] = [];
+  /** From its latest event that gives any. */
+  formerNames: { readonly time: number; readonly names: readonly unknown[] } | undefined;
   readonly #listener: HistoryListener;
-  readonly #statements: Statement[] = [];
+  readonly #statements: SharedStatement[] = [];
+  /** Every run, when none is let go. */
+  readonly #all: Map<string, RunRecord> | undefined;
   /** Both have the earliest first. */
   readonly #ended: RunRecord[] = [];
   readonly #open: RunRecord[] = [];
@@ -50,22 +64,25 @@ export class JobHistory implements Name {
     readonly namespace: string,
     readonly name: string,
     listener: HistoryListener,
+    keepsEveryRun: boolean,
   ) {
+    this.#all = keepsEveryRun ? new Map() : undefined;
     this.#listener = listener;
   }
 
   get runs(): RunRecord[] {
-    return [...this.#ended, ...this.#open];
+    return this.#all === undefined ? [...this.#ended, ...this.#open] : [...this.#all.values()];
   }
 
   /** The copy that is already held, if there is one. */
-  share(statement: Statement): Statement {
-    const held = this.#statements.findLast((each) => isSameJson(statement, each));
+  share(sent: Statement): SharedStatement {
+    const held = this.#statements.findLast(({ asSent }) => isSameJson(sent, asSent));
     if (held !== undefined) return held;
-    const copy = lastingCopy(statement);
-    if (this.#statements.push(copy) > MOST_STATEMENTS) this.#statements.shift();
-    this.#listener.onStatement(copy);
-    return copy;
+    const asSent = lastingCopy(sent);
+    const shared = { asSent, statement: normalized(asSent), fault: statementFault(asSent) };
+    if (this.#statements.push(shared) > MOST_STATEMENTS) this.#statements.shift();
+    this.#listener.onStatement(shared.statement);
+    return shared;
   }
 
   declare(parsed: ParsedEvent): void {
@@ -76,11 +93,17 @@ export class JobHistory implements Name {
   }
 
   record(runId: string, parsed: ParsedEvent): void {
+    if (this.#all !== undefined) {
+      const kept = this.#all.get(runId);
+      if (kept === undefined) this.#all.set(runId, new RunRecord(runId, parsed));
+      else kept.add(parsed);
+      return;
+    }
     const known = takeOut(this.#open, runId) ?? takeOut(this.#ended, runId);
     known?.add(parsed);
     const run = known ?? new RunRecord(runId, parsed);
     if (known === undefined && !isTerminal(parsed) && this.#mayBeForgotten(run)) {
-      this.#listener.onForgotten(run, this);
+      this.#listener.onForgotten(run, this, true);
       return;
     }
     insertInOrder(run.hasEnded ? this.#ended : this.#open, run);
@@ -95,12 +118,15 @@ export class JobHistory implements Name {
     );
   }
 
-  /** The earliest goes, unless the job's edges come from it or may yet do so. */
+  /** The earliest goes, unless the job's edges come from it or may yet do so, or it is the latest to have failed. */
   #forgetOne(): void {
     const complete = this.#ended.findLast((run) => run.state === 'COMPLETE');
     const defining = this.#ended.findLast((run) => run.state === 'COMPLETE' && run.hasDatasets);
     const busy = defining?.wasIdle ? this.#ended.findLast(isBusy) : undefined;
-    const at = this.#ended.findIndex((run) => run !== complete && run !== defining && run !== busy);
+    const failed = this.#ended.findLast((run) => run.hasFailed);
+    const at = this.#ended.findIndex(
+      (run) => run !== complete && run !== defining && run !== busy && run !== failed,
+    );
     const run = this.#ended.splice(at, 1)[0]!;
     if (this.#forgottenIds.length === MOST_FORGOTTEN_IDS) {
       this.#forgottenIds = [];

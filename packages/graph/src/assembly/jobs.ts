@@ -1,70 +1,97 @@
 import { unique } from '../model/collections.ts';
-import type { ColumnEdge, Job, Run, RunDataset } from '../model/model.ts';
-import type { JobFacets } from '../sources/statement.ts';
+import type { ColumnEdge, DatasetEdge, Job, Run } from '../model/model.ts';
+import { numberOf, textOf } from '../sources/json.ts';
+import { isFaucet, type JobFacets } from '../sources/statement.ts';
 import type { IdOf } from './dataset-registry.ts';
 import type { Definition } from './definition.ts';
-import { checksIn, ownersIn, tagsIn, tracedColumnsIn } from './facets.ts';
-import { type RunRecord, START } from './run-record.ts';
-
-export function timeText(time: number | undefined): string | undefined {
-  return time !== undefined && Number.isFinite(time) ? new Date(time).toISOString() : undefined;
-}
+import { type Edges, edgesOf } from './edges.ts';
+import { gapsIn, ownersIn, tagsIn } from './facets.ts';
+import { standingFailures } from './failures.ts';
+import { runOf, runsWithLineage, timeText } from './runs.ts';
 
 /** Without its version, so that an upgrade is no new producer. */
 function producerOf({ engine, producer = 'unknown' }: JobFacets): string {
   return engine?.toLowerCase() ?? producer.replace(/[/:@]v?\d+\.\d+\.\d[^/]*/, '');
 }
 
-function runDatasets({ events }: RunRecord, side: 'inputs' | 'outputs', idOf: IdOf): RunDataset[] {
-  const merged = new Map<string, RunDataset>();
-  for (const { statement, rowCounts } of events) {
-    const first = side === 'inputs' ? 0 : statement.inputs.length;
-    for (const [at, each] of statement[side].entries()) {
-      const dataset = idOf(each);
-      const earlier = merged.get(dataset);
-      const checks = each.assertions === undefined ? earlier?.checks : checksIn(each.assertions);
-      merged.set(dataset, { dataset, rows: rowCounts?.[first + at] ?? earlier?.rows, checks });
-    }
-  }
-  return [...merged.values()];
+/** An event names the pipeline only if the job's name does not start with it, as `orders::row-0` does. */
+function pipelineOf(name: string, job: JobFacets): string | undefined {
+  if (!isFaucet(job) || job.jobType?.jobType === 'VIEW') return undefined;
+  return textOf(job.faucet?.pipeline) ?? name.split('::')[0];
 }
 
-function runOf(record: RunRecord, idOf: IdOf): Run {
-  const { id, state, outcome, events } = record;
-  return {
-    id,
-    state,
-    startedAt: timeText(events.find(({ phase }) => phase === START)?.time),
-    at: timeText(outcome.time)!,
-    error: events.findLast(({ error }) => error !== undefined)?.error,
-    rowsCommitted: outcome.rowsCommitted,
-    inputs: runDatasets(record, 'inputs', idOf),
-    outputs: runDatasets(record, 'outputs', idOf),
-  };
+export interface JobWithEdges {
+  readonly job: Job;
+  readonly columnEdges: readonly ColumnEdge[];
+  readonly datasetEdges: readonly DatasetEdge[];
 }
 
-export function jobOf(id: string, definition: Definition, edges: readonly ColumnEdge[], idOf: IdOf): Job {
-  const { namespace, name, evidence, manual, job, inputs, outputs } = definition;
-  const traced = outputs.filter(({ columnLineage }) => tracedColumnsIn(columnLineage).length > 0);
+export interface JobContext {
+  readonly idOf: IdOf;
+  isDropped(dataset: string): boolean;
+  readonly keepsEveryRun: boolean;
+}
+
+/** The job's own edges, and then those into each dataset that an earlier run of it was the last to write. */
+function partsOf(id: string, definition: Definition, { idOf, isDropped }: JobContext): Edges[] {
+  const own = edgesOf(id, definition, idOf, { manual: definition.evidence === 'manual' });
+  const taken = new Set(own.outputs);
+  const former = definition.former.flatMap((run): Edges[] => {
+    const only = new Set(run.lastWrote.map(idOf).filter((each) => !isDropped(each) && !taken.has(each)));
+    if (only.size === 0) return [];
+    for (const each of only) taken.add(each);
+    const edges = edgesOf(id, run, idOf, { only });
+    return [{ ...edges, datasetEdges: edges.datasetEdges.map((edge) => ({ ...edge, former: true })) }];
+  });
+  return [own, ...former];
+}
+
+const ifAny = <Item>(items: Item[]): Item[] | undefined => (items.length === 0 ? undefined : items);
+
+export function jobOf(id: string, definition: Definition, context: JobContext): JobWithEdges {
+  const { namespace, name, evidence, manual, job, histories, runs: records } = definition;
+  const { idOf, keepsEveryRun } = context;
+  const parts = partsOf(id, definition, context);
+  const ids = (list: (part: Edges) => readonly string[]): string[] => unique(parts.flatMap(list)).sort();
+  const gaps = [definition, ...definition.former].flatMap((each) => gapsIn(each.job.extraction));
   let runs: Run[] | undefined;
   return {
-    id,
-    namespace,
-    name,
-    producer: producerOf(job),
-    evidence,
-    description: job.description,
-    sql: job.sql,
-    owners: ownersIn(job.ownership),
-    tags: tagsIn(job.tags).map(({ key, value }) => ({ key, value })),
-    manual,
-    inputs: unique([...inputs.map(idOf), ...edges.map(({ from }) => from)]).sort(),
-    outputs: unique(outputs.map(idOf)).sort(),
-    tracedOutputs: unique(traced.map(idOf)).sort(),
-    // Runs outnumber all else in the graph, and a trace needs none.
-    get runs(): Run[] {
-      runs ??= definition.runs.map((record) => runOf(record, idOf));
-      return runs;
+    columnEdges: parts.length === 1 ? parts[0]!.columnEdges : parts.flatMap((part) => part.columnEdges),
+    datasetEdges: parts.flatMap((part) => part.datasetEdges),
+    job: {
+      id,
+      namespace,
+      name,
+      producer: producerOf(job),
+      evidence,
+      pipeline: pipelineOf(name, job),
+      aliases: ifAny(histories.slice(1).map((each) => ({ namespace: each.namespace, name: each.name }))),
+      isView: job.jobType?.jobType === 'VIEW' || undefined,
+      freshnessSecs: numberOf(job.faucet?.maxStalenessSecs),
+      gaps: ifAny(unique(gaps.map(({ reason }) => reason))),
+      description: job.description,
+      sql: job.sql,
+      owners: ownersIn(job.ownership),
+      tags: tagsIn(job.tags).map(({ key, value }) => ({ key, value })),
+      manual,
+      inputs: ids((part) => part.inputs),
+      outputs: ids((part) => part.outputs),
+      tracedOutputs: ids((part) => part.traced),
+      partlyTracedOutputs: ifAny(ids((part) => part.partlyTraced)),
+      outputsWithUnknownInputs: ifAny(ids((part) => part.withUnknownInputs)),
+      formerOutputs: ifAny(ids((part) => (part === parts[0] ? [] : part.outputs))),
+      lastSuccessAt: timeText(records.find(({ writtenAt }) => writtenAt !== undefined)?.writtenAt),
+      failures: standingFailures(records, idOf).map((record) => runOf(record, idOf)),
+      // Runs outnumber all else in the graph, and a trace needs none.
+      get lastRun(): Run | undefined {
+        return records[0] && runOf(records[0], idOf);
+      },
+      get runs(): Run[] {
+        runs ??= keepsEveryRun
+          ? runsWithLineage(id, records, idOf)
+          : records.map((each) => runOf(each, idOf));
+        return runs;
+      },
     },
   };
 }

@@ -16,9 +16,6 @@ export function withDeclarations(
   onProblem: OnProblem,
 ): readonly Definition[] {
   if (declarations.length === 0) return reported;
-  for (const dataset of declarations.flatMap(({ inputs, outputs }) => [...inputs, ...outputs])) {
-    if (typeof dataset !== 'string') datasets.recordOf(dataset);
-  }
   const { identities } = datasets.resolve();
   const named = (dataset: Name | string): Name => {
     const { namespace, name } =
@@ -37,7 +34,7 @@ export function withDeclarations(
 }
 
 function declare(definitions: Definition[], declaration: Declaration, inputs: Name[], outputs: Name[]): void {
-  const { job, reason, confirmed, owners } = declaration;
+  const { job, reason, confirmed, author, owners } = declaration;
   const namesakes = definitions.filter(({ namespace, name }) =>
     typeof job === 'string' ? name === job : name === job.name && namespace === job.namespace,
   );
@@ -49,12 +46,21 @@ function declare(definitions: Definition[], declaration: Declaration, inputs: Na
   definitions[known === undefined ? definitions.length : definitions.indexOf(known)] = {
     namespace,
     name,
+    histories: known?.histories ?? [],
     evidence: 'manual',
     time: Date.parse(confirmed),
-    manual: { reason, confirmed },
+    manual: leastCertain(earlier?.manual, { reason, confirmed, author }),
     job: { ...(known?.job ?? { engine: MANUAL }), ownership },
     inputs: [...(earlier?.inputs ?? []), ...inputs],
     outputs: [...(earlier?.outputs ?? []), ...outputs],
+    former: [],
     runs: known?.runs ?? [],
   };
+}
+
+/** A job that is declared in several entries is as old as the oldest, and has an author only if each does. */
+function leastCertain(earlier: Definition['manual'], later: Definition['manual']): Definition['manual'] {
+  if (earlier === undefined || later === undefined) return later;
+  const oldest = earlier.confirmed < later.confirmed ? earlier : later;
+  return { ...oldest, author: earlier.author && later.author && oldest.author };
 }

@@ -1,12 +1,13 @@
 import type { Run } from '../model/model.ts';
-import type { Statement } from '../sources/statement.ts';
+import type { EventDetails } from '../sources/details.ts';
+import { type Statement, slotOf } from '../sources/statement.ts';
 
 /** In the order of a run's life, which settles events of the same millisecond. */
 const EVENT_TYPES = ['START', 'RUNNING', 'COMPLETE', 'ABORT', 'FAIL'] as const;
 const MOST_EVENTS = 32;
 
 export const START = EVENT_TYPES.indexOf('START');
-const RUNNING = EVENT_TYPES.indexOf('RUNNING');
+export const RUNNING = EVENT_TYPES.indexOf('RUNNING');
 
 /** OTHER, and an event with no type, say as little of the state as RUNNING does. */
 export function phaseOf(eventType: unknown): number {
@@ -22,6 +23,7 @@ export interface ParsedEvent {
   readonly rowCounts?: readonly (number | undefined)[];
   readonly rowsCommitted?: number;
   readonly error?: string;
+  readonly details?: EventDetails;
 }
 
 export function isTerminal({ phase }: ParsedEvent): boolean {
@@ -55,11 +57,25 @@ export class RunRecord {
     return this.events.some(({ statement }) => statement.inputs.length + statement.outputs.length > 0);
   }
 
+  get hasFailed(): boolean {
+    return this.hasEnded && this.state !== 'COMPLETE';
+  }
+
+  get isStream(): boolean {
+    return this.events.some(({ statement }) => statement.job.jobType?.processingType === 'STREAMING');
+  }
+
+  /** When it last wrote with success: at its end if it completed, or for a stream at its latest sign of life. */
+  get writtenAt(): number | undefined {
+    if (this.state === 'COMPLETE') return this.outcome.time;
+    return this.isStream ? this.events.findLast(({ phase }) => phase === RUNNING)?.time : undefined;
+  }
+
   /** It wrote no row and has no column edges, as when a source that declares no fields had nothing new. */
   get wasIdle(): boolean {
     const { rowCounts, statement } = this.outcome;
     return (
-      (rowCounts?.includes(0, statement.inputs.length) ?? false) &&
+      (rowCounts?.includes(0, slotOf(statement, 'outputs', 0)) ?? false) &&
       this.events.every(({ statement }) => statement.outputs.every(({ columnLineage }) => !columnLineage))
     );
   }
@@ -79,6 +95,11 @@ export class RunRecord {
     const spare =
       all.length > MOST_EVENTS ? all.findIndex((each, at) => at > 0 && each !== this.outcome) : -1;
     this.events = spare < 0 ? all : all.toSpliced(spare, 1);
+  }
+
+  wroteAfter(other: RunRecord | undefined): boolean {
+    const lead = (this.writtenAt ?? Number.NaN) - (other?.writtenAt ?? Number.NEGATIVE_INFINITY);
+    return lead === 0 ? this.id > other!.id : lead > 0;
   }
 
   isAfter(other: RunRecord | undefined): boolean {

@@ -80,3 +80,15 @@ export function hintList(names: readonly string[]): string {
   const lines = [...names.slice(0, MOST_CANDIDATES).map(visible), ...more];
   return lines.length === 0 ? ' none.' : lines.map((line) => `\n    ${line}`).join('');
 }
+
+/** Whether a text is these parts in order, with anything between them. */
+export function fitsPattern(text: string, parts: readonly string[]): boolean {
+  if (!text.startsWith(parts[0]!)) return false;
+  let at = 0;
+  for (const part of parts.slice(0, -1)) {
+    const found = text.indexOf(part, at);
+    if (found < 0) return false;
+    at = found + part.length;
+  }
+  return text.slice(at).endsWith(parts.at(-1)!);
+}

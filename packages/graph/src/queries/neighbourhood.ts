@@ -59,6 +59,7 @@ function partOf(graph: Graph, datasets: ReadonlySet<string>, jobs: ReadonlySet<s
         inputs: kept(job.inputs),
         outputs: kept(job.outputs),
         tracedOutputs: kept(job.tracedOutputs),
+        outputsWithUnknownInputs: job.outputsWithUnknownInputs && kept(job.outputsWithUnknownInputs),
       })),
     datasetEdges: graph.datasetEdges.filter(isInside),
     columnEdges: graph.columnEdges.filter(isInside),

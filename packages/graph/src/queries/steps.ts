@@ -15,13 +15,15 @@ export interface Step {
   /** Absent when the job writes nothing, or upstream when it reads nothing. */
   readonly to?: Place;
   readonly job: string;
-  /** `possible`: the job reports no column lineage here. */
+  /** `possible`: the job reports no column lineage here, or not all of it. */
   readonly kind: 'direct' | 'indirect' | 'possible';
   readonly subtypes: readonly string[];
   /** Whether an indirect use bears on all rows and not on one column. */
   readonly wholeDataset: boolean;
   readonly masked: boolean;
   readonly description?: string;
+  /** It is possible because the column lineage here is incomplete, and not because there is none. */
+  readonly incomplete?: true;
 }
 
 export function placeKey({ dataset, column }: Place): string {
@@ -57,7 +59,11 @@ export class Steps {
     const isColumn = from.column !== undefined;
     const steps = isColumn ? this.#edgesAt(from).map((edge) => this.#columnStep(from, edge)) : [];
     for (const edge of this.#datasetEdges.get(from.dataset) ?? []) {
-      if (edge.kind === 'unused' || (isColumn && edge.kind !== 'unknown')) continue;
+      if (edge.kind === 'unused') continue;
+      if (isColumn && edge.kind !== 'unknown') {
+        steps.push(...this.#stepsBesideColumns(from, edge));
+        continue;
+      }
       const kind = isColumn ? 'possible' : edge.kind === 'indirect' ? 'indirect' : 'direct';
       const to = { dataset: this.#isDown ? edge.to : edge.from };
       steps.push({ from, to, job: edge.job, kind, ...NO_DETAIL, masked: !isColumn && edge.masked });
@@ -65,6 +71,19 @@ export class Steps {
     for (const { id } of this.#deadEnds.get(from.dataset) ?? [])
       steps.push({ from, job: id, kind: isColumn ? 'possible' : 'direct', ...NO_DETAIL });
     return steps;
+  }
+
+  /** Where a column goes, or may go, that no column edge tells. */
+  #stepsBesideColumns(from: Place, edge: DatasetEdge): Step[] {
+    const { job, renamed, incomplete, untracedColumns = [] } = edge;
+    if (!renamed && !incomplete && untracedColumns.length === 0) return [];
+    const dataset = this.#isDown ? edge.to : edge.from;
+    const step = { from, job, ...NO_DETAIL };
+    if (renamed) return [{ ...step, to: { ...from, dataset }, kind: 'direct', subtypes: ['IDENTITY'] }];
+    const whole = incomplete || untracedColumns.includes(from.column!) ? [{ dataset }] : [];
+    const places =
+      this.#isDown && !incomplete ? untracedColumns.map((column) => ({ dataset, column })) : whole;
+    return places.map((to) => ({ ...step, to, kind: 'possible', incomplete: true }));
   }
 
   #columnStep(from: Place, edge: ColumnEdge): Step {

@@ -2,6 +2,8 @@ import { didYouMean, FaucetError, quoted } from '@faucet/core';
 import { unique } from '../model/collections.ts';
 import type { Dataset, Graph, Job, Owner } from '../model/model.ts';
 import { hintList, visible } from '../model/names.ts';
+import { mayRead, namespacesIn, transfersOf } from '../model/transfers.ts';
+import { isSnowflake, snowflakeName } from '../sources/normalize.ts';
 import { type Direction, type Place, placeKey, type Step, Steps, spread } from './steps.ts';
 
 export interface ReachedPlace extends Place {
@@ -21,11 +23,13 @@ export interface Trace {
   readonly places: readonly ReachedPlace[];
   /** Each step once, the nearest first. */
   readonly steps: readonly Step[];
-  readonly jobs: readonly Pick<Job, 'id' | 'evidence' | 'manual' | 'owners'>[];
+  readonly jobs: readonly Pick<Job, 'id' | 'evidence' | 'manual' | 'owners' | 'gaps'>[];
   /** Of those places and jobs. */
   readonly owners: readonly string[];
   /** Whether the depth limit left something out. */
   readonly truncated: boolean;
+  /** Downstream: jobs whose inputs are not all known, and that may read one of these places too. */
+  readonly possibleReaders?: readonly Pick<Job, 'id' | 'outputs' | 'owners' | 'gaps'>[];
 }
 
 const LEVELS = ['direct', 'masked', 'indirect', 'possible'] as const;
@@ -35,9 +39,12 @@ function levelOf({ kind, masked }: Step): number {
 }
 
 /** A dataset whose columns nobody reports may have any. */
-function checkColumn({ id, columns }: Dataset, column: string): void {
+export function columnNamed(dataset: Dataset, column: string): string {
+  const { id, columns } = dataset;
   const names = columns.map(({ name }) => name);
-  if (names.length === 0 || names.includes(column)) return;
+  if (names.includes(column)) return column;
+  const stored = isSnowflake(dataset) ? snowflakeName(column) : column;
+  if (names.length === 0 || names.includes(stored)) return stored;
   const slip = didYouMean(column, names);
   throw new FaucetError('UNKNOWN_FIELD', visible(`no event gives ${id} a column ${quoted(column)}`), {
     hint: slip === undefined ? `Its columns are${hintList(names)}` : visible(slip),
@@ -52,8 +59,32 @@ export function trace(
   column?: string,
   depth?: number,
 ): Trace {
-  if (column !== undefined) checkColumn(dataset, column);
-  return walk(new Steps(graph, direction), direction, { dataset: dataset.id, column }, depth);
+  const start = {
+    dataset: dataset.id,
+    column: column === undefined ? undefined : columnNamed(dataset, column),
+  };
+  const index = new Steps(graph, direction);
+  const found = walk(index, direction, start, depth);
+  const possibleReaders = direction === 'downstream' ? readersUnseen(graph, index, found) : [];
+  return possibleReaders.length === 0 ? found : { ...found, possibleReaders };
+}
+
+function readersUnseen(
+  graph: Graph,
+  index: Steps,
+  { start, places }: Trace,
+): NonNullable<Trace['possibleReaders']> {
+  const jobs = graph.jobs.filter(({ outputsWithUnknownInputs }) => outputsWithUnknownInputs !== undefined);
+  if (jobs.length === 0) return [];
+  const namespacesOf = (dataset: string): string[] => namespacesIn(index.datasets.get(dataset)!);
+  const reached = new Set([start, ...places].map(({ dataset }) => dataset));
+  const namespaces = unique([...reached].flatMap(namespacesOf));
+  return jobs.flatMap((job) => {
+    const outputs = transfersOf({ jobs: [job], columnEdges: [], datasetEdges: [] }, namespacesOf)
+      .filter((transfer) => mayRead(transfer, namespaces) && !reached.has(transfer.to))
+      .map(({ to }) => to);
+    return outputs.length === 0 ? [] : [{ id: job.id, outputs, owners: job.owners, gaps: job.gaps }];
+  });
 }
 
 export function walk(index: Steps, direction: Direction, start: Place, mostDepth = Infinity): Trace {
@@ -86,8 +117,8 @@ export function walk(index: Steps, direction: Direction, start: Place, mostDepth
   });
   const steps = [...visits.values()].flatMap((visit) => visit.steps);
   const jobs = unique(steps.map(({ job }) => job)).map((id) => {
-    const { evidence, manual, owners } = index.jobs.get(id)!;
-    return { id, evidence, manual, owners };
+    const { evidence, manual, owners, gaps } = index.jobs.get(id)!;
+    return { id, evidence, manual, owners, gaps };
   });
   const owners = unique([...places, ...jobs].flatMap((each) => each.owners.map(({ name }) => name))).sort();
   return { direction, start, places, steps, jobs, owners, truncated };

@@ -14,10 +14,23 @@ export interface Declaration {
   readonly outputs: readonly (Name | string)[];
   readonly reason: string;
   readonly confirmed: string;
+  readonly author?: string;
   readonly owners: readonly string[];
 }
 
-const KEYS = ['job', 'inputs', 'outputs', 'reason', 'confirmed', 'owners'];
+/** Other names of a job, of a dataset, or of a namespace and so of all its datasets. */
+export type Aliases = { readonly location: string } & (
+  | {
+      readonly kind: 'job' | 'dataset';
+      readonly name: Name | string;
+      readonly aliases: readonly (Name | string)[];
+    }
+  | { readonly kind: 'namespace'; readonly name: string; readonly aliases: readonly string[] }
+);
+
+const ALIASED = ['job', 'dataset', 'namespace'] as const;
+
+const KEYS = ['job', 'inputs', 'outputs', 'reason', 'confirmed', 'author', 'owners'];
 const HINT = `A YAML file is read as a list of declared edges, each with the keys ${KEYS.join(', ')}.`;
 
 const isReference = (value: unknown): value is Name | string => isName(value) || textOf(value) !== undefined;
@@ -48,7 +61,19 @@ function declarationFault(entry: JsonObject): string | undefined {
   if ([entry.job, ...datasets].some(isGarbled)) return 'a name is not valid UTF-8; save the file as UTF-8';
   if (textOf(entry.reason) === undefined) return 'reason must say why it is declared';
   if (!isDate(entry.confirmed)) return 'confirmed must be a date, such as 2026-01-31';
+  if (typeof (entry.author ?? '') !== 'string') return 'author must be a name';
   return asList(entry.owners).every(textOf) ? undefined : 'each owner must be a name';
+}
+
+/** The entry as a list of aliases, or why it is none. */
+function aliasesOf(entry: JsonObject, location: string): Aliases | string {
+  const kind = ALIASED.find((each) => each in entry);
+  if (kind === undefined || Object.keys(entry).length > 2)
+    return `aliases goes with just one of ${ALIASED.join(', ')}`;
+  const [name, aliases] = [entry[kind], asList(entry.aliases)];
+  if (kind === 'namespace' && ![name, ...aliases].every(textOf)) return 'each namespace must be a name';
+  if (![name, ...aliases].every(isReference)) return `each ${kind} must be a name, or {namespace, name}`;
+  return { kind, name, aliases, location } as Aliases;
 }
 
 async function wholeText(path: string): Promise<string> {
@@ -75,7 +100,10 @@ function checkTokenCount(path: string, text: string): void {
   }
 }
 
-export async function readDeclarations(path: string, onProblem: OnProblem): Promise<Declaration[]> {
+export async function readDeclarations(
+  path: string,
+  onProblem: OnProblem,
+): Promise<(Declaration | Aliases)[]> {
   const text = await wholeText(path);
   checkTokenCount(path, text);
   const lineCounter = new LineCounter();
@@ -102,19 +130,26 @@ export async function readDeclarations(path: string, onProblem: OnProblem): Prom
   } catch (thrown) {
     throw refusal(`${path}: ${messageOf(thrown)}`);
   }
-  return entries.flatMap((entry, at) => {
+  return entries.flatMap((entry, at): (Declaration | Aliases)[] => {
     const location = locationAt(items[at]!.range[0]);
+    if (isObject(entry) && 'aliases' in entry) {
+      const aliases = aliasesOf(entry, location);
+      if (typeof aliases !== 'string') return [aliases];
+      onProblem({ location, message: `not a list of aliases: ${aliases}` });
+      return [];
+    }
     const fault = isObject(entry) ? declarationFault(entry) : 'it is not a mapping';
     if (fault !== undefined) {
       onProblem({ location, message: `not a declared edge: ${fault}` });
       return [];
     }
-    const { job, inputs, outputs, reason, confirmed, owners } = entry as JsonObject;
+    const { job, inputs, outputs, reason, confirmed, author, owners } = entry as JsonObject;
     return [
       {
         job,
         reason,
         confirmed,
+        author: textOf(author),
         location,
         inputs: asList(inputs),
         outputs: asList(outputs),

@@ -10,6 +10,10 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
+export function isAbsent(value: unknown): value is undefined | null {
+  return value === undefined || value === null;
+}
+
 export function objectOf(value: unknown): JsonObject {
   return isObject(value) ? value : NOTHING;
 }

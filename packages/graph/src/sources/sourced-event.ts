@@ -1,3 +1,5 @@
+import type { Problem } from '../model/model.ts';
+
 export interface SourcedEvent {
   /** A JSON object. Whether it is a valid event is for the reader's caller to judge. */
   readonly event: Record<string, unknown>;
@@ -10,10 +12,5 @@ export interface StoredEvent extends SourcedEvent {
   readonly text: string;
 }
 
-/** Something that was skipped. */
-export interface Problem {
-  readonly location: string;
-  readonly message: string;
-}
-
+/** Told of each thing that is skipped. */
 export type OnProblem = (problem: Problem) => void;

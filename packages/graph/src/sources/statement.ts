@@ -1,5 +1,5 @@
 import type { Name } from '../model/model.ts';
-import { isObject, type JsonObject, numberOf, objectOf, textOf } from './json.ts';
+import { isAbsent, isObject, type JsonObject, numberOf, objectOf, textOf } from './json.ts';
 
 /** The facets of a dataset that the graph uses, still as they were sent. */
 export interface DatasetStatement extends Name {
@@ -10,6 +10,13 @@ export interface DatasetStatement extends Name {
   readonly tags?: JsonObject;
   readonly symlinks?: JsonObject;
   readonly assertions?: JsonObject;
+  readonly lineage?: JsonObject;
+  readonly lifecycle?: JsonObject;
+  readonly freshness?: JsonObject;
+  /** The run wrote only some of its partitions or files. */
+  readonly isSubset?: true;
+  /** From the `lineage` facet: the datasets that feed it, in place of all the job's inputs. */
+  readonly feeds?: readonly Name[];
 }
 
 export interface JobFacets {
@@ -19,6 +26,11 @@ export interface JobFacets {
   readonly description?: string;
   readonly ownership?: JsonObject;
   readonly tags?: JsonObject;
+  readonly jobType?: JsonObject;
+  readonly lineage?: JsonObject;
+  readonly faucet?: JsonObject;
+  /** What the producer could not trace. */
+  readonly extraction?: JsonObject;
 }
 
 /** The part of an event that is usually the same in every run of a job, and so is held once. */
@@ -26,14 +38,23 @@ export interface Statement {
   readonly job: JobFacets;
   readonly inputs: readonly DatasetStatement[];
   readonly outputs: readonly DatasetStatement[];
+  /** How many of the inputs the event listed. Those after them are implied by its facets. */
+  readonly sentInputs?: number;
 }
+
+export type Side = 'inputs' | 'outputs';
 
 export function isName(value: unknown): value is JsonObject & Name {
   return isObject(value) && typeof value.namespace === 'string' && textOf(value.name) !== undefined;
 }
 
-function facet(value: unknown): JsonObject | undefined {
-  return isObject(value) && value._deleted !== true ? value : undefined;
+/** Stands for a facet that is there, and is no JSON object. */
+export const MISSHAPEN: JsonObject = Object.freeze({ misshapen: true });
+
+export function facet(value: unknown): JsonObject | undefined {
+  if (isAbsent(value)) return undefined;
+  if (!isObject(value)) return MISSHAPEN;
+  return value._deleted === true ? undefined : value;
 }
 
 export function datasetStatementOf(dataset: JsonObject & Name): DatasetStatement {
@@ -48,6 +69,10 @@ export function datasetStatementOf(dataset: JsonObject & Name): DatasetStatement
     tags: facet(facets.tags),
     symlinks: facet(facets.symlinks),
     assertions: facet(facets.dataQualityAssertions ?? objectOf(dataset.inputFacets).dataQualityAssertions),
+    lineage: facet(facets.lineage),
+    lifecycle: facet(facets.lifecycleStateChange),
+    freshness: facet(facets.faucet_freshness),
+    isSubset: objectOf(dataset.outputFacets).subset === undefined ? undefined : true,
   };
 }
 
@@ -62,16 +87,19 @@ export interface ValidEvent extends JsonObject {
 
 export function statementOf({ job, run, inputs, outputs, producer }: ValidEvent): Statement {
   const facets = objectOf(job?.facets);
+  const runFacets = objectOf(run?.facets);
   return {
     job: {
       producer: textOf(producer),
-      engine: textOf(
-        objectOf(facets.jobType).integration ?? objectOf(objectOf(run?.facets).processing_engine).name,
-      ),
+      engine: textOf(objectOf(facets.jobType).integration ?? objectOf(runFacets.processing_engine).name),
       sql: textOf(facet(facets.sql)?.query),
       description: textOf(facet(facets.documentation)?.description),
       ownership: facet(facets.ownership),
       tags: facet(facets.tags),
+      jobType: facet(facets.jobType),
+      lineage: facet(facets.lineage),
+      faucet: facet(facets.faucet_job),
+      extraction: facet(runFacets.extractionError ?? facets.faucet_extractionError),
     },
     inputs: inputs?.map(datasetStatementOf) ?? [],
     outputs: outputs?.map(datasetStatementOf) ?? [],
@@ -100,6 +128,12 @@ export function rowCountsOf({ inputs, outputs }: ValidEvent): (number | undefine
   return counts.some((count) => count !== undefined) ? counts.slice() : undefined;
 }
 
+/** Where the counts of an input or output are among those of its event. An implied input has none. */
+export function slotOf({ inputs, sentInputs = inputs.length }: Statement, side: Side, at: number): number {
+  if (side === 'outputs') return sentInputs + at;
+  return at < sentInputs ? at : Number.POSITIVE_INFINITY;
+}
+
 const TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(Z|[+-]\d\d:?\d\d)?$/i;
 
 /** In milliseconds, or NaN. A time with no offset is UTC. */
@@ -108,7 +142,6 @@ export function timeOf(eventTime: unknown): number {
   return match === null ? Number.NaN : Date.parse(match[1] === undefined ? `${match[0]}Z` : match[0]);
 }
 
-const isAbsent = (value: unknown): boolean => value === undefined || value === null;
 const areNames = (value: unknown): boolean =>
   isAbsent(value) || (Array.isArray(value) && value.every(isName));
 
@@ -127,4 +160,8 @@ export function overlay<Facets extends object>(earlier: Facets | undefined, late
   const merged = { ...earlier };
   for (const key in later) merged[key] = later[key] ?? earlier[key];
   return merged;
+}
+
+export function isFaucet({ engine }: JobFacets): boolean {
+  return engine?.toLowerCase() === 'faucet';
 }

@@ -1,6 +1,6 @@
 import { type Assertion, type RowCounts, VERSION } from '@faucet/core';
 import type { Facet, Identity } from '../model/events.ts';
-import { faucetRunFacetSchema } from './run-facet-schema.ts';
+import { OWN_FACET_SCHEMAS } from './own-facet-schemas.ts';
 
 export const PRODUCER = `urn:faucet:${VERSION}`;
 
@@ -23,9 +23,9 @@ export function standardFacet(name: string, version: string, body: object): Face
   return { _producer: PRODUCER, _schemaURL, ...body };
 }
 
-export function jobTypeFacet(jobType: 'JOB' | 'VIEW'): Facet {
+export function jobTypeFacet(jobType: 'JOB' | 'VIEW', isStreaming = false): Facet {
   // `jobType` is optional in the standard, but Marquez refuses an event without it.
-  const body = { processingType: 'BATCH', integration: 'FAUCET', jobType };
+  const body = { processingType: isStreaming ? 'STREAMING' : 'BATCH', integration: 'FAUCET', jobType };
   return standardFacet('JobTypeJobFacet', '2-0-4', body);
 }
 
@@ -46,14 +46,16 @@ export function errorMessageFacet(message: string): Facet {
   return standardFacet('ErrorMessageRunFacet', '1-0-1', { message, programmingLanguage: 'TypeScript' });
 }
 
-export function faucetRunFacet({ read, committed, rejected }: RowCounts): Facet {
-  return {
-    _producer: PRODUCER,
-    _schemaURL: faucetRunFacetSchema.$id,
-    rowsRead: read,
-    rowsCommitted: committed,
-    rowsRejected: rejected,
-  };
+export function ownFacet(key: keyof typeof OWN_FACET_SCHEMAS, body: object): Facet {
+  return { _producer: PRODUCER, _schemaURL: OWN_FACET_SCHEMAS[key].$id, ...body };
+}
+
+export function faucetRunFacet({
+  read,
+  committed,
+  rejected,
+}: Pick<RowCounts, 'read' | 'committed' | 'rejected'>): Facet {
+  return ownFacet('faucet_run', { rowsRead: read, rowsCommitted: committed, rowsRejected: rejected });
 }
 
 export function schemaFacet(fields: readonly SchemaField[]): Facet {

@@ -2,11 +2,12 @@ import {
   type CatalogColumn,
   type DatasetAddress,
   type DatasetNotes,
+  durationSeconds,
   foldedName,
   keysOfPattern,
 } from '@faucet/core';
 import { curatedFacets, type Tag, tagsOf } from '../events/curated.ts';
-import { schemaFacet, standardFacet } from '../events/facets.ts';
+import { ownFacet, schemaFacet, standardFacet } from '../events/facets.ts';
 import type { Dataset, Identity } from '../model/events.ts';
 import { includesSchemas, type LineageSettings } from '../settings/settings.ts';
 
@@ -108,6 +109,10 @@ export function datasetOf(table: Table, settings: LineageSettings): Dataset {
       dataSource: standardFacet('DatasourceDatasetFacet', '1-0-1', { name: namespace, uri }),
       schema: includesSchemas(settings) && fields.length > 0 ? schemaFacet(fields) : undefined,
       ...curatedFacets('Dataset', table.description, notes?.owners, [...tagsOf(notes?.tags), ...columnTags]),
+      faucet_freshness:
+        notes?.freshness === undefined
+          ? undefined
+          : ownFacet('faucet_freshness', { maxAgeSecs: durationSeconds(notes.freshness) }),
       symlinks:
         identifiers.length > 0 ? standardFacet('SymlinksDatasetFacet', '1-0-1', { identifiers }) : undefined,
     },

@@ -162,8 +162,8 @@ function traced(evidence: Evidence, trace: QueryLineage, notes: DatasetNotes | u
   );
 
   const strayNotes: string[] = [];
-  const { name, description, owners, tags, symlinks } = notes ?? {};
-  if (shared !== notes && (name ?? description ?? owners ?? tags ?? symlinks) !== undefined)
+  const { name, description, owners, tags, freshness, symlinks } = notes ?? {};
+  if (shared !== notes && (name ?? description ?? owners ?? tags ?? freshness ?? symlinks) !== undefined)
     strayNotes.push(
       `its query reads ${counted(trace.relations.length, 'table')}, so only namespace and columns apply`,
     );

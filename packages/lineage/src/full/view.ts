@@ -1,12 +1,15 @@
+import { resolve } from 'node:path';
 import type {
   Batch,
   FaucetError,
+  FilesRead,
   Run,
   RunOutcome,
   Secrets,
   SinkDescription,
   StoredField,
 } from '@faucet/core';
+import { MASK } from '@faucet/core';
 import { standardFacet } from '../events/facets.ts';
 import { RunFields } from '../fields/run-fields.ts';
 import type { Dataset, Facet } from '../model/events.ts';
@@ -167,13 +170,20 @@ export class FullView implements RunView {
     const change = this.#outcome?.status === 'committed' ? this.#stateChange(this.#outcome) : undefined;
     const lifecycleStateChange =
       change && standardFacet('LifecycleStateChangeDatasetFacet', '1-0-1', { lifecycleStateChange: change });
+    const { filesRead } = run.source.dataset;
+    // A child's paths may hold values of its parent's record.
+    const subset = run.row.parent ? undefined : filesFacet(filesRead, run.source.dataset.name, secrets);
     const inputStatistics = standardFacet('InputStatisticsInputDatasetFacet', '1-0-0', {
       rowCount: rowsRead,
+      size: filesRead?.count ? filesRead.bytes : undefined,
+      fileCount: subset && filesRead!.count,
     });
     return {
       deadLetters,
       inputs: withParentInput(inputs, this.#parent?.datasets().output).map((input) =>
-        input === counted && rowsRead !== undefined ? { ...input, inputFacets: { inputStatistics } } : input,
+        input === counted && rowsRead !== undefined
+          ? { ...input, inputFacets: { inputStatistics, subset } }
+          : input,
       ),
       outputs:
         output === undefined ? [] : [{ ...output, facets: { ...output.facets, lifecycleStateChange } }],
@@ -210,6 +220,21 @@ export class FullView implements RunView {
     if (created) return 'CREATE';
     return this.run.sink.destination?.replaces ? 'OVERWRITE' : undefined;
   }
+}
+
+/** Which files a run read, unless its dataset is that one file. */
+function filesFacet(
+  files: FilesRead | undefined,
+  dataset: string | undefined,
+  secrets: Secrets,
+): Facet | undefined {
+  const locations =
+    files?.names.map((name) => secrets.scrub(name.includes('://') ? name : resolve(name))) ?? [];
+  if (locations.length === 0 || dataset?.includes(MASK) || (files!.count === 1 && locations[0] === dataset))
+    return undefined;
+  return standardFacet('BaseSubsetDatasetFacet', '1-0-0', {
+    inputCondition: { type: 'location', locations },
+  });
 }
 
 function extractionErrorFacet(gaps: readonly Gap[]): Facet | undefined {

@@ -15,10 +15,10 @@ type Holder = 'run' | 'job' | 'output';
 type CustomFacets = Readonly<Record<Holder, ReadonlyMap<string, Value> | undefined>>;
 
 const OWN_FACETS: Readonly<Record<Holder, string>> = {
-  run: 'errorMessage extractionError faucet_run nominalTime parent processing_engine',
-  job: 'documentation jobType ownership sourceCode sourceCodeLocation sql tags',
+  run: 'errorMessage extractionError faucet_execution faucet_run nominalTime parent processing_engine',
+  job: 'documentation faucet_job jobType ownership sourceCode sourceCodeLocation sql tags',
   output:
-    'columnLineage dataQualityAssertions dataSource documentation lifecycleStateChange ownership schema symlinks tags',
+    'columnLineage dataQualityAssertions dataSource documentation faucet_freshness lifecycleStateChange ownership schema symlinks tags',
 };
 const URI = /^[a-z][a-z0-9+.-]*:[\w\-.~:/?#@!$&'()*+,;=%]+$/i;
 
@@ -72,6 +72,10 @@ const options = option.object('Reports each run as OpenLineage events.', {
   job_name: option
     .string("The job's name, resolved for each matrix row. `${now.*}` and `${vars.*}` work too.")
     .default('${name}::${row_id}'),
+  former_job_names: option
+    .list('What `job_name` was before, so that the job keeps its history.', option.string())
+    .optional()
+    .example(['orders_v1::${row_id}']),
   parent_job: parentJob.optional(),
   include_schema_facet: option
     .boolean(

@@ -28,23 +28,24 @@ export interface RowForecast {
 
 type Forecast = Pick<RowForecast, 'jobs' | 'unknowns'> & { readonly deadLetters?: Dataset };
 
-/** Throws if a system cannot be reached, so that an outage never passes for a change in lineage. */
+/**
+ * Throws if a system cannot be reached, so that an outage never passes for a change in lineage.
+ * With `onFailure`, that is told instead, and the row is left out.
+ */
 export async function forecastRows(
   rows: readonly PlannedRow[],
   given: PipelineLineage,
   reach: Reach,
+  onFailure?: (thrown: FaucetError) => void,
 ): Promise<RowForecast[]> {
   const pipeline = { ...given, context: warningOnce(given.context) };
   const { context } = pipeline;
   const location = { sourceCodeLocation: await codeLocationFacet(pipeline.configPath) };
-  const forecasts: RowForecast[] = [];
+  const forecasts: (RowForecast & { readonly parentRow?: string })[] = [];
   const outputByRow = new Map<string | undefined, Dataset | undefined>();
   for (const row of rows) {
     const settings = pipeline.settingsByRow.get(row.id)!;
-    const job = jobOfTable(
-      describeJob(settings, () => pipeline.publicConfig(row.id), context),
-      row.table,
-    );
+    const job = jobOfTable(describeJob(settings, row.id, pipeline, context), row.table);
     const place =
       rows.length > 1
         ? `${pipeline.configPath}, ${row.table === undefined ? `row ${row.id}` : `table ${row.table}`}`
@@ -54,24 +55,35 @@ export async function forecastRows(
       forecasts.push({ place, settings, jobs: [{ job, inputs: [], outputs: [] }], unknowns });
       continue;
     }
-    const failHere = (thrown: unknown): never => {
+    const failHere = (thrown: unknown): undefined => {
       if (reach.signal.aborted || !(thrown instanceof FaucetError)) throw thrown;
-      throw new FaucetError(thrown.code, `${place}: ${thrown.message}`, thrown);
+      const error = new FaucetError(thrown.code, `${place}: ${thrown.message}`, thrown);
+      if (onFailure === undefined) throw error;
+      onFailure(error);
     };
     const dryRun = await dryRunOf(row, context, reach).catch(failHere);
-    const { jobs, unknowns, deadLetters } =
+    if (dryRun === undefined) continue;
+    const forecast =
       settings.mode === 'basic'
         ? basicForecast(job, dryRun, settings)
         : await fullForecast(withFacets(job, location), dryRun, settings, pipeline, reach).catch(failHere);
+    if (forecast === undefined) continue;
+    const { jobs, unknowns, deadLetters } = forecast;
     const [own, ...views] = jobs;
     const custom = customFacets(settings.facets?.output, context.secrets);
     const outputs = own!.outputs.map((output) => withFacets(output, custom));
     if (deadLetters !== undefined) outputs.push(deadLetters);
     if (settings.mode === 'full') outputByRow.set(row.id, own!.outputs[0]);
-    forecasts.push({ place, settings, jobs: [{ ...own!, outputs }, ...views], unknowns });
+    forecasts.push({
+      place,
+      settings,
+      jobs: [{ ...own!, outputs }, ...views],
+      unknowns,
+      parentRow: row.parent?.rowId,
+    });
   }
-  return forecasts.map(({ jobs: [own, ...views], ...rest }, index) => {
-    const inputs = withParentInput(own!.inputs, outputByRow.get(rows[index]!.parent?.rowId));
+  return forecasts.map(({ jobs: [own, ...views], parentRow, ...rest }) => {
+    const inputs = withParentInput(own!.inputs, outputByRow.get(parentRow));
     return { ...rest, jobs: [{ ...own!, inputs }, ...views] };
   });
 }

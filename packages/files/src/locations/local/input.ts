@@ -46,7 +46,10 @@ export function localInput(path: string, context: ComponentContext, extension?: 
 
     async *list(): AsyncGenerator<InputFile> {
       const committed = new CommittedFiles();
-      for (const each of await paths()) yield inputFile(each, committed);
+      for (const each of await paths()) {
+        const status = isStdin ? undefined : await stat(each).catch(() => undefined);
+        yield { ...inputFile(each, committed), size: status?.isFile() ? status.size : undefined };
+      }
     },
 
     /** A glob shows that it reaches a sink's folder once it matches a file that the sink has added. */

@@ -1,0 +1,26 @@
+import { type Copies, copies as findCopies } from '@faucet/graph';
+import { EXIT } from '../../exit-codes.ts';
+import type { Session } from '../../session.ts';
+import { exposureLines } from './exposure-text.ts';
+import { findTyped, openGraph, type QueryFlags } from './graph-source.ts';
+import { placeText, printAnswer } from './wording.ts';
+
+export async function copies(
+  session: Session,
+  name: string,
+  flags: QueryFlags & { readonly column?: string },
+): Promise<number> {
+  const { graph } = await openGraph(session, flags);
+  printAnswer(
+    findCopies(graph, findTyped(graph.datasets, name, 'dataset'), flags.column),
+    flags.json,
+    copiesLines,
+  );
+  return EXIT.ok;
+}
+
+function copiesLines(found: Copies): string[] {
+  const lines = exposureLines(found);
+  const start = placeText(found.start);
+  return lines.length === 0 ? [`These events show no copy of ${start}.`] : [`Copies of ${start}`, ...lines];
+}

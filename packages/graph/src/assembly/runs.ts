@@ -1,0 +1,75 @@
+import type { Run, RunDataset, RunLineage } from '../model/model.ts';
+import type { EventDetails } from '../sources/details.ts';
+import { overlay, type Side, type Statement, slotOf } from '../sources/statement.ts';
+import type { IdOf } from './dataset-registry.ts';
+import { merged } from './definition.ts';
+import { edgesOf } from './edges.ts';
+import { checksIn, gapsIn } from './facets.ts';
+import { changeOf, empties } from './lifecycle.ts';
+import { type RunRecord, START } from './run-record.ts';
+
+export function timeText(time: number | undefined): string | undefined {
+  return time !== undefined && Number.isFinite(time) ? new Date(time).toISOString() : undefined;
+}
+
+export function detailsOfRun({ events }: RunRecord): EventDetails {
+  return events.reduce<EventDetails>((all, { details }) => (details ? overlay(all, details) : all), {});
+}
+
+function runDatasets({ events }: RunRecord, side: Side, idOf: IdOf): RunDataset[] {
+  const datasets = new Map<string, RunDataset>();
+  for (const { statement, rowCounts, details } of events) {
+    for (const [at, each] of statement[side].entries()) {
+      const [dataset, slot] = [idOf(each), slotOf(statement, side, at)];
+      const told: RunDataset = {
+        dataset,
+        rows: rowCounts?.[slot],
+        ...details?.extents?.[slot],
+        change: side === 'outputs' ? changeOf(each) : undefined,
+        emptied: (side === 'outputs' && empties(each)) || undefined,
+        checks: each.assertions && checksIn(each.assertions),
+      };
+      datasets.set(dataset, overlay(datasets.get(dataset), told));
+    }
+  }
+  return [...datasets.values()];
+}
+
+export function runOf(record: RunRecord, idOf: IdOf): Run {
+  const { id, state, outcome, events } = record;
+  const { parent, nominalTime, code } = detailsOfRun(record);
+  const gaps = gapsIn(events.findLast(({ statement }) => statement.job.extraction)?.statement.job.extraction);
+  return {
+    id,
+    state,
+    startedAt: timeText(events.find(({ phase }) => phase === START)?.time),
+    at: timeText(outcome.time)!,
+    error: events.findLast(({ error }) => error !== undefined)?.error,
+    rowsCommitted: outcome.rowsCommitted,
+    parent,
+    nominalTime,
+    code,
+    gaps: gaps.length === 0 ? undefined : gaps.map(({ reason }) => reason),
+    inputs: runDatasets(record, 'inputs', idOf),
+    outputs: runDatasets(record, 'outputs', idOf),
+  };
+}
+
+export function areSame(a: readonly Statement[], b: RunRecord['events']): boolean {
+  return a.length === b.length && a.every((statement, at) => statement === b[at]!.statement);
+}
+
+/** Each run with its own edges. Neighbours that said the same share them. */
+export function runsWithLineage(job: string, records: readonly RunRecord[], idOf: IdOf): Run[] {
+  let statements: Statement[] = [];
+  let lineage: RunLineage | undefined;
+  return records.map((record) => {
+    if (!areSame(statements, record.events)) {
+      const all = merged(record.events);
+      const { datasetEdges, columnEdges } = edgesOf(job, all, idOf);
+      statements = record.events.map(({ statement }) => statement);
+      lineage = { sql: all.job.sql, datasetEdges, columnEdges };
+    }
+    return { ...runOf(record, idOf), lineage };
+  });
+}

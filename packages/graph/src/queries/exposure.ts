@@ -1,0 +1,231 @@
+// Where the values of some columns are now, by today's edges and by those of every earlier run.
+
+import { addTo, byId, groupBy } from '../model/collections.ts';
+import type { Dataset, EarlierEdge, Graph, Owner, Transfer } from '../model/model.ts';
+import { fitsPattern } from '../model/names.ts';
+import { mayRead, namespacesIn, transfersOf } from '../model/transfers.ts';
+import { ownersOf, writersIn } from './staleness.ts';
+import { type Place, placeKey } from './steps.ts';
+
+/** The most exposed first. `unknown`: it may be in the clear. */
+const EXPOSURES = ['clear', 'unknown', 'masked'] as const;
+const [CLEAR, UNKNOWN, MASKED] = [0, 1, 2];
+
+/**
+ * Why a place may be in the clear. `no-lineage`: a job reports no column lineage, or not all of it.
+ * `unknown-inputs`: a job may read datasets that it does not name. `earlier-run`: its rows may still be there.
+ * `same-files`: two names, one of them a pattern, may stand for the same file.
+ */
+export type Doubt = 'no-lineage' | 'unknown-inputs' | 'earlier-run' | 'same-files';
+
+export interface ExposedPlace extends Place {
+  /** That of the most exposed path. */
+  readonly exposure: (typeof EXPOSURES)[number];
+  /** The first doubt on that path, if the exposure is `unknown`. */
+  readonly doubt?: Doubt;
+  /** The path has a step that only earlier runs took, and no overwrite has followed. */
+  readonly earlier?: true;
+  /** The last step of that path; absent where the value starts. It has no job between two names of a file. */
+  readonly via?: { readonly job?: string; readonly from: Place };
+  /** The dataset's own, and those of the jobs that write it. */
+  readonly owners: readonly Owner[];
+}
+
+export interface Exposure {
+  readonly places: readonly ExposedPlace[];
+  /** Jobs that may read it in the clear, and report no output. */
+  readonly readers: readonly {
+    readonly job: string;
+    readonly from: Place;
+    readonly owners: readonly Owner[];
+  }[];
+  /** Datasets that had it, and have since been dropped, truncated, renamed or overwritten without it. */
+  readonly removed: readonly { readonly dataset: string; readonly by: string; readonly at: string }[];
+}
+
+type Route = Omit<Transfer, 'job'> & Partial<Pick<EarlierEdge, 'job' | 'firstAt' | 'lastAt' | 'emptiedAt'>>;
+
+interface Arrival extends Pick<ExposedPlace, 'doubt' | 'earlier' | 'via'> {
+  readonly place: Place;
+  readonly level: number;
+  /** When the values left the place again. Infinite while they are there. */
+  readonly until: number;
+}
+
+const timeOr = (time: string | undefined, otherwise: number): number => (time ? Date.parse(time) : otherwise);
+
+/** A job that writes `out/*.csv` and one that reads `out/monday.csv` name two datasets, and share a file. */
+function sameFiles(datasets: readonly Dataset[]): Route[] {
+  return datasets
+    .filter(({ name }) => name.includes('*'))
+    .flatMap((series) => {
+      const parts = series.name.split(/\*\*\/|\*+/);
+      return datasets
+        .filter(
+          (each) => each !== series && each.namespace === series.namespace && fitsPattern(each.name, parts),
+        )
+        .flatMap(({ id }): Route[] => [
+          { from: series.id, to: id, kind: 'renamed' },
+          { from: id, to: series.id, kind: 'renamed' },
+        ]);
+    });
+}
+
+class Routes {
+  readonly datasets: ReadonlyMap<string, Dataset>;
+  readonly #from: ReadonlyMap<string | undefined, Route[]>;
+
+  constructor(graph: Graph) {
+    this.datasets = byId(graph.datasets);
+    const today = transfersOf(graph, (id) => namespacesIn(this.datasets.get(id)!));
+    const all: Route[] = [...today, ...(graph.earlierEdges ?? []), ...sameFiles(graph.datasets)];
+    this.#from = groupBy(all, ({ from }) => from);
+  }
+
+  /** A nested field also goes wherever the column around it does, and that wherever its fields do. */
+  from({ dataset: id, column }: Place): Route[] {
+    const dataset = this.datasets.get(id)!;
+    const isAround = (outer: string, inner: string): boolean =>
+      inner.startsWith(`${outer}.`) && dataset.columns.some(({ name, parent }) => name === inner && parent);
+    const carries = ({ fromColumn }: Route): boolean =>
+      column === undefined ||
+      fromColumn === undefined ||
+      fromColumn === column ||
+      isAround(column, fromColumn) ||
+      isAround(fromColumn, column);
+    const unseen = this.#from
+      .get(undefined)
+      ?.filter((each) => each.to !== id && mayRead(each, namespacesIn(dataset)));
+    return [...(this.#from.get(id)?.filter(carries) ?? []), ...(unseen ?? [])];
+  }
+
+  /** Undefined if the values had left before the route was first taken. */
+  after({ place, level, until, doubt, earlier }: Arrival, route: Route): Arrival | undefined {
+    const target = this.datasets.get(route.to)!;
+    if (timeOr(route.firstAt ?? target.firstSeenAt, Number.NEGATIVE_INFINITY) > until) return undefined;
+    const lastCarried = Math.min(until, timeOr(route.lastAt, Infinity));
+    const emptied = [route.emptiedAt, target.emptiedAt].map((time) => timeOr(time, Infinity));
+    const own = doubtOf(route);
+    return {
+      place: { dataset: route.to, column: route.kind === 'renamed' ? place.column : route.toColumn },
+      level: Math.max(level, route.kind === 'masked' ? MASKED : own === undefined ? CLEAR : UNKNOWN),
+      until: Math.min(this.removedAt(route.to), ...emptied.filter((time) => time > lastCarried)),
+      doubt: doubt ?? own,
+      earlier: earlier || route.lastAt !== undefined || undefined,
+      via: { job: route.job, from: place },
+    };
+  }
+
+  removedAt(dataset: string): number {
+    return timeOr(this.datasets.get(dataset)!.removed?.at, Infinity);
+  }
+}
+
+function doubtOf({ job, from, kind, lastAt }: Route): Doubt | undefined {
+  if (from === undefined) return 'unknown-inputs';
+  if (kind === 'unknown') return 'no-lineage';
+  if (job === undefined) return 'same-files';
+  return lastAt === undefined || kind === 'renamed' ? undefined : 'earlier-run';
+}
+
+/** Each place's arrivals, but for those that another outdoes both in exposure and in how long it lasts. */
+function spreadFrom(starts: readonly Arrival[], routes: Routes): Map<string, Arrival[]> {
+  const arrivals = new Map<string, Arrival[]>();
+  const queues = groupBy(starts, ({ level }) => level);
+  for (const level of [CLEAR, UNKNOWN, MASKED]) {
+    for (const arrival of queues.get(level) ?? []) {
+      const key = placeKey(arrival.place);
+      const known = arrivals.get(key)?.find(({ until }) => until >= arrival.until);
+      if (known !== undefined) {
+        // Tags travel along edges, so many a start is itself reached from another.
+        const isOrigin = known.via === undefined && known.level === level && arrival.via?.job !== undefined;
+        if (isOrigin && placeKey(arrival.via!.from) !== key) Object.assign(known, { via: arrival.via });
+        continue;
+      }
+      addTo(arrivals, key, arrival);
+      for (const route of routes.from(arrival.place)) {
+        // Two files of one series are not each other.
+        if (route.job === undefined && arrival.via !== undefined && arrival.via.job === undefined) continue;
+        const next = routes.after(arrival, route);
+        if (next !== undefined) addTo(queues, next.level, next);
+      }
+    }
+  }
+  return arrivals;
+}
+
+function byExposure(a: ExposedPlace, b: ExposedPlace): number {
+  const order = ({ exposure, via }: ExposedPlace): number => EXPOSURES.indexOf(exposure) * 2 + (via ? 1 : 0);
+  return order(a) - order(b);
+}
+
+/** Every place that holds, or may hold, the values of these places. */
+export function exposure(
+  graph: Graph,
+  starts: readonly (Place & { readonly isMasked?: boolean })[],
+): Exposure {
+  const routes = new Routes(graph);
+  const unmaskedInto = groupBy(
+    graph.earlierEdges?.filter(({ kind }) => kind !== 'masked') ?? [],
+    ({ to }) => to,
+  );
+  const firstArrivals = starts.flatMap(({ isMasked, ...place }): Arrival[] => {
+    const until = routes.removedAt(place.dataset);
+    if (!isMasked) return [{ place, level: CLEAR, until }];
+    const before = (unmaskedInto.get(place.dataset) ?? [])
+      .filter(({ toColumn = place.column }) => toColumn === place.column)
+      .map(
+        ({ job, from, fromColumn, emptiedAt }): Arrival => ({
+          place,
+          level: UNKNOWN,
+          until: timeOr(emptiedAt, until),
+          doubt: 'earlier-run',
+          earlier: true,
+          via: from === undefined ? undefined : { job, from: { dataset: from, column: fromColumn } },
+        }),
+      );
+    return [{ place, level: MASKED, until }, ...before];
+  });
+  const arrivals = spreadFrom(firstArrivals, routes);
+  const writersOf = writersIn(graph);
+  const all = [...arrivals.values()];
+  const places = all
+    .flatMap((ofPlace) => ofPlace.find(({ until }) => until === Infinity) ?? [])
+    .map(
+      ({ place, level, doubt, earlier, via }): ExposedPlace => ({
+        ...place,
+        exposure: EXPOSURES[level]!,
+        doubt: level === UNKNOWN ? doubt : undefined,
+        earlier,
+        via,
+        owners: ownersOf(routes.datasets.get(place.dataset)!, writersOf(place.dataset)),
+      }),
+    );
+  const holding = new Set(places.map(({ dataset }) => dataset));
+  const gone = groupBy(all.flat(), ({ place }) => place.dataset);
+  const readersOf = groupBy(
+    graph.jobs
+      .filter(({ outputs }) => outputs.length === 0)
+      .flatMap((job) => job.inputs.map((id) => ({ id, job }))),
+    ({ id }) => id,
+  );
+  return {
+    places: places.sort(byExposure),
+    readers: places
+      .filter((place) => place.exposure !== 'masked')
+      .flatMap(({ dataset, column }) =>
+        (readersOf.get(dataset) ?? []).map(({ job }) => ({
+          job: job.id,
+          from: { dataset, column },
+          owners: job.owners,
+        })),
+      ),
+    removed: [...gone]
+      .filter(([dataset]) => !holding.has(dataset))
+      .map(([dataset, left]) => ({
+        dataset,
+        by: routes.datasets.get(dataset)!.removed?.by ?? 'OVERWRITE',
+        at: new Date(left.reduce((last, { until }) => Math.max(last, until), -Infinity)).toISOString(),
+      })),
+  };
+}

@@ -1,0 +1,128 @@
+import { byId, groupBy, uniqueBy } from '../model/collections.ts';
+import type { Dataset, Graph, Job, Owner, Run } from '../model/model.ts';
+
+export interface StaleLimits {
+  /** In milliseconds since the epoch, as is `since`. */
+  readonly now: number;
+  /** An earlier failure makes nothing stale. */
+  readonly since?: number;
+  /** For each dataset that runs write, and that has no limit of its own. */
+  readonly maxAgeSecs?: number;
+}
+
+export interface FailedRun {
+  readonly job: string;
+  readonly run: Run;
+  /** What it set out to write. */
+  readonly outputs: readonly string[];
+}
+
+export interface Overdue {
+  readonly dataset: string;
+  readonly maxAgeSecs: number;
+  /** Absent if no run has written it with success. */
+  readonly lastWrittenAt?: string;
+  readonly owners: readonly Owner[];
+}
+
+export interface Stale {
+  readonly dataset: string;
+  /** `failed`: a run that was to write it failed. `upstream`: it is made from something stale. */
+  readonly reason: 'failed' | 'overdue' | 'upstream';
+  /** The nearest cause: a job that failed, or else a dataset that is overdue. */
+  readonly cause: { readonly job: string } | { readonly dataset: string };
+  /** Its own, and those of the jobs that write it. */
+  readonly owners: readonly Owner[];
+}
+
+export interface Staleness {
+  /** The newest first. A failure stays while a retry runs. */
+  readonly failures: readonly FailedRun[];
+  readonly overdue: readonly Overdue[];
+  /** Those that failed or are overdue, and then all downstream of them, the nearest first. */
+  readonly stale: readonly Stale[];
+  /** Datasets that have a limit, but no run by which to judge them. */
+  readonly unknown: readonly Omit<Overdue, 'lastWrittenAt'>[];
+  /** How many datasets that runs write have no limit, and so are never overdue. */
+  readonly withoutLimit: number;
+}
+
+/** A run that failed before it could name its datasets was still meant to write those of its job. */
+export function outputsOf({ outputs, state }: Run, job: Job): readonly string[] {
+  if (outputs.length > 0 || state === 'COMPLETE') return outputs.map(({ dataset }) => dataset);
+  return job.outputs.filter((each) => !job.formerOutputs?.includes(each));
+}
+
+/** The jobs that write each dataset. */
+export function writersIn({ jobs }: Graph): (dataset: string) => Job[] {
+  const writes = groupBy(
+    jobs.flatMap((job) => job.outputs.map((dataset) => ({ dataset, job }))),
+    ({ dataset }) => dataset,
+  );
+  return (dataset) => writes.get(dataset)?.map(({ job }) => job) ?? [];
+}
+
+export function ownersOf(dataset: Dataset, writers: readonly Job[]): Owner[] {
+  return uniqueBy(
+    [dataset, ...writers].flatMap(({ owners }) => owners),
+    ({ name }) => name,
+  );
+}
+
+function failuresIn({ jobs }: Graph, since = Number.NEGATIVE_INFINITY): FailedRun[] {
+  // A mirror's own job has no datasets. Those are with the jobs of its tables, which are named after it.
+  const outputsOfTables = (mirror: Job): string[] =>
+    jobs
+      .filter(({ namespace, name }) => namespace === mirror.namespace && name.startsWith(`${mirror.name}::`))
+      .flatMap(({ outputs }) => outputs);
+  return jobs
+    .flatMap((job) =>
+      job.failures
+        .filter((run) => Date.parse(run.at) >= since)
+        .map((run) => {
+          const isMirror = job.pipeline !== undefined && job.outputs.length === 0;
+          return { job: job.id, run, outputs: isMirror ? outputsOfTables(job) : outputsOf(run, job) };
+        }),
+    )
+    .sort((a, b) => Date.parse(b.run.at) - Date.parse(a.run.at));
+}
+
+/** What failed, what is overdue, and what is stale for either reason. Every answer about staleness comes from here. */
+export function staleness(graph: Graph, { now, since, maxAgeSecs: fallback }: StaleLimits): Staleness {
+  const datasets = byId(graph.datasets);
+  const writersOf = writersIn(graph);
+  const owners = (id: string): Owner[] => ownersOf(datasets.get(id)!, writersOf(id));
+  const isWatched = ({ deadLetters, removed }: Dataset): boolean =>
+    !deadLetters && (removed === undefined || removed.by === 'TRUNCATE');
+
+  const overdue: Overdue[] = [];
+  const unknown: Overdue[] = [];
+  let withoutLimit = 0;
+  for (const dataset of graph.datasets.filter(isWatched)) {
+    const { id, lastWrittenAt, firstSeenAt } = dataset;
+    const writers = writersOf(id).filter(({ isView }) => !isView);
+    const isRun = lastWrittenAt !== undefined || writers.some(({ evidence }) => evidence === 'attempt');
+    const limits = [dataset, ...writers].flatMap(({ freshnessSecs }) => freshnessSecs ?? []);
+    const maxAgeSecs =
+      dataset.freshnessSecs ?? (limits.length > 0 ? Math.min(...limits) : isRun ? fallback : undefined);
+    const from = isRun ? (lastWrittenAt ?? firstSeenAt) : undefined;
+    if (maxAgeSecs === undefined) withoutLimit += Number(isRun);
+    else if (from === undefined) unknown.push({ dataset: id, maxAgeSecs, owners: owners(id) });
+    else if (now - Date.parse(from) > maxAgeSecs * 1000)
+      overdue.push({ dataset: id, maxAgeSecs, lastWrittenAt, owners: owners(id) });
+  }
+
+  const failures = failuresIn(graph, since);
+  const stale = new Map<string, Stale>();
+  const mark = (dataset: string, reason: Stale['reason'], cause: Stale['cause']): void => {
+    if (!stale.has(dataset) && isWatched(datasets.get(dataset)!))
+      stale.set(dataset, { dataset, reason, cause, owners: owners(dataset) });
+  };
+  for (const { job, outputs } of failures) for (const dataset of outputs) mark(dataset, 'failed', { job });
+  for (const { dataset } of overdue) mark(dataset, 'overdue', { dataset });
+  const edgesFrom = groupBy(stale.size === 0 ? [] : graph.datasetEdges, ({ from }) => from);
+  for (const { dataset, cause } of stale.values())
+    for (const { to, kind } of edgesFrom.get(dataset) ?? [])
+      if (kind !== 'unused') mark(to, 'upstream', cause);
+  return { failures, overdue, stale: [...stale.values()], unknown, withoutLimit };
+}

@@ -1,0 +1,66 @@
+const count = (description: string): object => ({ description, type: 'integer', minimum: 0 });
+const text = (description: string): object => ({ description, type: 'string' });
+
+export interface FacetSchema {
+  readonly $id: string;
+  readonly title: string;
+  readonly [keyword: string]: unknown;
+}
+
+/** Events cite a schema by its id, so a change needs a new version. */
+function facetSchema(
+  title: string,
+  description: string,
+  properties: Record<string, object>,
+  required: readonly string[] = Object.keys(properties),
+): FacetSchema {
+  return {
+    $schema: 'https://json-schema.org/draft/2020-12/schema',
+    $id: `urn:faucet:facets:1-0-0:${title}`,
+    title,
+    description,
+    type: 'object',
+    properties: {
+      _producer: { type: 'string', format: 'uri' },
+      _schemaURL: { type: 'string', format: 'uri' },
+      ...properties,
+    },
+    required: ['_producer', '_schemaURL', ...required],
+  };
+}
+
+/** The schemas of faucet's own facets, by the facet's key. */
+export const OWN_FACET_SCHEMAS = {
+  faucet_run: facetSchema(
+    'FaucetRunFacet',
+    'What had become of the rows of a faucet run when the event was made.',
+    {
+      rowsRead: count('Rows that the source gave.'),
+      rowsCommitted: count('Rows that stay in the destination whatever happens next.'),
+      rowsRejected: count('Rows that were refused.'),
+    },
+  ),
+  faucet_execution: facetSchema(
+    'FaucetExecutionRunFacet',
+    "The command that a partition's or a child's run was part of. One part's success does not make good another's failure.",
+    { id: text('The same for all the runs of one command.'), shard: text('Its shard, such as 0/4.') },
+    ['id'],
+  ),
+  faucet_job: facetSchema(
+    'FaucetJobFacet',
+    "What a pipeline's config says of its job.",
+    {
+      pipeline: text("The pipeline's name, if that is not the job's name up to its first ::."),
+      formerNames: {
+        description: 'The names that the job had before.',
+        type: 'array',
+        items: { type: 'string' },
+      },
+      maxStalenessSecs: count('How long its outputs may go without a successful write.'),
+    },
+    [],
+  ),
+  faucet_freshness: facetSchema('FaucetFreshnessDatasetFacet', 'How fresh a dataset is meant to be.', {
+    maxAgeSecs: count('How long it may go without a successful write.'),
+  }),
+} as const;
