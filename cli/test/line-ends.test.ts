@@ -4,16 +4,20 @@ import { move, moveAll } from '../../test/support/in-process.ts';
 
 const CAUSE = 'a line ends in CR alone';
 
-test('CSV and JSON take lines that end in CR alone', async () => {
-  const here = project(undefined, { csv: 'a\r1\r2\r', json: '[\r{"a":"1"},\r{"a":"2"}\r]\r' });
-  for (const type of ['csv', 'json']) {
+test('CSV, JSON and JSON Lines take lines that end in CR alone', async () => {
+  const here = project(undefined, {
+    csv: 'a\r1\r2\r',
+    json: '[\r{"a":"1"},\r{"a":"2"}\r]\r',
+    jsonl: '{"a":"1"} \r\r{"a":"2"}\r',
+  });
+  for (const type of ['csv', 'json', 'jsonl']) {
     await moveAll(use(type, { path: here.path(type) }), use('jsonl', { path: here.path('out') }));
     expect(here.records('out')).toEqual([{ a: '1' }, { a: '2' }]);
   }
 });
 
-test('JSON Lines names them in the message, which is all that a dead letter keeps', async () => {
-  const here = project(undefined, { in: '{"a":1} \r\r{"a":2}\r' });
+test('JSON Lines names one among other line ends in the message, which is all that a dead letter keeps', async () => {
+  const here = project(undefined, { in: '{"a":0}\n{"a":1} \r\r{"a":2}\r' });
   const { error } = await move(use('jsonl', { path: here.path('in') }), use('stdout'));
   expect(error).toMatchObject({
     message: expect.stringContaining(CAUSE),

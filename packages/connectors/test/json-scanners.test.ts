@@ -140,7 +140,6 @@ describe('the usual slips', () => {
 
   it.each([
     ['{"a":1},\n{"a":2}', 'comma after the object'],
-    ['{"a":1}\r{"a":2}', 'CR alone'],
     ['[{"a":1}]', 'use the json source'],
   ])('names the cure for the lines %j', async (text, cure) => {
     await expect(scanLines(whole(text))).rejects.toMatchObject({ hint: expect.stringContaining(cure) });

@@ -8,6 +8,8 @@ export interface ReadFormat {
   read(file: InputFile, signal: AbortSignal, reject?: ReadOptions['reject']): AsyncIterable<Batch>;
   /** Whether a file that this prefix matched is no part of the data. */
   skips?(file: FileEntry, prefix: string): boolean;
+  /** Set for a file that does not declare its types. A sheet is too slow to parse twice. */
+  untyped?(file: FileEntry): 'text' | 'sheet' | undefined;
   /**
    * For a format that must see all of a run's files before it reads one, as to infer types. It gives the same
    * files in the same order, and `read` takes those. A probe does without it.

@@ -27,6 +27,10 @@ export interface InputFile extends FileEntry {
   /** What messages call it. */
   readonly name: string;
   readonly isStdin?: boolean;
+  /** Whether `path` is a regular file on this machine, which is cheap to read again. */
+  isLocal?(): Promise<boolean>;
+  /** It is read from a copy on this machine. */
+  readonly isKept?: boolean;
   /** Its bytes as they are stored, from first to last. */
   open(): Promise<Readable>;
   /** `format` names the format that needs this, for the error of a file that cannot give it. */

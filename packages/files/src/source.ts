@@ -31,6 +31,18 @@ export function fileSource(
 
   const filesRead: FilesRead = { count: 0, bytes: 0, names: [] };
 
+  async function* listed(signal: AbortSignal, purpose: 'read' | 'probe'): AsyncGenerator<InputFile> {
+    const ahead: InputFile[] = [];
+    let left = purpose === 'probe' && isObjectStore ? 1 : maxFiles;
+    for await (const file of location.list(signal, purpose)) {
+      if (!isData(file)) continue;
+      file.prefetch?.();
+      if (ahead.push(file) >= filesAhead) yield ahead.shift()!;
+      if (--left === 0) break;
+    }
+    while (ahead.length > 0) yield ahead.shift()!;
+  }
+
   async function* dataFiles(
     runSignal: AbortSignal,
     purpose: 'read' | 'probe',
@@ -38,16 +50,10 @@ export function fileSource(
     const ended = new AbortController();
     const signal = AbortSignal.any([runSignal, ended.signal]);
     setMaxListeners(0, signal);
-    const ahead: InputFile[] = [];
-    let left = purpose === 'probe' && isObjectStore ? 1 : maxFiles;
     try {
-      for await (const file of location.list(signal, purpose)) {
-        if (!isData(file)) continue;
-        file.prefetch?.();
-        if (ahead.push(file) >= filesAhead) yield [ahead.shift()!, signal];
-        if (--left === 0) break;
-      }
-      while (ahead.length > 0) yield [ahead.shift()!, signal];
+      const files = listed(signal, purpose);
+      const surveyed = purpose === 'read' ? format.survey?.(files, signal) : undefined;
+      for await (const file of surveyed ?? files) yield [file, signal];
     } finally {
       ended.abort();
     }

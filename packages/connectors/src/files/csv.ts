@@ -1,7 +1,9 @@
 import { checkLocalPath, defineSink, defineSource, option } from '@faucet/core';
+import { recordReader } from '@faucet/files/formats/all/record-reader.ts';
 import { checkDialect } from '@faucet/files/formats/csv/dialect.ts';
 import { csvReader, csvReadOptions, csvWriteOptions, csvWriter } from '@faucet/files/formats/csv/format.ts';
 import { textReadOptions } from '@faucet/files/formats/text-reader.ts';
+import { inferTypesOption } from '@faucet/files/inference/infer-types.ts';
 import { localInput } from '@faucet/files/locations/local/input.ts';
 import { localOutput } from '@faucet/files/locations/local/output.ts';
 import { fileSink } from '@faucet/files/sink.ts';
@@ -10,20 +12,24 @@ import { checkInput, inputPathOption, outputOptions, outputPathOption } from './
 
 export const csvSource = defineSource({
   type: 'csv',
-  summary: 'Reads delimited text files. Every cell is a string until it is cast.',
+  summary: 'Reads delimited text files. Every cell is a string until it is cast, or its type is inferred.',
   capabilities: { incremental: false, declares: 'names', tracesSql: false },
   identifiedBy: ['path'],
   options: option.object('', {
     path: inputPathOption.example('orders.csv'),
     ...csvReadOptions,
+    infer_types: inferTypesOption,
     ...textReadOptions,
   }),
   check: async (options) => [
     ...(await checkInput(options)),
-    ...checkDialect(options.delimiter, options.quote),
+    ...checkDialect(options.delimiter, options.quote, options.escape),
   ],
   create: (options, context) =>
-    fileSource(localInput(options.path, context), csvReader(options, context.log)),
+    fileSource(
+      localInput(options.path, context),
+      recordReader(csvReader(options, context.log), options, (path) => /\.(csv|tsv)$/i.test(path)),
+    ),
 });
 
 export const csvSink = defineSink({

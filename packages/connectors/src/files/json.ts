@@ -1,21 +1,30 @@
 import { checkLocalPath, defineSink, defineSource, option } from '@faucet/core';
+import { recordReader } from '@faucet/files/formats/all/record-reader.ts';
 import { jsonArrayReader, jsonLinesReader, jsonLinesWriter } from '@faucet/files/formats/json/format.ts';
 import { checkRecordsPath, recordsPathOption } from '@faucet/files/formats/json/records-path.ts';
 import { textReadOptions } from '@faucet/files/formats/text-reader.ts';
+import { inferTypesOption } from '@faucet/files/inference/infer-types.ts';
 import { localInput } from '@faucet/files/locations/local/input.ts';
 import { localOutput } from '@faucet/files/locations/local/output.ts';
 import { fileSink } from '@faucet/files/sink.ts';
 import { fileSource } from '@faucet/files/source.ts';
 import { checkInput, inputPathOption, outputOptions, outputPathOption } from './local-options.ts';
 
+const isJson = (path: string): boolean => /\.(jsonl?|ndjson)$/i.test(path);
+
 export const jsonlSource = defineSource({
   type: 'jsonl',
   summary: 'Reads JSON Lines files: one object on each line, with every digit kept.',
   capabilities: { incremental: false, declares: 'nothing', tracesSql: false },
   identifiedBy: ['path'],
-  options: option.object('', { path: inputPathOption.example('orders.jsonl'), ...textReadOptions }),
+  options: option.object('', {
+    path: inputPathOption.example('orders.jsonl'),
+    infer_types: inferTypesOption,
+    ...textReadOptions,
+  }),
   check: checkInput,
-  create: (options, context) => fileSource(localInput(options.path, context), jsonLinesReader(options)),
+  create: (options, context) =>
+    fileSource(localInput(options.path, context), recordReader(jsonLinesReader(options), options, isJson)),
 });
 
 export const jsonSource = defineSource({
@@ -26,10 +35,12 @@ export const jsonSource = defineSource({
   options: option.object('', {
     path: inputPathOption.example('orders.json'),
     records_path: recordsPathOption,
+    infer_types: inferTypesOption,
     ...textReadOptions,
   }),
   check: async (options) => [...(await checkInput(options)), ...checkRecordsPath(options.records_path)],
-  create: (options, context) => fileSource(localInput(options.path, context), jsonArrayReader(options)),
+  create: (options, context) =>
+    fileSource(localInput(options.path, context), recordReader(jsonArrayReader(options), options, isJson)),
 });
 
 export const jsonlSink = defineSink({

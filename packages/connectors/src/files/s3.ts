@@ -27,6 +27,7 @@ import { parquetReader } from '@faucet/files/formats/parquet/read/format.ts';
 import { parquetWriter } from '@faucet/files/formats/parquet/write/format.ts';
 import { rawTextReader } from '@faucet/files/formats/raw-text.ts';
 import { textReadOptions } from '@faucet/files/formats/text-reader.ts';
+import { inferringTypes, inferTypesOption } from '@faucet/files/inference/infer-types.ts';
 import { s3Input, s3Output } from '@faucet/files/locations/s3/location.ts';
 import {
   bucketOptions,
@@ -81,6 +82,7 @@ const sourceOptions = option
     verify_checksum: option
       .boolean("Fail if they do not match the object's checksum or ETag.")
       .default(false),
+    infer_types: inferTypesOption,
     ...textReadOptions,
   })
   .unsupported({ name: 'csv', instead: 'Put its keys in "file_format: {type: csv, ...}".' });
@@ -98,15 +100,21 @@ export const s3Source = defineSource({
     ...(await checkEncoding(given.encoding)),
     ...checkSourceFormat(given),
   ],
-  create: (given, context) =>
-    fileSource(s3Input(given, context), readerFor(given, context.log), given.max_objects),
+  create(given, context) {
+    const format = readerFor(given, context.log);
+    return fileSource(
+      s3Input(given, context),
+      given.infer_types ? inferringTypes(format) : format,
+      given.max_objects,
+    );
+  },
 });
 
 function checkSourceFormat(given: SourceOptions): OptionFault[] {
   const format = sourceFormat.resolve(given.file_format);
   switch (format.type) {
     case 'csv':
-      return faultsUnder('file_format', checkDialect(format.delimiter, format.quote));
+      return faultsUnder('file_format', checkDialect(format.delimiter, format.quote, format.escape));
     case 'json_array':
       return faultsUnder('file_format', checkRecordsPath(format.records_path));
     case 'parquet':

@@ -64,7 +64,10 @@ export function candidatesFor(type: FieldType, keyWidth: number, flavour: Flavou
   if (type.kind === 'bytes') return declared(keyWidth > 0 ? `varbinary(${keyLength})` : 'longblob');
   if (type.kind === 'json' || type.kind === 'array') return [...documents, candidate(text)];
   if (type.kind === 'decimal') {
-    const [precision, scale] = digitsOf(type) ?? [Infinity, 0];
+    // The next file may have finer and larger numbers than those that a type was inferred from.
+    const [precision, scale] = type.isInferred
+      ? [type.precision! + 12, Math.min(type.scale! + 4, MOST_SCALE)]
+      : (digitsOf(type) ?? [Infinity, 0]);
     if (precision <= MOST_PRECISION && scale <= MOST_SCALE) return declared(`decimal(${precision},${scale})`);
     return [ifItHolds(WIDEST_DECIMAL, isAnyNumber), candidate(text)];
   }

@@ -108,6 +108,12 @@ export function presentColumns(batch: Batch): readonly Column[] {
   return batch.columns.filter((column) => firstPresentRow(batch, column) >= 0);
 }
 
+/** For a file whose first rows fix its columns: theirs, and those that inference saw in later rows. */
+export function columnsToDeclare(batch: Batch): readonly Column[] {
+  const present = new Set(presentColumns(batch));
+  return batch.columns.filter((column) => present.has(column) || column.field.type.isInferred);
+}
+
 /** How one step named the fields that it made. */
 export interface Naming {
   /** Each with the field that it came from, and the keys below that. */

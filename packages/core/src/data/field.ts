@@ -25,6 +25,8 @@ export interface FieldType {
   readonly precision?: number;
   /** The most digits after the point, of such a number or of a time's seconds. */
   readonly scale?: number;
+  /** Found from every cell of a run's files. A raw cell is then spelt as its value, and other files may differ. */
+  readonly isInferred?: boolean;
   /** The source system's own name for it, while the values are still that system's. */
   readonly native?: { readonly system: string; readonly name: string };
 }

@@ -58,3 +58,17 @@ export function unlessMissing(thrown: unknown): undefined {
 export function badLine(file: string, line: number, problem: string, hint?: string): FaucetError {
   return new FaucetError('BAD_INPUT', `${file} line ${line}: ${problem}`, { hint });
 }
+
+export function badFile(name: string, problem: string, hint?: string): FaucetError {
+  return new FaucetError('BAD_INPUT', `cannot read ${name}: ${problem}`, { hint });
+}
+
+/** For whatever a decoder throws at bytes that make no sense. */
+export function damaged(name: string, part: string, thrown: unknown): FaucetError {
+  if (thrown instanceof FaucetError) return thrown;
+  return new FaucetError('BAD_INPUT', `cannot read ${name}: ${part} is damaged`, {
+    detail: messageOf(thrown),
+    hint: 'Fetch or write the file again.',
+    cause: thrown,
+  });
+}

@@ -24,6 +24,7 @@ export function textReader(
 ): ReadFormat {
   return {
     skips: (file, prefix) => file.size === 0 || isJobFile(file.path, prefix),
+    untyped: () => 'text',
     read(file, signal, reject) {
       const text = textIn(file, settings, signal);
       if (file.isStdin) return scanBatches(text, scanner('stdin', reject), settings);

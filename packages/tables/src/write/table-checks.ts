@@ -1,4 +1,4 @@
-import { didYouMean, FaucetError, quoted } from '@faucet/core';
+import { type Batch, didYouMean, FaucetError, isNumeric, quoted, rowError } from '@faucet/core';
 import {
   type Table,
   type TableColumns,
@@ -74,4 +74,26 @@ export function commitInDoubt(lost: FaucetError): FaucetError {
     retryable: true,
     cause: lost,
   });
+}
+
+/** What a column of numbers would drop from `007`, `+15550100` or `1e5`. */
+const CODE = /^\s*(\+\d|-?0\d|\d+e\d+\s*$)/i;
+
+/** An earlier file may have made a column of numbers where inference now finds codes. */
+export function checkCodesStayText({ columns, places }: Batch, table: TableColumns): void {
+  for (const { field, cells } of columns) {
+    const { type } = table.get(field.name)!;
+    if (!field.type.isInferred || field.type.kind !== 'text' || !isNumeric(type.kind)) continue;
+    const row = cells.values().findIndex((cell) => typeof cell === 'string' && CODE.test(cell));
+    if (row < 0) continue;
+    throw rowError('VALUE_REJECTED', {
+      places,
+      row,
+      column: field.name,
+      value: cells.at(row),
+      problem: `it is a code, which a column of type ${type.sql} would store as a number`,
+      hint: "Change the column's type to text. If it is a number, use the cast transform or turn infer_types off.",
+      kind: 'type_mismatch',
+    });
+  }
 }

@@ -22,7 +22,7 @@ import {
 import { InvalidValues } from './fit-values.ts';
 import { planSchema, type Schema } from './schema-plan.ts';
 import { spellTable } from './spelling.ts';
-import { checkFieldsHaveColumns, checkTable } from './table-checks.ts';
+import { checkCodesStayText, checkFieldsHaveColumns, checkTable } from './table-checks.ts';
 
 /** One table's part in a load. The session, which has the transaction and commits it, belongs to the caller. */
 export class TableWriter<Type extends ColumnType> {
@@ -127,6 +127,7 @@ export class TableWriter<Type extends ColumnType> {
     const added = changes.filter(({ action }) => action === 'add').map(({ column }) => column.name);
     this.dialect.checkNames(added, 'column');
     checkFieldsHaveColumns(names, schema.columns, this.settings.label);
+    checkCodesStayText(rows.batch, schema.columns);
     const send = loader.encode(rows, schema.columns);
 
     let { columns } = schema;

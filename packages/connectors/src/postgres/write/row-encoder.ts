@@ -79,8 +79,8 @@ export class RowEncoder {
       if (text === null && isKey) throw missingKey(places, row, field.name);
       out.text(text === null ? COPY_NULL : escapeCopyText(text));
     };
-    const isUntyped = field.type.kind === 'text' || field.type.kind === 'any';
-    const check = isUntyped && !isSameType(field.type, type) ? plainSpellingOf(type) : undefined;
+    const check =
+      isSpeltAsInFile(field.type, type) && !isSameType(field.type, type) ? plainSpellingOf(type) : undefined;
     return new ColumnWriter(
       cells,
       check ? 'copyText' : shortcutBetween(field.type, type),
@@ -111,7 +111,12 @@ function shortcutBetween(from: FieldType, to: PostgresType): CopyTarget | undefi
     return isSpeltAsItsValue && cannotBeAltered(to) ? 'copyText' : undefined;
   }
   if (to.kind === 'json') return from.kind === 'text' ? 'copyText' : 'copyJson';
-  return (from.kind === 'text' || from.kind === 'any') && cannotBeAltered(to) ? 'copyText' : undefined;
+  return isSpeltAsInFile(from, to) && cannotBeAltered(to) ? 'copyText' : undefined;
+}
+
+/** Whether raw cells are bare text, for the column to read. */
+function isSpeltAsInFile({ kind, isInferred = false }: FieldType, to: PostgresType): boolean {
+  return kind === 'text' || kind === 'any' || (isInferred && (kind === to.kind || to.kind === 'text'));
 }
 
 /** Postgres stores text in these as it reads, or refuses it. Other types it may round or guess at. */

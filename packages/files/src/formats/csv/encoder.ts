@@ -2,6 +2,7 @@ import {
   type Batch,
   ByteWriter,
   type Column,
+  columnsToDeclare,
   DecodedCells,
   firstPresentRow,
   type Logger,
@@ -46,7 +47,7 @@ export class CsvEncoder implements RecordEncoder {
 
   heading(first: Batch): Buffer | undefined {
     const { existingHeader, writeHeaders } = this.layout;
-    const present = presentColumns(first).map(({ field }) => field.name);
+    const present = columnsToDeclare(first).map(({ field }) => field.name);
     const names =
       existingHeader?.map((name) => (present.includes(name) ? name : withoutEscape(name))) ?? present;
     this.#header = new Set(names);

@@ -1,8 +1,9 @@
-import { Ascii, BY_VALUE, type CellCopier, type CellEncoding, copyVerbatim, type Value } from '@faucet/core';
+import { Ascii, BY_VALUE, type CellCopier, copyVerbatim, type Value } from '@faucet/core';
 import { COPY_ESCAPES, copyEscaped, inQuotes, JSON_ESCAPES, NO_ESCAPES } from '../../bytes/copiers.ts';
+import type { UntypedEncoding } from '../../bytes/untyped-cells.ts';
 
 /** How the raw cells of a CSV file are read, and copied to other formats. `isPlain` promises that no unquoted one needs an escape. */
-export function csvEncoding(quote: number, nullValues: readonly string[], isPlain = false): CellEncoding {
+export function csvEncoding(quote: number, nullValues: readonly string[], isPlain = false): UntypedEncoding {
   const nullLengths = nullValues.map((text) => Buffer.byteLength(text));
   const longestNull = Math.max(-1, ...nullLengths);
 
@@ -51,7 +52,8 @@ export function csvEncoding(quote: number, nullValues: readonly string[], isPlai
     return copiedTo === to ? BY_VALUE : copiedTo;
   };
 
-  return { decode, copiers: { json, text, copyText } };
+  const nulls = nullValues.map((value) => Buffer.from(value));
+  return { syntax: { format: 'csv', quote, nulls }, decode, copiers: { json, text, copyText } };
 }
 
 /** If quotes are all that it escapes, a quoted cell is a JSON string once each `""` has become `\"`. */

@@ -4,7 +4,7 @@ import type { InputFile } from '../../location.ts';
 import { hasRow } from '../../source.ts';
 import { hasText, type TextReadSettings, textReader } from '../text-reader.ts';
 import { encodedBy, type TextWriteSettings } from '../text-writer.ts';
-import { byteOf, characterOption } from './dialect.ts';
+import { byteOf, characterOption, quoteOf } from './dialect.ts';
 import { CsvEncoder } from './encoder.ts';
 import { escapeFormulasOption } from './formulas.ts';
 import { CsvScanner } from './scanner.ts';
@@ -18,18 +18,32 @@ export const csvReadOptions = {
   )
     .optional()
     .example(';'),
-  quote: characterOption('A character or its byte number.').default('"'),
+  quote: characterOption('A character, its byte number, or none.').default('"'),
+  escape: characterOption('What comes before a quote inside a quoted cell, if quotes are not written twice.')
+    .optional()
+    .example('\\'),
+  escape_sequences: option
+    .boolean('Read \\N as null, and \\t, \\n and the like in any cell, as MySQL and Postgres export text.')
+    .default(false),
   flexible: option
     .boolean('Take rows of any width: missing cells are absent, and extra ones are numbered.')
     .default(false),
   trim: option.boolean('Drop the spaces and tabs around each cell, outside its quotes.').default(false),
   skip_rows: option
-    .integer(
-      'Lines to pass over before the header, such as a title. If unset, none, and a header that seems to have two rows fails.',
-      { minimum: 0 },
-    )
+    .integer('Lines to pass over before the header. If unset, those that can only be a title.', {
+      minimum: 0,
+    })
     .optional()
     .example(2),
+  skip_footer: option
+    .integer(
+      'Lines to leave out at the end, not counting empty ones. If unset, those that can only be notes.',
+      {
+        minimum: 0,
+      },
+    )
+    .optional()
+    .example(1),
   null_values: option
     .list('Unquoted cells that mean null.', option.string('', { allowEmpty: true }))
     .default([])
@@ -50,7 +64,13 @@ export function csvReader(
   log: Logger,
 ): ReadFormat {
   const delimiter = options.delimiter === undefined ? undefined : byteOf(options.delimiter);
-  const settings = { ...options, delimiter, quote: byteOf(options.quote) };
+  const escaper = options.escape ?? (options.escape_sequences ? Ascii.Backslash : undefined);
+  const settings = {
+    ...options,
+    delimiter,
+    quote: quoteOf(options.quote),
+    escape: escaper === undefined ? undefined : byteOf(escaper),
+  };
   // The files of a glob tend to share their faults, so each is said once.
   const doubts = new Set<string>();
   const warnOnce = (place: string, doubt: string): void => {
@@ -82,6 +102,7 @@ export function csvWriter(
     flexible: false,
     trim: false,
     skip_rows: 0,
+    skip_footer: 0,
     null_values: [],
   };
   const { read } = textReader(asWritten, (name) => new CsvScanner(name, asWritten));

@@ -2,8 +2,8 @@ import { ABSENT, Ascii, type Chunk, quoted } from '@faucet/core';
 import type { CellGrid } from '../../bytes/cell-grid.ts';
 import { badLine } from '../../bytes/file-errors.ts';
 import { ENCODING_HINT } from '../../bytes/text-encoding.ts';
+import type { UntypedEncoding } from '../../bytes/untyped-cells.ts';
 import { COMMON_DELIMITERS, showByte } from './dialect.ts';
-import { csvEncoding } from './encoding.ts';
 
 export interface HeaderPlace {
   readonly file: string;
@@ -54,7 +54,11 @@ export function chooseDelimiter(
   throw badLine(file, line, problem, 'Set delimiter.');
 }
 
-export function columnNames(cells: readonly string[], { file, line }: HeaderPlace): string[] {
+export function columnNames(
+  cells: readonly string[],
+  { file, line }: HeaderPlace,
+  isChosen = false,
+): string[] {
   if (cells.some((cell) => cell.includes('\0'))) {
     throw badLine(
       file,
@@ -64,7 +68,7 @@ export function columnNames(cells: readonly string[], { file, line }: HeaderPlac
     );
   }
   // Spreadsheets pad a title with delimiters to the width of the table.
-  if (cells.length > 1 && cells.slice(1).every((cell) => cell === '')) {
+  if (!isChosen && cells.length > 1 && cells.slice(1).every((cell) => cell === '')) {
     throw badLine(
       file,
       line,
@@ -90,12 +94,16 @@ export interface HeaderCell {
 }
 
 /** The cells of the grid's first row. */
-export function headerCells({ bytes }: Chunk, grid: CellGrid, count: number, quote: number): HeaderCell[] {
-  const { decode } = csvEncoding(quote, []);
+export function headerCells(
+  { bytes }: Chunk,
+  grid: CellGrid,
+  count: number,
+  { decode, syntax: { quote } }: UntypedEncoding,
+): HeaderCell[] {
   return Array.from({ length: count }, (_, index) => {
     const start = grid.bounds[index * grid.stride]!;
     if (start === ABSENT) return { text: '', isQuoted: false };
-    const text = decode(bytes, start, grid.bounds[index * grid.stride + 1]!) as string;
+    const text = decode(bytes, start, grid.bounds[index * grid.stride + 1]!)?.toString() ?? '';
     return { text, isQuoted: bytes[start] === quote };
   });
 }

@@ -4,7 +4,8 @@ import { badLine } from '../../bytes/file-errors.ts';
 import { findStop, findStopOrSpecial, inEachByte } from '../../bytes/word-search.ts';
 
 export const NEEDS_MORE = -1;
-export const QUOTE_HINT = 'A quote may be left open there. Inside a quoted cell, a quote is written twice.';
+const ESCAPE_HINT = "If quotes are written as \\\", set escape: '\\'.";
+export const QUOTE_HINT = `A quote may be left open there. Inside a quoted cell, a quote is written twice. ${ESCAPE_HINT} If no cell is quoted, set quote: none.`;
 
 /** Splits CSV records into cells. A cell's bounds include its quotes. */
 export class RecordSplitter {
@@ -15,7 +16,7 @@ export class RecordSplitter {
   hasSeenSpecials = false;
 
   constructor(
-    private readonly file: string,
+    protected readonly file: string,
     readonly delimiter: number,
     private readonly quote: number,
     private readonly trims: boolean,
@@ -38,7 +39,7 @@ export class RecordSplitter {
     let at = start;
     this.lineBreaksInside = 0;
     for (let stop = delimiter; stop === delimiter; at++, slot += stride) {
-      if (trims) at = this.#skipPadding(words, at);
+      if (trims) at = this.skipPadding(words, at);
       const cellStart = at;
       if (words.getUint8(at) === quote) at = this.#skipQuoted(words, at, bytes.length, isLast, line);
       for (; ; at++) {
@@ -49,7 +50,7 @@ export class RecordSplitter {
       }
       if (count++ < width) {
         bounds[slot] = cellStart;
-        bounds[slot + 1] = trims ? this.#endBeforePadding(words, cellStart, at) : at;
+        bounds[slot + 1] = trims ? this.endBeforePadding(words, cellStart, at) : at;
       }
     }
     if (at > bytes.length && !isLast) return NEEDS_MORE;
@@ -66,13 +67,13 @@ export class RecordSplitter {
     return (byte === Ascii.Space || byte === Ascii.Tab) && byte !== this.delimiter;
   }
 
-  #skipPadding(words: DataView, start: number): number {
+  protected skipPadding(words: DataView, start: number): number {
     let at = start;
     while (this.#isPadding(words.getUint8(at))) at++;
     return at;
   }
 
-  #endBeforePadding(words: DataView, start: number, end: number): number {
+  protected endBeforePadding(words: DataView, start: number, end: number): number {
     let at = end;
     while (at > start && this.#isPadding(words.getUint8(at - 1))) at--;
     return at;
@@ -86,9 +87,16 @@ export class RecordSplitter {
       const byte = words.getUint8(at);
       if (byte === Ascii.LineFeed) this.lineBreaksInside++;
       if (byte !== quote || words.getUint8(++at) === quote) continue;
+      if (this.#endsCell(words.getUint8(this.trims ? this.skipPadding(words, at) : at))) return at;
+      if (words.getUint8(at - 2) === Ascii.Backslash)
+        throw badLine(
+          this.file,
+          line + breaksBefore,
+          'a quoted cell has a backslash before a quote',
+          ESCAPE_HINT,
+        );
       // Text after the closing quote is text, but across lines it means that rows have run together.
       if (this.lineBreaksInside === breaksBefore) return at;
-      if (this.#endsCell(words.getUint8(this.trims ? this.#skipPadding(words, at) : at))) return at;
       throw badLine(this.file, line + breaksBefore, 'a quoted cell runs into the lines after it', QUOTE_HINT);
     }
     if (isLast) throw badLine(this.file, line + breaksBefore, 'a quoted cell is never closed', QUOTE_HINT);

@@ -1,6 +1,5 @@
 import {
   Ascii,
-  type CellEncoding,
   type Chunk,
   checkColumnCount,
   counted,
@@ -18,8 +17,13 @@ import { CellGrid } from '../../bytes/cell-grid.ts';
 import { badLine } from '../../bytes/file-errors.ts';
 import { recordTooLarge, type Scanned, type Scanner } from '../../bytes/scan-batches.ts';
 import { checkUtf8 } from '../../bytes/text-encoding.ts';
+import { UNNAMED_TEXT, type UntypedEncoding } from '../../bytes/untyped-cells.ts';
+import { FOOTER_HINT, FOOTER_PROBLEM, FOOTER_WARNING, MOST_NOTE_LINES } from '../table-edges.ts';
 import { showByte } from './dialect.ts';
 import { csvEncoding } from './encoding.ts';
+import { type EscapeDialect, EscapeSplitter, escapeEncoding } from './escapes.ts';
+import { FirstLines } from './first-lines.ts';
+import { FooterFinder, startOfLastLines, type TableEnd } from './footer.ts';
 import {
   checkBelowGaps,
   chooseDelimiter,
@@ -31,22 +35,24 @@ import {
   titleHint,
   unnamedColumn,
 } from './header.ts';
+import { LineReader } from './line-reader.ts';
 import { NEEDS_MORE, QUOTE_HINT, RecordSplitter } from './record-splitter.ts';
 
 /** Excel's way to name the delimiter, on a line above the header. */
 const SEP_LINE = /^sep=([ -~\t])[\r\n]/;
 
-/** How far down a file a title, or notes on the export, may reach. */
-const MOST_TITLE_LINES = 20;
-
 export interface CsvSettings extends ReadLimits {
   readonly delimiter: number | undefined;
   readonly quote: number;
+  readonly escape?: number;
+  readonly escape_sequences?: boolean;
   readonly has_headers: boolean;
   readonly flexible: boolean;
   readonly trim: boolean;
   /** Set, it says where the header is. */
   readonly skip_rows: number | undefined;
+  /** Set, it says where the table ends. */
+  readonly skip_footer?: number;
   readonly null_values: readonly string[];
 }
 
@@ -60,8 +66,17 @@ export class CsvScanner implements Scanner {
   /** Undefined when nothing has said what it is, as with a header of one column. */
   #delimiter: number | undefined;
   #splitter: RecordSplitter | undefined;
-  readonly #encoding: CellEncoding;
-  readonly #plainEncoding: CellEncoding;
+  #isPastTitle = false;
+  /** Set once the first row has come, unless the settings say where the table ends. */
+  #footer: FooterFinder | undefined;
+  /** The line after the last row. */
+  #nextRowLine = 0;
+  /** How far the rows of one chunk are known to be records, and what comes after them. */
+  #tableEnd: (TableEnd & { readonly chunk: Chunk }) | undefined;
+  readonly #encoding: UntypedEncoding;
+  readonly #plainEncoding: UntypedEncoding;
+  /** It takes no cell for null. */
+  readonly #textEncoding: UntypedEncoding;
 
   constructor(
     private readonly file: string,
@@ -70,7 +85,11 @@ export class CsvScanner implements Scanner {
     private readonly reject?: ReadOptions['reject'],
   ) {
     this.#delimiter = settings.delimiter;
-    this.#encoding = csvEncoding(settings.quote, settings.null_values);
+    const dialect = escapeDialectOf(settings);
+    const encodingWith = (nulls: readonly string[]): UntypedEncoding =>
+      dialect === undefined ? csvEncoding(settings.quote, nulls) : escapeEncoding(dialect, nulls);
+    this.#encoding = encodingWith(settings.null_values);
+    this.#textEncoding = encodingWith([]);
     this.#plainEncoding = csvEncoding(settings.quote, settings.null_values, true);
   }
 
@@ -105,7 +124,7 @@ export class CsvScanner implements Scanner {
     const place = { file, line: this.#line };
     if (isExhausted(bytes, start)) {
       if (!isLast) return { end: start };
-      this.#splitter = new RecordSplitter(file, Ascii.Comma, settings.quote, settings.trim);
+      this.#splitter = this.#splitterFor(Ascii.Comma);
       return { end: bytes.length, batch: emptyBatch([]) };
     }
     const named = SEP_LINE.exec(bytes.toString('latin1', start, start + 6));
@@ -117,8 +136,16 @@ export class CsvScanner implements Scanner {
 
     const tally = tallyDelimiters(bytes, start, isLast, settings.quote);
     if (tally === undefined) return { end: start };
-    this.#delimiter ??= chooseDelimiter(tally, place);
-    const splitter = new RecordSplitter(file, this.#delimiter ?? Ascii.Comma, settings.quote, settings.trim);
+    const first = new FirstLines(chunk, start, isLast, (delimiter) => this.#lineReader(delimiter));
+    const even = tally.length > 1 ? first.onlyEven(tally.map(([delimiter]) => delimiter)) : undefined;
+    if (settings.has_headers && settings.skip_rows === undefined && !this.#isPastTitle) {
+      const own = this.#delimiter ?? even ?? tally[0]?.[0];
+      if (first.needsMore(own)) return { end: start };
+      const header = first.headerBelowTitle(own, this.#delimiter !== undefined);
+      if (header !== undefined) return this.#passTitle(bytes, start, header.start, header.delimiter);
+    }
+    this.#delimiter ??= even ?? chooseDelimiter(tally, place);
+    const splitter = this.#splitterFor(this.#delimiter ?? Ascii.Comma);
     const grid = new CellGrid(Math.min(LIMITS.columns, bytes.length - start + 1), 1);
     const end = splitter.split(chunk, start, isLast, grid, 0, this.#line);
     if (end === NEEDS_MORE) return { end: start };
@@ -127,11 +154,12 @@ export class CsvScanner implements Scanner {
     this.#headerLine = this.#line;
     this.#widenTo(splitter.cellCount);
     if (!settings.has_headers) return { end: start, batch: emptyBatch(this.#fields) };
-    const cells = headerCells(chunk, grid, splitter.cellCount, settings.quote);
+    const cells = headerCells(chunk, grid, splitter.cellCount, this.#textEncoding);
     this.#fields = columnNames(
       cells.map(({ text }) => text),
       place,
-    ).map((name) => sourceField(name, TEXT));
+      settings.skip_rows !== undefined,
+    ).map((name, index) => sourceField(name, cells[index]!.text === '' ? UNNAMED_TEXT : TEXT));
     if (settings.skip_rows === undefined) this.#gaps = gapsIn(cells);
     const doubt = headerDoubt(cells, this.#line);
     if (doubt !== undefined) this.onDoubt?.(`${file} line ${this.#line}`, doubt);
@@ -139,28 +167,102 @@ export class CsvScanner implements Scanner {
     return { end, batch: emptyBatch(this.#fields) };
   }
 
+  #passTitle(bytes: Buffer, start: number, end: number, delimiter: number): Scanned {
+    const line = this.#line;
+    for (let at = start; at < end; ) at = this.#skipLineBreaks(bytes, endOfLine(bytes, at));
+    this.onDoubt?.(
+      `${this.file} line ${line}`,
+      `passing over a title, since line ${this.#line} is the header`,
+    );
+    this.#isPastTitle = true;
+    this.#delimiter = delimiter;
+    return { end };
+  }
+
+  #splitterFor(delimiter: number): RecordSplitter {
+    const { file, settings } = this;
+    const dialect = escapeDialectOf(settings);
+    return dialect === undefined
+      ? new RecordSplitter(file, delimiter, settings.quote, settings.trim)
+      : new EscapeSplitter(file, delimiter, dialect);
+  }
+
+  #lineReader(delimiter: number): LineReader {
+    return new LineReader(this.#splitterFor(delimiter), this.#textEncoding);
+  }
+
+  /** Passes over what follows the last record, once the file has ended. */
+  #scanFooter(bytes: Buffer, start: number, rest: TableEnd['rest']): Scanned {
+    if (rest === undefined) return { end: start };
+    if (rest === 'doubt') {
+      throw badLine(this.file, this.#line, FOOTER_PROBLEM, FOOTER_HINT);
+    }
+    if (this.settings.skip_footer === undefined)
+      this.onDoubt?.(`${this.file} line ${this.#line}`, FOOTER_WARNING);
+    return { end: bytes.length };
+  }
+
+  /** Whether the row at `start`, which may be below the table, is a record. If it is not or may not be, `#tableEnd` says so. */
+  #isRecord(chunk: Chunk, start: number, isLast: boolean): boolean {
+    if (this.#tableEnd?.chunk !== chunk || start >= this.#tableEnd.recordsEnd) {
+      // In a file with a blank line after each row, one sets nothing apart.
+      const isSetApart = this.#line > this.#nextRowLine && this.#firstRowLine === this.#headerLine + 1;
+      const found = this.#footer!.find(chunk, start, isLast, this.#fields.length, isSetApart);
+      this.#tableEnd = { chunk, ...(found ?? { recordsEnd: start }) };
+    }
+    return start < this.#tableEnd.recordsEnd;
+  }
+
+  #footerFinder(chunk: Chunk, grid: CellGrid, delimiter: number): FooterFinder | undefined {
+    const { has_headers, flexible, skip_footer } = this.settings;
+    const column = this.#fields.findIndex(({ type }) => type !== UNNAMED_TEXT);
+    if (!has_headers || flexible || skip_footer !== undefined || column < 0 || this.#fields.length < 2)
+      return undefined;
+    const { text } = headerCells(chunk, grid, column + 1, this.#textEncoding)[column]!;
+    return new FooterFinder(this.#lineReader(delimiter), delimiter, column, text);
+  }
+
   #scanRows(chunk: Chunk, from: number, isLast: boolean, splitter: RecordSplitter): Scanned {
     const { bytes } = chunk;
     let at = this.#skipLineBreaks(bytes, from);
     if (isExhausted(bytes, at)) return { end: at };
+    const { skip_footer = 0 } = this.settings;
+    const limit =
+      skip_footer > 0 ? startOfLastLines(bytes, at, skip_footer, splitter.delimiter) : bytes.length;
+    if (at >= limit) return this.#scanFooter(bytes, at, isLast ? 'footer' : undefined);
     const fields = this.#fields;
     const grid = CellGrid.forText(fields.length, bytes.length - at, this.settings);
     const lines: number[] = [];
-    while (lines.length < grid.capacity && !isExhausted(bytes, at) && fields === this.#fields) {
+    while (lines.length < grid.capacity && at < limit && !isExhausted(bytes, at) && fields === this.#fields) {
       const end = splitter.split(chunk, at, isLast, grid, lines.length, this.#line);
       if (end === NEEDS_MORE) break;
       if (end - at > this.settings.max_record_bytes) throw this.tooLarge();
+      const mayBeBelow = this.#footer?.mayBeBelowTable(
+        bytes,
+        end - at,
+        splitter.cellCount,
+        grid,
+        lines.length,
+      );
+      if (mayBeBelow && !this.#isRecord(chunk, at, isLast)) {
+        if (lines.length === 0) return this.#scanFooter(bytes, at, this.#tableEnd!.rest);
+        break;
+      }
       const isOrdinary = splitter.cellCount === fields.length && this.#firstRowLine > 0;
-      if (isOrdinary || this.#admitsRow(bytes, at, end, splitter.cellCount)) lines.push(this.#line);
+      if (isOrdinary || this.#admitsRow(bytes, at, end, splitter.cellCount)) {
+        if (lines.length === 0) this.#footer ??= this.#footerFinder(chunk, grid, splitter.delimiter);
+        lines.push(this.#line);
+      }
       // A wider row starts a batch of its own.
       if (fields !== this.#fields) break;
       this.#line += splitter.lineBreaksInside;
+      this.#nextRowLine = this.#line + 1;
       at = this.#skipLineBreaks(bytes, end);
     }
     if (lines.length === 0)
       return fields === this.#fields ? { end: at } : this.#scanRows(chunk, at, isLast, splitter);
     if (this.#gaps.length > 0) {
-      const firstRow = headerCells(chunk, grid, fields.length, this.settings.quote);
+      const firstRow = headerCells(chunk, grid, fields.length, this.#textEncoding);
       checkBelowGaps(this.#gaps, firstRow, { file: this.file, line: this.#headerLine });
       this.#gaps = [];
     }
@@ -190,8 +292,8 @@ export class CsvScanner implements Scanner {
     }
     if (cellCount !== width && !this.settings.flexible) {
       const problem = `the row has ${counted(cellCount, 'cell')}, but line ${this.#headerLine} has ${width}`;
-      const hint = 'Mend the row, or set flexible: true to take rows of any width.';
-      const mayBeHeader = isFirst || (cellCount > width && this.#line <= MOST_TITLE_LINES);
+      const hint = widthHint(bytes.subarray(start, end), cellCount);
+      const mayBeHeader = isFirst || (cellCount > width && this.#line <= MOST_NOTE_LINES);
       const error = badLine(
         this.file,
         this.#line,
@@ -216,6 +318,19 @@ export class CsvScanner implements Scanner {
       sourceField(name, TEXT),
     );
   }
+}
+
+function escapeDialectOf(settings: CsvSettings): EscapeDialect | undefined {
+  return settings.escape === undefined
+    ? undefined
+    : { ...settings, escape: settings.escape, escape_sequences: settings.escape_sequences ?? false };
+}
+
+function widthHint(row: Buffer, cellCount: number): string {
+  const hint = 'Mend the row, or set flexible: true to take rows of any width.';
+  if (row.includes(Ascii.Backslash))
+    return `${hint} If a backslash escapes a quote, set escape: '\\'. For text that MySQL or Postgres exported, set escape_sequences: true.`;
+  return cellCount === 1 ? `${hint} If it is a note below the table, set skip_footer.` : hint;
 }
 
 function isExhausted(bytes: Buffer, at: number): boolean {

@@ -1,5 +1,6 @@
-import { Ascii, BY_VALUE, type CellCopier, type CellEncoding, copyVerbatim, JsonReader } from '@faucet/core';
+import { Ascii, BY_VALUE, type CellCopier, copyVerbatim, JsonReader } from '@faucet/core';
 import { COPY_ESCAPES, copyEscaped } from '../../bytes/copiers.ts';
+import type { UntypedEncoding } from '../../bytes/untyped-cells.ts';
 import { copyPlainRun } from '../../bytes/word-search.ts';
 
 const FOUR_ZEROS = 0x30303030;
@@ -63,7 +64,8 @@ function mayBeRefused(source: DataView, start: number, end: number): boolean {
 }
 
 /** A raw cell that is one JSON value, which its scanner has found valid. */
-export const JSON_ENCODING: CellEncoding = {
+export const JSON_ENCODING: UntypedEncoding = {
+  syntax: { format: 'json', quote: Ascii.Quote, nulls: [Buffer.from('null')] },
   decode: (bytes, start, end) => new JsonReader(bytes, start, end).readValue(),
   copiers: { json, text, copyText: text, copyJson },
 };

@@ -19,6 +19,8 @@ const FORMAT_HINT =
 export class JsonLinesScanner implements Scanner {
   #line = 1;
   #hasDeclared = false;
+  /** What ended the first line. */
+  #lineEnd: number | undefined;
   readonly #records: RecordCollector;
 
   constructor(
@@ -34,11 +36,7 @@ export class JsonLinesScanner implements Scanner {
   }
 
   tooLarge(): FaucetError {
-    return recordTooLarge(
-      `${this.file} line ${this.#line}`,
-      this.limits,
-      `${FORMAT_HINT} CR alone ends no line.`,
-    );
+    return recordTooLarge(`${this.file} line ${this.#line}`, this.limits, FORMAT_HINT);
   }
 
   scan(chunk: Chunk, start: number, isLast: boolean): Scanned {
@@ -49,9 +47,10 @@ export class JsonLinesScanner implements Scanner {
     }
     let at = start;
     while (at < bytes.length && !this.#records.isFull) {
-      const lineFeed = bytes.indexOf(Ascii.LineFeed, at);
-      if (lineFeed < 0 && !isLast) break;
-      const end = lineFeed < 0 ? bytes.length : lineFeed;
+      this.#lineEnd ??= lineEndIn(bytes, at);
+      const lineEnd = bytes.indexOf(this.#lineEnd ?? Ascii.LineFeed, at);
+      if (lineEnd < 0 && !isLast) break;
+      const end = lineEnd < 0 ? bytes.length : lineEnd;
       if (end - at > this.limits.max_record_bytes) throw this.tooLarge();
       this.#scanLine(bytes, at, end);
       this.#line++;
@@ -74,4 +73,12 @@ export class JsonLinesScanner implements Scanner {
       this.reject(error, bytes.toString('utf8', start, end));
     }
   }
+}
+
+/** CR if that alone stands between the first two records. Elsewhere it is white space. Undefined until a line has ended. */
+function lineEndIn(bytes: Buffer, start: number): number | undefined {
+  const lineFeed = bytes.indexOf(Ascii.LineFeed, start);
+  const line = bytes.subarray(start, lineFeed < 0 ? bytes.length : lineFeed);
+  if (line.includes(Ascii.Return) && /\}[ \t]*\r\s*\{/.test(line.toString('latin1'))) return Ascii.Return;
+  return lineFeed < 0 || line.every((byte) => byte <= Ascii.Space) ? undefined : Ascii.LineFeed;
 }

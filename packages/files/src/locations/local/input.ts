@@ -109,6 +109,7 @@ export function inputFile(path: string, committed = new CommittedFiles()): Input
     name: path,
     path,
     isStdin,
+    isLocal: async () => !isStdin && (await stat(path).catch(failing('read', path))).isFile(),
     open: async () => (isStdin ? openStdin() : committed.open(path, CHUNK_BYTES)),
     openRanges: (format) => openRanges(path, format).catch(failing('read', path)),
   };

@@ -19,10 +19,10 @@ import {
 } from '@faucet/core';
 import type { FileMetaData, SchemaTree } from 'hyparquet';
 import { parquetSchema } from 'hyparquet/src/metadata.js';
+import { badFile, damaged } from '../../../bytes/file-errors.ts';
 import { MOST_CELLS_IN_BATCH } from '../../../bytes/scan-batches.ts';
 import { fieldTypeOf } from '../column-type.ts';
 import { type ColumnReader, columnReader } from './column-reader.ts';
-import { badFile, damaged } from './errors.ts';
 import type { Reading } from './leaf-values.ts';
 import { gatherCells } from './raw-cells.ts';
 

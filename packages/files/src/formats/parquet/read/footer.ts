@@ -1,9 +1,9 @@
 import { FaucetError, fitsInMemory, MemoryLimitError } from '@faucet/core';
 import type { FileMetaData } from 'hyparquet';
 import { parquetMetadata } from 'hyparquet/src/metadata.js';
+import { badFile, damaged } from '../../../bytes/file-errors.ts';
 import { asBuffer } from '../../../compression/codec.ts';
 import type { RangeInput } from '../../../location.ts';
-import { badFile, damaged } from './errors.ts';
 
 const MAGIC = 'PAR1';
 const ENCRYPTED_MAGIC = 'PARE';

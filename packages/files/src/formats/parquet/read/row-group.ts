@@ -1,8 +1,8 @@
 import { FaucetError, quoted } from '@faucet/core';
 import type { ColumnMetaData, RowGroup } from 'hyparquet';
+import { damaged } from '../../../bytes/file-errors.ts';
 import type { RangeInput } from '../../../location.ts';
 import { decompressorOf } from '../codecs.ts';
-import { damaged } from './errors.ts';
 import type { LeafCursor } from './leaf-cursor.ts';
 
 /** Neighbouring chunks are fetched together up to this size, since a request to a store costs more than its bytes. */

@@ -48,7 +48,7 @@ export function draftOf(type: FieldType): Draft {
   return type.element!.kind === 'json' ? { is: 'list', item: element } : { is: 'array', element };
 }
 
-function declaredType({ kind, native }: FieldType): LeafType | undefined {
+function declaredType({ kind, native, isInferred, precision, scale = 0 }: FieldType): LeafType | undefined {
   const name = native === undefined ? '' : `${native.system} ${native.name}`.toLowerCase();
   switch (kind) {
     case 'any':
@@ -65,6 +65,7 @@ function declaredType({ kind, native }: FieldType): LeafType | undefined {
     case 'float':
       return { kind: name === 'postgres real' ? 'float' : 'double' };
     case 'decimal':
+      if (isInferred && precision !== undefined) return { kind, precision, scale };
       return declaredDecimal(name === 'bigquery numeric' ? '(38,9)' : name);
     case 'time':
     case 'timestamp':

@@ -1,4 +1,4 @@
-import { type Batch, checkColumnCount, presentColumns } from '@faucet/core';
+import { type Batch, checkColumnCount, columnsToDeclare } from '@faucet/core';
 import type { PageCodec } from '../codecs.ts';
 import { parseTypeName } from '../column-type.ts';
 import type { WriteSettings } from '../options.ts';
@@ -25,7 +25,7 @@ export class Sample {
   /** Takes all the rows or, if it throws, none. The columns will hold whatever it has taken. */
   add(batch: Batch): void {
     const drafts = new Map(this.#drafts);
-    for (const { field, cells } of presentColumns(batch)) {
+    for (const { field, cells } of columnsToDeclare(batch)) {
       let draft = this.#chosen(field.name) ?? drafts.get(field.name) ?? draftOf(field.type);
       for (let row = 0; row < batch.rowCount && draft.is !== 'settled'; row++)
         draft = widened(draft, cells.at(row) ?? null);

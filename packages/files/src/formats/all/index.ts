@@ -10,18 +10,20 @@ import {
   readOption,
 } from '@faucet/core';
 import { faultsUnder } from '@faucet/core/components/connector-options.ts';
-import { checkEncoding } from '../bytes/text-encoding.ts';
-import { type Compression, codecOf } from '../compression/stream-codecs.ts';
-import type { ReadFormat, WriteFormat } from '../format.ts';
-import { checkDialect } from './csv/dialect.ts';
-import { csvReader, csvReadOptions, csvWriteOptions, csvWriter } from './csv/format.ts';
-import { jsonArrayReader, jsonLinesReader, jsonLinesWriter } from './json/format.ts';
-import { checkRecordsPath, recordsPathOption } from './json/records-path.ts';
-import * as parquet from './parquet/options.ts';
-import { parquetReader } from './parquet/read/format.ts';
-import { parquetWriter } from './parquet/write/format.ts';
-import { rawTextReader } from './raw-text.ts';
-import { textReadOptions } from './text-reader.ts';
+import { checkEncoding } from '../../bytes/text-encoding.ts';
+import { type Compression, codecOf } from '../../compression/stream-codecs.ts';
+import type { ReadFormat, WriteFormat } from '../../format.ts';
+import { inferTypesOption } from '../../inference/infer-types.ts';
+import { checkDialect } from '../csv/dialect.ts';
+import { csvReader, csvReadOptions, csvWriteOptions, csvWriter } from '../csv/format.ts';
+import { jsonArrayReader, jsonLinesReader, jsonLinesWriter } from '../json/format.ts';
+import { checkRecordsPath, recordsPathOption } from '../json/records-path.ts';
+import * as parquet from '../parquet/options.ts';
+import { parquetReader } from '../parquet/read/format.ts';
+import { parquetWriter } from '../parquet/write/format.ts';
+import { rawTextReader } from '../raw-text.ts';
+import { textReadOptions } from '../text-reader.ts';
+import { recordReader } from './record-reader.ts';
 
 const { batch_size: _, max_rows_per_file: __, ...parquetWriteOptions } = parquet.writeOptions;
 
@@ -133,6 +135,7 @@ const FORMAT_DESCRIPTION = "With auto, a file's extension decides.";
 export const readFormatOptions = {
   format: option.choice(FORMAT_DESCRIPTION, ['auto', ...NAMES]).default('auto'),
   ...optional(READ_BLOCKS),
+  infer_types: inferTypesOption,
   ...textReadOptions,
 };
 
@@ -176,7 +179,7 @@ export async function checkReadFormat(settings: ReadSettings, path: string): Pro
   return [
     ...strayBlocks(READ_BLOCKS, settings, formatFor(settings, path)),
     ...(await checkEncoding(settings.encoding)),
-    ...faultsUnder('csv', checkDialect(csv.delimiter, csv.quote)),
+    ...faultsUnder('csv', checkDialect(csv.delimiter, csv.quote, csv.escape)),
     ...faultsUnder('json', checkRecordsPath(json.records_path)),
     ...faultsUnder('parquet', parquet.checkReadOptions({ ...settings, ...columns, concurrency: 1 })),
   ];
@@ -191,7 +194,8 @@ export function readFormat(given: ReadSettings, log: Logger): ReadFormat {
     if (name !== undefined && !readers.has(name)) readers.set(name, FORMATS[name].reader(settings, log));
     return name && readers.get(name);
   }
-  return {
+  const format: ReadFormat = {
+    untyped: (file) => readerOf(file.path)?.untyped?.(file),
     // A folder may hold notes beside its data.
     skips(file, prefix) {
       const reader = readerOf(file.path);
@@ -204,6 +208,9 @@ export function readFormat(given: ReadSettings, log: Logger): ReadFormat {
       throw new FaucetError('BAD_INPUT', `${file.name} ${message}`, { hint });
     },
   };
+  const isData = (path: string): boolean =>
+    given.format === 'auto' ? formatOfPath(path) !== undefined : formatOfPath(path) === given.format;
+  return recordReader(format, given, isData);
 }
 
 /** Faults of the path itself are under the key `path`. */

@@ -1,0 +1,161 @@
+import {
+  ABSENT,
+  Ascii,
+  type FieldType,
+  isDigit,
+  isShortestDouble,
+  Numeral,
+  type TypeKind,
+} from '@faucet/core';
+import { fitsInt64, SAFE_DIGITS } from '@faucet/core/fit/number-fit.ts';
+import { bareBounds, isAmong, type UntypedCells } from '../bytes/untyped-cells.ts';
+import { momentKindOf } from './moments.ts';
+
+/** The kinds of value that a column has had, as bits. */
+enum Seen {
+  Number = 1,
+  Boolean = 2,
+  Date = 4,
+  Timestamp = 8,
+  Timestamptz = 16,
+  Text = 32,
+  Nested = 64,
+}
+
+const STRINGS = Seen.Date | Seen.Timestamp | Seen.Timestamptz | Seen.Text;
+const MOMENTS = { date: Seen.Date, timestamp: Seen.Timestamp, timestamptz: Seen.Timestamptz };
+const KINDS = new Map<number, TypeKind>([
+  [Seen.Boolean, 'boolean'],
+  [Seen.Date, 'date'],
+  [Seen.Timestamp, 'timestamp'],
+  [Seen.Date | Seen.Timestamp, 'timestamp'],
+  [Seen.Timestamptz, 'timestamptz'],
+]);
+const BOOLEANS = ['true', 'false', 'TRUE', 'FALSE', 'True', 'False'].map((word) => Buffer.from(word));
+/** The widest decimal that warehouses and file formats all hold. */
+const MOST_DIGITS = 38;
+const MOST_SCALE = 30;
+/** More digits after the point than money or measurements have. */
+const COMPUTED_SCALE = 10;
+const INT64_DIGITS = 19;
+
+/** What the cells of one column have in common, over all files. */
+export class ColumnProfile {
+  #seen = 0;
+  /** Whether every cell came from JSON, whose values stay as they are when they share no type. */
+  #isJson: boolean;
+  #isFromSheet = false;
+  #whole = 0;
+  #scale = 0;
+  #isInt64 = true;
+  /** Whether a double gives back each number. */
+  #isDouble = true;
+  #hasPoint = false;
+  /** As in `1e5`, which is a code unless other cells show that the column has measurements. */
+  #hasBareExponent = false;
+
+  constructor(declared: FieldType) {
+    this.#isJson = declared.kind === 'any';
+  }
+
+  get isEmpty(): boolean {
+    return this.#seen === 0;
+  }
+
+  add(cells: UntypedCells): void {
+    const { format } = cells.encoding.syntax;
+    this.#isJson &&= format === 'json';
+    this.#isFromSheet ||= format === 'sheet';
+    if (this.#seen & Seen.Text && !this.#isJson) return;
+    const { bounds } = cells;
+    const { bytes } = cells.chunk;
+    const bare = bareBounds(cells);
+    const isCsv = format === 'csv';
+    let seen = this.#seen;
+    for (let at = 0; at < bare.length; at += 2) {
+      const start = bare[at]!;
+      const end = bare[at + 1]!;
+      if (start === ABSENT) continue;
+      const isString = !isCsv && start === bounds[at]! + 1 && end === bounds[at + 1]! - 1;
+      if (start === end) seen |= isString && format === 'json' ? Seen.Text : 0;
+      else if (!isString && this.#addNumber(bytes, start, end, isCsv)) seen |= Seen.Number;
+      else if (!isString && isAmong(BOOLEANS, bytes, start, end)) seen |= Seen.Boolean;
+      else if (!isString && !isCsv) seen |= Seen.Nested;
+      else if ((seen & Seen.Text) === 0) {
+        const kind = momentKindOf(bytes, start, end);
+        seen |= kind === undefined ? Seen.Text : MOMENTS[kind];
+      }
+    }
+    this.#seen = seen;
+  }
+
+  get type(): FieldType {
+    const kind = KINDS.get(this.#seen);
+    const shared = this.#seen === Seen.Number ? this.#numberType() : kind && { kind };
+    const otherwise = !this.#isJson ? 'text' : this.#seen & ~STRINGS ? 'json' : 'any';
+    return { ...(shared ?? { kind: otherwise }), isInferred: true };
+  }
+
+  #numberType(): FieldType | undefined {
+    if (this.#isInt64) return { kind: 'integer' };
+    if (this.#hasBareExponent && !this.#hasPoint) return undefined;
+    const scale = this.#scale;
+    const digits = this.#whole + scale;
+    // Room is left for the larger numbers of later files.
+    if (digits <= SAFE_DIGITS) return { kind: 'decimal', precision: SAFE_DIGITS, scale };
+    const isComputed = this.#isFromSheet || scale >= COMPUTED_SCALE || digits > MOST_DIGITS;
+    if (this.#isDouble && isComputed) return { kind: 'float' };
+    const fits = digits <= MOST_DIGITS && scale <= MOST_SCALE;
+    return fits ? { kind: 'decimal', precision: MOST_DIGITS, scale } : undefined;
+  }
+
+  /** Takes only JSON's spelling, so that no sign, zero or separator is lost. */
+  #addNumber(bytes: Buffer, start: number, end: number, mayBeCode: boolean): boolean {
+    const first = bytes[start] === Ascii.Minus ? start + 1 : start;
+    const point = afterDigits(bytes, first, end);
+    const whole = point - first;
+    if (whole === 0 || (whole > 1 && bytes[first] === Ascii.Zero)) return false;
+    if (point === end) {
+      if (first > start && bytes[first] === Ascii.Zero) {
+        if (mayBeCode) return false;
+        this.#isInt64 = false;
+      }
+      if (whole > this.#whole) this.#whole = whole;
+      if (whole > SAFE_DIGITS) this.#isDouble = false;
+      if (whole >= INT64_DIGITS) this.#isInt64 &&= fitsInt64(numeralIn(bytes, start, end)!);
+      return true;
+    }
+    const hasPoint = bytes[point] === Ascii.Dot;
+    const after = hasPoint ? afterDigits(bytes, point + 1, end) : point;
+    if (after === end && after > point + 1) {
+      this.#addDigits(whole, end - point - 1);
+      if (end - first - 1 > SAFE_DIGITS) this.#isDouble &&= isShortestDouble(numeralIn(bytes, start, end)!);
+    } else {
+      const hasExponent = bytes[after] === Ascii.LowerE || bytes[after] === Ascii.UpperE;
+      const number = hasExponent ? numeralIn(bytes, start, end) : undefined;
+      if (number === undefined) return false;
+      const { digits, exponent } = number.toScientific();
+      this.#addDigits(exponent, digits.length - exponent);
+      this.#isDouble &&= isShortestDouble(number);
+      this.#hasBareExponent ||= mayBeCode && !hasPoint;
+    }
+    this.#hasPoint ||= hasPoint;
+    return true;
+  }
+
+  #addDigits(whole: number, scale: number): void {
+    this.#isInt64 = false;
+    if (whole > this.#whole) this.#whole = whole;
+    if (scale > this.#scale) this.#scale = scale;
+  }
+}
+
+function afterDigits(bytes: Buffer, start: number, end: number): number {
+  let at = start;
+  while (at < end && isDigit(bytes[at]!)) at++;
+  return at;
+}
+
+function numeralIn(bytes: Buffer, start: number, end: number): Numeral | undefined {
+  return Numeral.parse(bytes.toString('latin1', start, end));
+}

@@ -1,0 +1,83 @@
+// The first pass of inference. It sees every cell of every file, so no later cell can fail to fit its column.
+
+import { stat } from 'node:fs/promises';
+import { type Batch, FaucetError, type ReadOptions } from '@faucet/core';
+import { failing } from '../bytes/file-errors.ts';
+import type { ReadFormat } from '../format.ts';
+import type { InputFile } from '../location.ts';
+import { TempFile } from '../temp-file.ts';
+import { InferredTable } from './inferred-table.ts';
+import { KeptBatches } from './kept-batches.ts';
+
+export interface SurveyedFile extends InputFile {
+  readTyped?(signal: AbortSignal, reject: ReadOptions['reject']): AsyncIterable<Batch>;
+}
+
+export async function* survey(
+  format: ReadFormat,
+  files: AsyncIterable<InputFile>,
+  signal: AbortSignal,
+): AsyncGenerator<SurveyedFile> {
+  const temp = new TempFile();
+  const table = new InferredTable();
+  const waiting: SurveyedFile[] = [];
+  try {
+    for await (const file of files) {
+      const isTyped = format.untyped?.(file) === undefined;
+      if (isTyped && waiting.length === 0) yield file;
+      else waiting.push(isTyped ? file : await surveyFile(format, file, table, temp, signal));
+    }
+    yield* waiting;
+  } finally {
+    await temp.close();
+  }
+}
+
+async function surveyFile(
+  format: ReadFormat,
+  given: InputFile,
+  table: InferredTable,
+  temp: TempFile,
+  surveySignal: AbortSignal,
+): Promise<SurveyedFile> {
+  const isLocal = await given.isLocal?.();
+  const file = isLocal ? given : await temp.keep(given, surveySignal);
+  const checkUnchanged = isLocal ? await watch(file) : undefined;
+  let kept = format.untyped!(file) === 'sheet' ? new KeptBatches(temp) : undefined;
+  // A bad row is for the second pass to report, in its place among the others.
+  const passOver = (): void => {
+    kept = undefined;
+  };
+  for await (const batch of format.read(file, surveySignal, passOver)) {
+    table.add(batch);
+    await kept?.add(batch);
+  }
+  kept?.end();
+
+  async function* readAgain(signal: AbortSignal, reject: ReadOptions['reject']): AsyncGenerator<Batch> {
+    await checkUnchanged?.();
+    yield* format.read(file, signal, reject);
+    await checkUnchanged?.();
+  }
+  return {
+    ...file,
+    async *readTyped(signal, reject) {
+      for await (const batch of kept?.read(signal) ?? readAgain(signal, reject)) yield table.typed(batch);
+    },
+  };
+}
+
+/** Gives what fails if the file has changed since, for its new cells were never seen. */
+async function watch({ path, name }: InputFile): Promise<() => Promise<void>> {
+  async function version(): Promise<string> {
+    const { ino, size, mtimeMs } = await stat(path).catch(failing('read', name));
+    return `${ino} ${size} ${mtimeMs}`;
+  }
+  const first = await version();
+  return async () => {
+    if ((await version()) === first) return;
+    throw new FaucetError('READ_FAILED', `${name} changed while it was being read`, {
+      hint: 'infer_types reads a file twice. Run again once it has been written whole.',
+    });
+  };
+}
