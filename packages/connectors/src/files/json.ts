@@ -1,6 +1,11 @@
 import { checkLocalPath, defineSink, defineSource, option } from '@faucet/core';
 import { recordReader } from '@faucet/files/formats/all/record-reader.ts';
-import { jsonArrayReader, jsonLinesReader, jsonLinesWriter } from '@faucet/files/formats/json/format.ts';
+import {
+  jsonArrayReader,
+  jsonLinesReader,
+  jsonLinesWriter,
+  prettyOption,
+} from '@faucet/files/formats/json/format.ts';
 import { checkRecordsPath, recordsPathOption } from '@faucet/files/formats/json/records-path.ts';
 import { textReadOptions } from '@faucet/files/formats/text-reader.ts';
 import { inferTypesOption } from '@faucet/files/inference/infer-types.ts';
@@ -50,9 +55,7 @@ export const jsonlSink = defineSink({
   identifiedBy: ['path'],
   options: option.object('', {
     path: outputPathOption.example('out/orders.jsonl'),
-    pretty: option
-      .boolean('Spread each record over several lines. The file is then no longer JSON Lines.')
-      .default(false),
+    pretty: prettyOption,
     ...outputOptions,
   }),
   check: ({ path }) => checkLocalPath('path', path),

@@ -1,5 +1,5 @@
 import { addAbortSignal, pipeline } from 'node:stream';
-import { Ascii, type OptionValues, option, type ReadOptions } from '@faucet/core';
+import { Ascii, type Logger, type OptionValues, option, type ReadOptions } from '@faucet/core';
 import { readLimitOptions } from '@faucet/core/components/connector-options.ts';
 import { fileError } from '../bytes/file-errors.ts';
 import { type Scanner, scanBatches } from '../bytes/scan-batches.ts';
@@ -33,6 +33,17 @@ export function textReader(
   };
 }
 
+export type Warn = (place: string, doubt: string) => void;
+
+/** The files of a glob tend to share their faults, so each is said once. */
+export function warningOnce(log: Logger): Warn {
+  const doubts = new Set<string>();
+  return (place, doubt) => {
+    if (!doubts.has(doubt)) log.warn(`${place}: ${doubt}`);
+    doubts.add(doubt);
+  };
+}
+
 /** A file's text, decompressed and as UTF-8. */
 export function textIn(
   file: InputFile,
@@ -53,7 +64,7 @@ export async function hasText(
   return false;
 }
 
-async function* decompressed(
+export async function* decompressed(
   file: InputFile,
   compression: Compression,
   signal: AbortSignal,

@@ -15,11 +15,14 @@ import type { Compression } from '../compression/stream-codecs.ts';
 import type { WriteFormat } from '../format.ts';
 import type { FileSeries, InputFile } from '../location.ts';
 
-/** A text format's writing half. */
+/** The writing half of a format whose files are written from first byte to last. */
 export interface RecordEncoder {
   /** What the file starts with, given its first batch. */
   heading?(first: Batch): Buffer | undefined;
-  encode(batch: Batch, out: ByteWriter): readonly StoredField[];
+  /** `rowsBefore` counts those that the file has already. */
+  encode(batch: Batch, out: ByteWriter, rowsBefore?: number): readonly StoredField[];
+  /** What each file ends with. */
+  readonly ending?: string;
   unknownFields?(names: readonly string[]): readonly string[];
   /** How many values it has written otherwise than they came. */
   readonly valuesAdjusted?: number;
@@ -93,6 +96,8 @@ export class TextWriter implements SinkWriter {
 
   async commit(state?: StateChange): Promise<CommitReport> {
     const wasFull = this.isFull;
+    if (this.#first === undefined && this.files.isOneFile && this.encoder.ending !== undefined)
+      await this.write(emptyBatch([]));
     await this.#endFile();
     const report = await this.#watch(this.files.commit(state));
     // The run takes all its rows for delivered by now, and would move its bookmark past them.
@@ -113,14 +118,14 @@ export class TextWriter implements SinkWriter {
   #try(batch: Batch): readonly StoredField[] {
     const { valuesAdjusted = 0 } = this.encoder;
     const { length } = this.#filling;
-    const stored = this.#encodeWhole(batch);
+    const stored = this.#encodeWhole(batch, 0);
     this.#filling.length = length;
     this.#adjustedInTrials += (this.encoder.valuesAdjusted ?? 0) - valuesAdjusted;
     return stored;
   }
 
   async #add(rows: Batch): Promise<readonly StoredField[]> {
-    const stored = this.#encodeWhole(rows);
+    const stored = this.#encodeWhole(rows, this.#rowsInFile);
     if (this.#file === undefined && rows.rowCount === 0) return stored;
     if (this.#file === undefined) await this.#beginFile();
     const { bytesWorthWriting } = this.#file!;
@@ -132,10 +137,10 @@ export class TextWriter implements SinkWriter {
     return stored;
   }
 
-  #encodeWhole(batch: Batch): readonly StoredField[] {
+  #encodeWhole(batch: Batch, rowsBefore: number): readonly StoredField[] {
     const lengthBefore = this.#filling.length;
     try {
-      return this.encoder.encode(batch, this.#filling);
+      return this.encoder.encode(batch, this.#filling, rowsBefore);
     } catch (thrown) {
       this.#filling.length = lengthBefore;
       throw thrown;
@@ -150,6 +155,7 @@ export class TextWriter implements SinkWriter {
 
   async #endFile(): Promise<void> {
     if (this.#file === undefined) return;
+    this.#filling.text(this.encoder.ending ?? '');
     await this.#send();
     await abortable(this.#sent, this.signal);
     await this.#watch(this.files.close());

@@ -14,15 +14,25 @@ import { checkEncoding } from '../../bytes/text-encoding.ts';
 import { type Compression, codecOf } from '../../compression/stream-codecs.ts';
 import type { ReadFormat, WriteFormat } from '../../format.ts';
 import { inferTypesOption } from '../../inference/infer-types.ts';
-import { checkDialect } from '../csv/dialect.ts';
+import { avroReader, avroWriteOptions, avroWriter } from '../avro/format.ts';
+import { characterOption, checkDialect } from '../csv/dialect.ts';
 import { csvReader, csvReadOptions, csvWriteOptions, csvWriter } from '../csv/format.ts';
-import { jsonArrayReader, jsonLinesReader, jsonLinesWriter } from '../json/format.ts';
+import {
+  jsonArrayWriter,
+  jsonLinesReader,
+  jsonLinesWriter,
+  jsonReader,
+  prettyOption,
+} from '../json/format.ts';
 import { checkRecordsPath, recordsPathOption } from '../json/records-path.ts';
 import * as parquet from '../parquet/options.ts';
 import { parquetReader } from '../parquet/read/format.ts';
 import { parquetWriter } from '../parquet/write/format.ts';
 import { rawTextReader } from '../raw-text.ts';
 import { textReadOptions } from '../text-reader.ts';
+import { checkSheetName, excelReadOptions, excelWriteOptions } from '../xlsx/options.ts';
+import { excelReader } from '../xlsx/read/format.ts';
+import { excelWriter } from '../xlsx/write/format.ts';
 import { recordReader } from './record-reader.ts';
 
 const { batch_size: _, max_rows_per_file: __, ...parquetWriteOptions } = parquet.writeOptions;
@@ -31,14 +41,22 @@ const READ_BLOCKS = {
   csv: option.object('For CSV and TSV.', csvReadOptions),
   json: option.object('For a JSON document.', { records_path: recordsPathOption }),
   parquet: option.object('For Parquet.', { columns: parquet.readOptions.columns }),
+  excel: option.object('For xlsx.', excelReadOptions).keyAliases({ header_row: 'skip_rows' }),
 };
 
 const WRITE_BLOCKS = {
-  csv: option.object('For CSV and TSV.', {
-    ...csvWriteOptions,
-    delimiter: csvReadOptions.delimiter,
-  }),
+  csv: option
+    .object('For CSV and TSV.', {
+      ...csvWriteOptions,
+      delimiter: characterOption(
+        'A character or its byte number. If unset, a comma, or in TSV a tab.',
+      ).optional(),
+    })
+    .keyAliases({ has_headers: 'write_headers' }),
+  json_lines: option.object('For JSON Lines.', { pretty: prettyOption }),
   parquet: option.object('For Parquet.', parquetWriteOptions),
+  avro: option.object('For Avro.', avroWriteOptions),
+  excel: option.object('For xlsx.', excelWriteOptions),
 };
 
 type Blocks = Readonly<Record<string, Option<unknown>>>;
@@ -69,21 +87,24 @@ export interface Format {
   readonly extensions: readonly string[];
   /** The key that its own options are under. */
   readonly block?: keyof typeof READ_BLOCKS | keyof typeof WRITE_BLOCKS;
-  /** Text can be compressed whole, appended to and written to a pipe. */
+  /** Text can be compressed whole, and written to a pipe. */
   readonly isText: boolean;
+  /** Rows can be added to the end of a file. */
+  readonly appends?: boolean;
   /** For `Sink.columns`: every record of a file has the same ones. */
   readonly columns?: 'fixed';
   reader(settings: Reading, log: Logger): ReadFormat;
   writer?(settings: Writing, log: Logger): WriteFormat;
 }
 
-const NAMES = ['csv', 'tsv', 'json_lines', 'json_array', 'parquet', 'raw_text'] as const;
+const NAMES = ['csv', 'tsv', 'json_lines', 'json_array', 'parquet', 'avro', 'xlsx', 'raw_text'] as const;
 
 export type FormatName = (typeof NAMES)[number];
 
 export const FORMATS: Readonly<Record<FormatName, Format>> = {
   csv: {
     extensions: ['.csv'],
+    appends: true,
     block: 'csv',
     isText: true,
     columns: 'fixed',
@@ -93,6 +114,7 @@ export const FORMATS: Readonly<Record<FormatName, Format>> = {
   },
   tsv: {
     extensions: ['.tsv', '.tab'],
+    appends: true,
     block: 'csv',
     isText: true,
     columns: 'fixed',
@@ -106,15 +128,18 @@ export const FORMATS: Readonly<Record<FormatName, Format>> = {
   },
   json_lines: {
     extensions: ['.jsonl', '.ndjson'],
+    block: 'json_lines',
+    appends: true,
     isText: true,
     reader: jsonLinesReader,
-    writer: jsonLinesWriter,
+    writer: (settings) => jsonLinesWriter({ ...settings, ...settings.json_lines }),
   },
   json_array: {
     extensions: ['.json'],
     block: 'json',
     isText: true,
-    reader: (settings) => jsonArrayReader({ ...settings, ...settings.json }),
+    reader: (settings) => jsonReader({ ...settings, ...settings.json }),
+    writer: jsonArrayWriter,
   },
   parquet: {
     extensions: ['.parquet'],
@@ -124,6 +149,22 @@ export const FORMATS: Readonly<Record<FormatName, Format>> = {
     reader: (settings) => parquetReader({ ...settings, ...settings.parquet, concurrency: 4 }),
     writer: (settings, log) =>
       parquetWriter({ ...settings.parquet, max_rows_per_file: settings.max_records_per_file }, log),
+  },
+  avro: {
+    extensions: ['.avro'],
+    block: 'avro',
+    isText: false,
+    columns: 'fixed',
+    reader: avroReader,
+    writer: (settings, log) => avroWriter({ ...settings, ...settings.avro }, log),
+  },
+  xlsx: {
+    extensions: ['.xlsx', '.xlsm'],
+    block: 'excel',
+    isText: false,
+    columns: 'fixed',
+    reader: (settings, log) => excelReader({ ...settings, ...settings.excel }, log),
+    writer: (settings, log) => excelWriter({ ...settings, ...settings.excel }, log),
   },
   raw_text: { extensions: [], isText: true, reader: rawTextReader },
 };
@@ -189,8 +230,9 @@ export async function checkReadFormat(settings: ReadSettings, path: string): Pro
 export function readFormat(given: ReadSettings, log: Logger): ReadFormat {
   const settings = withDefaults(READ_BLOCKS, given);
   const readers = new Map<FormatName, ReadFormat>();
-  function readerOf(path: string): ReadFormat | undefined {
-    const name = formatFor(given, path);
+  function readerOf(path: string, isNamed = true): ReadFormat | undefined {
+    // Excel saves delimited text as .txt too. In a folder such a file is more likely a note.
+    const name = formatFor(given, path) ?? (isNamed && /\.txt(\.\w+)?$/i.test(path) ? 'csv' : undefined);
     if (name !== undefined && !readers.has(name)) readers.set(name, FORMATS[name].reader(settings, log));
     return name && readers.get(name);
   }
@@ -198,7 +240,7 @@ export function readFormat(given: ReadSettings, log: Logger): ReadFormat {
     untyped: (file) => readerOf(file.path)?.untyped?.(file),
     // A folder may hold notes beside its data.
     skips(file, prefix) {
-      const reader = readerOf(file.path);
+      const reader = readerOf(file.path, false);
       return reader === undefined || (reader.skips?.(file, prefix) ?? false);
     },
     read(file, signal, reject) {
@@ -217,15 +259,17 @@ export function readFormat(given: ReadSettings, log: Logger): ReadFormat {
 export function checkWriteFormat(settings: WriteSettings, path: string): OptionFault[] {
   const name = formatFor(settings, path);
   if (name === undefined) return [{ path: ['path'], ...unknownFormat(WRITTEN) }];
-  if (!WRITTEN.includes(name) || /\.zip$/i.test(path)) {
+  if (!WRITTEN.includes(name) || /\.(zip|xlsm)$/i.test(path)) {
     const hint = `It writes ${WRITTEN.join(', ')}, and compresses text as .gz or .zst.`;
     return [{ path: ['path'], message: 'names a format that faucet only reads', hint }];
   }
-  const { csv, parquet: pages } = withDefaults(WRITE_BLOCKS, settings);
+  const { csv, parquet: pages, avro, excel } = withDefaults(WRITE_BLOCKS, settings);
   const faults = [
     ...strayBlocks(WRITE_BLOCKS, settings, name),
     ...faultsUnder('csv', checkDialect(csv.delimiter, '"')),
-    ...faultsUnder('parquet', parquet.checkWriteOptions({ ...pages, max_rows_per_file: undefined })),
+    ...faultsUnder('parquet', parquet.checkWriteOptions(pages)),
+    ...faultsUnder('avro', parquet.checkWriteOptions(avro)),
+    ...faultsUnder('excel', checkSheetName(excel.sheet)),
   ];
   if (!FORMATS[name].isText && codecOf(path, settings.compression) !== undefined)
     faults.push({
@@ -241,7 +285,7 @@ export function writeFormat(
   settings: WriteSettings,
   path: string,
   log: Logger,
-): WriteFormat & Pick<Format, 'isText' | 'columns'> {
-  const { writer, isText, columns } = FORMATS[formatFor(settings, path)!];
-  return { ...writer!(withDefaults(WRITE_BLOCKS, settings), log), isText, columns };
+): WriteFormat & Pick<Format, 'isText' | 'appends' | 'columns'> {
+  const { writer, isText, appends, columns } = FORMATS[formatFor(settings, path)!];
+  return { ...writer!(withDefaults(WRITE_BLOCKS, settings), log), isText, appends, columns };
 }

@@ -2,7 +2,7 @@ import { Ascii, type Batch, LIMITS, type Logger, type OptionValues, option } fro
 import type { ReadFormat, WriteFormat } from '../../format.ts';
 import type { InputFile } from '../../location.ts';
 import { hasRow } from '../../source.ts';
-import { hasText, type TextReadSettings, textReader } from '../text-reader.ts';
+import { hasText, type TextReadSettings, textReader, warningOnce } from '../text-reader.ts';
 import { encodedBy, type TextWriteSettings } from '../text-writer.ts';
 import { byteOf, characterOption, quoteOf } from './dialect.ts';
 import { CsvEncoder } from './encoder.ts';
@@ -71,12 +71,7 @@ export function csvReader(
     quote: quoteOf(options.quote),
     escape: escaper === undefined ? undefined : byteOf(escaper),
   };
-  // The files of a glob tend to share their faults, so each is said once.
-  const doubts = new Set<string>();
-  const warnOnce = (place: string, doubt: string): void => {
-    if (!doubts.has(doubt)) log.warn(`${place}: ${doubt}`);
-    doubts.add(doubt);
-  };
+  const warnOnce = warningOnce(log);
   return textReader(options, (name, reject) => new CsvScanner(name, settings, warnOnce, reject));
 }
 

@@ -49,23 +49,31 @@ function writersByRow({ columns, rowCount }: Batch, writers: readonly ColumnWrit
   return byRow;
 }
 
-export const JSON_LINES: RecordEncoder = {
-  encode(batch: Batch, out: ByteWriter): StoredField[] {
-    const writers = batch.columns.map(
-      ({ field, cells }) => new ColumnWriter(cells, 'json', writeValue, keyOf(field)),
-    );
-    const byRow = isSparse(batch) ? writersByRow(batch, writers) : undefined;
-    for (let row = 0; row < batch.rowCount; row++) {
-      const rowStart = out.length;
-      ColumnWriter.writeRow(out, byRow?.[row] ?? writers, row);
-      // Every member was written after a comma, and the first one's becomes the brace.
-      if (out.length === rowStart) out.byte(Ascii.OpenBrace);
-      else out.bytes[rowStart] = Ascii.OpenBrace;
-      out.byte(Ascii.CloseBrace);
-      out.byte(Ascii.LineFeed);
-    }
-    return everyField(batch);
-  },
+/** Writes records on lines of their own. In an array, the line break comes before each, after any comma. */
+function writeRecords(batch: Batch, out: ByteWriter, rowsInArray?: number): StoredField[] {
+  const writers = batch.columns.map(
+    ({ field, cells }) => new ColumnWriter(cells, 'json', writeValue, keyOf(field)),
+  );
+  const byRow = isSparse(batch) ? writersByRow(batch, writers) : undefined;
+  for (let row = 0; row < batch.rowCount; row++) {
+    if (rowsInArray !== undefined) out.text(rowsInArray + row === 0 ? '\n' : ',\n');
+    const rowStart = out.length;
+    ColumnWriter.writeRow(out, byRow?.[row] ?? writers, row);
+    // Every member was written after a comma, and the first one's becomes the brace.
+    if (out.length === rowStart) out.byte(Ascii.OpenBrace);
+    else out.bytes[rowStart] = Ascii.OpenBrace;
+    out.byte(Ascii.CloseBrace);
+    if (rowsInArray === undefined) out.byte(Ascii.LineFeed);
+  }
+  return everyField(batch);
+}
+
+export const JSON_LINES: RecordEncoder = { encode: (batch, out) => writeRecords(batch, out) };
+
+export const JSON_ARRAY: RecordEncoder = {
+  heading: () => Buffer.from('['),
+  encode: (batch, out, rowsBefore = 0) => writeRecords(batch, out, rowsBefore),
+  ending: '\n]\n',
 };
 
 export const PRETTY_JSON: RecordEncoder = {

@@ -1,10 +1,17 @@
+import { LIMITS, option } from '@faucet/core';
 import type { ReadFormat, WriteFormat } from '../../format.ts';
+import { hasRow } from '../../source.ts';
 import { hasText, type TextReadSettings, textReader } from '../text-reader.ts';
 import { encodedBy, type TextWriteSettings } from '../text-writer.ts';
 import { JsonDocumentScanner } from './document-scanner.ts';
-import { JSON_LINES, PRETTY_JSON } from './encoder.ts';
+import { EitherScanner } from './either-scanner.ts';
+import { JSON_ARRAY, JSON_LINES, PRETTY_JSON } from './encoder.ts';
 import { JsonLinesScanner } from './lines-scanner.ts';
 import { parseRecordsPath } from './records-path.ts';
+
+export const prettyOption = option
+  .boolean('Spread each record over several lines. The file is then no longer JSON Lines.')
+  .default(false);
 
 export function jsonLinesReader(settings: TextReadSettings): ReadFormat {
   return textReader(settings, (name, reject) => new JsonLinesScanner(name, settings, reject));
@@ -22,4 +29,28 @@ export function jsonLinesWriter(settings: TextWriteSettings & { readonly pretty?
     hasRecord: (file, signal) => hasText(file, settings.compression, signal),
     ...encodedBy(async () => (settings.pretty ? PRETTY_JSON : JSON_LINES), settings),
   };
+}
+
+export function jsonArrayWriter(settings: TextWriteSettings): WriteFormat {
+  const { compression } = settings;
+  const { read } = jsonArrayReader({
+    compression,
+    encoding: 'utf-8',
+    batch_size: 1,
+    max_record_bytes: LIMITS.recordBytes,
+  });
+  return {
+    extension: '.json',
+    contentType: 'application/json',
+    // A second commit to a pipe would start a second array.
+    commitsOnce: true,
+    hasRecord: (file, signal) => hasRow(read(file, signal)),
+    ...encodedBy(async () => JSON_ARRAY, settings),
+  };
+}
+
+/** Spark and BigQuery call their JSON Lines `.json`. A file is one if a whole object is all of its first line, and another follows. */
+export function jsonReader(settings: TextReadSettings & { readonly records_path?: string }): ReadFormat {
+  if (settings.records_path !== undefined) return jsonArrayReader(settings);
+  return textReader(settings, (name, reject) => new EitherScanner(name, settings, reject));
 }

@@ -43,6 +43,9 @@ export type ColumnType =
 export const END_OF_DAYS = 2 ** 31 - 1;
 export const END_OF_TICKS = 2n ** 63n - 1n;
 
+/** In the metadata of a file with no fields, whose one column is there only because readers need one. */
+export const PLACEHOLDER_KEY = 'faucet.placeholder';
+
 /** The most that Arrow reads. */
 export const MOST_DECIMAL_DIGITS = 76;
 

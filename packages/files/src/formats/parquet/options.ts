@@ -66,7 +66,7 @@ export function checkReadOptions({ columns = [] }: ReadSettings): OptionFault[] 
     : [];
 }
 
-export function checkWriteOptions({ column_types }: WriteSettings): OptionFault[] {
+export function checkWriteOptions({ column_types }: Partial<WriteSettings>): OptionFault[] {
   return [...(column_types ?? [])]
     .filter(([, type]) => parseTypeName(type) === undefined)
     .map(([name]) => ({

@@ -53,7 +53,7 @@ function skipped<Result>(leaves: readonly LeafCursor[], result: Result): Result 
 function contentAt(place: Place, reading: Reading): ColumnReader {
   const { element, children } = place.node;
   if (children.length === 0) {
-    const values = leafValues(element, reading);
+    const values = leafValues(place.node, reading);
     const leaf = new LeafCursor(place.path, values, reading);
     const takeCounted = (): Value => {
       const value = leaf.take();

@@ -1,4 +1,5 @@
 import {
+  ANY,
   type Batch,
   type Cells,
   checkColumnCount,
@@ -21,8 +22,10 @@ import type { FileMetaData, SchemaTree } from 'hyparquet';
 import { parquetSchema } from 'hyparquet/src/metadata.js';
 import { badFile, damaged } from '../../../bytes/file-errors.ts';
 import { MOST_CELLS_IN_BATCH } from '../../../bytes/scan-batches.ts';
-import { fieldTypeOf } from '../column-type.ts';
+import { usesOldCalendar } from '../../spark-calendar.ts';
+import { fieldTypeOf, PLACEHOLDER_KEY } from '../column-type.ts';
 import { type ColumnReader, columnReader } from './column-reader.ts';
+import { durationsOf } from './durations.ts';
 import type { Reading } from './leaf-values.ts';
 import { gatherCells } from './raw-cells.ts';
 
@@ -50,14 +53,30 @@ export class FileRows {
     wanted: readonly string[] | undefined,
     private readonly reject: ReadOptions['reject'],
   ) {
-    const isFromSpark = footer.key_value_metadata?.some(({ key }) => key === SPARK_KEY) ?? false;
-    this.#reading = { file: name, isFromSpark, problem: undefined, budget: new MemoryBudget(name) };
+    const metadata = new Map(footer.key_value_metadata?.map(({ key, value }) => [key, value]));
+    this.#reading = {
+      file: name,
+      isFromSpark: metadata.has(SPARK_KEY),
+      isOldCalendar: usesOldCalendar(metadata),
+      isOldInt96:
+        usesOldCalendar(metadata, 'legacyINT96') ||
+        /^3\.0\./.test(metadata.get('org.apache.spark.version') ?? ''),
+      durations: new Map(),
+      problem: undefined,
+      budget: new MemoryBudget(name),
+    };
     try {
       const root = parquetSchema(footer);
-      this.columns = chooseColumns(name, root, wanted).map((node: SchemaTree) => {
-        const reader = columnReader(root, node, this.#reading);
-        return { ...reader, field: sourceField(node.element.name, fieldTypeOf(reader.type)) };
-      });
+      this.#reading.durations = durationsOf(root, metadata);
+      const isPlaceholder = metadata.has(PLACEHOLDER_KEY);
+      this.columns = chooseColumns(name, isPlaceholder ? { ...root, children: [] } : root, wanted).map(
+        (node: SchemaTree) => {
+          const reader = columnReader(root, node, this.#reading);
+          // A column of nulls alone has no type, and another file may have values in it.
+          const type = hasNoType(node) ? ANY : fieldTypeOf(reader.type);
+          return { ...reader, field: sourceField(node.element.name, type) };
+        },
+      );
     } catch (thrown) {
       throw damaged(name, 'its footer', thrown);
     }
@@ -136,6 +155,10 @@ export class FileRows {
       throw damaged(this.name, `column ${quoted(field.name)}`, thrown);
     }
   }
+}
+
+function hasNoType({ element, children }: SchemaTree): boolean {
+  return element.logical_type?.type === 'NULL' || (children.length === 1 && hasNoType(children[0]!));
 }
 
 /** The columns that `wanted` names, or all. Those left out may be of any kind. */

@@ -1,16 +1,29 @@
 import { isUtf8 } from 'node:buffer';
-import { type MemoryBudget, Numeral, tryParseJson, type Value } from '@faucet/core';
+import { isDated, type MemoryBudget, Numeral, type TypeKind, tryParseJson, type Value } from '@faucet/core';
 import { floatValue, shortestFloat } from '@faucet/core/fit/floats.ts';
-import type { SchemaElement, TimeUnit } from 'hyparquet';
+import type { SchemaElement, SchemaTree, TimeUnit } from 'hyparquet';
 import { parseFloat16 } from 'hyparquet/src/convert.js';
+import { isBeforeGregorian, OLD_CALENDAR } from '../../spark-calendar.ts';
+import {
+  dateText,
+  decimalText,
+  durationText,
+  intervalText,
+  timestampSpeller,
+  timeText,
+} from '../../spelling.ts';
 import { END_OF_DAYS, END_OF_TICKS, type LeafType, type TimeDigits, type TimeType } from '../column-type.ts';
-import { dateText, decimalText, intervalText, timestampSpeller, timeText } from './spelling.ts';
 
 /** What a file's readers share. */
 export interface Reading {
   readonly file: string;
   /** Spark's INT96 is an instant in microseconds. For other writers it has no zone. */
   readonly isFromSpark: boolean;
+  /** Whether its dates and timestamps, and its INT96, are in Spark's old calendar. */
+  readonly isOldCalendar: boolean;
+  readonly isOldInt96: boolean;
+  /** The digits after the second of each leaf that is a duration. */
+  durations: ReadonlyMap<SchemaTree, number>;
   /** Set when a value is not what its type says. A stand-in is given, so that the columns stay in step. */
   problem: string | undefined;
   /** For the lists of the batch being read. A few bytes of a page can repeat an item millions of times. */
@@ -27,8 +40,27 @@ const DIGITS: Record<TimeUnit, TimeDigits> = { MILLIS: 3, MICROS: 6, NANOS: 9 };
 const JULIAN_DAY_OF_1970 = 2_440_588n;
 const NANOS_IN_DAY = 86_400_000_000_000n;
 
+/** With what the writer has noted of the column in the file's metadata. */
+export function leafValues(leaf: SchemaTree, reading: Reading): LeafValues {
+  const digits = reading.durations.get(leaf);
+  if (digits !== undefined)
+    return { type: { kind: 'string' }, convert: (ticks: bigint) => durationText(ticks, digits) };
+  const values = annotated(leaf.element, reading);
+  const kind = values.type.kind as TypeKind;
+  const isOld = leaf.element.type === 'INT96' ? reading.isOldInt96 : reading.isOldCalendar;
+  if (!isOld || !isDated(kind)) return values;
+  return {
+    type: values.type,
+    convert(stored: never, start, end) {
+      const value = values.convert(stored, start, end);
+      if (isBeforeGregorian(value, { kind })) reading.problem = OLD_CALENDAR;
+      return value;
+    },
+  };
+}
+
 /** The annotation of an old file is only its converted type, such as `TIMESTAMP_MILLIS`. */
-export function leafValues(element: SchemaElement, reading: Reading): LeafValues {
+function annotated(element: SchemaElement, reading: Reading): LeafValues {
   const { logical_type: logical, converted_type: converted = '' } = element;
   const [family, detail] = converted.split('_');
   switch (logical?.type ?? family) {
@@ -89,7 +121,7 @@ function unannotated({ type }: SchemaElement, reading: Reading): LeafValues {
     case 'INT64':
       return integers(64, true);
     case 'INT96':
-      return int96(reading.isFromSpark);
+      return int96(reading);
     case 'FLOAT':
       return { type: { kind: 'float' }, convert: (float: number) => floatValue(shortestFloat(float)) };
     case 'DOUBLE':
@@ -170,11 +202,16 @@ function timestamps(digits: TimeDigits, hasZone: boolean): LeafValues {
   };
 }
 
-function int96(isFromSpark: boolean): LeafValues {
+function int96(reading: Reading): LeafValues {
+  const { isFromSpark } = reading;
   const spell = timestampSpeller(9, isFromSpark);
   return {
     type: timestampType(isFromSpark ? 6 : 9, isFromSpark),
-    convert: (stored: bigint) =>
-      spell(((stored >> 64n) - JULIAN_DAY_OF_1970) * NANOS_IN_DAY + BigInt.asUintN(64, stored)),
+    convert(stored: bigint): Value {
+      const [day, nanos] = [stored >> 64n, BigInt.asUintN(64, stored)];
+      // Spark's count overflows after the year 287,000, and leaves a negative day or time.
+      if (day < 0n || nanos > NANOS_IN_DAY) reading.problem = 'the INT96 timestamp is out of range';
+      return spell((day - JULIAN_DAY_OF_1970) * NANOS_IN_DAY + nanos);
+    },
   };
 }

@@ -1,8 +1,9 @@
 import { VERSION } from '@faucet/core';
-import type { ColumnChunk, RowGroup, SchemaElement } from 'hyparquet';
+import type { ColumnChunk, FileMetaData, RowGroup, SchemaElement } from 'hyparquet';
 import { ByteWriter as ThriftWriter } from 'hyparquet-writer/src/bytewriter.js';
 import { writeMetadata } from 'hyparquet-writer/src/metadata.js';
 import { asBuffer } from '../../../compression/codec.ts';
+import { PLACEHOLDER_KEY } from '../column-type.ts';
 import type { FinishedGroup } from './row-group.ts';
 
 const MAGIC = Buffer.from('PAR1');
@@ -10,6 +11,16 @@ const MAGIC = Buffer.from('PAR1');
 const WRITE_BYTES = 64 * 1024;
 /** Of a text column's bounds in the footer. */
 const BOUND_BYTES = 64;
+
+function placeholderUnder(root: SchemaElement): Pick<FileMetaData, 'schema' | 'key_value_metadata'> {
+  return {
+    schema: [
+      { ...root, num_children: 1 },
+      { name: '_empty', type: 'BOOLEAN', repetition_type: 'OPTIONAL' },
+    ],
+    key_value_metadata: [{ key: PLACEHOLDER_KEY, value: '1' }],
+  };
+}
 
 /** Lays row groups and a footer out as one file. */
 export class FileWriter {
@@ -44,7 +55,7 @@ export class FileWriter {
     const metadata = {
       version: 1,
       created_by: `faucet version ${VERSION}`,
-      schema,
+      ...(schema.length === 1 && this.rows === 0 ? placeholderUnder(schema[0]!) : { schema }),
       num_rows: BigInt(this.rows),
       row_groups: this.#groups,
       metadata_length: 0,

@@ -54,3 +54,18 @@ export function intervalText(bytes: Buffer): string {
   const seconds = bytes.readUInt32LE(8) / 1000;
   return `P${bytes.readUInt32LE(0)}M${bytes.readUInt32LE(4)}DT${seconds}S`;
 }
+
+/** As ISO 8601 has it, in hours at most, since a day need not have 24 of them. */
+export function durationText(ticks: bigint, digits: number): string {
+  const sign = ticks < 0n ? '-' : '';
+  const length = ticks < 0n ? -ticks : ticks;
+  const perMinute = 60n * 10n ** BigInt(digits);
+  const seconds = String(Number(length % perMinute) / 10 ** digits);
+  const minutes = length / perMinute;
+  const parts = [
+    [String(minutes / 60n), 'H'],
+    [String(minutes % 60n), 'M'],
+    [seconds.includes('e') ? withoutEndZeros(decimalText(length % perMinute, digits)) : seconds, 'S'],
+  ].filter(([count]) => count !== '0');
+  return `PT${parts.map(([count, unit]) => sign + count + unit).join('') || '0S'}`;
+}
