@@ -144,7 +144,7 @@ describe('rows', () => {
 
   test('DDL that the log does not announce is noticed, and DDL that changes no row copies nothing', async () => {
     const plain = ['rewritten', 'widened', 'vacuumed', 'visited', 'unkeyed', 'unlisted'];
-    const parted = ['attached', 'detached', 'cut', 'grown'];
+    const parted = ['attached', 'detached', 'cut', 'grown', 'passed', 'flushed', 'smuggled'];
     const { source, target } = await open(`create type mood as enum ('sad');
       create table moods (id int primary key, mood mood); insert into moods values (1, 'sad');
       ${plain.map((table) => ITEMS.replaceAll('items', table)).join('')}
@@ -163,16 +163,22 @@ describe('rows', () => {
       alter table rewritten alter v type int using v * 100;
       update widened set v = 5 where id = 1; alter table widened add extra text; insert into widened values (3, 3, 'new');
       alter table visited rename to away; update away set v = 0 where id = 1; alter table away rename to visited;
-      alter table unkeyed drop constraint unkeyed_pkey; insert into unkeyed values (1, 1);
+      alter table unkeyed drop constraint unkeyed_pkey; insert into unkeyed values (3, 3);
       alter publication ${publication} drop table unlisted; delete from unlisted where id = 1;
       alter publication ${publication} add table unlisted;
       alter type mood rename value 'sad' to 'glad';
       create table attached_3 (id int primary key); insert into attached_3 values (3);
       alter table attached attach partition attached_3 for values in (3);
       alter table detached detach partition detached_2; truncate cut_1;
-      create table grown_3 partition of grown for values in (3)`);
-    expect(await mirror.counts()).toMatchObject({ widened: 2, vacuumed: 0, visited: 1, grown: 0 });
-    await source.query('update unkeyed set v = 9; insert into grown values (3)');
+      create table grown_3 partition of grown for values in (3); insert into grown values (3);
+      create table grown_4 (id int primary key); alter table grown attach partition grown_4 for values in (4);
+      create table passed_3 partition of passed for values in (3); insert into passed values (3); drop table passed_3;
+      create table smuggled_3 partition of smuggled for values in (3); alter table smuggled detach partition smuggled_3;
+      insert into smuggled_3 values (3); alter table smuggled attach partition smuggled_3 for values in (3);
+      create table flushed_3 partition of flushed for values in (3); insert into flushed values (3)`);
+    await source.query('truncate flushed_3');
+    expect(await mirror.counts()).toMatchObject({ widened: 2, vacuumed: 0, visited: 1, grown: 1 });
+    await source.query('update unkeyed set v = 9; insert into grown values (4)');
     await mirror.run();
     await mirror.expectEqual(...plain, ...parted, 'moods', 'detached_2');
   });
@@ -241,7 +247,7 @@ describe('the slot', () => {
     expect(await following.done).toMatchObject({ code: 0 });
 
     expect((await mirror.faucet('state', 'show')).stdout).toContain(await confirmed(source));
-    expect((await mirror.faucet('state', 'reset', '--yes')).code).toBe(0);
+    expect((await mirror.faucet('state', 'reset')).code).toBe(0);
     expect(
       await source.query(`select slot_name from ${OWN_SLOTS} union select pubname from pg_publication`),
     ).toEqual([]);
@@ -351,7 +357,7 @@ describe('care for the source', () => {
     await source.query(publishAll);
     await mirror.run();
     await mirror.expectEqual('items');
-    await mirror.faucet('state', 'reset', '--yes');
+    await mirror.faucet('state', 'reset');
     expect(await source.query('select pubname from pg_publication')).toEqual([{ pubname: 'Mine' }]);
   });
 
@@ -410,6 +416,32 @@ describe('postgres-cdc', () => {
       change('delete', { id: 1 }, null),
       change('truncate', null, null),
     ]);
+  });
+
+  test('starts at start_lsn in a slot that it may not make, and waits out idle_timeout', async () => {
+    const { source } = await open(`${ITEMS} create publication feed for table items`);
+    const [sink, state] = [
+      use('jsonl', { path: 'feed.jsonl', append: true }),
+      use('file', { path: 'state' }),
+    ];
+    const configOf = (config) => ({
+      pipeline: { source: feed(source, { create_slot_if_missing: false, ...config }), sink, state },
+    });
+    const app = project(configOf({}));
+    expect(await failure(app)).toContain('pg_create_logical_replication_slot');
+    await source.query(`select pg_create_logical_replication_slot('feed${databases}', 'pgoutput')`);
+    await source.query('insert into items values (3, 3)');
+    const start_lsn = await source.value('select lower(pg_current_wal_insert_lsn()::text)');
+    app.configure(configOf({ start_lsn: '0/1' }));
+    expect(await failure(app)).toContain('does not hold the log at start_lsn');
+    app.configure(configOf({ start_lsn, idle_timeout: 3600, max_messages: 1 }));
+    const running = app.start(['run']);
+    await eventually(async () => expect(await source.value(`select active from ${OWN_SLOTS}`)).toBe(true));
+    await source.query('insert into items values (4, 4)');
+    expect(await running.done).toMatchObject({ code: 0 });
+    expect(app.records('feed.jsonl')).toMatchObject([{ after: { id: 4 } }]);
+    expect((await app.faucet('state', 'reset')).code).toBe(0);
+    expect(await source.query(`select from ${OWN_SLOTS}`)).toHaveLength(1);
   });
 
   test('keeps a table up to date through cdc_unwrap', async () => {

@@ -15,8 +15,15 @@ export function writeLsn(bytes: Buffer, at: number, lsn: string): void {
   bytes.writeUInt32BE(low, at + 4);
 }
 
-/** The bytes of log by which the first is past the second. */
+/** It runs for each transaction. Two positions in capitals nearly always have the same width, and then sort as text. */
 export function compareLsn(first: string, second: string): number {
+  if (first.length !== second.length || first.indexOf('/') !== second.indexOf('/'))
+    return bytesPast(first, second);
+  return first === second ? 0 : first < second ? -1 : 1;
+}
+
+/** The bytes of log by which the first is past the second. */
+export function bytesPast(first: string, second: string): number {
   const [one, other] = [halvesOf(first), halvesOf(second)];
   return (one[0] - other[0]) * 2 ** 32 + (one[1] - other[1]);
 }

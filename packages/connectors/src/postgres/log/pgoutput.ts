@@ -33,6 +33,8 @@ export interface LoggedTable extends Relation {
   readonly fields: readonly Field[];
   readonly types: readonly PostgresType[];
   readonly key: readonly string[];
+  /** The oids of the table and of its partitions, where rows of any other must be refused. */
+  readonly storage?: readonly number[];
 }
 
 export interface RelationReader<Table> {
@@ -85,6 +87,8 @@ export class PgOutput<Table extends LoggedTable> {
   /** Bytes since the last change, all of which its buffer may keep in memory. */
   #unclaimed = 0;
   #hasUnchanged = false;
+  /** The last table that was described, until a change follows. For a partitioned table, that is the partition. */
+  #described: number | undefined;
   #unprepared: Relation | undefined;
   /** A `ddl` event has been given, which ends the step. */
   #isPaused = false;
@@ -141,6 +145,7 @@ export class PgOutput<Table extends LoggedTable> {
     } else if (type === RELATION) {
       this.#describe(readRelation(bytes, at + 1));
     } else if (type === TRUNCATE) {
+      this.#described = undefined;
       for (let place = at + 6; place < end; place += 4) {
         const { table } = this.#resolve(bytes.readUInt32BE(place));
         if (table !== undefined)
@@ -152,6 +157,7 @@ export class PgOutput<Table extends LoggedTable> {
   #describe(relation: Relation): void {
     const { reader } = this;
     this.#known.set(relation.oid, { relation, step: 0 });
+    this.#described = relation.oid;
     if (reader.prepare !== undefined) {
       [this.#unprepared, this.#isPaused] = [relation, true];
       return;
@@ -181,11 +187,14 @@ export class PgOutput<Table extends LoggedTable> {
   #change(type: number, bytes: Buffer, first: number): void {
     const known = this.#resolve(bytes.readUInt32BE(first));
     const { table, layout } = known;
+    // A partition that came and went between two looks at the catalog would leave its rows in the target.
+    const isStray = this.#described !== undefined && table?.storage?.includes(this.#described) === false;
+    this.#described = undefined;
     if (table === undefined) return;
-    if (layout === undefined) {
+    if (layout === undefined || isStray) {
       if (known.isReported) return;
       this.#events.push({ kind: 'ddl', recopy: [table] });
-      known.isReported = this.#isPaused = true;
+      [known.isReported, this.#isPaused] = [!isStray, true];
       return;
     }
     const before = bytes[first + 4] === NEW ? undefined : this.#row(bytes, first + 4, layout);

@@ -14,7 +14,9 @@ export const READING_LOG = 'cannot read the log of Postgres';
 const [COPY_BOTH, COPY_DATA, COPY_DONE, COMPLETE, ERROR] = Buffer.from('WdcCE');
 const TERMINATE = Buffer.from('X\0\0\0\x04');
 const HEADER_BYTES = 5;
-const MOST_BYTES_WAITING = 1024 * 1024;
+/** The server decodes this far ahead while the sink works. */
+const MOST_BYTES_WAITING = 4 * 1024 * 1024;
+const STEP_BYTES = 512 * 1024;
 const QUIET_MS = 100;
 const GOODBYE_MS = 2000;
 /** The server's own timeout may be shorter than a sink that blocks the process, as SQLite does. */
@@ -93,7 +95,8 @@ export class Replication {
     this.signal.throwIfAborted();
     const frames = this.#takeFrames();
     if (frames.length > 0) return frames;
-    if (this.#failure !== undefined) throw postgresError(READING_LOG, this.#failure.error);
+    if (this.#failure !== undefined && this.#waitingBytes < this.#needed)
+      throw postgresError(READING_LOG, this.#failure.error);
     if (this.#isStreaming && this.#waitingBytes === 0) this.#sendStatus(true);
     return frames;
   }
@@ -143,7 +146,10 @@ export class Replication {
 
   #takeFrames(): Buffer {
     if (this.#waitingBytes < this.#needed) return Buffer.alloc(0);
-    const bytes = Buffer.concat(this.#waiting);
+    let count = 0;
+    for (let size = 0; count < this.#waiting.length && size < Math.max(this.#needed, STEP_BYTES); count++)
+      size += this.#waiting[count]!.length;
+    const bytes = Buffer.concat(this.#waiting.splice(0, count));
     let [start, at] = [0, 0];
     for (; ; at += this.#needed) {
       const hasHeader = at + HEADER_BYTES <= bytes.length;
@@ -158,9 +164,9 @@ export class Replication {
       [at, this.#needed] = [start, HEADER_BYTES];
       break;
     }
-    this.#waiting = [bytes.subarray(at)];
-    this.#waitingBytes = bytes.length - at;
-    this.#socket.resume();
+    this.#waiting.unshift(bytes.subarray(at));
+    this.#waitingBytes -= at;
+    if (this.#waitingBytes < Math.max(this.#needed, MOST_BYTES_WAITING)) this.#socket.resume();
     return bytes.subarray(start, at);
   }
 

@@ -5,7 +5,7 @@ import { logGap } from '@faucet/tables/mirror/errors.ts';
 import { serverErrorOf } from '../connection/errors.ts';
 import type { KeptSession } from '../connection/kept-session.ts';
 import { quoteName, type Session } from '../connection/session.ts';
-import { compareLsn } from './lsn.ts';
+import { bytesPast, compareLsn } from './lsn.ts';
 import type { LogNames } from './options.ts';
 import { type LoggedTable, PgOutput, type RecordLimit, type RelationReader } from './pgoutput.ts';
 import { logChecks } from './probe.ts';
@@ -172,7 +172,8 @@ export class Slot {
 
   /** The publication comes first: the server fails on any change that is older than it. */
   async #begin(state: SlotState, isPublished: boolean, signal: AbortSignal): Promise<string> {
-    const { names, create_slot_if_missing = true, start_lsn } = this.settings;
+    const { names, create_slot_if_missing = true } = this.settings;
+    const start_lsn = this.settings.start_lsn?.toUpperCase();
     const isKept = state.is_present && !state.is_lost && !names.ownsSlot;
     if (!isKept && !create_slot_if_missing) {
       throw new FaucetError('NOT_FOUND', `${this.#label} does not exist, or has lost its log`, {
@@ -189,7 +190,7 @@ export class Slot {
     }
     if (!isPublished)
       await this.kept.run('read write', signal, (session) => createPublication(session, names));
-    if (isKept && names.isFeed) return start_lsn?.toUpperCase() ?? state.confirmed;
+    if (isKept && names.isFeed) return start_lsn ?? state.confirmed;
     const note = setTimeout(
       () => this.settings.log.warn(`${this.#label} waits for the transactions that are open on the server`),
       NOTE_AFTER_MS,
@@ -242,8 +243,8 @@ export class Slot {
   async #lag(position: string | undefined, signal: AbortSignal): Promise<LogLag> {
     const { now, restart } = await this.#state(signal);
     return {
-      behindBytes: position === undefined ? undefined : Math.max(0, compareLsn(now, position)),
-      retainedBytes: restart === null ? undefined : compareLsn(now, restart),
+      behindBytes: position === undefined ? undefined : Math.max(0, bytesPast(now, position)),
+      retainedBytes: restart === null ? undefined : bytesPast(now, restart),
     };
   }
 

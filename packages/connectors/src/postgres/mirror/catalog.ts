@@ -38,7 +38,8 @@ export interface TableRow extends Storage {
   readonly is_deferrable: boolean;
   /** Those of the enums in its columns, oldest first. */
   readonly labels: string[];
-  readonly partitions: (Storage & { readonly version: string; readonly is_empty: boolean })[] | null;
+  /** `is_in_log`: the log has every row that the partition has, if its table was published before it joined. */
+  readonly partitions: (Storage & { readonly version: string; readonly is_in_log: boolean })[] | null;
   readonly user: string;
   readonly owner: string;
   readonly is_owner: boolean;
@@ -85,17 +86,24 @@ const storageOf = (table: string): string => `
     `i.indisvalid and i.indimmediate and case ${table}.relreplident when 'd' then i.indisprimary when 'i' then i.indisreplident end`,
   )} as identity`;
 
-/** It takes no lock, except to see whether a partition is empty. $2 is the publication, or null. */
+/** ATTACH PARTITION updates the catalog row of every column, so one that is as old as a system column's rules it out. */
+const IS_BORN_A_PARTITION = `exists (
+  select from pg_catalog.pg_attribute s join pg_catalog.pg_attribute a on a.attrelid = s.attrelid and a.attnum > 0
+  where s.attrelid = h.inhrelid and s.attnum = -1 and a.xmin = s.xmin and a.cmin = s.cmin)`;
+
+/** It takes no lock, except to see whether an attached partition is empty. $2 is the publication, or null. */
 const DETAILS = `
-  with recursive tree(root, oid, version) as (
-    select h.inhparent, h.inhrelid, h.xmin::text from pg_catalog.pg_inherits h
+  with recursive tree(root, oid, version, is_born) as (
+    select h.inhparent, h.inhrelid, h.xmin::text, ${IS_BORN_A_PARTITION} from pg_catalog.pg_inherits h
     join pg_catalog.pg_class c on c.oid = h.inhparent where c.relkind = 'p' and c.oid = any ($1::oid[])
     union all
-    select t.root, h.inhrelid, t.version || ' ' || h.xmin::text from tree t join pg_catalog.pg_inherits h on h.inhparent = t.oid
+    select t.root, h.inhrelid, t.version || ' ' || h.xmin::text, t.is_born and ${IS_BORN_A_PARTITION}
+    from tree t join pg_catalog.pg_inherits h on h.inhparent = t.oid
   ), leaves as (
     select t.root, json_agg(s order by s.oid) as partitions, array_agg(l.oid) as oids
     from tree t join pg_catalog.pg_class l on l.oid = t.oid and l.relkind <> 'p', lateral (
-      select ${storageOf('l')}, t.version, $2::text is not null and pg_catalog.pg_relation_size(l.oid) = 0 as is_empty) s
+      select ${storageOf('l')}, t.version, case when $2::text is null or l.relfilenode <> l.oid then false
+        when t.is_born then true else pg_catalog.pg_relation_size(l.oid) = 0 end as is_in_log) s
     group by t.root
   ), published as materialized (
     select schemaname, tablename from pg_catalog.pg_publication_tables where pubname = $2 and $3

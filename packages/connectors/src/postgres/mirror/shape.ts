@@ -44,7 +44,7 @@ export function shapeOf(
       return (
         !isRewritten &&
         added.every((column) => !(column.is_dropped || column.has_missing || column.is_generated)) &&
-        partitions.slice(partitionCount).every(({ is_empty }) => is_empty)
+        partitions.slice(partitionCount).every(({ is_in_log }) => is_in_log)
       );
     },
   };
