@@ -45,6 +45,7 @@ export async function execute(
           shard,
           isFollowing: flags.followUntil !== undefined,
           nominalTime: flags.clock && timeOf(flags.clock),
+          follows: flags.followUntil !== undefined,
           metrics,
         })
       : undefined;

@@ -45,6 +45,12 @@ it.each([
   expect([code, stderr]).toEqual([1, expect.stringContaining(words)]);
 });
 
+it('validate takes a topic for each table', async () => {
+  const source = use('postgres', { connection_url: 'postgres://127.0.0.1:1/none', tables: ['*'] });
+  const sink = use('kafka', { brokers: '127.0.0.1:1', topic: { type: 'fixed', name: 'app.${table}' } });
+  expect(await project({ pipeline: { source, sink } }).faucet('validate')).toMatchObject({ code: 0 });
+});
+
 describeWithPostgres('a mirror', () => {
   const app = useDatabase(`
     create schema a; create schema b; create schema live;
@@ -160,7 +166,7 @@ describeWithPostgres('a mirror', () => {
       },
     });
     const source = { tables: ['live.*'], changes: 'log' };
-    const { start, faucet, configure } = project(
+    const { start, faucet, configure, events } = project(
       mirror(source, 'two', users(use('redact', { fields: ['name'] }))),
     );
     expect((await faucet('run')).stderr).toContain(
@@ -172,7 +178,10 @@ describeWithPostgres('a mirror', () => {
       use('hash', { fields: ['who'], salt: 'pepper' }),
       use('coalesce', { field: 'note', default: 'none' }),
     ];
-    configure(mirror(source, 'two', users(...steps)));
+    configure({
+      ...mirror(source, 'two', users(...steps)),
+      lineage: { ...FILE_LINEAGE, heartbeat_interval: 0.3 },
+    });
     const { child, done } = start(['run', '--follow']);
     await soon(async () => expect(await rows('two.users')).toHaveLength(3));
     await app.query(`
@@ -196,6 +205,8 @@ describeWithPostgres('a mirror', () => {
     await soon(async () => expect(await rows('two.plain')).toEqual([{ id: 1 }, { id: 2 }]));
     child.kill('SIGTERM');
     expect(await done).toMatchObject({ code: 0 });
+    const ofUsers = events().filter(({ job }) => job.name === 'm::row-0::live.users');
+    expect([...new Set(ofUsers.map(({ eventType }) => eventType))]).toEqual(['START', 'RUNNING', 'COMPLETE']);
 
     const slots = () =>
       app.value('select count(*)::int from pg_replication_slots where database = $1', [app.name]);

@@ -40,6 +40,8 @@ export interface LineageSetup extends PipelineLineage {
   /** The time that the run stands for, in RFC 3339, if it was given one. */
   readonly nominalTime?: string;
   readonly shard?: { readonly index: number; readonly count: number };
+  /** The runs may never end, so RUNNING events are all that shows they are alive. */
+  readonly follows?: boolean;
   readonly metrics: Metrics;
 }
 
@@ -75,7 +77,7 @@ export async function startLineage(setup: LineageSetup): Promise<Lineage> {
       job: describeJob(settings, rowId, setup, context),
       runFacets: describeRuns(settings, setup, context),
       emit(type, build): boolean {
-        const isOn = settings.emit_on[type.toLowerCase() as Lowercase<EventType>];
+        const isOn = settings.emit_on[type.toLowerCase() as Lowercase<EventType>] ?? setup.follows ?? false;
         if (isOn) sequence.add(build(), (event) => dispatcher.dispatch(event, route));
         else metrics.skipped(type);
         return isOn;

@@ -195,3 +195,8 @@ export function toValue(node: Node, ofScalar = (scalar: Scalar): Value => scalar
       return null;
   }
 }
+
+/** Whether it has `${table}` or `${table_schema}` still. */
+export function namesTable(node: Node): boolean {
+  return scalarsIn(node).some(({ parts = [] }) => parts.some(({ parent }) => parent?.rowId === TABLE_ID));
+}

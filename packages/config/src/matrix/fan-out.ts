@@ -13,10 +13,10 @@ import {
   childOf,
   childrenOf,
   type Node,
+  namesTable,
   type Scalar,
   scalarsIn,
   stringOf,
-  TABLE_ID,
   usesParent,
 } from '../document/nodes.ts';
 import { Checker } from '../validation/checker.ts';
@@ -81,10 +81,6 @@ export function binderOf(row: ResolvedRow, services: Services, secrets: Secrets,
       transforms.push(readStep(hasTokens(step) ? await filled(step, 'transform', values) : step, services));
     return { ...ends, transforms };
   };
-}
-
-function namesTable(sink: Node): boolean {
-  return scalarsIn(sink).some(({ parts = [] }) => parts.some(({ parent }) => parent?.rowId === TABLE_ID));
 }
 
 export function tableBinderOf(row: ResolvedRow, bindEnds: Binder): PlannedRow['sinkOfTable'] {

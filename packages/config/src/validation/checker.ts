@@ -7,6 +7,7 @@ import {
   type MapNode,
   mapNode,
   type Node,
+  namesTable,
   toValue,
 } from '../document/nodes.ts';
 import type { Ruled } from '../schema/catalog.ts';
@@ -57,8 +58,8 @@ export class Checker {
       for (const { path, message, hint } of await this.#faultsOf(node, ruled)) {
         const depth = path.findLastIndex((_, index) => childOf(node, ...path.slice(0, index + 1))) + 1;
         const nearest = childOf(node, ...path.slice(0, depth))!;
-        // The rule is applied again once a parent record has given the value.
-        if (nearest.kind === 'scalar' && isLoneParentToken(nearest)) continue;
+        // The rule is applied again once a parent record or a table has given the value.
+        if (nearest.kind === 'scalar' && (isLoneParentToken(nearest) || namesTable(nearest))) continue;
         const problem = { message: scrub(message), hint: hint && scrub(hint) };
         this.services.faults.add(
           below(nearest.at, ...path.slice(depth)),

@@ -35,7 +35,9 @@ const parentJob = option.object('The job that started this one, reported as the 
 
 const emitOn = option.object('Which events go out.', {
   start: option.boolean('START, before anything is read.').default(true),
-  running: option.boolean('RUNNING, every `heartbeat_interval` seconds.').default(false),
+  running: option
+    .boolean('RUNNING, every `heartbeat_interval` seconds. By default only with `run --follow`.')
+    .optional(),
   complete: option.boolean('COMPLETE, after the sink commits.').default(true),
   fail: option.boolean('FAIL, when the run ends in an error.').default(true),
   abort: option

@@ -272,7 +272,7 @@ export class TargetClaims {
         `the tables ${quoted(rival)} and ${quoted(stream.id)} would both land in ${sink.uri}`,
         'Give one a table_name under per_table, or exclude it.',
       );
-    if (!/^(file|kafka):/.test(sink.uri) && target.name.toLowerCase() === BOOKMARKS_TABLE)
+    if (sink.writeMode !== undefined && target.name.toLowerCase() === BOOKMARKS_TABLE)
       refuse(
         `the table ${quoted(stream.id)} would land in faucet's own table of bookmarks`,
         'Exclude it, or give it a table_name under per_table.',

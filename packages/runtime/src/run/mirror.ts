@@ -25,6 +25,8 @@ export class Mirror {
   /** Those of this attempt. */
   #lanes = new Map<string, TableLane>();
   #claims = new TargetClaims();
+  /** The tables whose targets had rows when the attempt began, as far as the state tells. */
+  #filled = new Set<string>();
 
   constructor(
     private readonly run: ActiveRun,
@@ -156,6 +158,7 @@ export class Mirror {
         [])
         empty.add(name);
     }
+    this.#filled = new Set(filled.flatMap(({ stream, target }) => (empty.has(target.name) ? [] : stream.id)));
     for (const lane of this.lanes) {
       const { recipe, stream, target } = lane.table;
       const isLost = empty.has(target.name);
@@ -189,7 +192,12 @@ export class Mirror {
       lane.quality?.conclude(false);
       await this.deadLetters?.commit();
     }
-    if (counts.written === written && counts.rejected > rejected)
+    // One bad row in a small new table must not hold up the log of all the others.
+    const hasRowsToLose =
+      !this.run.invocation.source.changeLog ||
+      this.run.settings.fullRefresh ||
+      this.#filled.has(lane.stream.id);
+    if (counts.written === written && counts.rejected > rejected && hasRowsToLose)
       throw new FaucetError(
         'TOO_MANY_REJECTED',
         'every row was rejected, so the run would empty its target',
