@@ -57,6 +57,21 @@ describeWithPostgres('a Postgres target of a mirror', () => {
     expect(await db.value('select to_regnamespace($1)', [schema])).toBeNull();
   });
 
+  test('names the table whose change the server refused, among others that went with it', async () => {
+    const { schema, load, sql, rows } = await opened();
+    await load(parents.copy([]), children.copy([]));
+    await sql('alter table $.children add check (parent > 0)');
+    const both = (id, parent) => [
+      parents.changes(['insert', { id, v: 'x' }]),
+      children.changes(['insert', { id, parent }]),
+    ];
+    await expect(load(both(1, 1), both(2, 2), both(3, 0), both(4, 4))).rejects.toMatchObject({
+      code: 'WRITE_FAILED',
+      message: expect.stringContaining(`cannot write to the table ${schema}.children`),
+    });
+    expect(await rows('parents')).toBeNull();
+  });
+
   test('lets two runs of one pipeline take turns', async () => {
     const first = await opened();
     const second = await mirrorInto('postgres', { connection_url: db.url, schema: first.schema });

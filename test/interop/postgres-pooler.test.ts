@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, describe, expect, inject, it, onTestFinished, vi } from 'vitest';
 import { postgresStore } from '../../packages/connectors/src/postgres/state/state-store.ts';
 import { startPgBouncer } from '../../scripts/services/pgbouncer.ts';
+import { mirrorInto, table } from '../connectors/suite/mirror-loads.ts';
 import { project, use } from '../support/cli.ts';
 import { useDatabase } from '../support/postgres.ts';
 
@@ -51,8 +52,17 @@ describe('through PgBouncer in transaction mode', () => {
     await here.run();
     await untilUnlocked();
     expect(await db.value('select array_agg(id order by id) from copy')).toEqual([1, 2, 3]);
-    for (const table of ['faucet_state', 'faucet_bookmarks'])
-      expect(await db.value(`select count(*)::int from ${table} where key like 'copy%'`)).toBe(1);
+    for (const name of ['faucet_state', 'faucet_bookmarks'])
+      expect(await db.value(`select count(*)::int from ${name} where key like 'copy%'`)).toBe(1);
+  });
+
+  it("takes a mirror's copies and changes, whichever server connection each load is given", async () => {
+    const { load } = await mirrorInto('postgres', { connection_url: pooled(), schema: 'mirror' });
+    const tables = ['a', 'b', 'c'].map((name) => table(name, { id: 'integer' }));
+    await load(tables.map((each) => each.copy([{ id: 0 }])));
+    for (const id of [1, 2])
+      await load(tables.map((each) => each.changes(['delete', { id: id - 1 }], ['insert', { id }])));
+    expect(await db.query('table mirror.a union all table mirror.c')).toEqual([{ id: '2' }, { id: '2' }]);
   });
 
   it('keeps a second run out until the first is killed', async () => {

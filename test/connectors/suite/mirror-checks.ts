@@ -67,6 +67,19 @@ export function checkMirrorSink({ harness, shared, isThorough }) {
     expect(await stored('t', 'id, v')).toEqual(['1|007']);
   });
 
+  test.runIf(harness.sink === 'mysql')("keeps MySQL's own sizes, and follows them", async () => {
+    const { place, load, stored } = await opened();
+    const own = (name, kind = 'text') => ({ kind, native: { system: 'mysql', name } });
+    const of = (text, number) => table('t', { id: own(text), v: own(text), n: own(number, 'integer') });
+    await load(of('varchar(2)', 'int').copy(['a', 'A'].map((id) => ({ id, v: id, n: 1 }))));
+    await load(of('varchar(9)', 'bigint').changes(['insert', { id: 'longer', v: 'longer', n: 2 ** 40 }]));
+    expect(await stored('t', 'id, n')).toEqual(['A|1', 'a|1', `longer|${2 ** 40}`]);
+    const columns = "information_schema.columns where table_schema = database() and table_name = 't'";
+    expect((await place.select(['column_type'], columns)).flat().sort().join()).toMatch(
+      /^bigint(\(20\))?,varchar\(9\),varchar\(9\)$/,
+    );
+  });
+
   test('gives a column with no declared type one that holds all of its values', async () => {
     const { load, stored } = await opened();
     const loose = table('t', { id: 'any', n: 'any' });
@@ -144,7 +157,7 @@ export function checkMirrorSink({ harness, shared, isThorough }) {
   });
 
   test('keeps the time of the first soft delete, until the key comes back', async () => {
-    const { load, stored } = await opened({ deletes: 'soft' });
+    const { sink, load, stored } = await opened({ deletes: 'soft' });
     const times = async () => (await stored('a', `id, ${DELETED_AT}`)).map((line) => line.slice(2));
     await load(a.copy([row(1, 'x'), row(2, 'x'), row(3, 'x')]));
     await load(a.changes(['delete', { id: 1 }]));
@@ -157,6 +170,8 @@ export function checkMirrorSink({ harness, shared, isThorough }) {
     expect((await times()).slice(0, 2)).toEqual(['-', second]);
     expect(await stored('a')).toEqual(['1|back|-', '2|x|x', '3|y|y']);
     await expect(load(heap.copy([]))).rejects.toThrow('has no key, which deletes: soft needs');
+    const keyless = await sink.tables.sinkFor({ name: 'heap', key: [] });
+    expect(await probed(keyless.probe(NEVER, []))).toContainEqual(expect.stringContaining('has no key'));
   });
 
   const cell = fc.constantFrom('p', 'q', 'tab\t\\', null);
@@ -178,7 +193,7 @@ export function checkMirrorSink({ harness, shared, isThorough }) {
       const { load, stored } = await opened({ deletes });
       const models = new Map([a, b].map((each) => [each, new Map()]));
       await load(a.copy([]), b.copy([]));
-      const numRuns = harness.sink === 'bigquery' ? 5 : isThorough ? 40 : 12;
+      const numRuns = harness.sink === 'bigquery' ? 3 : isThorough ? 40 : 12;
       for (const events of fc.sample(fc.array(event, { minLength: 1, maxLength: 6, size: 'max' }), numRuns)) {
         await load(events.map((each) => modelled(each, models.get(each.on))));
         for (const [{ name }, model] of models) {

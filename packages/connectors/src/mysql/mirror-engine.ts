@@ -6,14 +6,14 @@ import { during } from '@faucet/tables/write/dialect.ts';
 import { hasLargerSize } from '@faucet/tables/write/mirror/shape.ts';
 import { widerThan } from './new-types.ts';
 import type { Server } from './options.ts';
+import { withoutCharset } from './schema.ts';
 import { MysqlSession } from './session.ts';
 
 const DATABASE = 'select 1 from information_schema.schemata where schema_name = ?';
 
 /** A type without what two spellings of it may differ in. */
 function plain({ sql }: ColumnType): string {
-  return sql
-    .replace(/ (character set|collate) .*/, '')
+  return withoutCharset(sql)
     .replace(/^(\w*int|year)\(\d+\)/, '$1')
     .replace(/^(datetime|timestamp|time)$/, '$1(0)');
 }

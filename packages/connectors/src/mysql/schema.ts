@@ -111,7 +111,13 @@ export function redefinition(creation: string, changes: readonly ColumnChange[])
   const line = creation.slice(start, creation.indexOf('\n', start)).replace(/,$/, '');
   const outline = replaceLexemes(line, 'mysql', (text) => '_'.repeat(text.length));
   const has = (action: ColumnChange['action']): boolean => changes.some((change) => change.action === action);
+  // The line has the column's own character set.
+  const type = withoutCharset(column.type.sql);
   const at = has('relax') ? outline.indexOf(' NOT NULL') : -1;
   const relaxed = at < 0 ? line : line.slice(0, at) + line.slice(at + ' NOT'.length);
-  return `${name} ${has('widen') ? relaxed.replace(/^\w+(\([\d,]+\))?( unsigned)?( zerofill)?/, column.type.sql) : relaxed}`;
+  return `${name} ${has('widen') ? relaxed.replace(/^\w+(\([\d,]+\))?( unsigned)?( zerofill)?/, type) : relaxed}`;
+}
+
+export function withoutCharset(type: string): string {
+  return type.replace(/ (character set|collate) .*/, '');
 }

@@ -1,4 +1,11 @@
-import { type OptionFault, type OptionValues, option, type WriteMode } from '@faucet/core';
+import {
+  FaucetError,
+  type OptionFault,
+  type OptionValues,
+  option,
+  type TargetTable,
+  type WriteMode,
+} from '@faucet/core';
 import { type MappedWrite, type TableOptions, writeOptions } from '../write-options.ts';
 
 /** With `deletes: soft`, the column that says when the source lost a row. */
@@ -75,4 +82,13 @@ export interface MirrorSettings extends MirrorOptions {
 /** Unset where each table is kept equal to its source. */
 export function mergingMode({ write_mode }: MirrorOptions): 'append' | 'upsert' | undefined {
   return write_mode === 'append' || write_mode === 'upsert' ? write_mode : undefined;
+}
+
+export const KEY_HINT = 'Give it a key under per_table, or leave it out with exclude.';
+
+export function checkHasKeyIfNeeded(settings: MirrorSettings, { name, key }: TargetTable): void {
+  const needer = settings.deletes === 'soft' ? 'deletes: soft' : settings.write_mode === 'upsert' && 'upsert';
+  if (key.length > 0 || !needer) return;
+  const message = `the source of ${settings.labelOf(name)} has no key, which ${needer} needs`;
+  throw new FaucetError('NOT_SUPPORTED', message, { hint: KEY_HINT });
 }

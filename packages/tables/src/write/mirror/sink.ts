@@ -7,6 +7,7 @@ import {
   probe,
   type Sink,
   type TablesSink,
+  type TargetTable,
 } from '@faucet/core';
 import { BOOKMARKS_TABLE } from '@faucet/core/components/sink-bookmarks.ts';
 import { certainPlan } from '../column-mapping.ts';
@@ -14,7 +15,7 @@ import type { ColumnType } from '../dialect.ts';
 import { TABLE_CAPABILITIES } from '../table-sink.ts';
 import type { TableOptions } from '../write-options.ts';
 import type { MirrorDialect } from './dialect.ts';
-import { type MirrorSettings, mergingMode } from './options.ts';
+import { checkHasKeyIfNeeded, type MirrorSettings, mergingMode } from './options.ts';
 
 type OneTable = Omit<OneStreamSink, 'canRollBack'>;
 
@@ -60,7 +61,7 @@ export function mirrorSink(parts: MirrorParts): TablesSink {
       return `${settings.place} will be created`;
     });
 
-  function sinkOf(name: string): Sink {
+  function sinkOf(name: string, target?: TargetTable): Sink {
     const write_mode = writeMode === undefined ? 'overwrite' : 'append';
     const changes = { write_mode, column_mapping: 'auto_map' } as const;
     const one = parts.sinkOf(name, changes);
@@ -92,6 +93,11 @@ export function mirrorSink(parts: MirrorParts): TablesSink {
           (await exists(signal).catch(() => true)) ? states.probe?.(signal) : undefined,
       },
       async *probe(signal, fields) {
+        const key = await probe('key', async () => {
+          if (target !== undefined) checkHasKeyIfNeeded(settings, target);
+          return '';
+        });
+        if (key.status === 'fail') yield key;
         if (await exists(signal).catch(() => true)) yield* one.probe(signal, fields, true);
         else if (!settings.create_table) yield probeSchema(signal);
         else yield { name: 'table', status: 'ok', message: `${settings.labelOf(name)} will be created` };
@@ -116,7 +122,7 @@ export function mirrorSink(parts: MirrorParts): TablesSink {
     tables: {
       copiesAtOnce,
       leastCommitMs,
-      sinkFor: async ({ name }) => sinkOf(name),
+      sinkFor: async (target) => sinkOf(target.name, target),
       close: async () => (await loading?.catch(() => undefined))?.close?.(),
     },
   };

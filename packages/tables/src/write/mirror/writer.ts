@@ -17,12 +17,11 @@ import { ColumnMapper } from '../column-mapping.ts';
 import { type ColumnType, writingTo } from '../dialect.ts';
 import { InvalidValues } from '../fit-values.ts';
 import type { MirrorDialect, MirrorSession, MirrorTable, RowRules, Step } from './dialect.ts';
-import { DELETED_AT, type MirrorSettings, mergingMode } from './options.ts';
+import { checkHasKeyIfNeeded, DELETED_AT, KEY_HINT, type MirrorSettings, mergingMode } from './options.ts';
 import { planShape, type Shape, type ShapeRules } from './shape.ts';
 import { DELETED_AT_TYPE, insertSteps, keyedSteps, keylessSteps } from './steps.ts';
 
 const DELETED_AT_COLUMNS = emptyBatch([sourceField(DELETED_AT, DELETED_AT_TYPE)]).columns;
-const KEY_HINT = 'Give it a key under per_table, or leave it out with exclude.';
 
 /** What the writers of one load share. */
 export interface MirrorLoad<Type> {
@@ -79,8 +78,7 @@ export class MirrorWriter<Type extends ColumnType> implements StreamWriter {
     if (existing === undefined && !settings.create_table)
       throw this.#refusal('it does not exist', 'Create it, or leave create_table at true.', 'NOT_FOUND');
     if (existing === undefined) dialect.checkNames([target.name], 'table');
-    if (key.length === 0 && (this.#isSoft || this.#mode === 'upsert'))
-      throw this.#refusal(`its source has no key, which ${this.#mode ?? 'deletes: soft'} needs`, KEY_HINT);
+    checkHasKeyIfNeeded(settings, target);
   }
 
   get report(): CommitReport {

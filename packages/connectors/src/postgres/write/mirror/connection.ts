@@ -1,6 +1,6 @@
 import { asFaucetError, type RowPlaces } from '@faucet/core';
 import { errorOfTable } from '@faucet/tables/write/mirror/load.ts';
-import pg from 'pg';
+import type pg from 'pg';
 import type { Session } from '../../connection/session.ts';
 import { copySender, type RowSender } from '../row-senders.ts';
 
@@ -19,7 +19,15 @@ export interface Owner {
   readonly isReplica: boolean;
 }
 
-interface CopyWire {
+/** Statements of which one is a COPY FROM STDIN, and its rows. */
+interface Staged {
+  readonly owner: Owner;
+  readonly statements: readonly string[];
+  readonly rows: Buffer;
+}
+
+interface Wire {
+  query(text: string): void;
   sendCopyFromChunk(rows: Buffer): void;
   endCopyFrom(): void;
 }
@@ -39,10 +47,13 @@ export class Connection {
   /** The rows in each staging table that this transaction has used. */
   readonly #staged = new Map<string, number>();
   #lastStep = 0;
+  /** The last job, if it is of staged changes and has not begun. More can join it, and share its round trip. */
+  #gathering: { readonly parts: Staged[]; bytes: number } | undefined;
 
   constructor(
     readonly session: Session,
     private readonly doing: string,
+    private readonly isPooled = false,
   ) {}
 
   /** Waits for all earlier jobs, and for this one. */
@@ -57,8 +68,8 @@ export class Connection {
   }
 
   /** Waits only while too much is waiting. */
-  start(owner: Owner | undefined, job: (session: Session) => Promise<unknown>, bytes = 0): Promise<void> {
-    return this.#add(owner, bytes, async () => {
+  start(owner: Owner | undefined, job: (session: Session) => Promise<unknown>): Promise<void> {
+    return this.#add(owner, { bytes: LEAST_JOB_BYTES }, async () => {
       await this.#turnTo(owner);
       await job(this.session);
     });
@@ -66,7 +77,7 @@ export class Connection {
 
   /** One COPY runs on until another job needs the connection. */
   copy(owner: Owner, table: string, columns: readonly string[], rows: Buffer, at: RowPlaces): Promise<void> {
-    return this.#add(owner, rows.length, async () => {
+    return this.#add(owner, { bytes: Math.max(rows.length, LEAST_JOB_BYTES) }, async () => {
       if (this.#copy?.owner !== owner) await this.#turnTo(owner);
       this.#copy ??= { owner, sender: copySender(this.session, table) };
       await this.#copy.sender.load(columns, rows, at);
@@ -82,10 +93,10 @@ export class Connection {
    * Copies rows of `width` cells and a step's number to a staging table, and runs the statements that read them.
    * Its columns are text, so all tables share it: one for each would fill the catalog and the lock table.
    */
-  stage(
+  async stage(
     owner: Owner,
     { rows, rowCount, width }: { rows: Buffer; rowCount: number; width: number },
-    statements: (stage: string) => readonly string[],
+    reading: (stage: string) => readonly string[],
   ): Promise<void> {
     const room = Math.min(Math.max(2 ** Math.ceil(Math.log2(width)), LEAST_STAGE_WIDTH), MOST_STAGE_WIDTH);
     const stage = `pg_temp.faucet_changes_${room}`;
@@ -96,17 +107,58 @@ export class Connection {
     // Behind a pooler, each transaction may be on another server connection.
     const create = `create temp table if not exists ${stage} (step integer, ${cells(room, ' text')})
       with (toast_tuple_target = 8160) on commit delete rows`;
-    const sql = [
+    const statements = [
       ...(stale === undefined ? [create] : empties ? [`truncate ${stage}`] : []),
       `copy ${stage} (${cells(width)}, step) from stdin`,
-      ...statements(stage),
-    ].join(';\n');
-    return this.start(owner, (session) => session.guard(withCopyData(session, sql, rows)), rows.length);
+      ...reading(stage),
+    ];
+    const [part, bytes] = [{ owner, statements, rows }, rows.length + statements.join().length];
+    const open = this.#gathering;
+    this.#check();
+    if (open?.parts[0]?.owner.isReplica === owner.isReplica && open.bytes < MOST_WAITING_BYTES / 2) {
+      open.parts.push(part);
+      open.bytes += bytes;
+      this.waitingBytes += bytes;
+      return this.#makeRoom();
+    }
+    const job = { parts: [part], bytes };
+    const added = this.#add(owner, job, async () => {
+      await this.#turnTo(owner);
+      if (this.#gathering === job) this.#gathering = undefined;
+      await this.#send(job.parts);
+    });
+    this.#gathering = job;
+    return added;
   }
 
-  async #add(owner: Owner | undefined, size: number, job: () => Promise<void>): Promise<void> {
-    this.#check();
-    const bytes = Math.max(size, LEAST_JOB_BYTES);
+  /** As one query. The rows follow it at once, except through a pooler, which may take them only when asked. */
+  #send(parts: readonly Staged[]): Promise<void> {
+    const owners = parts.flatMap(({ owner, statements }) => statements.map(() => owner));
+    const unsent = parts.map(({ rows }) => rows);
+    const sendRows = (wire: Wire, count: number): void => {
+      for (const rows of unsent.splice(0, count)) {
+        wire.sendCopyFromChunk(rows);
+        wire.endCopyFrom();
+      }
+    };
+    let completed = 0;
+    return new Promise((resolve) => {
+      const query = {
+        submit: (wire: Wire): void => {
+          wire.query(parts.flatMap(({ statements }) => statements).join(';\n'));
+          if (!this.isPooled) sendRows(wire, Infinity);
+        },
+        handleCopyInResponse: (wire: Wire): void => sendRows(wire, 1),
+        handleCommandComplete: (): number => completed++,
+        handleReadyForQuery: (): void => resolve(),
+        handleError: (thrown: unknown): void =>
+          resolve(this.#fail(this.session.explain(thrown), owners[completed])),
+      };
+      this.session.client.query(query as unknown as pg.Submittable);
+    });
+  }
+
+  #add(owner: Owner | undefined, size: { readonly bytes: number }, job: () => Promise<void>): Promise<void> {
     const earlier = this.#waiting.at(-1);
     const work = async (): Promise<void> => {
       await earlier;
@@ -115,12 +167,17 @@ export class Connection {
       } catch (thrown) {
         this.#fail(thrown, owner);
       }
-      this.waitingBytes -= bytes;
+      this.waitingBytes -= size.bytes;
       void this.#waiting.shift();
     };
-    this.waitingBytes += bytes;
+    this.#gathering = undefined;
+    this.waitingBytes += size.bytes;
     this.#waiting.push(work());
-    while (this.waitingBytes > MOST_WAITING_BYTES) await this.#waiting[0];
+    return this.#makeRoom();
+  }
+
+  async #makeRoom(): Promise<void> {
+    while (this.waitingBytes > MOST_WAITING_BYTES && this.#waiting.length > 0) await this.#waiting[0];
     this.#check();
   }
 
@@ -145,16 +202,4 @@ export class Connection {
   #check(): void {
     if (this.#failure !== undefined) throw this.#failure.thrown;
   }
-}
-
-/** Runs statements of which one is a COPY FROM STDIN. As one query, they save a round trip for each. */
-function withCopyData(session: Session, sql: string, rows: Buffer): Promise<void> {
-  return new Promise((resolve, reject) => {
-    const query = new pg.Query(sql, undefined, (error) => (error ? reject(error) : resolve()));
-    const handleCopyInResponse = (wire: CopyWire): void => {
-      wire.sendCopyFromChunk(rows);
-      wire.endCopyFrom();
-    };
-    session.client.query(Object.assign(query, { handleCopyInResponse }));
-  });
 }

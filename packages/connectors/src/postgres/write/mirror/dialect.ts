@@ -38,6 +38,7 @@ interface Kept {
   readonly session: Session;
   readonly tables: Map<string, Found>;
   readonly knownTypes: Map<string, boolean>;
+  isPooled?: boolean;
   catalogVersion?: string;
 }
 
@@ -95,9 +96,10 @@ export function postgresMirror(settings: Settings): MirrorDialect<NewType> {
     async begin(signal) {
       const open = (): Promise<Session> => Session.open(url, 'read write', doing, signal);
       const resumed = await resume(signal);
-      const held = resumed ?? { session: await open(), tables: new Map(), knownTypes: new Map() };
+      const held: Kept = resumed ?? { session: await open(), tables: new Map(), knownTypes: new Map() };
       let isSchemaNew = false;
       try {
+        held.isPooled ??= await held.session.isPooled();
         isSchemaNew = resumed === undefined && !(await hasSchema(held.session));
         if (isSchemaNew) await createSchema(held.session, signal);
       } catch (thrown) {
@@ -125,23 +127,29 @@ function mirrorSession(
   onEnd: (isCommitted: boolean) => Promise<void>,
 ): MirrorSession<NewType> {
   const { schema, log } = settings;
-  const main = new Connection(kept.session, doing);
+  const main = new Connection(kept.session, doing, kept.isPooled);
   const others: Connection[] = [];
   const tables: PostgresTable[] = [];
-  let mostOthers = settings.max_connections - 1;
+  // A pooler may have too few server connections for the transactions that a load would hold open.
+  let mostOthers = kept.isPooled ? 0 : settings.max_connections - 1;
   let hasEnded = false;
 
-  /** A pooler may have too few server connections for the transactions that a load would hold open. */
   async function forCopy(): Promise<Connection> {
     const busyness = ({ copies, waitingBytes }: Connection): number => copies * 2 ** 32 + waitingBytes;
     const [idlest] = others.toSorted((a, b) => busyness(a) - busyness(b));
     if (others.length >= mostOthers || (idlest !== undefined && busyness(idlest) === 0))
       return idlest ?? main;
-    const isPooled = others.length === 0 && (await main.run(undefined, (session) => session.isPooled()));
-    const session = isPooled ? undefined : await open().catch(unlessServerIsFull);
-    if (session === undefined) mostOthers = others.length;
-    else others.push(new Connection(session, doing));
-    return session === undefined ? (idlest ?? main) : others.at(-1)!;
+    const session = await open().catch(unlessServerIsFull);
+    if (session === undefined) {
+      mostOthers = others.length;
+      return idlest ?? main;
+    }
+    const added = new Connection(session, doing);
+    others.push(added);
+    // Each waits, in its transaction, for the longest copy.
+    for (const each of [main, added])
+      await each.start(undefined, (its) => its.query('set local idle_in_transaction_session_timeout = 0'));
+    return added;
   }
 
   /**
