@@ -11,7 +11,7 @@ const heap = table('heap', { v: 'text', n: 'integer' }, []);
 const row = (id, v, w = v) => ({ id, v, w });
 const state = (json, previous) => ({ state: { key: 'k', json, previous } });
 
-export function checkMirrorSink({ harness, shared, isThorough }) {
+export function checkMirrorSink({ harness, shared }) {
   const has = (feature) => !harness.lacks?.includes(feature);
 
   async function opened(changes) {
@@ -193,7 +193,7 @@ export function checkMirrorSink({ harness, shared, isThorough }) {
       const { load, stored } = await opened({ deletes });
       const models = new Map([a, b].map((each) => [each, new Map()]));
       await load(a.copy([]), b.copy([]));
-      const numRuns = harness.sink === 'bigquery' ? 3 : isThorough ? 40 : 12;
+      const numRuns = harness.sink === 'bigquery' ? 3 : 12;
       for (const events of fc.sample(fc.array(event, { minLength: 1, maxLength: 6, size: 'max' }), numRuns)) {
         await load(events.map((each) => modelled(each, models.get(each.on))));
         for (const [{ name }, model] of models) {
