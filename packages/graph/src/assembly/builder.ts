@@ -136,7 +136,7 @@ export class GraphBuilder {
         new JobHistory(job.namespace, job.name, this.#listener, this.options.keepsEveryRun ?? false),
       );
     const runFacets = objectOf(run?.facets);
-    const { statement, asSent, fault } = history.share(statementOf(event));
+    const { statement, fault } = history.share(statementOf(event));
     const parsed: ParsedEvent = {
       time,
       phase: phaseOf(event.eventType),
@@ -149,8 +149,8 @@ export class GraphBuilder {
     const names = statement.job.faucet?.formerNames;
     if (Array.isArray(names) && time > (history.formerNames?.time ?? Number.NEGATIVE_INFINITY))
       history.formerNames = { time, names };
-    for (let at = 0; at < asSent.inputs.length; at++)
-      if (asSent.inputs[at]!.lineage !== undefined) this.#addOwnLineage(inputs![at]!, producer, time);
+    for (let at = 0; at < (inputs?.length ?? 0); at++)
+      if (statement.inputs[at]!.lineage !== undefined) this.#addOwnLineage(inputs![at]!, producer, time);
     if (run) {
       this.#checks.note(history, parsed, event.eventType === 'COMPLETE');
       history.record(run.runId, parsed);

@@ -1,6 +1,6 @@
 import type { Name } from '../model/model.ts';
 import { statementFault } from '../sources/facet-schemas.ts';
-import { isSameJson } from '../sources/json.ts';
+import { fitsJson, type JsonPattern, patternOf } from '../sources/json-pattern.ts';
 import { normalized } from '../sources/normalize.ts';
 import { lastingCopy, type Statement } from '../sources/statement.ts';
 import { isBusy, isTerminal, type ParsedEvent, RunRecord } from './run-record.ts';
@@ -17,7 +17,8 @@ export interface HistoryListener {
 }
 
 export interface SharedStatement {
-  readonly asSent: Statement;
+  /** Of the statement as it was sent. */
+  readonly pattern: JsonPattern;
   readonly statement: Statement;
   /** How one of its facets breaks its schema. */
   readonly fault: string | undefined;
@@ -76,10 +77,10 @@ export class JobHistory implements Name {
 
   /** The copy that is already held, if there is one. */
   share(sent: Statement): SharedStatement {
-    const held = this.#statements.findLast(({ asSent }) => isSameJson(sent, asSent));
+    const held = this.#statements.findLast(({ pattern }) => fitsJson(sent, pattern));
     if (held !== undefined) return held;
     const asSent = lastingCopy(sent);
-    const shared = { asSent, statement: normalized(asSent), fault: statementFault(asSent) };
+    const shared = { pattern: patternOf(sent), statement: normalized(asSent), fault: statementFault(asSent) };
     if (this.#statements.push(shared) > MOST_STATEMENTS) this.#statements.shift();
     this.#listener.onStatement(shared.statement);
     return shared;

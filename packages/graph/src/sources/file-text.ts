@@ -4,7 +4,7 @@ import { createGunzip } from 'node:zlib';
 import { Ascii, FaucetError, messageOf, systemCodeOf } from '@faucet/core';
 import { asUtf8 } from '@faucet/files/bytes/text-encoding.ts';
 
-const CHUNK_BYTES = 64 * 1024;
+const CHUNK_BYTES = 512 * 1024;
 
 function bytesOf(path: string): Readable {
   const file = createReadStream(path, { highWaterMark: CHUNK_BYTES });

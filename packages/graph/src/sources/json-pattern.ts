@@ -1,0 +1,63 @@
+// Tells whether an event repeats an earlier one, which is asked of every event. The earlier one is held as a flat
+// list: to walk two trees of objects takes about twice as long, and `isDeepStrictEqual` longer than parsing.
+
+import { type JsonObject, MOST_DEPTH } from './json.ts';
+
+/** The keys and values of some JSON, in order. */
+export type JsonPattern = readonly unknown[];
+
+const [LIST, OBJECT, END, TOO_DEEP] = [Symbol(), Symbol(), Symbol(), Symbol()];
+
+/** Who made a facet is no part of what it says. */
+function isSaid(key: string, value: unknown): boolean {
+  return value !== undefined && key !== '_producer' && key !== '_schemaURL';
+}
+
+function write(value: unknown, pattern: unknown[], depth: number): void {
+  if (typeof value !== 'object' || value === null) pattern.push(value);
+  else if (depth > MOST_DEPTH) pattern.push(TOO_DEEP);
+  else {
+    pattern.push(Array.isArray(value) ? LIST : OBJECT);
+    if (Array.isArray(value)) for (const item of value) write(item, pattern, depth + 1);
+    else {
+      for (const key in value) {
+        const item = (value as JsonObject)[key];
+        if (!isSaid(key, item)) continue;
+        pattern.push(key);
+        write(item, pattern, depth + 1);
+      }
+    }
+    pattern.push(END);
+  }
+}
+
+export function patternOf(value: object): JsonPattern {
+  const pattern: unknown[] = [];
+  write(value, pattern, 0);
+  // A copy has no spare capacity.
+  return pattern.slice();
+}
+
+/** The position after the value, or -1 if the pattern has something else at `start`. */
+function match(value: unknown, pattern: JsonPattern, start: number): number {
+  if (typeof value !== 'object' || value === null) return pattern[start] === value ? start + 1 : -1;
+  let at = start + 1;
+  if (Array.isArray(value)) {
+    if (pattern[start] !== LIST) return -1;
+    for (let nth = 0; nth < value.length && at >= 0; nth++) at = match(value[nth], pattern, at);
+  } else {
+    if (pattern[start] !== OBJECT) return -1;
+    for (const key in value) {
+      const item = (value as JsonObject)[key];
+      if (!isSaid(key, item)) continue;
+      if (pattern[at] !== key) return -1;
+      at = pattern[at + 1] === item ? at + 2 : match(item, pattern, at + 1);
+      if (at < 0) return -1;
+    }
+  }
+  return at >= 0 && pattern[at] === END ? at + 1 : -1;
+}
+
+export function fitsJson(value: object, pattern: JsonPattern): boolean {
+  return match(value, pattern, 0) >= 0;
+}
