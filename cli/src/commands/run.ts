@@ -39,7 +39,11 @@ export async function run(session: Session, path: string | undefined, flags: Run
     reportError(session.log, thrown);
     if (record.pipeline === null && !record.dryRun) {
       const { reportFailedLoad } = await import('../failed-load.ts');
-      record = { ...record, lineage: await reportFailedLoad(session, path, flags, thrown) };
+      const lineage = await reportFailedLoad(session, path, flags, thrown).catch(
+        (fault: unknown) =>
+          void session.log.warn(`reporting on the run failed: ${asFaucetError(fault).message}`),
+      );
+      record = { ...record, lineage };
     }
   }
   if (flags.output !== 'text') printSummary(session, record, flags.output);

@@ -1,6 +1,6 @@
 import type { OptionFault } from './basics/errors.ts';
 import { checkIncremental, cursorOptions } from './components/cursor-options.ts';
-import { type DatasetNotes, datasetNotesOption } from './components/dataset-notes.ts';
+import { checkDatasetNotes, type DatasetNotes, datasetNotesOption } from './components/dataset-notes.ts';
 import { Option, type OptionType, option } from './components/options.ts';
 import type { Transform } from './components/transform.ts';
 import { QUALITY, type Quality } from './quality/block.ts';
@@ -39,10 +39,14 @@ export type TableSettings = OptionType<typeof TABLE_SETTINGS>;
 
 export async function perTableFaults(tables: ReadonlyMap<string, TableSettings>): Promise<OptionFault[]> {
   const faults: OptionFault[] = [];
-  for (const [name, { incremental, quality, table_name }] of tables) {
+  for (const [name, { incremental, quality, table_name, dataset }] of tables) {
     const ofQuality = quality === undefined ? [] : await qualityFaults(quality);
     faults.push(
       ...checkIncremental(incremental).map((fault) => ({ ...fault, path: [name, ...fault.path] })),
+      ...(dataset ? checkDatasetNotes(dataset) : []).map((fault) => ({
+        ...fault,
+        path: [name, 'dataset', ...fault.path],
+      })),
       ...ofQuality.map((fault) => ({ ...fault, path: [name, 'quality', ...fault.path] })),
     );
     if (table_name === '') faults.push({ path: [name, 'table_name'], message: 'must not be empty' });

@@ -341,6 +341,17 @@ describe('where values may be', () => {
     expect(await copiesOf(masked('crm', 1), ofFaucet(0))).toEqual({ 'crm.mail': 'masked' });
   });
 
+  test('a copy of a view keeps a column that the view has since lost', async () => {
+    const facets = { jobType: { integration: 'FAUCET', processingType: 'BATCH', jobType: 'VIEW' } };
+    const view = (from, at) => jobEvent('v', [], [table('v', lineage({ c: [from] }))], { at, facets });
+    const events = [
+      view('users.email', 1),
+      sqlJob('copy', { c: ['v.c'] }, {}, { at: 2 }),
+      view('users.id', 3),
+    ];
+    expect(await copiesOf(...events)).toEqual({ v: 'OVERWRITE', 'copy.c': 'earlier-run' });
+  });
+
   test('a tag outlasts the runs that gave it', async () => {
     const graph = await graphOf([
       event('j', [table('old', pii('email'))], ['out']),
@@ -392,6 +403,13 @@ describe('staleness', () => {
       event('m::row-0', [], [], { facets, type: 'FAIL', at: 1 }),
     ];
     expect(await staleIn(events)).toEqual(['copy failed']);
+  });
+
+  test('a faucet run that names only its dead letters has failed its sink, until the next succeeds', async () => {
+    const facets = jobType('FAUCET');
+    const success = (at) => event('f', [], ['sink', 'letters'], { at, facets });
+    const events = [success(0), event('f', [], ['letters'], { type: 'FAIL', at: 1, facets })];
+    expect([await staleIn(events), await staleIn([...events, success(2)])]).toEqual([['sink failed'], []]);
   });
 
   test('a dataset is overdue by its last successful write, and unknown with none', async () => {

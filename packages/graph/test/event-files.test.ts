@@ -53,7 +53,7 @@ test('bad lines are reported by number, the first and the last too', async () =>
 });
 
 test('a CRLF across two chunks ends one line', async () => {
-  const first = `{"a":"${'x'.repeat(64 * 1024 - 9)}"}`;
+  const first = `{"a":"${'x'.repeat(512 * 1024 - 9)}"}`;
   expect((await read({ e: `${first}\r\n{}\r{}` })).locations).toEqual(['e line 1', 'e line 2', 'e line 3']);
 });
 

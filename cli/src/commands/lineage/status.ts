@@ -51,11 +51,13 @@ export function staleLines(stale: readonly Stale[]): string[] {
 function failureLines({ job, owners, lastRun, lastSuccessAt }: JobStatus, run: Run, now: number): string[] {
   const since =
     lastSuccessAt === undefined ? 'It has never succeeded.' : `Last success at ${timeText(lastSuccessAt)}.`;
+  const apart =
+    (lastSuccessAt ?? '') > run.at ? ' That was of another dataset or partition, or ran beside it.' : '';
   const retry = lastRun.state === 'RUNNING' ? ' Another run has started.' : '';
   return [
     [job, `${run.state} at ${withAge(run.at, now)}`, ownersText(owners)].join('  ').trimEnd(),
     `  ${run.error === undefined ? 'Its events give no cause.' : firstLine(run.error)}`,
-    `  Run ${run.id}. ${since}${retry}`,
+    `  Run ${run.id}. ${since}${apart}${retry}`,
   ];
 }
 

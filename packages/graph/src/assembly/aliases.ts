@@ -1,6 +1,7 @@
 import { asFaucetError } from '@faucet/core';
 import { compareText, groupBy } from '../model/collections.ts';
 import type { Name } from '../model/model.ts';
+import { NameMap } from '../model/name-map.ts';
 import { findNamed, fullName } from '../model/names.ts';
 import type { Aliases } from '../sources/declared-edges.ts';
 import { textOf } from '../sources/json.ts';
@@ -8,7 +9,6 @@ import { isSnowflake, snowflakeName } from '../sources/normalize.ts';
 import type { OnProblem } from '../sources/sourced-event.ts';
 import type { DatasetRegistry } from './dataset-registry.ts';
 import type { JobHistory } from './job-history.ts';
-import { NameMap } from './name-map.ts';
 
 function reporting(onProblem: OnProblem, { location }: Aliases, join: () => void): void {
   try {

@@ -1,5 +1,6 @@
 import { byId, groupBy } from '../model/collections.ts';
 import type { ColumnEdge, DatasetEdge, Graph, Job, Name } from '../model/model.ts';
+import { NameMap } from '../model/name-map.ts';
 import { assignIds } from '../model/names.ts';
 import { namespacesIn } from '../model/transfers.ts';
 import type { Aliases, Declaration } from '../sources/declared-edges.ts';
@@ -13,7 +14,6 @@ import { withoutOutranked } from './edges.ts';
 import type { JobHistory } from './job-history.ts';
 import { jobOf } from './jobs.ts';
 import { withDeclarations } from './manual.ts';
-import { NameMap } from './name-map.ts';
 import { WriteHistory, WriteLog } from './write-log.ts';
 
 /** All that a builder holds. */

@@ -1,8 +1,10 @@
 import type { Graph, Name, Problem } from '../model/model.ts';
+import { NameMap } from '../model/name-map.ts';
 import type { Aliases, Declaration } from '../sources/declared-edges.ts';
 import { detailsOf } from '../sources/details.ts';
 import { datasetFault, runFault } from '../sources/facet-schemas.ts';
 import { type JsonObject, numberOf, objectOf, textOf } from '../sources/json.ts';
+import { changeOf } from '../sources/lifecycle.ts';
 import { normalizedDataset, previousNameOf } from '../sources/normalize.ts';
 import type { OnProblem, SourcedEvent } from '../sources/sourced-event.ts';
 import {
@@ -17,8 +19,6 @@ import { assemble } from './assemble.ts';
 import { CheckLog } from './check-log.ts';
 import { DatasetRegistry } from './dataset-registry.ts';
 import { type HistoryListener, JobHistory } from './job-history.ts';
-import { changeOf } from './lifecycle.ts';
-import { NameMap } from './name-map.ts';
 import { type ParsedEvent, phaseOf } from './run-record.ts';
 import { WriteLog } from './write-log.ts';
 
@@ -154,7 +154,10 @@ export class GraphBuilder {
     if (run) {
       this.#checks.note(history, parsed, event.eventType === 'COMPLETE');
       history.record(run.runId, parsed);
-    } else history.declare(parsed);
+    } else {
+      history.declare(parsed);
+      if (statement.job.jobType?.jobType === 'VIEW') this.#writes.noteView(history, parsed);
+    }
     return fault ?? runFault(event);
   }
 }

@@ -1,9 +1,9 @@
 import { addTo, compareText, groupBy, keyOf } from '../model/collections.ts';
 import type { Check, DatasetCheck, Name } from '../model/model.ts';
+import { NameMap } from '../model/name-map.ts';
+import { checksIn } from '../sources/facets.ts';
 import { isFaucet } from '../sources/statement.ts';
 import type { IdOf } from './dataset-registry.ts';
-import { checksIn } from './facets.ts';
-import { NameMap } from './name-map.ts';
 import type { ParsedEvent } from './run-record.ts';
 import { timeText } from './runs.ts';
 

@@ -1,11 +1,11 @@
 import { compareText, groupBy } from '../model/collections.ts';
 import type { Name } from '../model/model.ts';
+import { NameMap } from '../model/name-map.ts';
 import { assignIds, fullName, type Named } from '../model/names.ts';
+import { aliasesIn, sourcesIn } from '../sources/facets.ts';
+import { writesRows } from '../sources/lifecycle.ts';
 import type { DatasetStatement, Statement } from '../sources/statement.ts';
-import { aliasesIn, sourcesIn } from './facets.ts';
 import type { JobHistory } from './job-history.ts';
-import { writesRows } from './lifecycle.ts';
-import { NameMap } from './name-map.ts';
 import type { RunRecord } from './run-record.ts';
 
 /** What outlasts the runs that named a dataset by one name. */

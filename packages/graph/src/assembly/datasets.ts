@@ -1,11 +1,11 @@
 import { addTo, groupBy, keyOf, uniqueBy } from '../model/collections.ts';
 import type { Column, ColumnEdge, Dataset, DatasetCheck, Tag } from '../model/model.ts';
+import { columnsIn, ownersIn, type SchemaField, tagsIn, tracedColumnsIn } from '../sources/facets.ts';
 import { numberOf, textOf } from '../sources/json.ts';
 import type { DatasetStatement } from '../sources/statement.ts';
 import { isFaucet } from '../sources/statement.ts';
 import type { Identity, IdOf } from './dataset-registry.ts';
 import { type Definition, EVIDENCE } from './definition.ts';
-import { columnsIn, ownersIn, type SchemaField, tagsIn, tracedColumnsIn } from './facets.ts';
 import { timeText } from './runs.ts';
 import type { Fate } from './write-log.ts';
 

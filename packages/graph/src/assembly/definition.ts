@@ -1,5 +1,6 @@
 import { groupBy, unique } from '../model/collections.ts';
 import type { Evidence, Job, Name } from '../model/model.ts';
+import { NameMap } from '../model/name-map.ts';
 import {
   type DatasetStatement,
   type JobFacets,
@@ -8,7 +9,6 @@ import {
   type Statement,
 } from '../sources/statement.ts';
 import type { JobHistory } from './job-history.ts';
-import { NameMap } from './name-map.ts';
 import { isBusy, type ParsedEvent, RUNNING, type RunRecord } from './run-record.ts';
 
 /** What the events of one run, or the static events of one time, say together. */

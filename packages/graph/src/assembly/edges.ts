@@ -1,11 +1,11 @@
 import { compareText, groupBy, keyOf, unique } from '../model/collections.ts';
 import type { ColumnEdge, DatasetEdge, Job } from '../model/model.ts';
 import { hasBrokenLineage } from '../sources/facet-schemas.ts';
+import { type ColumnUse, columnsIn, columnUsesIn, gapsIn, tracedColumnsIn } from '../sources/facets.ts';
 import { objectOf, objectsOf, textOf } from '../sources/json.ts';
 import { previousNameOf } from '../sources/normalize.ts';
 import type { DatasetStatement, Statement } from '../sources/statement.ts';
 import type { IdOf } from './dataset-registry.ts';
-import { type ColumnUse, columnsIn, columnUsesIn, gapsIn, tracedColumnsIn } from './facets.ts';
 
 /** An input column may be listed once for each of its uses; they become one edge. */
 function columnEdgesOf(job: string, to: string, uses: readonly ColumnUse[], idOf: IdOf): ColumnEdge[] {

@@ -1,16 +1,16 @@
 import { addTo, keyOf } from '../model/collections.ts';
+import { checksIn } from '../sources/facets.ts';
 import { isFaucet } from '../sources/statement.ts';
 import type { IdOf } from './dataset-registry.ts';
 import { merged } from './definition.ts';
-import { checksIn } from './facets.ts';
 import type { RunRecord } from './run-record.ts';
 import { detailsOfRun } from './runs.ts';
 
 /** What a run set out to do: to write its outputs, or with none to make its checks. */
-function aimsOf({ events }: RunRecord, idOf: IdOf): string[] {
+function aimsOf({ events, hasFailed }: RunRecord, idOf: IdOf): string[] {
   const { job, inputs, outputs } = merged(events);
   // A faucet pipeline may lose its dead letters, which come after its sink, and still be mended.
-  if (outputs.length > 0) return (isFaucet(job) ? outputs.slice(0, 1) : outputs).map(idOf);
+  if (outputs.length > 0) return (hasFailed && isFaucet(job) ? outputs.slice(0, 1) : outputs).map(idOf);
   return inputs.flatMap((input) =>
     checksIn(input.assertions).map(({ assertion, name, column }) =>
       keyOf(idOf(input), assertion, name, column),

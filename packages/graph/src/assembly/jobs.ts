@@ -1,11 +1,11 @@
 import { unique } from '../model/collections.ts';
 import type { ColumnEdge, DatasetEdge, Job, Run } from '../model/model.ts';
+import { gapsIn, ownersIn, tagsIn } from '../sources/facets.ts';
 import { numberOf, textOf } from '../sources/json.ts';
 import { isFaucet, type JobFacets } from '../sources/statement.ts';
 import type { IdOf } from './dataset-registry.ts';
 import type { Definition } from './definition.ts';
 import { type Edges, edgesOf } from './edges.ts';
-import { gapsIn, ownersIn, tagsIn } from './facets.ts';
 import { standingFailures } from './failures.ts';
 import { runOf, runsWithLineage, timeText } from './runs.ts';
 

@@ -1,11 +1,11 @@
 import type { Run, RunDataset, RunLineage } from '../model/model.ts';
 import type { EventDetails } from '../sources/details.ts';
+import { checksIn, gapsIn } from '../sources/facets.ts';
+import { changeOf, empties } from '../sources/lifecycle.ts';
 import { overlay, type Side, type Statement, slotOf } from '../sources/statement.ts';
 import type { IdOf } from './dataset-registry.ts';
 import { merged } from './definition.ts';
 import { edgesOf } from './edges.ts';
-import { checksIn, gapsIn } from './facets.ts';
-import { changeOf, empties } from './lifecycle.ts';
 import { type RunRecord, START } from './run-record.ts';
 
 export function timeText(time: number | undefined): string | undefined {

@@ -1,14 +1,14 @@
 import { addTo, compareText, keyOf } from '../model/collections.ts';
 import type { Dataset, EarlierEdge, Name, Transfer } from '../model/model.ts';
+import { NameMap } from '../model/name-map.ts';
 import { transferKey, transfersOf } from '../model/transfers.ts';
-import { isSameJson } from '../sources/json.ts';
+import { isSameJson } from '../sources/json-pattern.ts';
+import { changeOf, empties, writesRows } from '../sources/lifecycle.ts';
 import { previousNameOf } from '../sources/normalize.ts';
 import { type DatasetStatement, isFaucet, type Statement, slotOf } from '../sources/statement.ts';
 import type { IdOf, NameRecord } from './dataset-registry.ts';
 import { type Definition, merged } from './definition.ts';
 import { edgesOf } from './edges.ts';
-import { changeOf, empties, writesRows } from './lifecycle.ts';
-import { NameMap } from './name-map.ts';
 import { type ParsedEvent, type RunRecord, START } from './run-record.ts';
 import { areSame, timeText } from './runs.ts';
 
@@ -27,6 +27,8 @@ interface Way {
   readonly wrote: (Period | undefined)[];
   /** When runs completed, and so did what their lifecycle facets say. */
   completed: Period | undefined;
+  /** It is a view's definition, which shows those rows until another takes its place. */
+  isView?: true;
 }
 
 interface JobWays {
@@ -98,6 +100,12 @@ export class WriteLog {
         way.wrote[at] = including(way.wrote[at], time);
   }
 
+  noteView(job: Name, declared: ParsedEvent): void {
+    const way = this.#wayOf(job, [declared]);
+    way.isView = true;
+    for (const at of way.statement.outputs.keys()) way.wrote[at] = including(way.wrote[at], declared.time);
+  }
+
   #wayOf(job: Name, events: readonly ParsedEvent[]): Way {
     const ways = this.#jobs.get(job) ?? this.#jobs.set(job, { byNames: new Map() });
     if (ways.recent !== undefined && areSame(ways.recent.statements, events)) return ways.recent.way;
@@ -125,6 +133,7 @@ interface Emptying extends Period {
 /** The writes and the emptyings of each dataset, once its names are joined. */
 export class WriteHistory {
   readonly #emptyings = new Map<string, Emptying[]>();
+  readonly #viewDefinitions = new Map<string, Period[]>();
   readonly #lastWrites = new Map<string, number>();
 
   constructor(
@@ -137,10 +146,11 @@ export class WriteHistory {
       if (removal)
         addTo(this.#emptyings, idOf(record), { first: removal.time, last: removal.time, by: removal.by });
     }
-    for (const { statement, wrote, completed } of ways) {
+    for (const { statement, wrote, completed, isView } of ways) {
       for (const [at, output] of statement.outputs.entries()) {
         const id = idOf(output);
         const last = wrote[at]?.last;
+        if (isView) addTo(this.#viewDefinitions, id, wrote[at]!);
         if (last !== undefined) this.#lastWrites.set(id, Math.max(last, this.#lastWrites.get(id) ?? last));
         if (completed === undefined) continue;
         const by = writesRows(output, statement.inputs) ? undefined : (changeOf(output) as Emptying['by']);
@@ -167,7 +177,9 @@ export class WriteHistory {
 
   /** Only the first and the last of like emptyings are known, so this may be later than the true one. */
   #nextEmptying(dataset: string, after: number): number {
-    const times = this.#emptyings.get(dataset)?.flatMap(({ first, last }) => [first, last]) ?? [];
+    const times = [this.#emptyings, this.#viewDefinitions]
+      .flatMap((periods): Period[] => periods.get(dataset) ?? [])
+      .flatMap(({ first, last }) => [first, last]);
     return times.reduce((next, time) => (time > after ? Math.min(next, time) : next), Infinity);
   }
 

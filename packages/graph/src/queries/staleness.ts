@@ -69,20 +69,22 @@ export function ownersOf(dataset: Dataset, writers: readonly Job[]): Owner[] {
   );
 }
 
-function failuresIn({ jobs }: Graph, since = Number.NEGATIVE_INFINITY): FailedRun[] {
-  // A mirror's own job has no datasets. Those are with the jobs of its tables, which are named after it.
-  const outputsOfTables = (mirror: Job): string[] =>
-    jobs
-      .filter(({ namespace, name }) => namespace === mirror.namespace && name.startsWith(`${mirror.name}::`))
-      .flatMap(({ outputs }) => outputs);
+function failuresIn({ jobs }: Graph, datasets: ReadonlyMap<string, Dataset>, since: number): FailedRun[] {
+  function aimsOf(job: Job, run: Run): readonly string[] {
+    // A mirror's own job has no datasets. Those are with the jobs of its tables, which are named after it.
+    if (job.pipeline !== undefined && job.outputs.length === 0)
+      return jobs
+        .filter(({ namespace, name }) => namespace === job.namespace && name.startsWith(`${job.name}::`))
+        .flatMap(({ outputs }) => outputs);
+    // A run that cannot reach its sink may name only its dead letters.
+    const outputs = run.outputs.filter(({ dataset }) => !datasets.get(dataset)!.deadLetters);
+    return outputsOf({ ...run, outputs }, job);
+  }
   return jobs
     .flatMap((job) =>
       job.failures
         .filter((run) => Date.parse(run.at) >= since)
-        .map((run) => {
-          const isMirror = job.pipeline !== undefined && job.outputs.length === 0;
-          return { job: job.id, run, outputs: isMirror ? outputsOfTables(job) : outputsOf(run, job) };
-        }),
+        .map((run) => ({ job: job.id, run, outputs: aimsOf(job, run) })),
     )
     .sort((a, b) => Date.parse(b.run.at) - Date.parse(a.run.at));
 }
@@ -112,7 +114,7 @@ export function staleness(graph: Graph, { now, since, maxAgeSecs: fallback }: St
       overdue.push({ dataset: id, maxAgeSecs, lastWrittenAt, owners: owners(id) });
   }
 
-  const failures = failuresIn(graph, since);
+  const failures = failuresIn(graph, datasets, since ?? Number.NEGATIVE_INFINITY);
   const stale = new Map<string, Stale>();
   const mark = (dataset: string, reason: Stale['reason'], cause: Stale['cause']): void => {
     if (!stale.has(dataset) && isWatched(datasets.get(dataset)!))

@@ -61,3 +61,7 @@ function match(value: unknown, pattern: JsonPattern, start: number): number {
 export function fitsJson(value: object, pattern: JsonPattern): boolean {
   return match(value, pattern, 0) >= 0;
 }
+
+export function isSameJson(a: unknown, b: unknown): boolean {
+  return a === b || fitsJson([a], patternOf([b]));
+}

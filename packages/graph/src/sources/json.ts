@@ -30,28 +30,3 @@ export function textOf(value: unknown): string | undefined {
 export function numberOf(value: unknown): number | undefined {
   return typeof value === 'number' ? value : undefined;
 }
-
-/**
- * Equal but for who made the facets. It runs on every event, and `isDeepStrictEqual` takes several
- * times as long as parsing.
- */
-export function isSameJson(a: unknown, b: unknown, depth = 0): boolean {
-  if (a === b) return true;
-  if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null || depth > MOST_DEPTH)
-    return false;
-  if (Array.isArray(a)) {
-    if (!Array.isArray(b) || a.length !== b.length) return false;
-    for (let at = 0; at < a.length; at++) if (!isSameJson(a[at], b[at], depth + 1)) return false;
-    return true;
-  }
-  let keys = 0;
-  for (const key in a) {
-    keys++;
-    if (key === '_producer' || key === '_schemaURL') continue;
-    const ours = (a as JsonObject)[key];
-    const theirs = (b as JsonObject)[key];
-    if (ours !== theirs && !isSameJson(ours, theirs, depth + 1)) return false;
-  }
-  for (const _ in b) keys--;
-  return keys === 0;
-}

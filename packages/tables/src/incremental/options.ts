@@ -8,10 +8,9 @@ import {
   type OptionType,
   option,
   quoted,
+  SECONDS_BY_UNIT,
   type Unsupported,
 } from '@faucet/core';
-
-const SECONDS_BY_UNIT: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
 
 export const incrementalOption = option
   .object('Read only the rows past the bookmark.', {

@@ -1,5 +1,5 @@
-import { textOf } from '../sources/json.ts';
-import type { DatasetStatement } from '../sources/statement.ts';
+import { textOf } from './json.ts';
+import type { DatasetStatement } from './statement.ts';
 
 export function changeOf({ lifecycle }: DatasetStatement): string | undefined {
   return textOf(lifecycle?.lifecycleStateChange);

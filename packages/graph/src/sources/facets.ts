@@ -1,7 +1,7 @@
 import { unique } from '../model/collections.ts';
 import type { Check, Column, ColumnEdge, Name, Owner, Tag } from '../model/model.ts';
-import { isObject, type JsonObject, MOST_DEPTH, objectOf, objectsOf, textOf } from '../sources/json.ts';
-import { isName } from '../sources/statement.ts';
+import { isObject, type JsonObject, MOST_DEPTH, objectOf, objectsOf, textOf } from './json.ts';
+import { isName } from './statement.ts';
 
 type Facet = JsonObject | undefined;
 

@@ -1,4 +1,4 @@
-import type { Name } from '../model/model.ts';
+import type { Name } from './model.ts';
 
 /** A map by namespace and name that builds no key for a look-up. */
 export class NameMap<Value> {
