@@ -36,6 +36,8 @@ export interface FeedDatabase<Table extends TableName = TableName>
   readonly log: Omit<DatabaseLog, 'read' | 'batchOf' | 'fill' | 'include'> & {
     batchOf(table: Table, rows: readonly unknown[], options: ReadOptions): Batch;
   };
+  /** Whether a first `start` would make something on the server. If unset, it never does. */
+  leavesTrace?(signal: AbortSignal): Promise<boolean>;
   /** As `DatabaseLog.read`, for the feed's tables. `recopy` fails the run, since a feed cannot copy a table. */
   events(from: string, signal: AbortSignal): AsyncIterable<readonly LogEvent<Table>[]>;
 }
@@ -77,11 +79,12 @@ async function* readFeed(
   const { idle_timeout = 0, max_messages = Number.POSITIVE_INFINITY } = settings;
   const { followUntil, acknowledges } = options;
   const stored = stateOf(options.bookmark).place;
-  // Starting may make a slot. A look must leave no trace, and a new slot would wait for the sink's transaction.
-  const started = acknowledges ? await log.start(stored, signal) : undefined;
+  const mayStart = acknowledges || stored !== undefined || !(await database.leavesTrace?.(signal));
+  // Before the fields are declared, since that opens the sink, and a new slot would wait for its transaction.
+  const started = mayStart ? await log.start(stored, signal) : undefined;
   yield { kind: 'schema', stream: settings.uri, fields: FIELDS };
-  if (started === undefined && stored === undefined) return;
-  const place = { ...(started ?? (await log.start(stored, signal))) };
+  if (started === undefined) return;
+  const place = { ...started };
   const pace = new CommitPace();
   const end = await log.end(signal);
   let waiting: FeedEvent[] = [];

@@ -32,6 +32,7 @@ export function openFeed(settings: SlotSettings): FeedDatabase<LoggedTable> {
   const slot = new Slot(kept, settings);
   return {
     log: { ...slot.operations, batchOf },
+    leavesTrace: async (signal) => !(await slot.isUsable(signal)),
     events(from, signal): AsyncIterable<LogEvent<LoggedTable>[]> {
       const tables = new WeakMap<Relation, LoggedTable>();
       return slot.read(from, signal, {

@@ -73,6 +73,11 @@ export class Slot {
     this.#label = `the replication slot ${this.#name}`;
   }
 
+  async isUsable(signal: AbortSignal): Promise<boolean> {
+    const { is_present, is_lost } = await this.#state(signal);
+    return is_present && !is_lost;
+  }
+
   async *read<Table extends LoggedTable>(
     from: string,
     signal: AbortSignal,
