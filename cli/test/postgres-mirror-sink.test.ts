@@ -140,6 +140,8 @@ describeWithPostgres('a Postgres target of a mirror', () => {
       parents.changes(['insert', { id: 2, v: 'y' }]),
     );
     expect([await rows('parents'), await rows('children')]).toEqual(['(2,y)', '(1,2) (2,2)']);
+    await load(table('parents', { id: 'integer', v: 'text', w: 'text' }).copy([{ id: 2, v: 'y', w: 'new' }]));
+    expect([await rows('parents'), await rows('children')]).toEqual(['(2,y,new)', '(1,2) (2,2)']);
   });
 
   test('refuses a cascade that it may not pass over', async () => {

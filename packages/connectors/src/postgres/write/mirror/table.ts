@@ -1,9 +1,10 @@
-import { asFaucetError, type ByteWriter, type Logger } from '@faucet/core';
+import { asFaucetError, type ByteWriter, FaucetError, type Logger, systemCodeOf } from '@faucet/core';
 import { COPY_NULL } from '@faucet/files/bytes/copy-text.ts';
 import type * as kit from '@faucet/tables/write/dialect.ts';
 import type { MirrorTable, RowRules, Step } from '@faucet/tables/write/mirror/dialect.ts';
 import { cannotConvert } from '@faucet/tables/write/mirror/shape.ts';
 import { advanceSequences, describeColumns, type Table, type TableColumns } from '../../catalog/table.ts';
+import { serverErrorOf } from '../../connection/errors.ts';
 import type { TableName } from '../../connection/options.ts';
 import { nameList, quoteName, quoteTable, type Session } from '../../connection/session.ts';
 import type { NewType } from '../../types/new-types.ts';
@@ -13,6 +14,7 @@ import type { Connection, Owner } from './connection.ts';
 import { type StagedStep, statementFor, withoutSize } from './statements.ts';
 import { beneathViews } from './views.ts';
 
+const OBJECT_IN_USE = '55006';
 const PRIMARY_KEY = `select conname as name from pg_catalog.pg_constraint where conrelid = $1::regclass and contype = 'p'`;
 
 /** A table as a load finds it. */
@@ -40,6 +42,7 @@ export class PostgresTable implements MirrorTable<NewType> {
   readonly #loaded = new Set<string>();
   #connection: Connection;
   #isCopying = false;
+  #isToBeEmptied = false;
   #columns: TableColumns;
   /** An index is built faster from all of the rows than row by row. */
   #keyToBuild: readonly string[] = [];
@@ -71,7 +74,12 @@ export class PostgresTable implements MirrorTable<NewType> {
     return this.#change((session) => session.query(`create table ${this.#quoted} (${parts})`));
   }
 
-  alter(changes: readonly kit.ColumnChange<NewType>[], _: unknown, isEmpty: boolean): Promise<TableColumns> {
+  async alter(
+    changes: readonly kit.ColumnChange<NewType>[],
+    _: unknown,
+    isEmpty: boolean,
+  ): Promise<TableColumns> {
+    if (!this.found.hasTriggers || changes.some(({ action }) => action === 'retype')) await this.#emptyNow();
     const retyped = changes.filter(({ from }) => from !== undefined).map(({ column }) => column.name);
     const clauses = changes.map((change) => {
       const { action, column } = change;
@@ -84,12 +92,13 @@ export class PostgresTable implements MirrorTable<NewType> {
     return this.#change(async (session) => {
       for (const change of isEmpty ? [] : changes) await this.#checkConverts(session, change);
       await beneathViews(session, this.#quoted, retyped, () =>
-        session.query(`alter table ${this.#quoted} ${clauses}`),
+        session.query(`alter table ${this.#quoted} ${clauses}`).catch(explainPendingChecks),
       );
     });
   }
 
-  rekey(key: readonly string[]): Promise<TableColumns> {
+  async rekey(key: readonly string[]): Promise<TableColumns> {
+    await this.#emptyNow();
     this.#keyToBuild = key;
     return this.#change(async (session) => {
       for (const { name } of await session.query<{ name: string }>(PRIMARY_KEY, [this.#quoted]))
@@ -97,9 +106,9 @@ export class PostgresTable implements MirrorTable<NewType> {
     });
   }
 
-  /** Readers go on, and see the old rows until the commit. TRUNCATE would block them, or show them none. */
-  empty(): Promise<void> {
-    return this.#start(`lock table ${this.#quoted} in exclusive mode; delete from ${this.#quoted}`);
+  /** It waits for any change to the columns, which Postgres refuses once a deferred check of the table is pending. */
+  async empty(): Promise<void> {
+    this.#isToBeEmptied = true;
   }
 
   stamp(column: string, at: string): Promise<void> {
@@ -109,6 +118,7 @@ export class PostgresTable implements MirrorTable<NewType> {
 
   async apply(steps: readonly Step[], { key, invalidValues }: RowRules): Promise<void> {
     if (steps.length === 0) return;
+    await this.#emptyNow();
     const { out } = this.shared;
     const connection = this.#connection;
     const encoder = new RowEncoder(invalidValues);
@@ -168,7 +178,15 @@ export class PostgresTable implements MirrorTable<NewType> {
     if (changed.length > 0) throw cannotConvert(this.found.label, column);
   }
 
+  /** Readers go on, and see the old rows until the commit. TRUNCATE would block them, or show them none. */
+  async #emptyNow(): Promise<void> {
+    if (!this.#isToBeEmptied) return;
+    this.#isToBeEmptied = false;
+    await this.#start(`lock table ${this.#quoted} in exclusive mode; delete from ${this.#quoted}`);
+  }
+
   async #buildKey(): Promise<void> {
+    await this.#emptyNow();
     const key = this.#keyToBuild;
     this.#keyToBuild = [];
     if (key.length > 0) await this.#start(`alter table ${this.#quoted} add primary key (${nameList(key)})`);
@@ -186,4 +204,14 @@ export class PostgresTable implements MirrorTable<NewType> {
     });
     return this.#columns;
   }
+}
+
+/** A second try begins with the change to the columns, before any of the table's rows. */
+function explainPendingChecks(thrown: FaucetError): never {
+  if (systemCodeOf(serverErrorOf(thrown)) !== OBJECT_IN_USE) throw thrown;
+  throw new FaucetError(thrown.code, thrown.message, {
+    hint: 'If it happens again, drop the foreign keys of the table for one run, or let the user set session_replication_role.',
+    retryable: true,
+    cause: thrown.cause,
+  });
 }
