@@ -63,6 +63,10 @@ describeWithPostgres('SQL lineage against a live catalog', () => {
       expect(postgres.relations).toEqual(expect.arrayContaining(relations));
       expect(postgres.columns).toEqual(expect.arrayContaining(columns));
       expect(columns.length).toBeLessThan(postgres.columns.length);
+    } else if (title.endsWith('[reads more]')) {
+      // For a view pg_depend does not look into functions or generated columns.
+      expect(relations).toEqual(expect.arrayContaining(postgres.relations));
+      expect(columns).toEqual(expect.arrayContaining(postgres.columns));
     } else {
       expect(relations).toEqual(postgres.relations);
       // For a whole-row reference pg_depend records the table alone, so it cannot vouch for the columns.
@@ -96,6 +100,18 @@ describeWithPostgres('SQL lineage against a live catalog', () => {
         'customer_id <- orders.customer_id IDENTITY',
         'total <- orders.amount AGGREGATION',
         'GROUP_BY orders.customer_id',
+      ]);
+    });
+
+    test('lists the tables that share rows with a partitioned one', async () => {
+      const { relations } = await trace('select from events, events_2024, events_2024_rest, interns');
+      expect(
+        relations.map((each) => each.relatives.map(({ name, lacks = [] }) => [name, ...lacks].join(' -'))),
+      ).toEqual([
+        ['events_2024', 'events_2024_rest'],
+        ['events', 'events_2024_rest'],
+        ['events', 'events_2024'],
+        ['people -school'],
       ]);
     });
 
@@ -184,6 +200,27 @@ describeWithPostgres('SQL lineage against a live catalog', () => {
   ])('refuses %j', async ([sql, reason]) => {
     const error = await trace(sql).catch((thrown) => thrown);
     expect(error).toBeInstanceOf(FaucetError);
-    expect(error.message).toBe(`The query cannot be traced: ${reason}`);
+    expect(error.message.replace(/, at line 1, column \d+$/, '')).toBe(
+      `The query cannot be traced: ${reason}`,
+    );
+  });
+
+  test('says where the trouble is', async () => {
+    await expect(trace("select 'é',\n  'ü', nope from stock")).rejects.toThrow('"nope", at line 2, column 8');
+    await expect(trace("select 'é' ü\n from from")).rejects.toThrow('not understood, at line 2, column 7');
+  });
+
+  test('describes each edge by its expressions, without literals', async () => {
+    const { columns } = await trace(`
+      with t as (select 'é' x, sum(amount /* CANARY */ *
+        1.5) filter (where status is distinct from 'CANARY') as total, id from orders group by id)
+      select round(total, 2) r, id, mail_of(id), percentile_cont(0.5) within group (order by id) from t group by 1, 2`);
+    const inner = 'sum(amount * ?) filter (where status is distinct from ?)';
+    expect(columns.map((edges) => edges.map(({ description }) => description))).toEqual([
+      [`${inner}; round(total, ?)`, `${inner}; round(total, ?)`],
+      [undefined],
+      ['mail_of(id)'],
+      ['percentile_cont(?) within group (order by id)'],
+    ]);
   });
 });

@@ -1,6 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
 import { messageOf } from '@faucet/core';
-import type { ParseResult, SelectStmt } from 'libpg-query';
+import type { ParseResult, SelectStmt, SqlError } from 'libpg-query';
 import { Unresolved } from './unresolved.ts';
 
 type Parser = typeof import('./libpg-query.ts');
@@ -30,7 +30,10 @@ function parseWith(parser: Parser, sql: string): ParseResult {
     return parser.parseSync(sql);
   } catch (thrown) {
     // The parser's message quotes the query.
-    throw new Unresolved('its syntax is not understood', 'NOT_SUPPORTED', messageOf(thrown));
+    const fault = new Unresolved('its syntax is not understood', 'NOT_SUPPORTED', messageOf(thrown));
+    const position = (thrown as SqlError).sqlDetails?.cursorPosition;
+    if (position) fault.location = Buffer.byteLength([...sql].slice(0, position).join(''));
+    throw fault;
   } finally {
     setFlagsFromString(USUAL_COMPILERS);
   }

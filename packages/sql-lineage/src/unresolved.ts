@@ -3,10 +3,22 @@ import { FaucetError, LIMITS } from '@faucet/core';
 /** The reason may name identifiers, never a literal: it ends up in lineage events. */
 export class Unresolved extends FaucetError {
   readonly reason: string;
+  /** Where the parsed text has the trouble, in bytes. */
+  location: number | undefined;
 
   constructor(reason: string, code: 'NOT_SUPPORTED' | 'LIMIT_EXCEEDED' = 'NOT_SUPPORTED', detail?: string) {
     super(code, `The query cannot be traced: ${reason}`, { detail });
     this.reason = reason;
+  }
+}
+
+/** A fault at this offset of the query as its user wrote it. */
+export class UnresolvedAt extends Unresolved {
+  constructor(
+    reason: string,
+    readonly offset: number,
+  ) {
+    super(reason);
   }
 }
 

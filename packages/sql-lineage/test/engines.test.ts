@@ -17,6 +17,7 @@ const catalog = {
           schema: 'app',
           name,
           kind: 'table',
+          rowId: name === 'shops' ? 'id' : undefined,
           columns: TABLES[name].map((each) => ({ name: each, type: 'int' })),
         },
     ),
@@ -61,7 +62,7 @@ it.each([
   ['mysql', 'with stock as (select sku from stock) select * from stock', 'stock | sku:IDENTITY |'],
   ['mysql', 'select trim(both sku from shops) from stock', 'stock | untraced |'],
   ['mysql', 'select "sku" from stock', 'stock | untraced |'],
-  ['mysql', 'select binary sku from stock', 'stock | untraced |'],
+  ['mysql', 'select binary sku collate latin1_bin from stock limit 1, 2', 'stock | sku:TRANSFORMATION |'],
   ['mysql', 'with shops (a) as (select own(sku) from stock) select a from shops', 'stock | untraced |'],
   [
     'sqlite',
@@ -69,11 +70,85 @@ it.each([
     'stock | sku:IDENTITY, Qty:TRANSFORMATION, Qty:TRANSFORMATION shop:TRANSFORMATION, Qty:AGGREGATION |',
   ],
   ['sqlite', "select iif(qty == 0, 'none', sku) from stock", 'stock | Qty:CONDITIONAL sku:TRANSFORMATION |'],
-  ['sqlite', 'select sku isnull from stock', 'stock | untraced |'],
+  ['sqlite', 'select sku isnull from stock', 'stock | sku:TRANSFORMATION |'],
   ['sqlite', 'select * from status join shops using (id)', 'status shops | untraced |'],
-  ['sqlite', 'select value from stock, json_each(sku)', 'stock | untraced |'],
+  ['sqlite', 'select value from stock, json_each(sku)', 'stock | sku:TRANSFORMATION | sku:JOIN'],
+  [
+    'sqlite',
+    "select j.key from stock left join json_tree(sku, '$.a') j where qty",
+    'stock | sku:TRANSFORMATION | Qty:FILTER sku:JOIN',
+  ],
+  [
+    'sqlite',
+    'select sum(qty) filter (where shop > 1) from stock',
+    'stock | Qty:AGGREGATION shop:CONDITIONAL |',
+  ],
+  [
+    'sqlite',
+    'select s.rowid, stock._rowid_, sku from shops s join stock',
+    'shops stock | id:IDENTITY, , sku:IDENTITY |',
+  ],
+  [
+    'sqlite',
+    "select sku like shop escape '!' from stock",
+    'stock | shop:TRANSFORMATION sku:TRANSFORMATION |',
+  ],
+  [
+    'mysql',
+    'select `a b`, `count(*)` from (select sku as "a b", count(qty) as `count(*)` from stock) s',
+    'stock | sku:IDENTITY, Qty:AGGREGATION |',
+  ],
+  [
+    'mysql',
+    'select substring(sku from 1 for qty) from stock',
+    'stock | Qty:TRANSFORMATION sku:TRANSFORMATION |',
+  ],
+  [
+    'mysql',
+    'select timestampdiff(day, qty, shop) from stock',
+    'stock | Qty:TRANSFORMATION shop:TRANSFORMATION |',
+  ],
+  ['mysql', 'select shop from stock group by shop with rollup', 'stock | shop:IDENTITY | shop:GROUP_BY'],
+  [
+    'mysql',
+    "select trim(leading '0' from sku), trim(both from shop) from stock",
+    'stock | sku:TRANSFORMATION, shop:TRANSFORMATION |',
+  ],
+  [
+    'mysql',
+    'select convert(sku using utf8mb4), convert(qty, char(3)), cast(shop as unsigned integer) from stock',
+    'stock | sku:TRANSFORMATION, Qty:TRANSFORMATION, shop:TRANSFORMATION |',
+  ],
+  [
+    'mysql',
+    "select position('a' in sku), now() - interval qty * 2 day_hour from stock",
+    'stock | sku:TRANSFORMATION, Qty:TRANSFORMATION |',
+  ],
+  [
+    'mysql',
+    'select sku from stock join shops join status on city = status on shop = shops.id',
+    'stock shops status | sku:IDENTITY | city:JOIN id:JOIN shop:JOIN status:JOIN',
+  ],
 ])('%s: %s', async (dialect, sql, expected) => {
   expect(await traced(dialect, sql)).toBe(expected);
+});
+
+it.each([
+  ['select sku,\n  own(qty) from stock', 'the function "own" is not known, at line 2, column 3'],
+  ['select sku from stock\nnatural join shops', '(NATURAL), at line 2, column 1'],
+  ["select 'é', (sku member of qty) from stock", 'not understood, at line 1, column 18'],
+  ['select sku from stock, gone', 'are not known, at line 1, column 24'],
+])('names what stays unknown, with its position: %s', async (sql, expected) => {
+  expect((await traceEngine(sql, catalog, 'mysql')).gaps.at(-1)).toContain(expected);
+});
+
+it('describes an edge in the words of its own dialect', async () => {
+  const { columns } = await traceEngine(
+    `select if(qty div 2, 'x', "y") as "a b", sku from stock`,
+    catalog,
+    'mysql',
+  );
+  expect(columns.flat().map(({ description }) => description)).toEqual(['if(qty div ?, ?, ?)', undefined]);
 });
 
 it('gives up on a comment that MySQL runs', async () => {

@@ -1,6 +1,6 @@
 import { asFaucetError, type SqlName } from '@faucet/core';
 import { replaceLexemes } from '@faucet/tables/read/sql-text.ts';
-import { listsBy, referencesOf } from '@faucet/tables/sql/catalog.ts';
+import { columnsUsedBy, listsBy, referencesOf } from '@faucet/tables/sql/catalog.ts';
 import type { ColumnChange, Reference, Row, Session, Table, TableColumn } from '@faucet/tables/sql/engine.ts';
 import { quoteName, quoteTable } from '@faucet/tables/sql/quoting.ts';
 import { columnType, type Flavour } from './column-types.ts';
@@ -9,7 +9,8 @@ const OF_TABLE = 'table_schema = ? and table_name = ?';
 
 const TABLES = `select table_schema, table_name, table_type, table_comment, t.engine, e.transactions
   from information_schema.tables t left join information_schema.engines e on e.engine = t.engine where ${OF_TABLE}`;
-const COLUMNS = `select column_name, column_type, is_nullable, column_key, column_default, extra, character_set_name, column_comment
+const COLUMNS = `select column_name, column_type, is_nullable, column_key, column_default, extra, character_set_name, column_comment,
+    generation_expression
   from information_schema.columns where ${OF_TABLE} order by ordinal_position`;
 /** An index on the start of a column makes different keys equal. */
 const UNIQUE_INDEXES = `select index_name, if(sub_part is null, column_name, '') from information_schema.statistics
@@ -84,6 +85,9 @@ export async function describeTable(
           name: column.name,
           type: column.type.sql,
           description: rows[index]![7] || undefined,
+          generatedFrom: column.isGenerated
+            ? columnsUsedBy(rows[index]![8] ?? '', columns, 'mysql')
+            : undefined,
         }))
         .filter((_, index) => !/invisible/i.test(rows[index]![5] ?? '')),
     },

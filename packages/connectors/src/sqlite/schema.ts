@@ -1,6 +1,7 @@
 import { FaucetError, quoted, type SqlName } from '@faucet/core';
+import { isSignificant, tokenize, unquotedName } from '@faucet/core/basics/sql-tokens.ts';
 import { replaceLexemes } from '@faucet/tables/read/sql-text.ts';
-import { listsBy, referencesOf } from '@faucet/tables/sql/catalog.ts';
+import { columnsUsedBy, listsBy, referencesOf } from '@faucet/tables/sql/catalog.ts';
 import type { ColumnChange, Reference, Session, Table, TableColumn } from '@faucet/tables/sql/engine.ts';
 import { cannotConvert } from '@faucet/tables/write/mirror/shape.ts';
 import { columnType } from './column-types.ts';
@@ -37,6 +38,20 @@ function outlineOf(sql: string): string {
   return replaceLexemes(sql, 'sqlite', (text) => (/^[-/]/.test(text) ? ' ' : '_').repeat(text.length));
 }
 
+/** A generated column's definition after its name, from the table's SQL. */
+function expressionOf(column: string, sql: string): string {
+  const definitions: string[][] = [[]];
+  let depth = 0;
+  for (const { text } of tokenize(sql, 'sqlite').filter(isSignificant)) {
+    if (text === ')') depth--;
+    if (depth === 1 && text === ',') definitions.push([]);
+    else if (depth > 0) definitions.at(-1)!.push(text);
+    if (text === '(') depth++;
+  }
+  const own = definitions.find(([name = '']) => unquotedName(name) === column);
+  return own?.slice(1).join(' ') ?? sql;
+}
+
 export async function describeTable(session: Session, wanted: SqlName): Promise<Table | undefined> {
   const entry =
     (wanted.schema ?? 'main').toLowerCase() === 'main' ? await entryOf(session, wanted.name) : undefined;
@@ -58,6 +73,7 @@ export async function describeTable(session: Session, wanted: SqlName): Promise<
       isRequired: isNotNull > 0n && keyPlace === 0n,
     }),
   );
+  const [key, ...otherKeys] = rows.filter((row) => row[4] > 0n);
   const as = kind === 'view' ? /\bas\b/i.exec(outlineOf(sql)) : null;
   return {
     relation: {
@@ -65,7 +81,14 @@ export async function describeTable(session: Session, wanted: SqlName): Promise<
       schema: 'main',
       name,
       kind,
-      columns: rows.map(([column, type]) => ({ name: column, type: type || 'ANY' })),
+      columns: rows.map(([column, type], index) => ({
+        name: column,
+        type: type || 'ANY',
+        generatedFrom: columns[index]!.isGenerated
+          ? columnsUsedBy(expressionOf(column, sql), columns, 'sqlite')
+          : undefined,
+      })),
+      rowId: otherKeys.length === 0 && /^integer$/i.test(key?.[1] ?? '') ? key![0] : undefined,
       definition: as === null ? undefined : sql.slice(as.index + as[0].length).trim(),
     },
     columns: new Map(columns.map((column) => [column.name, column])),

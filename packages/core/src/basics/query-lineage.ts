@@ -17,6 +17,8 @@ export interface CatalogType {
 export interface CatalogColumn extends CatalogType {
   readonly name: string;
   readonly description?: string;
+  /** Of a generated column: the columns of its row that it is computed from. */
+  readonly generatedFrom?: readonly string[];
 }
 
 /** In BigQuery, `database` is the project and `schema` the dataset. */
@@ -27,6 +29,15 @@ export interface CatalogRelation extends Required<SqlName> {
   readonly description?: string;
   /** A view's SQL. */
   readonly definition?: string;
+  /** The tables that have some of its rows too: its partitions or children, and those that it is one of. */
+  readonly relatives?: readonly Relative[];
+  /** In SQLite, the column that `rowid` is another name for. */
+  readonly rowId?: string;
+}
+
+export interface Relative extends Required<SqlName> {
+  /** The relation's columns that this table does not have. */
+  readonly lacks?: readonly string[];
 }
 
 /** One overload. Its type is what it returns, and `fields` names its columns if it returns several. */
@@ -41,13 +52,17 @@ export interface CatalogFunction extends CatalogType {
   readonly maxArguments?: number;
   /** The name of its only output column, if it declares one. */
   readonly outputName?: string;
+  /** Of a function in SQL whose names mean what they do on the catalog's connection: its statements. */
+  readonly body?: string;
+  /** The names of that body's parameters, in order. One with no name is empty. */
+  readonly parameters?: readonly string[];
 }
 
 /** What names mean on a live connection. Each answer is in the order of the names asked for. */
 export interface SqlCatalog {
   /** Undefined for a name that is not there. */
   relations(names: readonly SqlName[]): Promise<(CatalogRelation | undefined)[]>;
-  /** Every overload that the name can mean. */
+  /** Every overload that the name can mean. For an operator, those that the user defined. */
   functions(names: readonly SqlName[]): Promise<CatalogFunction[][]>;
   types(names: readonly SqlName[]): Promise<(CatalogType | undefined)[]>;
 }
@@ -64,6 +79,8 @@ export interface QueryEdge {
   readonly subtype: DirectSubtype | IndirectSubtype;
   /** Whether every route from the column passed a digest or a count. */
   readonly masking: boolean;
+  /** The expressions that the value passed through, innermost first, with no literal. */
+  readonly description?: string;
 }
 
 export interface QueryLineage {

@@ -104,6 +104,11 @@ export function isSignificant(token: Token): boolean {
   return token.kind !== 'space' && token.kind !== 'comment';
 }
 
+export function unquotedName(text: string): string {
+  const quote = /^["'`[]/.exec(text)?.[0];
+  return quote === undefined ? text : text.slice(1, -1).replaceAll(quote + quote, quote);
+}
+
 export function wordSet(words: string): ReadonlySet<string> {
   return new Set(words.trim().split(/\s+/));
 }

@@ -1,5 +1,6 @@
 import { type CatalogRelation, type QueryLineage, quoted, type SqlCatalog, type SqlName } from '@faucet/core';
 import { traceQuery } from '../trace/query.ts';
+import { QueryText } from '../trace/query-text.ts';
 import { type FromClauses, fromClausesOf, type Meaning, type Path } from '../translation/from-clauses.ts';
 import { piecesOf, RELATIONS_SCHEMA } from '../translation/pieces.ts';
 import { catalogOf, relationsNamed, tablesOnly, tokensOfQuery } from '../translation/steps.ts';
@@ -24,17 +25,18 @@ export async function traceBigQuery(
     each.kind === 'relation' ? each.relation : undefined,
   );
   const gaps = new Set([...meanings.values()].flatMap((each) => (each.kind === 'unknown' ? each.gap : [])));
+  const text = new QueryText(sql, 'bigquery');
   try {
     if (gaps.size > 0) throw new Unresolved('it reads from something whose columns are not known');
     const exceptions: Exceptions = [];
-    const translation = withinStack(() => translate(piecesOf(tokens, from, meanings), exceptions));
+    text.parsed = withinStack(() => translate(piecesOf(tokens, from, meanings), exceptions));
     const known = catalogOf(
       ({ schema, name }) => (schema === RELATIONS_SCHEMA ? relations[Number(name)] : undefined),
       builtInOverloads,
     );
-    return await traceQuery(translation, known, bigQueryDialect(exceptions));
+    return await traceQuery(text, known, bigQueryDialect(exceptions));
   } catch (thrown) {
-    return tablesOnly(thrown, relations, gaps);
+    return tablesOnly(text.placed(thrown), relations, gaps);
   }
 }
 

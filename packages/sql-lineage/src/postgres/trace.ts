@@ -3,6 +3,7 @@ import { wordSet } from '@faucet/core/basics/sql-tokens.ts';
 import type { ColumnRef, Node } from 'libpg-query';
 import { dotted, kindOf, type NodeKind, nameOfParts, stringsOf } from '../trace/nodes.ts';
 import { traceQuery } from '../trace/query.ts';
+import { QueryText } from '../trace/query-text.ts';
 import {
   allColumns,
   columnIn,
@@ -57,7 +58,8 @@ const POSTGRES: Dialect = {
 /** Where each column of a query's result comes from. Throws a FaucetError rather than guess. */
 export async function tracePostgres(sql: string, catalog: SqlCatalog): Promise<QueryLineage> {
   checkSize(sql);
-  return traceQuery(sql, catalog, POSTGRES);
+  const text = new QueryText(sql, 'postgres');
+  return traceQuery(text, catalog, POSTGRES).catch((thrown: unknown) => Promise.reject(text.placed(thrown)));
 }
 
 const UNNAMED = '?column?';

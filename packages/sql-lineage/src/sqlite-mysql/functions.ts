@@ -19,9 +19,23 @@ const OTHERS = wordSet(`cume_dist dense_rank first_value lag last_value lead nth
   from_unixtime hour julianday last_day minute month monthname now quarter second str_to_date strftime subdate time
   timediff timestamp to_days unix_timestamp unixepoch utc_timestamp week weekday year yearweek json json_array
   json_array_length json_contains json_extract json_length json_object json_quote json_set json_type json_unquote
-  json_valid json_value`);
+  json_valid json_value addtime aes_decrypt aes_encrypt any_value bin bit_length char conv convert cot
+  current_date current_time current_timestamp degrees elt field find_in_set from_days get_format inet_aton inet_ntoa
+  insert isnull json_insert json_keys json_patch json_remove json_replace json_search makedate maketime microsecond mid
+  position radians regexp_instr regexp_like sec_to_time soundex space strcmp subtime sysdate time_format time_to_sec
+  timestampadd timestampdiff utc_date weekofyear`);
+
+const JSON_ROWS = {
+  aggregate: false,
+  returnsRows: true,
+  fields: 'key value type atom id parent fullkey path'.split(' '),
+};
+
+/** SQLite's functions that stand where a table does, and read nothing but their arguments. */
+export const isTableFunction = (name: string): boolean => /^json_(each|tree)$/i.test(name);
 
 export function builtInOverloads({ schema, name }: SqlName): Overload[] {
+  if (schema === undefined && isTableFunction(name)) return [JSON_ROWS];
   const aggregate = AGGREGATES.has(name);
   if (schema !== undefined || !(aggregate || OTHERS.has(name))) return [];
   // With more than one argument, SQLite's are what others call greatest and least.

@@ -6,7 +6,7 @@ const NAMES =
   wordSet(`assert_rows_modified at contains define enum exclude groups hash lookup merge new no of proto
   qualify respect struct tablesample treat unnest within`);
 
-/** Keywords that could pass for a column or an alias. As symbols, the translation refuses them. */
+/** Keywords that could pass for a column or an alias. As symbols, the translation refuses those that it has no rule for. */
 const UNTRACED =
   wordSet(`binary distinctrow high_priority indexed isnull notnull sounds sql_big_result sql_buffer_result
   sql_cache sql_calc_found_rows sql_no_cache sql_small_result`);
@@ -33,7 +33,9 @@ function idleAt(tokens: readonly Token[], at: number): number {
 
 function respelled(token: Token, before: Token | undefined, next: Token | undefined): Token {
   const word = spelled(before) === '.' ? '' : spelled(token);
-  if (token.kind === 'quoted') return { ...token, text: `\`${token.text.slice(1, -1)}\`` };
+  const isAlias = token.kind === 'literal' && spelled(before) === 'as' && /^['"]/.test(token.text);
+  if (token.kind === 'quoted' || isAlias)
+    return { ...token, kind: 'quoted', text: `\`${token.text.slice(1, -1)}\`` };
   if (NAMES.has(word)) return { ...token, kind: 'quoted', text: `\`${token.text}\`` };
   if (word === 'iif' && spelled(next) === '(') return { ...token, text: 'if' };
   if (UNTRACED.has(word)) return { ...token, kind: 'symbol' };

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import {
   type CatalogRelation,
   type QueryEdge,
@@ -11,15 +12,17 @@ import type { ColumnRef } from 'libpg-query';
 import { keyOf } from '../trace/lookups.ts';
 import { stringsOf } from '../trace/nodes.ts';
 import { traceQuery } from '../trace/query.ts';
+import { QueryText } from '../trace/query-text.ts';
 import { allColumns, columnIn, type Dialect, nearest, rangeIn, read, type Scope } from '../trace/scope.ts';
 import { type Column, findColumn, noColumn, type Value, visible } from '../trace/values.ts';
 import { fromClausesOf, type Meaning, type Path } from '../translation/from-clauses.ts';
 import { identifierOf, spelled } from '../translation/keywords.ts';
 import { piecesOf, RELATIONS_SCHEMA } from '../translation/pieces.ts';
 import { catalogOf, implicitName, relationsNamed, tablesOnly, tokensOfQuery } from '../translation/steps.ts';
-import { translate } from '../translation/translate.ts';
-import { checkSize, Unresolved, withinStack } from '../unresolved.ts';
-import { builtInOverloads } from './functions.ts';
+import { isPlainName, translate } from '../translation/translate.ts';
+import { checkSize, Unresolved, UnresolvedAt, withinStack } from '../unresolved.ts';
+import { builtInOverloads, isTableFunction } from './functions.ts';
+import { rephrased } from './phrases.ts';
 import { asGoogleSql } from './respell.ts';
 
 type Found = readonly (CatalogRelation | undefined)[];
@@ -38,12 +41,17 @@ function checkIsCertain(tokens: readonly Token[], paths: readonly Path[], found:
   const hasBareStar = words.some(
     (word, at) => word === '*' && ['select', 'distinct', 'all', ','].includes(words[at - 1]!),
   );
-  if (hasBareStar && words.includes('using')) throw new Unresolved('it takes * from a join with USING');
+  const using = tokens.find((_, at) => words[at] === 'using' && words[at + 1] === '(');
+  if (hasBareStar && using) throw new UnresolvedAt('it takes * from a join with USING', using.start);
   const columns = new Set(
     found.flatMap((each) => each?.columns.map(({ name }) => `"${name.toLowerCase()}"`) ?? []),
   );
-  if (tokens.some(({ kind, text }) => kind === 'literal' && columns.has(text.toLowerCase())))
-    throw new Unresolved("whether double quotes make a name depends on the server's sql_mode");
+  const doubtful = tokens.find(({ kind, text }) => kind === 'literal' && columns.has(text.toLowerCase()));
+  if (doubtful)
+    throw new UnresolvedAt(
+      "whether double quotes make a name depends on the server's sql_mode",
+      doubtful.start,
+    );
   const names = paths.map(({ parts }) => parts.join('.').toLowerCase());
   if (names.some((name, index) => found[names.indexOf(name)] !== found[index]))
     throw new Unresolved('two of its tables differ only in case');
@@ -85,10 +93,14 @@ export async function traceEngine(
   const from = fromClausesOf(tokens);
   const { paths } = from;
   const found = await relationsOf(paths, catalog);
-  const isTable = paths.map(({ parts }) => parts.length > 1 || !mayBeCte(parts[0]!, tokens));
-  const gaps = paths
-    .filter((_, index) => isTable[index] && found[index] === undefined)
-    .map(({ parts }) => `${quoted(parts.join('.'))} is left out: the catalog does not describe it.`);
+  const isTable = paths.map(
+    ({ parts, isCall }) =>
+      parts.length > 1 || !(isCall ? isTableFunction(parts[0]!) : mayBeCte(parts[0]!, tokens)),
+  );
+  const missing = paths.filter((_, index) => isTable[index] && found[index] === undefined);
+  const gaps = missing.map(
+    ({ parts }) => `${quoted(parts.join('.'))} is left out: the catalog does not describe it.`,
+  );
   // A bare name is left for the tracer, which knows where a CTE hides a table.
   const meanings = new Map(
     paths.map((path, index): [Path, Meaning] => [
@@ -105,20 +117,25 @@ export async function traceEngine(
       ],
     builtInOverloads,
   );
+  const text = new QueryText(sql, dialect);
   try {
-    if (gaps.length > 0) throw new Unresolved('it reads from something whose columns are not known');
+    if (missing[0])
+      throw new UnresolvedAt(
+        'it reads from something whose columns are not known',
+        missing[0].tokens[0]!.start,
+      );
     checkIsCertain(tokens, paths, found);
-    const translation = withinStack(() => translate(piecesOf(tokens, from, meanings), []));
-    const lineage = await traceQuery(translation, known, engineDialect(true));
+    text.parsed = withinStack(() => translate(rephrased(piecesOf(tokens, from, meanings, fold)), []));
+    const lineage = await traceQuery(text, known, engineDialect(dialect, true));
     // Whether an alias hides a column in GROUP BY, HAVING and ORDER BY varies, so only what holds both ways is kept.
-    const other = await traceQuery(translation, known, engineDialect(false)).catch(() => lineage);
+    const other = await traceQuery(text, known, engineDialect(dialect, false)).catch(() => lineage);
     return {
       ...lineage,
       dataset: lineage.dataset.filter((edge) => other.dataset.some((each) => isSameEdge(each, edge))),
     };
   } catch (thrown) {
     return tablesOnly(
-      thrown,
+      text.placed(thrown),
       found.filter((_, index) => isTable[index]),
       gaps,
     );
@@ -144,9 +161,16 @@ function expand({ fields = [] }: ColumnRef, scope: Scope): Column[] | undefined 
     : visible((rangeIn(scope, { name }) ?? noColumn(name)).columns);
 }
 
-function engineDialect(aliasesComeFirst: boolean): Dialect {
+/** A view names a column after its expression, as in `count(*)`, which PostgreSQL's parser may not keep whole. */
+function fold(name: string): string {
+  const lower = name.toLowerCase();
+  return isPlainName(lower) ? lower : createHash('sha1').update(lower).digest('hex');
+}
+
+function engineDialect(dialect: 'mysql' | 'sqlite', aliasesComeFirst: boolean): Dialect {
   return {
-    fold: (name) => name.toLowerCase(),
+    fold,
+    rowIds: dialect === 'sqlite' ? ['rowid', '_rowid_', 'oid'] : [],
     systemColumns: [],
     masks: wordSet('count md5 sha sha1 sha2'),
     aliasesComeFirst,

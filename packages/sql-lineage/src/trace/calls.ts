@@ -1,6 +1,7 @@
 import { type CatalogFunction, quoted } from '@faucet/core';
 import type { FuncCall, JsonAggConstructor, Node, WindowDef } from 'libpg-query';
 import { Unresolved } from '../unresolved.ts';
+import { traceBody } from './bodies.ts';
 import { type Edges, masked, NO_EDGES, union, usedAs } from './edges.ts';
 import { traceAll, traceAs } from './expressions.ts';
 import { dotted, nameOfNodes } from './nodes.ts';
@@ -20,10 +21,13 @@ function overloadsOf(call: FuncCall, count: number, scope: Scope): CatalogFuncti
     (each) => count >= each.minArguments && count <= (each.maxArguments ?? count),
   );
   if (overloads.length === 0) throw new Unresolved(`the function ${quoted(dotted(name))} is not known`);
-  if (overloads.some((each) => each.mayReadTables)) {
-    scope.notes.gaps.add(`The function ${quoted(dotted(name))} may read tables that are not listed.`);
-  }
   return overloads;
+}
+
+export function noteOperator(parts: readonly Node[] | undefined, scope: Scope): void {
+  const name = nameOfNodes(parts);
+  if (scope.trace.lookups.overloads(name)?.some((each) => each.mayReadTables))
+    scope.notes.gaps.add(`The operator ${quoted(dotted(name))} may read tables that are not listed.`);
 }
 
 /** A fact about the function that must hold whichever overload is meant. */
@@ -76,14 +80,23 @@ export function traceCall(node: FuncCall, scope: Scope): Call {
   // WITHIN GROUP (ORDER BY x) is how an ordered-set aggregate is given its input.
   const args = traceAll(agg_within_group ? [...written, ...agg_order] : written, scope);
   const call = { name: nameOfNodes(node.funcname).name, overloads: overloadsOf(node, args.length, scope) };
+  const use = agreed(call, (each) => each.aggregate) ? 'AGGREGATION' : 'TRANSFORMATION';
+  const given = { values: args, hasNames: written.some((each) => 'NamedArgExpr' in each) };
+  const bodies = call.overloads.map((each) => traceBody(call.name, each, given, scope));
+  if (call.overloads.some((each, index) => each.mayReadTables && bodies[index] === undefined)) {
+    const name = dotted(nameOfNodes(node.funcname));
+    scope.notes.gaps.add(`The function ${quoted(name)} may read tables that are not listed.`);
+  }
   const edges = union([
-    usedAs(agreed(call, (each) => each.aggregate) ? 'AGGREGATION' : 'TRANSFORMATION', args),
+    ...bodies.map((body) => body?.edges ?? NO_EDGES),
+    bodies.includes(undefined) ? usedAs(use, args) : NO_EDGES,
     // Its arguments decide how many rows there are.
     call.overloads.every((each) => each.returnsRows) ? usedAs('JOIN', args) : NO_EDGES,
     traceModifiers({ agg_filter, over, agg_order: agg_within_group ? [] : agg_order }, scope),
   ]);
   const masks = scope.trace.dialect.masks.has(call.name) && call.overloads.every((each) => each.builtIn);
-  return { ...call, value: { edges: masks ? masked(edges) : edges, shape: resultShape(call, args) } };
+  const row = bodies.length === 1 && typeof bodies[0]?.shape === 'object' ? bodies[0].shape : undefined;
+  return { ...call, value: { edges: masks ? masked(edges) : edges, shape: row ?? resultShape(call, args) } };
 }
 
 export function traceJsonAggregate(

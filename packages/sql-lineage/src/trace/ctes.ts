@@ -3,7 +3,7 @@ import type { CommonTableExpr, Node, WithClause } from 'libpg-query';
 import { Unresolved } from '../unresolved.ts';
 import { union, usedAs, weightOf } from './edges.ts';
 import { selectOf, stringsOf, unwrap } from './nodes.ts';
-import { type Notes, newNotes, type Scope, within } from './scope.ts';
+import { addNotes, type Notes, newNotes, type Scope, within } from './scope.ts';
 import { traceSelect } from './select.ts';
 import { type Column, columnOf, computed, named, renamed, type Table } from './values.ts';
 
@@ -69,8 +69,7 @@ function cteReader(cte: CommonTableExpr, outer: Scope): (reader: Notes) => Table
       result = completed(traceToFixedPoint(), cte, false);
       state = 'done';
     }
-    for (const relation of scope.notes.relations) reader.relations.add(relation);
-    for (const gap of scope.notes.gaps) reader.gaps.add(gap);
+    addNotes(reader, scope.notes);
     return result;
   };
 }

@@ -1,4 +1,5 @@
 import type { CatalogRelation, QueryEdge } from '@faucet/core';
+import type { ResTarget } from 'libpg-query';
 
 export type Use = QueryEdge['subtype'];
 
@@ -9,6 +10,8 @@ export interface Edge {
   readonly column: string;
   readonly subtype: Use;
   readonly masking: boolean;
+  /** The entries of select lists that computed something from it, innermost first. */
+  readonly targets?: readonly ResTarget[];
 }
 
 /** One entry per input column and kind of use, however many routes lead there. So sets stay small. */
@@ -18,6 +21,14 @@ export const NO_EDGES: Edges = new Map();
 
 const STRENGTH: Partial<Record<Use, number>> = { IDENTITY: 1, TRANSFORMATION: 2, AGGREGATION: 3 };
 const DATASET_USES: ReadonlySet<Use> = new Set(['FILTER', 'JOIN', 'GROUP_BY', 'SORT']);
+
+const MOST_TARGETS = 8;
+
+/** The first few are kept, and the last. */
+function joinTargets(a: Edge['targets'], b: Edge['targets']): Edge['targets'] {
+  if (a === undefined || b === undefined || a === b) return a ?? b;
+  return [...new Set([...a, ...b])].filter((_, at, all) => at < MOST_TARGETS - 1 || at === all.length - 1);
+}
 
 const strengthOf = (use: Use): number => STRENGTH[use] ?? 0;
 const stronger = (a: Use, b: Use): Use => (strengthOf(b) > strengthOf(a) ? b : a);
@@ -34,7 +45,12 @@ export function edgesOf(routes: Iterable<Edge>): Edges {
       key,
       known === undefined
         ? edge
-        : { ...edge, subtype: stronger(known.subtype, edge.subtype), masking: known.masking && edge.masking },
+        : {
+            ...edge,
+            subtype: stronger(known.subtype, edge.subtype),
+            masking: known.masking && edge.masking,
+            targets: joinTargets(known.targets, edge.targets),
+          },
     );
   }
   return edges;
@@ -62,6 +78,10 @@ export function usedAs(use: Use, values: readonly { readonly edges: Edges }[]): 
 
 export function masked(edges: Edges): Edges {
   return changeOwn(edges, (edge) => ({ ...edge, masking: true }));
+}
+
+export function computedBy(target: ResTarget, edges: Edges): Edges {
+  return changeOwn(edges, (edge) => ({ ...edge, targets: joinTargets(edge.targets, [target]) }));
 }
 
 export function datasetWide(edges: Edges): Edges {

@@ -7,10 +7,10 @@ import type {
   SubLink,
   TypeCast,
 } from 'libpg-query';
-import { traceCall, traceJsonAggregate } from './calls.ts';
+import { noteOperator, traceCall, traceJsonAggregate } from './calls.ts';
 import { type Edges, type Use, union, usedAs } from './edges.ts';
 import { dispatch, type Handlers, nameOfNodes, selectOf, stringsOf, unwrap } from './nodes.ts';
-import { fieldOf, type Scope } from './scope.ts';
+import { callAround, fieldOf, type Scope } from './scope.ts';
 import { traceSelect } from './select.ts';
 import { anyOf, CONSTANT, commonShape, computed, shapeOfType, type Value } from './values.ts';
 
@@ -85,10 +85,10 @@ function jsonQueryOperands(query: JsonFuncExpr): Operands {
 
 const EXPRESSIONS: Handlers<Scope, Value> = {
   A_Const: () => CONSTANT,
-  ParamRef: () => CONSTANT,
+  ParamRef: ({ number = 0 }, scope) => callAround(scope)?.args[number - 1] ?? CONSTANT,
   SQLValueFunction: () => CONSTANT,
   // It tells which grouping set made the row, whatever its arguments hold.
-  GroupingFunc: () => CONSTANT,
+  GroupingFunc: ({ args }, scope) => also(CONSTANT, traceAs('CONDITIONAL', args, scope)),
   ColumnRef: (node, scope) => scope.trace.dialect.valueOf(node, scope),
   A_Indirection: traceIndirection,
   CaseExpr: traceCase,
@@ -96,6 +96,7 @@ const EXPRESSIONS: Handlers<Scope, Value> = {
   SubLink: traceSubquery,
   FuncCall: (node, scope) => traceCall(node, scope).value,
   A_Expr: ({ kind, name, lexpr, rexpr }, scope) => {
+    noteOperator(name, scope);
     const keepsType = kind === 'AEXPR_NULLIF' || stringsOf(name).at(-1) === '||';
     return (keepsType ? oneOf : scalarFrom)([lexpr, rexpr], scope);
   },

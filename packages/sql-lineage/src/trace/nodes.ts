@@ -24,7 +24,13 @@ export function dispatch<Context, Result>(
 ): Result {
   const kind = kindOf(node);
   const handler = handlers[kind] as ((node: unknown, context: Context) => Result) | undefined;
-  return (handler ?? unsupported(kind))(Object.values(node)[0], context);
+  const inner = Object.values(node)[0] as { readonly location?: number };
+  try {
+    return (handler ?? unsupported(kind))(inner, context);
+  } catch (thrown) {
+    if (thrown instanceof Unresolved && inner.location !== -1) thrown.location ??= inner.location;
+    throw thrown;
+  }
 }
 
 export function unwrap<Kind extends NodeKind>(kind: Kind, node: Node | undefined): NodeOf<Kind> {

@@ -9,9 +9,10 @@ import { parseSelect } from '../parser.ts';
 import { Unresolved, withinStack } from '../unresolved.ts';
 import { datasetWide, type Edge, edgesOf, isDatasetWide, isDirect, union } from './edges.ts';
 import { type Lookups, lookUpNames } from './lookups.ts';
+import type { QueryText } from './query-text.ts';
 import { type Dialect, newNotes, type Trace } from './scope.ts';
 import { traceSelect } from './select.ts';
-import { CONSTANT, type Column, shapeOfType } from './values.ts';
+import { CONSTANT, type Column, computed, shapeOfType } from './values.ts';
 
 /** A second or two of work. Only contrived queries, such as deeply nested recursive ones, get near it. */
 const MOST_STEPS = 2_000_000;
@@ -27,12 +28,21 @@ function newTrace(dialect: Dialect, lookups: Lookups): Trace {
   let spent = 0;
 
   function storedColumns(relation: CatalogRelation): Column[] {
-    const columns = relation.columns.map(({ name, type, fields }) => ({
+    const stored = relation.columns.map(({ name, type, fields }) => ({
       name: dialect.fold(name),
       shape: shapeOfType({ type, fields: fields?.map(dialect.fold) }),
       edges: edgesOf([{ id: nextId++, relation, column: name, subtype: 'IDENTITY', masking: false }]),
     }));
-    return relation.kind === 'table' ? [...columns, ...dialect.systemColumns.map(systemColumn)] : columns;
+    if (relation.kind !== 'table') return stored;
+    const byName = new Map(relation.columns.map(({ name }, index) => [name, stored[index]!]));
+    const columns = stored.map((column, index) => {
+      const sources = relation.columns[index]!.generatedFrom?.flatMap((name) => byName.get(name) ?? []);
+      return sources ? { ...column, edges: union([column.edges, computed(sources).edges]) } : column;
+    });
+    const rowIds = (dialect.rowIds ?? [])
+      .filter((name) => !columns.some((column) => column.name === name))
+      .map((name) => ({ ...(byName.get(relation.rowId!) ?? CONSTANT), name, hidden: true }));
+    return [...columns, ...rowIds, ...dialect.systemColumns.map(systemColumn)];
   }
 
   return {
@@ -50,13 +60,18 @@ function newTrace(dialect: Dialect, lookups: Lookups): Trace {
   };
 }
 
-function published({ relation, column, subtype, masking }: Edge): QueryEdge {
-  return { relation, column, type: isDirect(subtype) ? 'DIRECT' : 'INDIRECT', subtype, masking };
+function published({ relation, column, subtype, masking, targets = [] }: Edge, text: QueryText): QueryEdge {
+  const description = [...new Set(targets.map((each) => text.expressionOf(each)))].join('; ') || undefined;
+  return { relation, column, type: isDirect(subtype) ? 'DIRECT' : 'INDIRECT', subtype, masking, description };
 }
 
 /** Traces SQL in PostgreSQL's syntax, with names meaning what they do in the dialect. */
-export async function traceQuery(sql: string, catalog: SqlCatalog, dialect: Dialect): Promise<QueryLineage> {
-  const statement = await parseSelect(sql);
+export async function traceQuery(
+  text: QueryText,
+  catalog: SqlCatalog,
+  dialect: Dialect,
+): Promise<QueryLineage> {
+  const statement = await parseSelect(text.parsed);
   const trace = newTrace(dialect, await lookUpNames(statement, catalog));
   const notes = newNotes();
   const { columns, influences } = withinStack(() => traceSelect(statement, { trace, notes, items: [] }));
@@ -64,9 +79,9 @@ export async function traceQuery(sql: string, catalog: SqlCatalog, dialect: Dial
   return {
     relations: [...notes.relations],
     columns: columns.map(({ edges }) =>
-      [...edges.values()].filter((edge) => !isDatasetWide(edge)).map(published),
+      [...edges.values()].filter((edge) => !isDatasetWide(edge)).map((edge) => published(edge, text)),
     ),
-    dataset: [...dataset.values()].map(published),
+    dataset: [...dataset.values()].map((edge) => published({ ...edge, targets: [] }, text)),
     gaps: [...notes.gaps],
   };
 }

@@ -1,4 +1,4 @@
-import { type CatalogRelation, quoted, type SqlName } from '@faucet/core';
+import { type CatalogFunction, type CatalogRelation, quoted, type SqlName } from '@faucet/core';
 import type { ColumnRef, Node, SubLink, WindowDef } from 'libpg-query';
 import { Unresolved } from '../unresolved.ts';
 import { datasetWide } from './edges.ts';
@@ -20,6 +20,8 @@ export interface Dialect {
   /** A column's name in the catalog, as the parsed query spells it. */
   fold(name: string): string;
   readonly systemColumns: readonly string[];
+  /** The names of a row's number, which a table's integer key may stand for. */
+  readonly rowIds?: readonly string[];
   /** The built-in functions whose result hides their input. */
   readonly masks: ReadonlySet<string>;
   /** Whether result names hide input columns throughout HAVING and ORDER BY, and alone in GROUP BY. */
@@ -72,6 +74,21 @@ export interface Scope {
   readonly items: readonly FromItem[];
   readonly ctes?: ReadonlyMap<string, (reader: Notes) => Table>;
   readonly windows?: readonly WindowDef[];
+  /** Set at the top of a function's body. */
+  readonly call?: BodyCall;
+}
+
+export interface BodyCall {
+  readonly args: readonly Value[];
+  /** This function, and those whose bodies led to it. */
+  readonly stack: readonly CatalogFunction[];
+}
+
+export const callAround = (scope: Scope): BodyCall | undefined => nearest(scope, (level) => level.call);
+
+export function addNotes(notes: Notes, { relations, gaps }: Notes): void {
+  for (const relation of relations) notes.relations.add(relation);
+  for (const gap of gaps) notes.gaps.add(gap);
 }
 
 export function within(parent: Scope, items: readonly FromItem[]): Scope {

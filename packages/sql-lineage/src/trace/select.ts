@@ -1,13 +1,13 @@
 import { counted, LIMITS } from '@faucet/core';
 import { wordSet } from '@faucet/core/basics/sql-tokens.ts';
-import type { Node, SelectStmt } from 'libpg-query';
+import type { Node, ResTarget, SelectStmt } from 'libpg-query';
 import { Unresolved } from '../unresolved.ts';
 import { withCtes } from './ctes.ts';
-import { type Edges, NO_EDGES, union, usedAs } from './edges.ts';
+import { computedBy, type Edges, NO_EDGES, union, usedAs } from './edges.ts';
 import { traceAs, traceExpression } from './expressions.ts';
 import { traceFrom } from './from.ts';
 import { itemsOf, unsupported, unwrap } from './nodes.ts';
-import { columnIn, type Scope, withColumns, within } from './scope.ts';
+import { callAround, columnIn, type Scope, withColumns, within } from './scope.ts';
 import { anyOf, type Column, fieldsOf, named, type Table, type Value } from './values.ts';
 
 const KNOWN_CLAUSES = wordSet(`withClause distinctClause targetList fromClause whereClause groupClause
@@ -18,13 +18,17 @@ const KNOWN_CLAUSES = wordSet(`withClause distinctClause targetList fromClause w
 const STEPS_PER_SELECT = 100;
 
 /** The columns that an entry of a select list or of VALUES stands for: several, if it is a star. */
-function traceTarget(node: Node, alias: string | undefined, scope: Scope): readonly Column[] {
+function traceTarget(target: ResTarget, scope: Scope): readonly Column[] {
+  const node = target.val!;
   const { dialect } = scope.trace;
   const expanded = 'ColumnRef' in node ? dialect.expand(node.ColumnRef, scope) : undefined;
   if (expanded !== undefined) return expanded;
   const value = traceExpression(node, scope);
   if ('A_Indirection' in node && 'A_Star' in node.A_Indirection.indirection!.at(-1)!) return fieldsOf(value);
-  return [named(alias ?? dialect.nameOf(node, scope), value)];
+  // A function's body is not in the query's text.
+  const isShown = target.location !== undefined && !('ColumnRef' in node) && callAround(scope) === undefined;
+  const edges = isShown ? computedBy(target, value.edges) : value.edges;
+  return [named(target.name ?? dialect.nameOf(node, scope), { ...value, edges })];
 }
 
 /** Each column of the result is the column at that position in any of the rows or queries. */
@@ -38,7 +42,7 @@ function byPosition(lists: readonly (readonly Column[])[]): Column[] {
 }
 
 function traceValues(lists: readonly Node[], scope: Scope): Table {
-  const rows = lists.map((list) => itemsOf(list).flatMap((node) => traceTarget(node, '', scope)));
+  const rows = lists.map((list) => itemsOf(list).flatMap((val) => traceTarget({ val, name: '' }, scope)));
   const columns = byPosition(rows).map((column, index) => named(`column${index + 1}`, column));
   return { columns, influences: NO_EDGES };
 }
@@ -80,8 +84,7 @@ function tracePlainSelect(query: SelectStmt, outer: Scope): Table {
   const windows = query.windowClause?.map((node) => unwrap('WindowDef', node));
   const scope = { ...within(outer, items), windows };
   const columns = (query.targetList ?? []).flatMap((node) => {
-    const { val, name } = unwrap('ResTarget', node);
-    const expanded = traceTarget(val!, name, scope);
+    const expanded = traceTarget(unwrap('ResTarget', node), scope);
     scope.trace.spend(expanded.length);
     return expanded;
   });

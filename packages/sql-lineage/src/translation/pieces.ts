@@ -10,23 +10,28 @@ export interface Piece {
   /** In lower case. Of brackets, the opening one. */
   readonly text: string;
   readonly inside: readonly Piece[];
+  /** Where the query has it, unless it was put in. */
+  readonly start?: number;
 }
 
 /** The schema under which a translation refers to relations, each by its index. */
 export const RELATIONS_SCHEMA = 'relations';
 
-const piece = (kind: Piece['kind'], text: string, inside: readonly Piece[] = []): Piece => ({
+export const piece = (kind: Piece['kind'], text: string, inside: readonly Piece[] = []): Piece => ({
   kind,
   text,
   inside,
 });
 
-function pieceOf(token: Token, before: Token | undefined): Piece {
+/** A name as the translation spells it. */
+type Fold = (name: string) => string;
+
+function pieceOf(token: Token, before: Token | undefined, fold: Fold): Piece {
   if (token.kind === 'parameter') return piece('literal', 'null');
   // A whole number may be a position in GROUP BY or ORDER BY.
   if (token.kind === 'literal') return piece('literal', /^\d+$/.test(token.text) ? token.text : "''");
   const isName = isIdentifier(token) || (token.kind === 'word' && spelled(before) === '.');
-  return isName ? piece('name', identifierOf(token)) : piece('keyword', spelled(token));
+  return isName ? piece('name', fold(identifierOf(token))) : piece('keyword', spelled(token));
 }
 
 function piecesOfPath(path: Path, meaning: Meaning, index: number): Piece[] {
@@ -38,26 +43,32 @@ function piecesOfPath(path: Path, meaning: Meaning, index: number): Piece[] {
   return [piece('keyword', 'unnest'), piece('brackets', '(', array), ...alias];
 }
 
-export function piecesOf(tokens: readonly Token[], from: FromClauses, meanings: Map<Path, Meaning>): Piece[] {
+export function piecesOf(
+  tokens: readonly Token[],
+  from: FromClauses,
+  meanings: Map<Path, Meaning>,
+  fold: Fold = (name) => name,
+): Piece[] {
   const pathIndexes = new Map(from.paths.map((path, index) => [path.tokens[0], index]));
   const open: Piece[][] = [[]];
   for (let at = 0; at < tokens.length; at++) {
     const [token, pieces] = [tokens[at]!, open.at(-1)!];
     const [symbol, index] = [spelled(token), pathIndexes.get(token)];
+    const placed = (each: Piece): Piece => ({ ...each, start: token.start });
     if (index !== undefined) {
       const path = from.paths[index]!;
-      pieces.push(...piecesOfPath(path, meanings.get(path)!, index));
+      pieces.push(...piecesOfPath(path, meanings.get(path)!, index).map(placed));
       at += path.tokens.length - 1;
     } else if (from.commas.has(token)) {
       // In BigQuery a comma binds as tightly as JOIN.
       pieces.push(piece('keyword', 'cross'), piece('keyword', 'join'));
     } else if (symbol === '(' || symbol === '[') {
       open.push([]);
-      pieces.push(piece('brackets', symbol, open.at(-1)));
+      pieces.push(placed(piece('brackets', symbol, open.at(-1))));
     } else if ((symbol === ')' || symbol === ']') && open.length > 1) {
       open.pop();
     } else {
-      pieces.push(pieceOf(token, tokens[at - 1]));
+      pieces.push(placed(pieceOf(token, tokens[at - 1], fold)));
     }
   }
   if (open.length > 1) throw new Unresolved('a bracket is not closed');

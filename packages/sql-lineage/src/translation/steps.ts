@@ -10,7 +10,7 @@ import type {
 } from '@faucet/core';
 import { isSignificant, type Token, tokenize } from '@faucet/core/basics/sql-tokens.ts';
 import type { Node } from 'libpg-query';
-import { askOnce } from '../trace/lookups.ts';
+import { Answers } from '../trace/lookups.ts';
 import { Unresolved } from '../unresolved.ts';
 import { spelled } from './keywords.ts';
 
@@ -28,11 +28,9 @@ export async function relationsNamed(
   names: readonly (SqlName | undefined)[],
   catalog: Pick<SqlCatalog, 'relations'>,
 ): Promise<(CatalogRelation | undefined)[]> {
-  const lookUp = await askOnce(
-    names.filter((name) => name !== undefined),
-    (wanted) => catalog.relations(wanted),
-  );
-  return names.map((name) => name && lookUp(name));
+  const answers = new Answers((wanted) => catalog.relations(wanted));
+  await answers.learn(names.filter((name) => name !== undefined));
+  return names.map((name) => name && answers.get(name));
 }
 
 const BUILT_IN = { type: 'scalar', returnsRows: false, builtIn: true, mayReadTables: false, minArguments: 0 };

@@ -1,6 +1,7 @@
 import { quoted } from '@faucet/core';
 import { wordSet } from '@faucet/core/basics/sql-tokens.ts';
-import { Unresolved } from '../unresolved.ts';
+import { markOf } from '../trace/query-text.ts';
+import { Unresolved, UnresolvedAt } from '../unresolved.ts';
 import { SHARED } from './keywords.ts';
 import { isKeyword, isName, isParentheses, type Piece, splitAt } from './pieces.ts';
 
@@ -22,9 +23,11 @@ function refuse(what: string): never {
   throw new Unresolved(`it uses syntax that is not traced (${what})`);
 }
 
+export const isPlainName = (name: string): boolean =>
+  Buffer.byteLength(name) <= POSTGRES_NAME_BYTES && !/[*\\.]/.test(name);
+
 function identifier(name: string): string {
-  if (Buffer.byteLength(name) > POSTGRES_NAME_BYTES || /[*\\.]/.test(name))
-    refuse(`the name ${quoted(name)}`);
+  if (!isPlainName(name)) refuse(`the name ${quoted(name)}`);
   return `"${name.replaceAll('"', '""')}"`;
 }
 
@@ -135,15 +138,21 @@ function translatePiece(piece: Piece, before: Piece | undefined, exceptions: Exc
 
 const RULES: readonly Rule[] = [call, unnest, starExcept, interval, qualify, phrase];
 
-/** The query in PostgreSQL's syntax. */
+/** The query in PostgreSQL's syntax, with marks that lead back to it. */
 export function translate(pieces: readonly Piece[], exceptions: Exceptions): string {
   const parts: string[] = [];
   for (let at = 0; at < pieces.length; ) {
-    let step: [string, number] | undefined;
-    for (const rule of RULES) step ??= rule(pieces, at, exceptions);
-    const [sql, length] = step ?? [translatePiece(pieces[at]!, pieces[at - 1], exceptions), 1];
-    parts.push(sql);
-    at += length;
+    const { start } = pieces[at]!;
+    try {
+      let step: [string, number] | undefined;
+      for (const rule of RULES) step ??= rule(pieces, at, exceptions);
+      const [sql, length] = step ?? [translatePiece(pieces[at]!, pieces[at - 1], exceptions), 1];
+      parts.push(start === undefined ? sql : markOf(start) + sql);
+      at += length;
+    } catch (thrown) {
+      const lacksPlace = thrown instanceof Unresolved && !(thrown instanceof UnresolvedAt);
+      throw lacksPlace && start !== undefined ? new UnresolvedAt(thrown.reason, start) : thrown;
+    }
   }
   return parts.join(' ');
 }

@@ -1,4 +1,5 @@
-import type { SqlCatalog } from '@faucet/core';
+import type { SqlCatalog, SqlDialect } from '@faucet/core';
+import { tokenize, unquotedName } from '@faucet/core/basics/sql-tokens.ts';
 import { during } from '../write/dialect.ts';
 import type { Database, Reference } from './engine.ts';
 
@@ -19,6 +20,17 @@ export function withCatalog<Result>(
       types: async (names) => names.map(() => undefined),
     }),
   );
+}
+
+/** The columns that a generated column's expression names. */
+export function columnsUsedBy(
+  expression: string,
+  columns: readonly { readonly name: string }[],
+  dialect: SqlDialect,
+): string[] {
+  const names = tokenize(expression, dialect).filter(({ kind }) => kind === 'word' || kind === 'quoted');
+  const used = new Set(names.map(({ text }) => unquotedName(text).toLowerCase()));
+  return columns.map(({ name }) => name).filter((name) => used.has(name.toLowerCase()));
 }
 
 /** The second item of each pair, listed under the first. */

@@ -38,6 +38,36 @@ const isWanted = (isOnSearchPath: string): string => `case
   else n.nspname = wanted.schema
 end`;
 
+/** The tables above or below `c`, however far. */
+const relativesBy = (known: string, next: string): string => `(
+  with recursive step(ids) as (
+    select array[c.oid]
+    union all
+    select array(select ${next} from pg_catalog.pg_inherits where ${known} = any(ids)) from step where ids <> '{}'
+  ) select array_agg(id) from step, unnest(ids) id
+)`;
+
+const RELATIVES = `(
+  select json_agg(json_build_object(
+    'database', current_database(),
+    'schema', (select nspname from pg_catalog.pg_namespace where oid = r.relnamespace),
+    'name', r.relname,
+    'lacks', case when not r.relispartition and r.relkind <> 'p' then to_json(array(
+      select attname from pg_catalog.pg_attribute where attrelid = c.oid and attnum > 0 and not attisdropped
+      except select attname from pg_catalog.pg_attribute where attrelid = r.oid
+    )) end
+  ) order by r.relname)
+  from pg_catalog.pg_class r
+  where r.oid = any(${relativesBy('inhparent', 'inhrelid')} || ${relativesBy('inhrelid', 'inhparent')}) and r.oid <> c.oid
+)`;
+
+// The expression is read from its tree, as the dependencies of one are recorded differently by each version.
+const GENERATED_FROM = `(
+  select json_agg(attname order by attnum) from pg_catalog.pg_attribute
+  where attrelid = c.oid and attnum > 0 and position(':varattno ' || attnum || ' ' in
+    (select adbin::text from pg_catalog.pg_attrdef where adrelid = c.oid and adnum = a.attnum)) > 0
+)`;
+
 // A temporary schema's real name changes from one connection to the next.
 // The system's own views have no definition here: what lies behind them is not the user's data.
 const RELATION = `
@@ -49,11 +79,13 @@ const RELATION = `
     'description', obj_description(c.oid, 'pg_class'),
     'definition', case when c.relkind in ('v', 'm') and n.nspname not in ('pg_catalog', 'information_schema')
       then pg_get_viewdef(c.oid) end,
+    'relatives', ${RELATIVES},
     'columns', (
       select coalesce(json_agg(json_build_object(
         'name', a.attname,
         'type', format_type(a.atttypid, a.atttypmod),
         'description', col_description(c.oid, a.attnum),
+        'generatedFrom', case when a.attgenerated <> '' then ${GENERATED_FROM} end,
         'fields', ${fieldsOf('a.atttypid')}
       ) order by a.attnum), '[]')
       from pg_catalog.pg_attribute a
@@ -64,7 +96,29 @@ const RELATION = `
   where c.relname = wanted.name and c.relkind in ('r', 'p', 'f', 'v', 'm', 'S')
     and ${isWanted('pg_table_is_visible(c.oid)')}`;
 
-// An IMMUTABLE function has promised to read no table. A few of the system's run SQL that they are given.
+/** Whether a function is the system's or an extension's. */
+const isBuiltIn = (proc: string): string => `(${proc}.pronamespace = 'pg_catalog'::regnamespace or exists (
+  select from pg_catalog.pg_depend d where d.classid = ${proc}.tableoid and d.objid = ${proc}.oid and d.deptype = 'e'
+))`;
+
+// The server does not hold an IMMUTABLE function to its promise, so only an extension's is believed.
+// A few of the system's own run SQL that they are given.
+const mayReadTables = (proc: string): string => `case
+  when ${proc}.pronamespace = 'pg_catalog'::regnamespace then ${proc}.proname ~ '_to_xml|^ts_stat$'
+  else ${proc}.provolatile <> 'i' or not ${isBuiltIn(proc)}
+end`;
+
+// The server parses a standard body, and prints it for this search path. A body in quotes is parsed at each call,
+// on the caller's path unless the function has its own or runs as its owner. A default that is a call is in neither.
+const BODY = `case
+  when p.prolang <> (select oid from pg_catalog.pg_language where lanname = 'sql') or ${isBuiltIn('p')}
+    or pg_get_expr(p.proargdefaults, 0) like '%(%' then null
+  when p.prosrc = '' then regexp_replace(
+    substring(pg_get_functiondef(p.oid) from '\\n((?:BEGIN ATOMIC|RETURN ).*)$'),
+    '^BEGIN ATOMIC(.*)END\\s*$|^RETURN (.*)$', case when pg_get_functiondef(p.oid) ~ '\\nBEGIN ATOMIC' then '\\1' else 'select \\2' end)
+  when not p.prosecdef and coalesce(p.proconfig::text, '') !~* 'search_path' then p.prosrc
+end`;
+
 const OVERLOADS = `
   select coalesce(json_agg(json_build_object(
     'type', format_type(p.prorettype, null),
@@ -73,14 +127,20 @@ const OVERLOADS = `
     'outputName', case when cardinality(outputs.names) = 1 then outputs.declared end,
     'aggregate', p.prokind = 'a',
     'returnsRows', p.proretset,
-    'builtIn', n.nspname = 'pg_catalog' or exists (
-      select from pg_catalog.pg_depend d where d.classid = p.tableoid and d.objid = p.oid and d.deptype = 'e'
+    'builtIn', ${isBuiltIn('p')},
+    'mayReadTables', case when p.prokind <> 'a' then ${mayReadTables('p')} else exists (
+      select from pg_catalog.pg_aggregate join pg_catalog.pg_proc step on step.oid in (aggtransfn, aggfinalfn)
+      where aggfnoid = p.oid and ${mayReadTables('step')}
+    ) end,
+    'body', ${BODY},
+    'parameters', array(
+      select coalesce(p.proargnames[place], '') from generate_series(1, coalesce(cardinality(p.proargmodes), p.pronargs)) place
+      where coalesce(p.proargmodes[place], 'i') in ('i', 'b', 'v') order by place
     ),
-    'mayReadTables', p.provolatile <> 'i' and (n.nspname <> 'pg_catalog' or p.proname ~ '_to_xml|^ts_stat$'),
     'minArguments', p.pronargs - p.pronargdefaults,
     'maxArguments', case when p.provariadic = 0 then p.pronargs end
   )), '[]')
-  from pg_catalog.pg_proc p join pg_catalog.pg_namespace n on n.oid = p.pronamespace,
+  from pg_catalog.pg_proc p,
     lateral (
       select array_agg(coalesce(name, 'column' || place) order by place) as names, min(name) as declared
       from (
@@ -89,7 +149,13 @@ const OVERLOADS = `
         where mode in ('o', 'b', 't')
       ) output
     ) outputs
-  where p.proname = wanted.name and p.prokind <> 'p' and ${isWanted('pg_function_is_visible(p.oid)')}`;
+  where p.oid = any(array(
+    select own.oid from pg_catalog.pg_proc own join pg_catalog.pg_namespace n on n.oid = own.pronamespace
+    where own.proname = wanted.name and own.prokind <> 'p' and ${isWanted('pg_function_is_visible(own.oid)')}
+    union all
+    select own.oid from pg_catalog.pg_operator join pg_catalog.pg_proc own on own.oid = oprcode
+    where oprname = wanted.name and not ${isBuiltIn('own')}
+  ))`;
 
 const TYPE = `
   select json_build_object('type', format_type(t.oid, null), 'fields', ${fieldsOf('t.oid')})
@@ -134,12 +200,14 @@ export function withCatalog<Result>(
   signal: AbortSignal,
   use: (catalog: SqlCatalog, session: Session) => Promise<Result>,
 ): Promise<Result> {
-  return Session.during(url, 'read only', 'cannot read the Postgres catalog', signal, (session) =>
-    use(
+  return Session.during(url, 'read only', 'cannot read the Postgres catalog', signal, async (session) => {
+    // Compiling one of these queries would take far longer than running it.
+    await session.query('set local jit = off');
+    return use(
       postgresCatalog((text, values) => session.query(text, values)),
       session,
-    ),
-  );
+    );
+  });
 }
 
 /** The table that a load would reach, or where it would be created. */
