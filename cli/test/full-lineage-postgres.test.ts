@@ -47,7 +47,7 @@ describeWithPostgres('full lineage with Postgres', () => {
     create schema other; create table other.stock (code text); insert into other.stock values ('x');
     create function complain(text) returns int language plpgsql as
       $$ begin raise 'bad %', $1 using errcode = '23514'; end $$;
-    create function hidden() returns bigint language sql as 'select count(*) from orders'`);
+    create function hidden() returns bigint language plpgsql as 'begin return (select count(*) from orders); end'`);
   const source = (config) => use('postgres', { connection_url: db.url, ...config });
   const table = (table_name, config) => source({ table_name, ...config });
   const named = (name) => `${db.name}.${name}`;
@@ -74,8 +74,8 @@ describeWithPostgres('full lineage with Postgres', () => {
     );
     expect(tracesOf(last)).toEqual({
       id: 'customers.id TRANSFORMATION',
-      buyer: 'customers.email TRANSFORMATION masking',
-      total: 'orders.amount AGGREGATION',
+      buyer: 'customers.email TRANSFORMATION masking (md5(c.email))',
+      total: 'orders.amount AGGREGATION (amount * ?; sum(p.cents))',
       '*': expect.stringMatching(
         /^customers.email GROUP_BY, customers.id (JOIN \+ GROUP_BY|GROUP_BY \+ JOIN), orders.customer_id JOIN, orders.status FILTER$/,
       ),
@@ -102,7 +102,7 @@ describeWithPostgres('full lineage with Postgres', () => {
     ],
     [
       'select s.* from (select sku, qty*2 d from stock) s',
-      { sku: 'stock.sku IDENTITY', d: 'stock.qty TRANSFORMATION' },
+      { sku: 'stock.sku IDENTITY', d: 'stock.qty TRANSFORMATION (qty*?)' },
     ],
     ['select sku from stock', { sku: 'stock.sku IDENTITY' }],
     ['select sku from stock limit 0', { sku: 'stock.sku IDENTITY' }],
@@ -138,10 +138,11 @@ describeWithPostgres('full lineage with Postgres', () => {
         use('drop', { fields: ['next', 'digest'] }),
       ],
     });
+    const chosen = 'case when id > ? then email end';
     expect(tracesOf(last)).toMatchObject({
       profile__city: 'customers.profile TRANSFORMATION (profile.city)',
-      mail: 'customers.email TRANSFORMATION masking, customers.id CONDITIONAL masking',
-      either: 'customers.email TRANSFORMATION, customers.id CONDITIONAL',
+      mail: `customers.email TRANSFORMATION masking (${chosen}), customers.id CONDITIONAL masking (${chosen})`,
+      either: `customers.email TRANSFORMATION (md5(email), ${chosen}), customers.id CONDITIONAL (${chosen})`,
       '*': 'customers.id FILTER',
     });
   });

@@ -156,8 +156,12 @@ describeWithPostgres('export with Postgres', () => {
       ],
     );
     expect(jobs.slice(1).map(tracesOf)).toEqual([
-      { total: 'paid.cents AGGREGATION' },
-      { id: 'orders.id IDENTITY', cents: 'orders.amount TRANSFORMATION', '*': 'orders.status FILTER' },
+      { total: expect.stringMatching(/^paid.cents AGGREGATION \(sum\((paid\.)?cents\)\)$/) },
+      {
+        id: 'orders.id IDENTITY',
+        cents: expect.stringMatching(/^orders.amount TRANSFORMATION .*amount \* \(\?\)/),
+        '*': 'orders.status FILTER',
+      },
     ]);
     expect(datasets).toHaveLength(4);
     expect(jobs[2].job.facets.sql.query).toContain('status = ?');

@@ -33,7 +33,7 @@ const tickets = (transforms, pipeline = {}) =>
     FILES,
   );
 
-it("gives a child's rows their parent's fields, and lineage neither an edge nor a value", async () => {
+it("gives a child's rows their parent's fields, and lineage an edge and no value", async () => {
   const here = tickets([
     use('cast', { fields: { ticket: 'decimal' } }),
     use('filter', { path: 'ticket', op: 'eq', value: '${tickets.id}' }),
@@ -52,7 +52,7 @@ it("gives a child's rows their parent's fields, and lineage neither an edge nor 
   expect(here.read('events.jsonl')).not.toMatch(/canary|9007199254740993/);
   const { fields } = here.events().at(-1).outputs[0].facets.columnLineage;
   expect(fields.n.inputFields).not.toEqual([]);
-  expect(fields.ticket_id?.inputFields ?? []).toEqual([]);
+  expect(fields.ticket_id.inputFields).toMatchObject([{ name: here.path('t.jsonl'), field: 'id' }]);
   expect([doctor.code, exported.code, exported.stdout]).toEqual([
     0,
     0,

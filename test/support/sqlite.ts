@@ -18,7 +18,7 @@ export function freshSqlite(setup) {
     lines,
     sql: (text) => lines(text).join(' '),
     use: (config) => use('sqlite', { database_url: path, ...config }),
-    namespace: `sqlite:${path}`,
-    nameOf: (table) => table,
+    namespace: 'sqlite://local',
+    nameOf: (table) => `${path}.${table}`,
   };
 }

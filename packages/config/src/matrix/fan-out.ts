@@ -23,7 +23,7 @@ import { Checker } from '../validation/checker.ts';
 import type { Services } from '../validation/resolver.ts';
 import type { ResolvedRow } from './expand.ts';
 import { fill, type ParentValues } from './fill.ts';
-import { readStep } from './parent-transforms.ts';
+import { readStep, withParentOrigins } from './parent-transforms.ts';
 import { type EndpointKind, wrapperOf } from './templates.ts';
 
 /** Makes a row's ends from their resolved `{type, config}`. */
@@ -78,7 +78,11 @@ export function binderOf(row: ResolvedRow, services: Services, secrets: Secrets,
     if (!row.transforms.some(hasTokens)) return ends;
     const transforms = [];
     for (const step of row.transforms)
-      transforms.push(readStep(hasTokens(step) ? await filled(step, 'transform', values) : step, services));
+      transforms.push(
+        hasTokens(step)
+          ? withParentOrigins(readStep(await filled(step, 'transform', values), services), step)
+          : readStep(step, services),
+      );
     return { ...ends, transforms };
   };
 }

@@ -1,6 +1,9 @@
 import {
   type Batch,
+  mergeOrigins,
+  type Origin,
   option,
+  PARENT_RECORD,
   type PlannedRow,
   quoted,
   readOption,
@@ -10,6 +13,8 @@ import {
 } from '@faucet/core';
 import type { FaultLog } from '../document/faults.ts';
 import {
+  childOf,
+  childrenOf,
   isLoneParentToken,
   type Node,
   type Scalar,
@@ -38,6 +43,65 @@ export function readStep(step: Node, { catalog }: Services, ofScalar?: (scalar: 
   return readOption(TRANSFORM, toValue(step, ofScalar), catalog.components) as Step;
 }
 
+interface ParentOrigin {
+  /** The key that its token stands under, which in `set` is a field's name. Else it is for each field that changes. */
+  readonly field: string | undefined;
+  readonly origin: Origin;
+}
+
+function parentOriginsIn(step: Node): ParentOrigin[] {
+  const originsIn = (node: Node): Origin[] =>
+    scalarsIn(node).flatMap((scalar) =>
+      (scalar.parts ?? []).flatMap(({ parent }): Origin[] => {
+        const kind = isLoneParentToken(scalar) ? 'identity' : 'transformation';
+        const dataset = { path: PARENT_RECORD };
+        return parent ? [{ column: parent.path, dataset, path: [], kind, masked: false }] : [];
+      }),
+    );
+  return childrenOf(childOf(step, 'config') ?? step).flatMap((setting): ParentOrigin[] =>
+    setting.kind === 'map'
+      ? [...setting.entries].flatMap(([field, { value }]) =>
+          originsIn(value).map((origin) => ({ field, origin })),
+        )
+      : originsIn(setting).map((origin) => ({ field: undefined, origin })),
+  );
+}
+
+/** `made`, giving each field that it changes the origins of the tokens in `step` too. */
+export function withParentOrigins(made: Step, step: Node): Step {
+  const tokens = parentOriginsIn(step);
+  const traced = (before: Batch, after: Batch): Batch => {
+    const kept = new Set(before.columns.map(({ field }) => field.origins));
+    const changed = new Set(
+      after.columns.flatMap(({ field }) => (kept.has(field.origins) ? [] : field.name)),
+    );
+    const columns = after.columns.map((column) => {
+      const { field } = column;
+      if (!changed.has(field.name)) return column;
+      const own = tokens.filter((each) => each.field === field.name || !changed.has(each.field!));
+      return {
+        ...column,
+        field: {
+          ...field,
+          origins: mergeOrigins(
+            field.origins,
+            own.map(({ origin }) => origin),
+          ),
+        },
+      };
+    });
+    return { ...after, columns };
+  };
+  return {
+    ...made,
+    async create(context, changes): Promise<Transform> {
+      const transform = await made.create(context, changes);
+      const apply = transform.apply.bind(transform);
+      return Object.assign(transform, { apply: async (batch: Batch) => traced(batch, await apply(batch)) });
+    },
+  };
+}
+
 /**
  * The step as a command sees it that has no parent record. It declares its fields, with no type for a value that
  * only a record has, and refuses rows.
@@ -53,7 +117,7 @@ export function plannedStep(step: Node, services: Services): Step {
   return {
     ...readStep(step, services),
     async create(context, changes): Promise<Transform> {
-      const transform = await untyped.create(context, changes);
+      const transform = await withParentOrigins(untyped, step).create(context, changes);
       const declare = transform.apply.bind(transform);
       return Object.assign(transform, {
         apply(batch: Batch): Batch | Promise<Batch> {

@@ -74,6 +74,18 @@ export function nameMask({ secrets, parentTemplates }: ComponentContext): NameMa
   return { masked: (text) => parentTemplates?.get(text) ?? secrets.masked(text) };
 }
 
+/**
+ * The name of a table whose namespace is its SQLite file, as events give it. Marquez refuses a namespace with a
+ * space in it, and takes the colon of `sqlite:/a.db` for the end of one. Undefined for any other dataset.
+ */
+export function sqliteTableName(dataset: {
+  readonly namespace: string;
+  readonly name: string;
+}): typeof dataset | undefined {
+  const file = /^sqlite:(?!\/\/)(.+)/s.exec(dataset.namespace)?.[1];
+  return file === undefined ? undefined : { namespace: 'sqlite://local', name: `${file}.${dataset.name}` };
+}
+
 /** A file is named by the template of its path, so that all the files of a glob or of a series are one dataset. */
 export function fileAddress(
   path: string,

@@ -1,7 +1,10 @@
+/** Stands for a path in the `dataset` of an origin that is a field of a child's parent record. */
+export const PARENT_RECORD = '\0parent';
+
 /** One input column that a field was made from, and how. */
 export interface Origin {
   readonly column: string;
-  /** The lookup file that the column is from, as configured. Absent for the source. */
+  /** The lookup file that the column is from, as configured, or PARENT_RECORD. Absent for the source. */
   readonly dataset?: { readonly path: string };
   /** The keys below the column that the value was taken from; empty for the whole of it. */
   readonly path: readonly string[];

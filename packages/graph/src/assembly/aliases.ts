@@ -1,4 +1,4 @@
-import { asFaucetError } from '@faucet/core';
+import { asFaucetError, sqliteTableName } from '@faucet/core';
 import { compareText, groupBy } from '../model/collections.ts';
 import type { Name } from '../model/model.ts';
 import { NameMap } from '../model/name-map.ts';
@@ -23,7 +23,7 @@ function snowflakeNamespace(namespace: string): string {
   return namespace.toLowerCase().replace(/(\.snowflakecomputing\.com(:443)?)?\/?$/, '');
 }
 
-/** Joins the spellings of each Snowflake table, and the datasets and namespaces that were declared to be one. */
+/** Joins the spellings of each Snowflake or SQLite table, and the datasets and namespaces that were declared to be one. */
 export function joinDatasets(
   registry: DatasetRegistry,
   declared: readonly Aliases[],
@@ -38,12 +38,12 @@ export function joinDatasets(
   );
   const canonical = (dataset: Name): Name => {
     const namespace = namespaces.get(plain(dataset.namespace)) ?? plain(dataset.namespace);
-    return {
-      namespace,
-      name: isSnowflake({ ...dataset, namespace }) ? snowflakeName(dataset.name) : dataset.name,
-    };
+    const name = isSnowflake({ ...dataset, namespace }) ? snowflakeName(dataset.name) : dataset.name;
+    return sqliteTableName({ namespace, name }) ?? { namespace, name };
   };
-  const candidates = registry.records.filter((record) => namespaces.size > 0 || isSnowflake(record));
+  const candidates = registry.records.filter(
+    (record) => namespaces.size > 0 || isSnowflake(record) || record.namespace.startsWith('sqlite:'),
+  );
   for (const records of groupBy(candidates, (record) => JSON.stringify(canonical(record))).values())
     if (records.length > 1) for (const record of records) registry.join(canonical(record), record);
 

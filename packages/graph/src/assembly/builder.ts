@@ -3,7 +3,7 @@ import { NameMap } from '../model/name-map.ts';
 import type { Aliases, Declaration } from '../sources/declared-edges.ts';
 import { detailsOf } from '../sources/details.ts';
 import { datasetFault, runFault } from '../sources/facet-schemas.ts';
-import { type JsonObject, numberOf, objectOf, textOf } from '../sources/json.ts';
+import { type JsonObject, numberOf, objectOf, objectsOf, textOf } from '../sources/json.ts';
 import { changeOf } from '../sources/lifecycle.ts';
 import { normalizedDataset, previousNameOf } from '../sources/normalize.ts';
 import type { OnProblem, SourcedEvent } from '../sources/sourced-event.ts';
@@ -126,6 +126,14 @@ export class GraphBuilder {
     this.#addJobEvent({ producer, job: { namespace, name }, outputs: [dataset] }, time);
   }
 
+  /** A faucet run carries a JobEvent's body for each view and partitioned table behind its source. */
+  #addViews({ jobs }: JsonObject, producer: unknown, time: number): void {
+    for (const { job, inputs, outputs } of objectsOf(jobs)) {
+      const event = { producer, job, inputs, outputs };
+      if (job && eventFault(event) === undefined) this.#addJobEvent(event as ValidEvent, time);
+    }
+  }
+
   #addJobEvent(event: ValidEvent, time: number): string | undefined {
     const { run, inputs, producer } = event;
     const job = event.job!;
@@ -151,6 +159,8 @@ export class GraphBuilder {
       history.formerNames = { time, names };
     for (let at = 0; at < (inputs?.length ?? 0); at++)
       if (statement.inputs[at]!.lineage !== undefined) this.#addOwnLineage(inputs![at]!, producer, time);
+    if (runFacets.faucet_views !== undefined)
+      this.#addViews(objectOf(runFacets.faucet_views), producer, time);
     if (run) {
       this.#checks.note(history, parsed, event.eventType === 'COMPLETE');
       history.record(run.runId, parsed);

@@ -16,6 +16,14 @@ export interface SchemaField {
 
 export interface InputField extends Identity {
   readonly field: string;
+  readonly transformations?: readonly Transformation[];
+}
+
+export interface Transformation {
+  readonly type: 'DIRECT' | 'INDIRECT';
+  readonly subtype: string;
+  readonly description: string | undefined;
+  readonly masking: boolean;
 }
 
 export function standardFacet(name: string, version: string, body: object): Facet {
@@ -62,12 +70,27 @@ export function schemaFacet(fields: readonly SchemaField[]): Facet {
   return standardFacet('SchemaDatasetFacet', '1-2-0', { fields });
 }
 
+/** Marquez shows only the older type of a whole field, which is IDENTITY or MASKED. */
+function olderTypeOf(inputFields: readonly InputField[]): object | undefined {
+  const direct = inputFields
+    .flatMap(({ transformations = [] }) => transformations)
+    .filter(({ type }) => type === 'DIRECT');
+  if (direct.length === 0) return undefined;
+  const isCopy = direct.every(({ subtype }) => subtype === 'IDENTITY');
+  return {
+    transformationType: direct.every(({ masking }) => masking) ? 'MASKED' : isCopy ? 'IDENTITY' : undefined,
+    transformationDescription: direct.find(({ description }) => description)?.description,
+  };
+}
+
 /** `dataset` has the inputs that bear on all rows, as a filter's do. */
 export function columnLineageFacet(
   edges: ReadonlyMap<string, readonly InputField[]>,
   dataset?: readonly InputField[],
 ): Facet {
-  const fields = Object.fromEntries(Array.from(edges, ([name, inputFields]) => [name, { inputFields }]));
+  const fields = Object.fromEntries(
+    Array.from(edges, ([name, inputFields]) => [name, { inputFields, ...olderTypeOf(inputFields) }]),
+  );
   return standardFacet('ColumnLineageDatasetFacet', '1-2-0', { fields, dataset });
 }
 

@@ -46,6 +46,26 @@ export const OWN_FACET_SCHEMAS = {
     { id: text('The same for all the runs of one command.'), shard: text('Its shard, such as 0/4.') },
     ['id'],
   ),
+  faucet_views: facetSchema(
+    'FaucetViewsRunFacet',
+    "The views and partitioned tables behind a run's source.",
+    {
+      jobs: {
+        description: 'For each, the job, inputs and outputs of a JobEvent.',
+        type: 'array',
+        items: { type: 'object', required: ['job', 'inputs', 'outputs'] },
+      },
+    },
+  ),
+  faucet_extractionError: facetSchema(
+    'FaucetExtractionErrorJobFacet',
+    'What a JobEvent leaves out, as the extractionError facet says it of a run.',
+    {
+      totalTasks: count('How many parts the job has.'),
+      failedTasks: count('How many of them have an error.'),
+      errors: { type: 'array', items: { type: 'object', required: ['errorMessage'] } },
+    },
+  ),
   faucet_job: facetSchema(
     'FaucetJobFacet',
     "What a pipeline's config says of its job.",

@@ -1,5 +1,6 @@
 import { LIMITS, type Logger } from '@faucet/core';
 import type { RunEvent } from '../model/events.ts';
+import { standardFacet } from './facets.ts';
 
 export const EVENT_LIMIT = `the limit of ${LIMITS.eventBytes / 2 ** 20} MiB for one event`;
 
@@ -12,9 +13,23 @@ export function serialize(event: RunEvent, log: Logger): string | undefined {
     ...each,
     facets: { ...each.facets, columnLineage: undefined },
   }));
-  const shorter = withinLimit({ ...event, outputs });
+  const shorter = withinLimit({ ...event, outputs }) ?? withinLimit({ ...withoutViews(event), outputs });
   if (shorter !== undefined) log.warn(`Column lineage is left out: it would pass ${EVENT_LIMIT}.`);
   return shorter;
+}
+
+/** It then says that its inputs are not all known. */
+function withoutViews(event: RunEvent): RunEvent {
+  const errors = [{ errorMessage: `the views behind it would pass ${EVENT_LIMIT}`, task: 'source' }];
+  const extractionError = standardFacet('ExtractionErrorRunFacet', '1-1-2', {
+    totalTasks: 1,
+    failedTasks: 1,
+    errors,
+  });
+  return {
+    ...event,
+    run: { ...event.run, facets: { ...event.run.facets, faucet_views: undefined, extractionError } },
+  };
 }
 
 function withinLimit(event: RunEvent): string | undefined {

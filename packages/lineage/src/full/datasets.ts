@@ -1,4 +1,4 @@
-import { fileAddress, MASK, type Secrets, type SqlQuery } from '@faucet/core';
+import { fileAddress, MASK, PARENT_RECORD, type Secrets, type SqlQuery } from '@faucet/core';
 import { standardFacet } from '../events/facets.ts';
 import { FieldCensus } from '../fields/field-census.ts';
 import type { Dataset, Facet } from '../model/events.ts';
@@ -7,12 +7,13 @@ import { includesColumnLineage, type LineageSettings } from '../settings/setting
 import { publicText } from './discretion.ts';
 import { columnLineageOf, edgesOfInfluence, type TracedColumn } from './edges.ts';
 import type { Evidence } from './evidence.ts';
+import { parentColumns, parentGaps } from './neighbours.ts';
 import { type ColumnFinder, outputOf } from './output.ts';
 import { queryOf, type SqlTracer } from './survey.ts';
 import { datasetOf, enlist, type Table, tableAt } from './tables.ts';
 import { columnsOf, ownColumns, upstreamOf } from './upstream.ts';
 
-export const TASKS = ['source', 'transforms', 'sink'] as const;
+const TASKS = ['source', 'transforms', 'sink'] as const;
 
 /** Something that lineage leaves out, and why. */
 export interface Gap {
@@ -25,6 +26,8 @@ export interface FullDatasets {
   /** The input whose rows are the very rows that were read. */
   readonly counted: Dataset | undefined;
   readonly output: Dataset | undefined;
+  /** The output, for the rows that have this one as their parent. */
+  readonly stored: Table | undefined;
   readonly gaps: readonly Gap[];
   /** Sentences for the log. */
   readonly warnings: readonly string[];
@@ -38,10 +41,12 @@ export function fullDatasets(evidence: Evidence, settings: LineageSettings): Ful
   const tables = [...upstream.tables];
   const lookups = lookupColumns(evidence, tables);
   const isTraced = fields.untracedBy === undefined;
-  const find: ColumnFinder = ({ column, dataset }) =>
-    isTraced
-      ? (dataset === undefined ? upstream.columns : lookups.get(dataset.path))?.get(column)
-      : undefined;
+  const ofParent = parentColumns(evidence, tables);
+  const find: ColumnFinder = ({ column, dataset }) => {
+    if (!isTraced) return undefined;
+    if (dataset?.path === PARENT_RECORD) return ofParent(column);
+    return (dataset === undefined ? upstream.columns : lookups.get(dataset.path))?.get(column);
+  };
   const output = outputOf(evidence, notes?.sink, find);
 
   const influences = fields.influences.flatMap((each) => edgesOfInfluence(each, find(each)?.edges ?? []));
@@ -67,7 +72,8 @@ export function fullDatasets(evidence: Evidence, settings: LineageSettings): Ful
     inputs,
     counted: upstream.counted && inputs[tables.indexOf(upstream.counted)],
     output: written && { ...written, facets: { ...written.facets, columnLineage } },
-    gaps,
+    stored: output?.table,
+    gaps: [...gaps, ...parentGaps(evidence, ofParent).map((reason): Gap => ({ task: 'transforms', reason }))],
     warnings: [
       ...gaps.map(
         ({ task, reason }) => `Lineage of the ${task} is incomplete: ${reason.replace(/\.$/, '')}.`,
@@ -75,6 +81,16 @@ export function fullDatasets(evidence: Evidence, settings: LineageSettings): Ful
       ...upstream.strayNotes.map((why) => `Part of the source's dataset block is unused: ${why}.`),
       ...(output?.strayNotes ?? []).map((why) => `Part of the sink's dataset block is unused: ${why}.`),
     ],
+  };
+}
+
+/** The body of an `extractionError` facet. */
+export function extractionErrors(gaps: readonly Gap[]): object | undefined {
+  if (gaps.length === 0) return undefined;
+  return {
+    totalTasks: TASKS.length,
+    failedTasks: new Set(gaps.map(({ task }) => task)).size,
+    errors: gaps.map(({ task, reason }) => ({ errorMessage: reason, task })),
   };
 }
 

@@ -1,5 +1,5 @@
 import type { Influence, Origin, QueryEdge } from '@faucet/core';
-import { columnLineageFacet, type InputField } from '../events/facets.ts';
+import { columnLineageFacet, type InputField, type Transformation } from '../events/facets.ts';
 import type { Facet } from '../model/events.ts';
 import { distinctTags, type Meaning, type Table } from './tables.ts';
 
@@ -54,7 +54,7 @@ export function edgesThrough(origin: Origin, edges: readonly Edge[]): Edge[] {
     if (!isDirect(edge)) return { ...edge, masking };
     // The keys of a computed value are not its input's.
     const hasPath = origin.path.length > 0 && edge.subtype === 'IDENTITY';
-    const description = hasPath ? edge.column + origin.path.map(stepTo).join('') : undefined;
+    const description = hasPath ? edge.column + origin.path.map(stepTo).join('') : edge.description;
     return { ...edge, subtype: stronger(edge, use), masking, description };
   });
 }
@@ -64,7 +64,7 @@ function stepTo(key: string): string {
 }
 
 export function edgesOfInfluence({ kind }: Influence, edges: readonly Edge[]): Edge[] {
-  return edges.map((edge) => ({ ...edge, ...USE_OF_INFLUENCE[kind] }));
+  return edges.map((edge) => ({ ...edge, description: undefined, ...USE_OF_INFLUENCE[kind] }));
 }
 
 /** A description follows a value that is only ever copied; a tag follows it unless it is masked. */
@@ -102,7 +102,7 @@ function inputFieldsOf(edges: readonly Edge[]): InputField[] {
 }
 
 /** Several routes from one column, as one: the strongest wins, and it masks only if all do. */
-function combined(routes: readonly Use[]): object {
+function combined(routes: readonly Use[]): Transformation {
   const strongest = routes.reduce((a, b) => (strengthOf(b) > strengthOf(a) ? b : a));
   const descriptions = new Set(routes.flatMap(({ description }) => description ?? []));
   return {

@@ -1,6 +1,7 @@
 import type { Run, Secrets, SinkDescription } from '@faucet/core';
 import type { RunFields } from '../fields/run-fields.ts';
 import type { Answer, SqlTracer, Survey } from './survey.ts';
+import type { Table } from './tables.ts';
 
 /** A matrix row with its components made, whether or not it runs. */
 export type Flow = Pick<Run, 'row' | 'source' | 'sink' | 'deadLetterSink' | 'inputs' | 'conceal'>;
@@ -11,6 +12,8 @@ export interface Evidence {
   readonly fields: RunFields;
   readonly survey: Answer<Survey> | undefined;
   readonly target: Answer<SinkDescription> | undefined;
+  /** What a child's parent stored. */
+  readonly parent: Table | undefined;
   readonly tracer: SqlTracer | undefined;
   /** Nothing more will be learnt. */
   readonly isFinal: boolean;

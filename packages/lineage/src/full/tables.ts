@@ -5,6 +5,7 @@ import {
   durationSeconds,
   foldedName,
   keysOfPattern,
+  sqliteTableName,
 } from '@faucet/core';
 import { curatedFacets, type Tag, tagsOf } from '../events/curated.ts';
 import { ownFacet, schemaFacet, standardFacet } from '../events/facets.ts';
@@ -23,6 +24,7 @@ export interface Meaning {
 export interface Column extends Meaning {
   readonly name: string;
   readonly type: string;
+  readonly generatedFrom?: readonly string[];
 }
 
 /** A dataset of any kind, while its facets are worked out. */
@@ -45,9 +47,12 @@ export function tableAt(
   notes: Partial<DatasetNotes> | undefined,
   aliases: ReadonlyMap<string, string> | undefined,
 ): Table {
+  const own = { namespace: address.namespace, name: notes?.name ?? facts.name };
+  const usual = sqliteTableName(own) ?? own;
+  const namespace = notes?.namespace ?? aliases?.get(own.namespace);
   return {
-    namespace: notes?.namespace ?? aliases?.get(address.namespace) ?? address.namespace,
-    name: notes?.name ?? facts.name,
+    namespace: namespace ?? aliases?.get(usual.namespace) ?? usual.namespace,
+    name: namespace === undefined ? usual.name : own.name,
     uri: address.uri,
     description: notes?.description ?? facts.description,
     notes,

@@ -80,13 +80,20 @@ export function columnsOf(census: FieldCensus): Column[] {
     .map(({ name, type, sampled }) => ({ name, type: type.native?.name ?? sampled ?? UNKNOWN_TYPE }));
 }
 
-/** Each column of a table, as coming from itself. */
+/** Each column of a table, as coming from itself and, if it is generated, from the columns that it uses. */
 export function ownColumns(table: Table): Map<string, TracedColumn> {
   return new Map(
-    Array.from(table.columns, ([column, { description, tags }]) => [
-      column,
-      { description, tags, edges: [{ table, column, subtype: 'IDENTITY', masking: false }] },
-    ]),
+    Array.from(table.columns, ([name, { description, tags, generatedFrom = [] }]) => {
+      const edges = [name, ...generatedFrom].map(
+        (column): Edge => ({
+          table,
+          column,
+          subtype: column === name ? 'IDENTITY' : 'TRANSFORMATION',
+          masking: false,
+        }),
+      );
+      return [name, { description, tags: edges.length > 1 ? meaningThrough(edges).tags : tags, edges }];
+    }),
   );
 }
 
@@ -137,12 +144,17 @@ export function notesForEach(
   return relations.length === 1 ? notes : { namespace: notes?.namespace };
 }
 
-export function edgesIn(tables: ReadonlyMap<CatalogRelation, Table>, edges: readonly QueryEdge[]): Edge[] {
-  return edges.map(({ relation, column, subtype, masking }) => ({
+export function edgesIn(
+  tables: ReadonlyMap<CatalogRelation, Table>,
+  edges: readonly QueryEdge[],
+  showsExpressions = false,
+): Edge[] {
+  return edges.map(({ relation, column, subtype, masking, description }) => ({
     table: tables.get(relation)!,
     column,
     subtype,
     masking,
+    description: showsExpressions ? description : undefined,
   }));
 }
 
@@ -157,8 +169,11 @@ function traced(evidence: Evidence, trace: QueryLineage, notes: DatasetNotes | u
     trace.relations.map((each) => [each, enlist(tables, relationTable(evidence, each, shared))]),
   );
   const names = evidence.fields.declared ?? [];
+  const { text } = queryOf(evidence.flow.source.dataset.sql)!;
+  // An expression could spell out a part of the query that is secret.
+  const isPublic = evidence.secrets.masked(text) === text;
   const edgesByName = new Map(
-    names.map((name, index) => [name, edgesIn(byRelation, trace.columns?.[index] ?? [])]),
+    names.map((name, index) => [name, edgesIn(byRelation, trace.columns?.[index] ?? [], isPublic)]),
   );
 
   const strayNotes: string[] = [];

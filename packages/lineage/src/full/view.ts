@@ -10,18 +10,20 @@ import type {
   StoredField,
 } from '@faucet/core';
 import { MASK } from '@faucet/core';
-import { standardFacet } from '../events/facets.ts';
+import { ownFacet, standardFacet } from '../events/facets.ts';
 import { RunFields } from '../fields/run-fields.ts';
-import type { Dataset, Facet } from '../model/events.ts';
+import type { Facet } from '../model/events.ts';
 import { masked } from '../model/masked.ts';
 import type { Report, RunView } from '../model/run-view.ts';
 import type { LineageSettings } from '../settings/settings.ts';
 import { BackgroundQuery } from './background-query.ts';
 import type { CatalogQueue } from './catalog-queue.ts';
-import { type FullDatasets, fullDatasets, type Gap, publicSql, sqlFacet, TASKS } from './datasets.ts';
+import { extractionErrors, fullDatasets, publicSql, sqlFacet } from './datasets.ts';
 import { messageWithoutLiterals } from './discretion.ts';
-import { deadLetterDataset, withParentInput } from './neighbours.ts';
+import type { Evidence } from './evidence.ts';
+import { deadLetterDataset } from './neighbours.ts';
 import { type LoadTracer, queryOf, type SqlTracer, type Survey, survey } from './survey.ts';
+import { viewJobsOf } from './views.ts';
 
 /** How long the last event may wait for a catalog, by how the run ended. */
 const GRACE_MS = { committed: 5000, failed: 5000, cancelled: 2000 } as const;
@@ -57,7 +59,8 @@ export class FullView implements RunView {
     private readonly services: FullServices,
   ) {
     const [{ sql }, { describe }] = [run.source.dataset, run.sink.dataset];
-    const { loadTracer, viewByRow } = services;
+    const { viewByRow } = services;
+    const loadTracer = async (): Promise<SqlTracer> => (this.#tracer = await services.loadTracer());
     const { row, deadLetterSink } = run;
     const { name: certainName, describe: describeDeadLetters } = deadLetterSink?.dataset ?? {};
     this.#deadLetters =
@@ -71,7 +74,7 @@ export class FullView implements RunView {
     this.#target = describe && new BackgroundQuery(describe);
     this.#preparing = Promise.allSettled([
       services.codeLocation.then((facet) => (this.#codeLocation = facet)),
-      queryOf(sql) && loadTracer().then((tracer) => (this.#tracer = tracer)),
+      queryOf(sql) && loadTracer(),
     ]);
   }
 
@@ -145,28 +148,31 @@ export class FullView implements RunView {
     this.#target?.abandon();
   }
 
-  private datasets(): FullDatasets & { readonly deadLetters: Dataset | undefined } {
+  private evidence(): Evidence {
     const { run, settings } = this;
     const { secrets } = this.services;
     this.#applyDeclaration();
-    const evidence = {
+    const parent = this.#parent;
+    return {
       flow: run,
       fields: this.#fields,
       survey: this.#survey?.answer,
       target: this.#target?.answer,
+      parent: parent && fullDatasets(parent.evidence(), parent.settings).stored,
       tracer: this.#tracer,
       isFinal: this.#outcome !== undefined,
       aliases: masked(settings.namespace_aliases, secrets),
       secrets,
     };
-    const deadLetters = deadLetterDataset(evidence, this.#deadLetters?.answer?.found, settings);
-    return { ...fullDatasets(evidence, settings), deadLetters };
   }
 
   report(rowsRead: number | undefined): Report {
     const { run } = this;
     const { secrets } = this.services;
-    const { inputs, counted, output, deadLetters, gaps, warnings } = this.datasets();
+    const evidence = this.evidence();
+    const { inputs, counted, output, gaps, warnings } = fullDatasets(evidence, this.settings);
+    const { jobs, unknowns } = viewJobsOf(evidence, this.settings);
+    const errors = extractionErrors(gaps);
     const change = this.#outcome?.status === 'committed' ? this.#stateChange(this.#outcome) : undefined;
     const lifecycleStateChange =
       change && standardFacet('LifecycleStateChangeDatasetFacet', '1-0-1', { lifecycleStateChange: change });
@@ -179,8 +185,8 @@ export class FullView implements RunView {
       fileCount: subset && filesRead!.count,
     });
     return {
-      deadLetters,
-      inputs: withParentInput(inputs, this.#parent?.datasets().output).map((input) =>
+      deadLetters: deadLetterDataset(evidence, this.#deadLetters?.answer?.found, this.settings),
+      inputs: inputs.map((input) =>
         input === counted && rowsRead !== undefined
           ? { ...input, inputFacets: { inputStatistics, subset } }
           : input,
@@ -191,9 +197,12 @@ export class FullView implements RunView {
         sql: sqlFacet(queryOf(run.source.dataset.sql), this.#tracer, secrets),
         sourceCodeLocation: this.#codeLocation,
       },
-      runFacets: { extractionError: extractionErrorFacet(gaps) },
+      runFacets: {
+        extractionError: errors && standardFacet('ExtractionErrorRunFacet', '1-1-2', errors),
+        faucet_views: jobs.length > 0 ? ownFacet('faucet_views', { jobs }) : undefined,
+      },
       // A failure has a message of its own, and explains what is missing.
-      warnings: this.#outcome?.status === 'committed' ? warnings : [],
+      warnings: this.#outcome?.status === 'committed' ? [...warnings, ...unknowns] : [],
     };
   }
 
@@ -234,14 +243,5 @@ function filesFacet(
     return undefined;
   return standardFacet('BaseSubsetDatasetFacet', '1-0-0', {
     inputCondition: { type: 'location', locations },
-  });
-}
-
-function extractionErrorFacet(gaps: readonly Gap[]): Facet | undefined {
-  if (gaps.length === 0) return undefined;
-  return standardFacet('ExtractionErrorRunFacet', '1-1-2', {
-    totalTasks: TASKS.length,
-    failedTasks: new Set(gaps.map(({ task }) => task)).size,
-    errors: gaps.map(({ task, reason }) => ({ errorMessage: reason, task })),
   });
 }

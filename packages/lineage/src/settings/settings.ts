@@ -15,8 +15,8 @@ type Holder = 'run' | 'job' | 'output';
 type CustomFacets = Readonly<Record<Holder, ReadonlyMap<string, Value> | undefined>>;
 
 const OWN_FACETS: Readonly<Record<Holder, string>> = {
-  run: 'errorMessage extractionError faucet_execution faucet_run nominalTime parent processing_engine',
-  job: 'documentation faucet_job jobType ownership sourceCode sourceCodeLocation sql tags',
+  run: 'errorMessage extractionError faucet_execution faucet_run faucet_views nominalTime parent processing_engine',
+  job: 'documentation faucet_extractionError faucet_job jobType ownership sourceCode sourceCodeLocation sql tags',
   output:
     'columnLineage dataQualityAssertions dataSource documentation faucet_freshness lifecycleStateChange ownership schema symlinks tags',
 };

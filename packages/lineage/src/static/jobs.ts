@@ -1,19 +1,21 @@
-import { FaucetError, isMirror, type PlannedRow, type SqlReading } from '@faucet/core';
+import { FaucetError, isMirror, type PlannedRow } from '@faucet/core';
 import { BasicView } from '../basic-view.ts';
 import { customFacets } from '../events/curated.ts';
+import { ownFacet } from '../events/facets.ts';
 import { describeJob, jobOfTable } from '../events/job.ts';
 import { RunFields } from '../fields/run-fields.ts';
 import { codeLocationFacet } from '../full/code-location.ts';
-import { fullDatasets, sqlFacet } from '../full/datasets.ts';
-import { deadLetterDataset, withParentInput } from '../full/neighbours.ts';
-import { type Answer, type LoadTracer, queryOf, type Survey, survey } from '../full/survey.ts';
+import { extractionErrors, fullDatasets, sqlFacet } from '../full/datasets.ts';
+import { deadLetterDataset } from '../full/neighbours.ts';
+import { queryOf, survey } from '../full/survey.ts';
+import type { Table } from '../full/tables.ts';
+import { viewJobsOf } from '../full/views.ts';
 import type { Dataset, Facets, Job, StaticJob } from '../model/events.ts';
 import { masked } from '../model/masked.ts';
 import type { LineageSettings } from '../settings/settings.ts';
 import type { PipelineLineage } from '../start.ts';
 import { warningOnce } from '../warning-once.ts';
 import { answerOf, type DryRun, dryRunOf, type Reach } from './dry-run.ts';
-import { type TracedView, traceViews, viewJob } from './views.ts';
 
 /** One matrix row's lineage, as far as it is known without a run. */
 export interface RowForecast {
@@ -26,7 +28,10 @@ export interface RowForecast {
   readonly unknowns: readonly string[];
 }
 
-type Forecast = Pick<RowForecast, 'jobs' | 'unknowns'> & { readonly deadLetters?: Dataset };
+type Forecast = Pick<RowForecast, 'jobs' | 'unknowns'> & {
+  readonly deadLetters?: Dataset;
+  readonly stored?: Table;
+};
 
 /**
  * Throws if a system cannot be reached, so that an outage never passes for a change in lineage.
@@ -41,9 +46,13 @@ export async function forecastRows(
   const pipeline = { ...given, context: warningOnce(given.context) };
   const { context } = pipeline;
   const location = { sourceCodeLocation: await codeLocationFacet(pipeline.configPath) };
-  const forecasts: (RowForecast & { readonly parentRow?: string })[] = [];
-  const outputByRow = new Map<string | undefined, Dataset | undefined>();
-  for (const row of rows) {
+  const forecasts = new Map<PlannedRow, RowForecast>();
+  const storedByRow = new Map<string | undefined, Table | undefined>();
+  const depthOf = ({ parent }: PlannedRow): number => {
+    const above = parent && rows.find(({ id }) => id === parent.rowId);
+    return above === undefined ? 0 : 1 + depthOf(above);
+  };
+  for (const row of rows.toSorted((a, b) => depthOf(a) - depthOf(b))) {
     const settings = pipeline.settingsByRow.get(row.id)!;
     const job = jobOfTable(describeJob(settings, row.id, pipeline, context), row.table);
     const place =
@@ -52,7 +61,7 @@ export async function forecastRows(
         : pipeline.configPath;
     if (isMirror(row)) {
       const unknowns = reach.offline ? ["Offline, a mirror's tables are not known."] : [];
-      forecasts.push({ place, settings, jobs: [{ job, inputs: [], outputs: [] }], unknowns });
+      forecasts.set(row, { place, settings, jobs: [{ job, inputs: [], outputs: [] }], unknowns });
       continue;
     }
     const failHere = (thrown: unknown): undefined => {
@@ -66,26 +75,23 @@ export async function forecastRows(
     const forecast =
       settings.mode === 'basic'
         ? basicForecast(job, dryRun, settings)
-        : await fullForecast(withFacets(job, location), dryRun, settings, pipeline, reach).catch(failHere);
+        : await fullForecast(
+            withFacets(job, location),
+            { ...dryRun, parent: storedByRow.get(row.parent?.rowId) },
+            settings,
+            pipeline,
+            reach,
+          ).catch(failHere);
     if (forecast === undefined) continue;
     const { jobs, unknowns, deadLetters } = forecast;
     const [own, ...views] = jobs;
     const custom = customFacets(settings.facets?.output, context.secrets);
     const outputs = own!.outputs.map((output) => withFacets(output, custom));
     if (deadLetters !== undefined) outputs.push(deadLetters);
-    if (settings.mode === 'full') outputByRow.set(row.id, own!.outputs[0]);
-    forecasts.push({
-      place,
-      settings,
-      jobs: [{ ...own!, outputs }, ...views],
-      unknowns,
-      parentRow: row.parent?.rowId,
-    });
+    storedByRow.set(row.id, forecast.stored);
+    forecasts.set(row, { place, settings, jobs: [{ ...own!, outputs }, ...views], unknowns });
   }
-  return forecasts.map(({ jobs: [own, ...views], parentRow, ...rest }) => {
-    const inputs = withParentInput(own!.inputs, outputByRow.get(parentRow));
-    return { ...rest, jobs: [{ ...own!, inputs }, ...views] };
-  });
+  return rows.flatMap((row) => forecasts.get(row) ?? []);
 }
 
 function withFacets<Holder extends { readonly facets: Facets }>(holder: Holder, facets: Facets): Holder {
@@ -108,7 +114,7 @@ function basicForecast(
 
 async function fullForecast(
   job: Job,
-  { flow, batches, stored, target, unknowns }: DryRun,
+  { flow, batches, stored, target, unknowns, parent }: DryRun & { readonly parent: Table | undefined },
   settings: LineageSettings,
   { loadTracer, context: { secrets } }: PipelineLineage,
   { offline, signal }: Reach,
@@ -120,43 +126,33 @@ async function fullForecast(
     if (stored !== undefined) fields.written(batches.transformed, stored);
   }
   const { sql } = flow.source.dataset;
-  const found = sql === undefined || offline ? undefined : await surveyWithViews(sql, loadTracer, signal);
+  const found =
+    sql === undefined || offline
+      ? undefined
+      : await answerOf(sql.withCatalog(signal, (catalog) => survey(sql, catalog, loadTracer)));
   const query = queryOf(sql);
-  const views = found?.views ?? [];
-  const tracer = query !== undefined || views.length > 0 ? await loadTracer() : undefined;
+  const tracer = query !== undefined || found?.found?.views.length ? await loadTracer() : undefined;
   const aliases = masked(settings.namespace_aliases, secrets);
-  const evidence = { flow, fields, survey: found?.survey, target, tracer, isFinal: true, aliases, secrets };
+  const evidence = { flow, fields, survey: found, target, parent, tracer, isFinal: true, aliases, secrets };
 
-  const { inputs, output, warnings } = fullDatasets(evidence, settings);
+  const { inputs, output, stored: table, gaps, warnings } = fullDatasets(evidence, settings);
+  const errors = extractionErrors(gaps);
   const own = {
-    job: withFacets(job, { sql: sqlFacet(query, tracer, secrets) }),
+    job: withFacets(job, {
+      sql: sqlFacet(query, tracer, secrets),
+      faucet_extractionError: errors && ownFacet('faucet_extractionError', errors),
+    }),
     inputs,
     outputs: output ? [output] : [],
   };
-  const behind = views.map((view) => viewJob(view, evidence, settings));
+  const behind = viewJobsOf(evidence, settings);
   const { name, describe } = flow.deadLetterSink?.dataset ?? {};
   const described =
     name === undefined && !offline ? describe && (await answerOf(describe(signal))) : undefined;
   return {
     deadLetters: deadLetterDataset(evidence, described?.found, settings),
-    jobs: [own, ...behind.flatMap((each) => each.job ?? [])],
-    unknowns: [...unknowns, ...warnings, ...behind.flatMap((each) => each.unknowns)],
+    stored: table,
+    jobs: [own, ...behind.jobs],
+    unknowns: [...unknowns, ...warnings, ...behind.unknowns],
   };
-}
-
-async function surveyWithViews(
-  sql: SqlReading,
-  loadTracer: LoadTracer,
-  signal: AbortSignal,
-): Promise<{ survey: Answer<Survey>; views: TracedView[] }> {
-  const { found, problem } = await answerOf(
-    sql.withCatalog(signal, async (catalog) => {
-      const surveyed = await survey(sql, catalog, loadTracer);
-      return {
-        survey: { found: surveyed },
-        views: await traceViews(surveyed, sql.dialect, catalog, loadTracer),
-      };
-    }),
-  );
-  return found ?? { survey: { problem }, views: [] };
 }

@@ -71,7 +71,8 @@ export class QueryText {
   }
 
   #tokenAt(location: number): number {
-    const marks = (this.#marks ??= this.#findMarks());
+    this.#marks ??= this.#findMarks();
+    const marks = this.#marks;
     let [low, high] = [0, marks.length];
     while (high - low > 1) {
       const middle = (low + high) >> 1;
