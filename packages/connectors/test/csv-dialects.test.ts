@@ -45,9 +45,10 @@ describe('around the table', () => {
     ['an empty row between records', 'a,b\n1,2\n,\n3,4\n', 3],
     ['a last record with one cell', 'name,qty\nAnn Lee,1\nBo Chan,\n', 2],
     ['a last record whose id is no number', 'id,qty\n1,1\nn/a,\n', 2],
+    ["a database's last row of nulls", 'a,b\n1,2\n,\n', 2],
     ['a total under names', 'region,qty\nNorth,1\nTotal,1\n', 2],
     ['a header with an index column', ',name,city\nx,Ann,Oslo\n', 1],
-    ['empty rows, when told', 'a,b\n1,2\n,\n', 2, { skip_footer: 0 }],
+    ['empty rows, when told', 'a,b\n1,2\n,\n,\n', 3, { skip_footer: 0 }],
   ])('keeps %s', async (_, text, count, csv = {}) => {
     expect(await rowsOf(text, csv)).toHaveLength(count);
   });

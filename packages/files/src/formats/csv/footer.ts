@@ -68,6 +68,9 @@ export class FooterFinder {
       hasGap = false;
     }
     if (!isLast) return undefined;
+    // One such row may as well be a database's row of nulls. Spreadsheets end theirs in CRLF.
+    const isLoneRow = lines.length === 0 && endOfEmptyRow(bytes, from, this.delimiter)! + 1 >= bytes.length;
+    if (isLoneRow) return { recordsEnd: bytes.length };
     const { count, isInDoubt } = recordsAmong(lines, this.firstCell);
     return { recordsEnd: starts[count - 1] ?? from, rest: isInDoubt ? 'doubt' : 'footer' };
   }
