@@ -29,8 +29,12 @@ export async function reportFailedLoad(
   );
   if (pipeline === undefined || isLineageDisabled(pipeline.env)) return undefined;
   const { env, placeholders } = pipeline;
+  // A child may have no record to run for next time, and then nothing would make its failure good.
+  const roots = new Set(pipeline.plan.rows.filter(({ parent }) => parent === undefined).map(({ id }) => id));
   const lineageByRow = new Map(
-    [...pipeline.lineageByRow].filter(([, settings]) => isReadable(settings, placeholders)),
+    [...pipeline.lineageByRow].filter(
+      ([id, settings]) => roots.has(id) && isReadable(settings, placeholders),
+    ),
   );
   if (lineageByRow.size === 0) return undefined;
   const lineage = await startLineage({
