@@ -29,6 +29,8 @@ export interface CatalogRelation extends Required<SqlName> {
   readonly description?: string;
   /** A view's SQL. */
   readonly definition?: string;
+  /** A view that keeps a copy of its rows. */
+  readonly isMaterialized?: boolean;
   /** The tables that have some of its rows too: its partitions or children, and those that it is one of. */
   readonly relatives?: readonly Relative[];
   /** In SQLite, the column that `rowid` is another name for. */

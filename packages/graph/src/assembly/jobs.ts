@@ -66,6 +66,7 @@ export function jobOf(id: string, definition: Definition, context: JobContext): 
       evidence,
       pipeline: pipelineOf(name, job),
       aliases: ifAny(histories.slice(1).map((each) => ({ namespace: each.namespace, name: each.name }))),
+      storesNothing: job.faucet?.storesNothing === true || undefined,
       isView: job.jobType?.jobType === 'VIEW' || undefined,
       freshnessSecs: numberOf(job.faucet?.maxStalenessSecs),
       gaps: ifAny(unique(gaps.map(({ reason }) => reason))),

@@ -157,6 +157,8 @@ export interface Job extends Name {
   readonly aliases?: readonly Name[];
   /** Its outputs are views, which show their inputs as those are now. */
   readonly isView?: true;
+  /** It is a view that is not materialized, so it has a value only while its tables do. */
+  readonly storesNothing?: true;
   /** How long its outputs may go without a successful write. */
   readonly freshnessSecs?: number;
   /** What its producer could not trace, in the producer's words. */

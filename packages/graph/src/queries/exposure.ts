@@ -74,8 +74,10 @@ function sameFiles(datasets: readonly Dataset[]): Route[] {
 class Routes {
   readonly datasets: ReadonlyMap<string, Dataset>;
   readonly #from: ReadonlyMap<string | undefined, Route[]>;
+  readonly #views: ReadonlySet<string | undefined>;
 
   constructor(graph: Graph) {
+    this.#views = new Set(graph.jobs.filter(({ storesNothing }) => storesNothing).map(({ id }) => id));
     this.datasets = byId(graph.datasets);
     const today = transfersOf(graph, (id) => namespacesIn(this.datasets.get(id)!));
     const all: Route[] = [...today, ...(graph.earlierEdges ?? []), ...sameFiles(graph.datasets)];
@@ -105,11 +107,12 @@ class Routes {
     if (timeOr(route.firstAt ?? target.firstSeenAt, Number.NEGATIVE_INFINITY) > until) return undefined;
     const lastCarried = Math.min(until, timeOr(route.lastAt, Infinity));
     const emptied = [route.emptiedAt, target.emptiedAt].map((time) => timeOr(time, Infinity));
+    const shownUntil = this.#views.has(route.job) ? until : Infinity;
     const own = doubtOf(route);
     return {
       place: { dataset: route.to, column: route.kind === 'renamed' ? place.column : route.toColumn },
       level: Math.max(level, route.kind === 'masked' ? MASKED : own === undefined ? CLEAR : UNKNOWN),
-      until: Math.min(this.removedAt(route.to), ...emptied.filter((time) => time > lastCarried)),
+      until: Math.min(shownUntil, this.removedAt(route.to), ...emptied.filter((time) => time > lastCarried)),
       doubt: doubt ?? own,
       earlier: earlier || route.lastAt !== undefined || undefined,
       via: { job: route.job, from: place },

@@ -68,7 +68,7 @@ export const OWN_FACET_SCHEMAS = {
   ),
   faucet_job: facetSchema(
     'FaucetJobFacet',
-    "What a pipeline's config says of its job.",
+    "What a pipeline's config, or a database's catalog, says of a job.",
     {
       pipeline: text("The pipeline's name, if that is not the job's name up to its first ::."),
       formerNames: {
@@ -76,6 +76,7 @@ export const OWN_FACET_SCHEMAS = {
         type: 'array',
         items: { type: 'string' },
       },
+      storesNothing: { description: 'It is a view that keeps no rows of its own.', type: 'boolean' },
       maxStalenessSecs: count('How long its outputs may go without a successful write.'),
     },
     [],

@@ -75,6 +75,7 @@ function viewJob(
   const errors = extractionErrors(gaps.map((reason) => ({ task: 'source', reason })));
   const facets = {
     jobType: jobTypeFacet('VIEW'),
+    faucet_job: query && !view.isMaterialized ? ownFacet('faucet_job', { storesNothing: true }) : undefined,
     sql: isSecret ? undefined : sqlFacet(query, tracer, secrets),
     faucet_extractionError: errors && ownFacet('faucet_extractionError', errors),
   };

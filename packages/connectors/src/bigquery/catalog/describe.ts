@@ -29,6 +29,7 @@ export async function findRelation(
     schema: datasetId,
     name: tableId,
     kind: view === undefined ? 'table' : 'view',
+    isMaterialized: table.materializedView && true,
     description: table.description,
     definition: table.view?.useLegacySql ? undefined : view?.query,
     columns: (table.schema?.fields ?? []).map(tableColumn).map((column) => ({

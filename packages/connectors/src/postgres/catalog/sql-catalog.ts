@@ -79,6 +79,7 @@ const RELATION = `
     'description', obj_description(c.oid, 'pg_class'),
     'definition', case when c.relkind in ('v', 'm') and n.nspname not in ('pg_catalog', 'information_schema')
       then pg_get_viewdef(c.oid) end,
+    'isMaterialized', nullif(c.relkind = 'm', false),
     'relatives', ${RELATIVES},
     'columns', (
       select coalesce(json_agg(json_build_object(
