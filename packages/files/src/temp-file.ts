@@ -1,7 +1,7 @@
 import { type FileHandle, open, unlink } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Readable } from 'node:stream';
+import { addAbortSignal, Readable } from 'node:stream';
 import { builtIn } from '@faucet/core';
 import { failing } from './bytes/file-errors.ts';
 import { CHUNK_BYTES, type InputFile, type RangeInput } from './location.ts';
@@ -29,10 +29,7 @@ export class TempFile {
   async keep<File extends InputFile>(file: File, signal: AbortSignal): Promise<File> {
     const start = this.size;
     try {
-      for await (const bytes of await file.open()) {
-        signal.throwIfAborted();
-        await this.append(bytes);
-      }
+      for await (const bytes of addAbortSignal(signal, await file.open())) await this.append(bytes);
     } catch (thrown) {
       signal.throwIfAborted();
       failing('read', file.name)(thrown);
