@@ -23,13 +23,13 @@ export interface Measurement {
   readonly digest: string;
 }
 
-interface Sample {
+export interface Sample {
   readonly seconds: number;
   readonly cpuSeconds: number;
   readonly peakMiB: number;
 }
 
-function runOnce({ name, command, reset, ended }: Contender, folder: string): Sample {
+export function runOnce({ name, command, reset, ended }: Omit<Contender, 'digest'>, folder: string): Sample {
   reset();
   // Otherwise one contender pays for flushing what the one before it wrote.
   spawnSync('sync');

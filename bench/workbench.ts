@@ -24,8 +24,8 @@ export class Workbench {
     private readonly postgres: PostgresService,
   ) {}
 
-  static async open(rows: number): Promise<Workbench> {
-    return new Workbench(rows, await startPostgres(SERVER_SETTINGS));
+  static async open(rows: number, settings: readonly string[] = []): Promise<Workbench> {
+    return new Workbench(rows, await startPostgres([...SERVER_SETTINGS, ...settings]));
   }
 
   get url(): string {

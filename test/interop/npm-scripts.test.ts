@@ -32,6 +32,15 @@ const BENCHMARKS = {
     '--events 200 --datasets 10 --rounds 1',
     [/^\| trace \| 400 \| \d/m, /^\| status \| 400 \| \d/m],
   ],
+  'bench:mirror': [
+    '--rows 1000 --rounds 1',
+    [
+      /^\| First copy .* \| \d/m,
+      /^\| Catching up .* \| \d/m,
+      /^\| --follow .* \| \d/m,
+      /^\| A change to each /m,
+    ],
+  ],
   'bench:shapes': ['--mib 1 --rounds 1 --only flatten', [/^\| JSONL -> flatten -> JSONL \| .* \| \d/m]],
 };
 

@@ -1,0 +1,54 @@
+import { dirname, join } from 'node:path';
+import type { Sample } from '../measure.ts';
+import { printMove, type Servers, spelt, TABLES, tableNames } from './servers.ts';
+
+/** Both end with the rows and the primary keys. */
+export function firstCopy(servers: Servers): void {
+  const { source, target } = servers;
+  const tables = tableNames(TABLES);
+  servers.seed('whole', tables, source.rows);
+  const dump = `${join(dirname(source.psql), 'pg_dump')} --schema whole ${source.url}`;
+  const piped = ['sh', '-c', `${dump} | ${target.psql} -Xq -v ON_ERROR_STOP=1 ${target.url}`];
+  const [ours, theirs]: [Sample[], Sample[]] = [[], []];
+  for (let round = 0; round < servers.rounds; round++) {
+    if (round > 0) servers.retire('whole');
+    target.sql('drop schema if exists whole, whole_copy cascade');
+    theirs.push(servers.time('pg_dump', piped));
+    ours.push(servers.time('The first copy', servers.mirror('whole')));
+  }
+  servers.check('whole', tables);
+  printMove(`First copy of ${TABLES} tables, ${spelt(servers.rows)} rows`, ours, {
+    name: 'pg_dump into psql',
+    samples: theirs,
+    target: 1.25,
+  });
+  servers.retire('whole');
+}
+
+export function largeTransaction(servers: Servers): void {
+  const { source } = servers;
+  servers.seed('large', ['t0'], 0);
+  source.run(servers.mirror('large'));
+  source.sql(`insert into large.t0
+    select id + ${source.rows} * copy, customer_email, note, amount, created_at, paid, payload
+    from generate_series(0, ${TABLES - 1}) copy, lateral (select *, copy as _ from orders offset 0) orders`);
+  const sample = servers.time('The large transaction', servers.mirror('large'));
+  servers.check('large', ['t0']);
+  printMove(`One transaction of ${spelt(servers.rows)} rows`, [sample]);
+  servers.retire('large');
+}
+
+/** There are 1,000 tables for 5M rows, and never more. */
+export function manyTables(servers: Servers): void {
+  const tables = tableNames(Math.min(1000, Math.ceil(servers.rows / 5000)));
+  servers.seed('many', tables, 100);
+  const copy = servers.time('The copy of many tables', servers.mirror('many'));
+  servers.source.sql(
+    tables.map((name) => `update many.${name} set paid = not paid where id = 1;`).join('\n'),
+  );
+  const changes = servers.time('The changes to many tables', servers.mirror('many'));
+  servers.check('many', tables);
+  printMove(`First copy of ${spelt(tables.length)} small tables`, [copy]);
+  printMove('A change to each of those', [changes]);
+  servers.retire('many');
+}
