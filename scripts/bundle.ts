@@ -101,7 +101,8 @@ export async function bundle(folder: string, metafilePath?: string): Promise<str
     // libpg-query reads its WASM file from the folder of the chunk that it ends up in.
     define: { __dirname: 'import.meta.dirname', VALIDATORS_FOLDER: JSON.stringify(VALIDATORS) },
     // libsql is native, so it is installed beside the bundle.
-    external: ['pg-native', 'libsql'],
+    // ssh2 tries two native add-ons, and does without them.
+    external: ['pg-native', 'libsql', 'cpu-features', '*.node'],
     plugins: [...START_UP_PLUGINS, proxyAgentByName],
     logLevel: 'warning',
   });

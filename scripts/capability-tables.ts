@@ -8,6 +8,7 @@ const yes = (isSo: boolean): string => (isSo ? 'yes' : '');
 
 /** The types that share a page of docs/connectors. Any other type has a page of its own name. */
 const SHARED_PAGES: Record<string, string> = {
+  file: 'files',
   csv: 'files',
   jsonl: 'files',
   json: 'files',
@@ -29,7 +30,9 @@ export function optionOf({ options: { shape } }: Definition, key: string): Shape
 export function writeModesOf(sink: SinkDefinition): readonly string[] {
   const mode = optionOf(sink, 'write_mode');
   if (mode?.kind === 'choice') return mode.choices;
-  return optionOf(sink, 'append') === undefined ? ['append'] : ['replace', 'append'];
+  return (optionOf(sink, 'append') ?? optionOf(sink, 'if_exists')) === undefined
+    ? ['append']
+    : ['replace', 'append'];
 }
 
 export function table(header: readonly string[], rows: readonly (readonly string[])[]): string {

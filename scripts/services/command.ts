@@ -6,6 +6,7 @@ const KEPT_OUTPUT_CHARS = 16_000;
 const TAIL_LINES = 30;
 
 const INSTALL_HINTS: Readonly<Record<string, string>> = {
+  go: 'Install Go 1.26 or later (see go.dev). It compiles fake-gcs-server.',
   java: 'Install Java 17 or later (apt-get install default-jre-headless, or brew install openjdk).',
   micromamba:
     'Install micromamba (brew install micromamba, or see mamba.readthedocs.io). It fetches SeaweedFS and rclone.',

@@ -1,13 +1,19 @@
+import { type AzureService, startAzure } from './azure.ts';
 import { type BigQueryService, startBigQuery } from './bigquery.ts';
+import { type GcsService, startGcs } from './gcs.ts';
 import { type KafkaService, startKafka } from './kafka.ts';
 import { type MysqlService, startMysql } from './mysql.ts';
 import { type PostgresService, startPostgres } from './postgres.ts';
 import { type S3Service, startS3 } from './s3.ts';
+import { type SftpService, startSftp } from './sftp.ts';
 
 export interface Services {
   readonly postgres: PostgresService;
   readonly mysql: MysqlService;
   readonly s3: S3Service;
+  readonly gcs: GcsService;
+  readonly azure: AzureService;
+  readonly sftp: SftpService;
   readonly kafka: KafkaService;
   readonly bigquery: BigQueryService;
 }
@@ -47,6 +53,27 @@ const DEFINITIONS: { readonly [Name in ServiceName]: Definition<Services[Name]> 
       S3_READER_SECRET: reader.secretKey,
       S3_CLIENT: rclone,
       ...env,
+    }),
+  },
+  gcs: {
+    start: startGcs,
+    variables: ({ url, bucket }: GcsService): Variables => ({ GCS_URL: url, GCS_BUCKET: bucket }),
+  },
+  azure: {
+    start: startAzure,
+    variables: ({ url, container, env }: AzureService): Variables => ({
+      AZURE_URL: url,
+      AZURE_CONTAINER: container,
+      ...env,
+    }),
+  },
+  sftp: {
+    start: startSftp,
+    variables: ({ url, folder, knownHosts, keyFile }: SftpService): Variables => ({
+      SFTP_URL: url,
+      SFTP_FOLDER: folder,
+      SFTP_KNOWN_HOSTS: knownHosts,
+      SFTP_KEY_FILE: keyFile,
     }),
   },
   mysql: {

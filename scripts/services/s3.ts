@@ -32,6 +32,11 @@ interface Key {
   readonly secretKey: string;
 }
 
+/** The path of rclone, which also serves SFTP and is the other stores' second client. */
+export async function installedRclone(): Promise<string> {
+  return join(await installed('s3', PACKAGES.join(' '), install), 'env/bin/rclone');
+}
+
 /** Starts SeaweedFS with its S3 gateway on loopback. It refuses requests that are not signed. */
 export async function startS3(): Promise<S3Service> {
   const home = await installed('s3', PACKAGES.join(' '), install);

@@ -1,9 +1,11 @@
 // What the docs' configs and commands take for granted, and what must come of them.
 import { gunzipSync } from 'node:zlib';
-import { expect } from 'vitest';
+import { expect, inject } from 'vitest';
 import { queryEmulator } from './bigquery-emulator.ts';
 import { messagesIn, newTopic, topicWith } from './kafka.ts';
 import { freshMysql } from './mysql.ts';
+import { rclone } from './places.ts';
+import { scratchFolder } from './scratch.ts';
 import { bigQueryProject, KAFKA_ENV, ordersApi, s3Bucket } from './user-servers.ts';
 
 const toParquet = (path) =>
@@ -84,6 +86,36 @@ export const CONFIG_SCENES = {
       expect(String(gunzipSync(await bucket.under('orders/day=2025-03-01')))).toBe(
         '{"id":"1","total":"19,90"}\n',
       ),
+  },
+  'docs/connectors/gcs.md: Google Cloud Storage': {
+    needs: 'GCS_URL',
+    async start() {
+      const { GCS_URL } = inject('services');
+      await fetch(`${GCS_URL}/storage/v1/b`, { method: 'POST', body: '{"name": "shop-lake"}' });
+      const upload = `${GCS_URL}/upload/storage/v1/b/shop-lake/o?uploadType=media&name=drops/a.csv`;
+      await fetch(upload, { method: 'POST', body: 'id\n1\n' });
+      return { env: { GCS_URL } };
+    },
+    setup: `sed -i "s|^\\( *\\)bucket: .*|&\\n\\1auth: {type: anonymous}\\n\\1storage_host: $GCS_URL|
+      s|^\\( *\\)path: gs:.*|&\\n\\1gcs: {auth: {type: anonymous}, storage_host: '$GCS_URL'}|" faucet.yaml`,
+  },
+  'docs/connectors/azure-blob.md: Azure Blob Storage': {
+    needs: 'AZURE_URL',
+    async start() {
+      await rclone('copy', scratchFolder({ 'drops/a.csv': 'id\n1\n' }), 'azure:shop-lake');
+      const { AZURE_URL, AZURE_STORAGE_CONNECTION_STRING } = inject('services');
+      return { env: { AZURE_URL, AZURE_STORAGE_CONNECTION_STRING } };
+    },
+  },
+  'docs/connectors/sftp.md: SFTP': {
+    needs: 'SFTP_URL',
+    start() {
+      const { SFTP_URL, SFTP_KNOWN_HOSTS } = inject('services');
+      const { port, password } = new URL(SFTP_URL);
+      return { env: { SFTP_URL, SFTP_KNOWN_HOSTS, SFTP_PORT: port, SFTP_PASSWORD: password } };
+    },
+    setup: `mkdir ~/.ssh; cp "$SFTP_KNOWN_HOSTS" ~/.ssh
+      sed -i "s|^\\( *\\)host: .*|\\1host: 127.0.0.1\\n\\1port: $SFTP_PORT|" faucet.yaml`,
   },
   'docs/reference/transforms.md: cast': {
     setup: `echo '{"price": "1.234,50", "day": "1/02/2024", "seen": "Feb 1 2024 9:30 PM", "sent": "2024-02-01 09:30:00+01"}' > input.jsonl`,

@@ -43,6 +43,13 @@ function lastingText([key, node, impliedPath]: IdentifyingOption, { secrecy }: S
     if (path !== undefined) return impliedPath?.(whole) ?? path.replace(/\/$/, '');
     if (shape?.secretByName) return null;
     const masked = secrecy.masked(lasting);
+    // A file's URL may have a login or a signature, and those change.
+    if (shape?.syntax === 'glob' || shape?.syntax === 'path') {
+      const plain = masked
+        .replace(/^(sftp|https?):\/\/[^/]*@/i, '$1://')
+        .replace(/^(https?:\/\/[^?]*)\?.*/is, '$1');
+      if (plain !== masked) return plain;
+    }
     if (key === 'query') return masked.replace(QUOTED_OR_SPACE, (_, quoted = ' ') => quoted).trim();
     return masked === text ? value : masked;
   };

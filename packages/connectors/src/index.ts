@@ -2,9 +2,12 @@ import type { Definition, SinkDefinition, SourceDefinition, StateStore } from '@
 import { bigquerySink } from './bigquery/sink.ts';
 import { bigquerySource } from './bigquery/source.ts';
 import { csvSink, csvSource } from './files/csv.ts';
+import { fileSinkType } from './files/file-sink.ts';
+import { fileSourceType } from './files/file-source.ts';
 import { jsonlSink, jsonlSource, jsonSource } from './files/json.ts';
 import { parquetSink, parquetSource } from './files/parquet.ts';
 import { s3Sink, s3Source } from './files/s3.ts';
+import { azureSink, azureSource, gcsSink, gcsSource, sftpSink, sftpSource } from './files/store-presets.ts';
 import { httpSink } from './http/sink.ts';
 import { kafkaSink } from './kafka/sink.ts';
 import { kafkaSource } from './kafka/source.ts';
@@ -23,12 +26,12 @@ import { memoryStore } from './state/memory-store.ts';
 import { stdoutSink } from './stdout/sink.ts';
 
 export { type Line, linesIn } from '@faucet/files/bytes/lines.ts';
-export { matchingFiles } from '@faucet/files/locations/local/input.ts';
 export {
   appendLines,
   LineFile,
   removeLines,
 } from '@faucet/files/locations/local/line-file.ts';
+export { matchingFiles } from '@faucet/files/locations/local/listing.ts';
 export { authProviders } from './http/auth-options.ts';
 
 export const singerDiscovery = (): Promise<typeof import('./singer/discover.ts')> =>
@@ -41,10 +44,14 @@ export const sources: readonly SourceDefinition[] = [
   sqliteSource,
   bigquerySource,
   kafkaSource,
+  fileSourceType,
   csvSource,
   jsonlSource,
   jsonSource,
   s3Source,
+  gcsSource,
+  azureSource,
+  sftpSource,
   parquetSource,
   restSource,
   singerSource,
@@ -55,9 +62,13 @@ export const sinks: readonly SinkDefinition[] = [
   sqliteSink,
   bigquerySink,
   kafkaSink,
+  fileSinkType,
   jsonlSink,
   csvSink,
   s3Sink,
+  gcsSink,
+  azureSink,
+  sftpSink,
   parquetSink,
   stdoutSink,
   httpSink,

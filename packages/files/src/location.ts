@@ -19,6 +19,9 @@ export interface FileEntry {
   readonly path: string;
   /** Set where a listing gives it. */
   readonly size?: number;
+  /** Differs once the file has been written again: an ETag, a generation, or the time of its last change. */
+  readonly version?: string;
+  readonly modifiedMs?: number;
   /** The prefix that it was listed by. A prefix matches more than data, so the format may skip such a file. */
   readonly prefix?: string;
 }
@@ -27,8 +30,8 @@ export interface InputFile extends FileEntry {
   /** What messages call it. */
   readonly name: string;
   readonly isStdin?: boolean;
-  /** Whether `path` is a regular file on this machine, which is cheap to read again. */
-  isLocal?(): Promise<boolean>;
+  /** A regular file on this machine, which is cheap to read twice. */
+  readonly isLocal?: boolean;
   /** It is read from a copy on this machine. */
   readonly isKept?: boolean;
   /** Its bytes as they are stored, from first to last. */
@@ -57,25 +60,31 @@ export interface SourceLocation extends Location {
   readonly isObjectStore?: boolean;
   readonly isStdin?: boolean;
   /** For `Source.reads`. */
-  reads?(): Promise<readonly string[]>;
+  reads?(among: readonly string[]): Promise<readonly string[]>;
   /** A file that a sink could add under this `Destination.id`, if `list` would then give it. */
   wouldList?(id: string): Promise<FileEntry | undefined>;
 }
 
-/** Where the files of one load go, one after another. None is visible before the commit. */
-export interface FileSeries {
-  /** What messages call it. */
-  readonly name: string;
-  /** It has exactly one file, which a load with no rows must write too. */
-  readonly isOneFile?: boolean;
+/** Writes files into one folder, one after another. */
+export interface FileOpener {
   /** The open file is near the location's size limit, so another should follow. */
   readonly isFileFull?: boolean;
-  /** Its reader may stop early, as `| head` does. Only for stdout and stderr, where a shell sees how that reader ended. */
-  readonly mayBeClosed?: boolean;
   /** Starts the next file. */
   open(): Promise<Omit<ByteOutput, 'commit' | 'abort'>>;
   /** Ends the file that was opened last. */
   close(): Promise<void>;
+}
+
+/** Where the files of one load go. None is visible before the commit. */
+export interface FileSeries extends FileOpener {
+  /** What messages call it. */
+  readonly name: string;
+  /** It has exactly one file, which a load with no rows must write too. */
+  readonly isOneFile?: boolean;
+  /** Its reader may stop early, as `| head` does. Only for stdout and stderr, where a shell sees how that reader ended. */
+  readonly mayBeClosed?: boolean;
+  /** For a folder: more files of the same load, in a subfolder such as `region=eu/`. Each may have one open. */
+  within?(subfolder: string): FileOpener;
   commit(state?: StateChange): Promise<Pick<CommitReport, 'created'>>;
   abort(): Promise<void>;
 }

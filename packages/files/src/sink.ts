@@ -3,6 +3,7 @@ import { failing } from './bytes/file-errors.ts';
 import { type Compression, codecOf } from './compression/stream-codecs.ts';
 import type { WriteFormat } from './format.ts';
 import type { InputFile, SinkLocation } from './location.ts';
+import type { Partitioning } from './partitions/write.ts';
 
 export interface FileSinkSettings {
   readonly batch_size: number;
@@ -12,13 +13,15 @@ export interface FileSinkSettings {
   readonly compression?: Compression;
   /** For a folder. By default the format's own, followed by that of the compression. */
   readonly file_extension?: string;
+  /** For a folder: the files go into Hive folders below it. */
+  readonly partitioning?: Partitioning;
 }
 
 /** Writes a format to a location, and decides whether a load replaces what is there or adds to it. */
 export async function fileSink<States extends CommittedStates>(
   location: SinkLocation<States>,
   format: WriteFormat,
-  { batch_size, append = false, compression = 'none', file_extension }: FileSinkSettings,
+  { batch_size, append = false, compression = 'none', file_extension, partitioning }: FileSinkSettings,
 ): Promise<OneStreamSink> {
   const { kind } = location;
   const keepsRows = kind !== 'stream';
@@ -64,6 +67,13 @@ export async function fileSink<States extends CommittedStates>(
         return failing('write', location.name)(thrown);
       });
       try {
+        if (partitioning !== undefined)
+          return new (await import('./partitions/write.ts')).PartitionWriter(
+            files,
+            format,
+            partitioning,
+            signal,
+          );
         return await format.writer(files, signal, replaces ? undefined : appendsTo());
       } catch (thrown) {
         await files.abort();

@@ -3,6 +3,7 @@ import {
   type Batch,
   counted,
   emptyBatch,
+  FaucetError,
   type FilesRead,
   type OneStreamSource,
   type ProbeResult,
@@ -10,6 +11,7 @@ import {
   type ReadOptions,
 } from '@faucet/core';
 import type { ReadFormat } from './format.ts';
+import type { NewFiles } from './incremental/new-files.ts';
 import type { FileEntry, InputFile, SourceLocation } from './location.ts';
 
 const MOST_FILES_NAMED = 100;
@@ -19,11 +21,20 @@ function noteRead(files: FilesRead, { name, size, isStdin }: InputFile): void {
   if (!isStdin && files.count++ < MOST_FILES_NAMED) files.names.push(name);
 }
 
+/** Which of a location's files are read. */
+export interface FileChoice {
+  readonly maxFiles?: number;
+  /** A file that was changed less than this long ago is left for a later run. */
+  readonly stable_for_secs?: number;
+  /** Only the files that earlier runs have not loaded. */
+  readonly incremental?: { readonly checkpoint_rows: number };
+}
+
 /** Reads a location's files in a format, one after another. */
 export function fileSource(
   location: SourceLocation,
   format: ReadFormat,
-  maxFiles = Infinity,
+  { maxFiles = Infinity, stable_for_secs, incremental }: FileChoice = {},
 ): OneStreamSource {
   const { uri, dataset, isStdin, isObjectStore, filesAhead = 1 } = location;
   const isData = (file: FileEntry): boolean =>
@@ -31,11 +42,26 @@ export function fileSource(
 
   const filesRead: FilesRead = { count: 0, bytes: 0, names: [] };
 
-  async function* listed(signal: AbortSignal, purpose: 'read' | 'probe'): AsyncGenerator<InputFile> {
-    const ahead: InputFile[] = [];
-    let left = purpose === 'probe' && isObjectStore ? 1 : maxFiles;
+  async function* dataFiles(
+    signal: AbortSignal,
+    purpose: 'read' | 'probe',
+    newFiles?: NewFiles,
+  ): AsyncGenerator<InputFile> {
+    const settledBy = stable_for_secs ? Date.now() - stable_for_secs * 1000 : Infinity;
     for await (const file of location.list(signal, purpose)) {
-      if (!isData(file)) continue;
+      if (newFiles?.isUnchanged(file) || !isData(file)) continue;
+      if (stable_for_secs && file.modifiedMs === undefined) {
+        const hint = 'Leave stable_for_secs out.';
+        throw new FaucetError('NOT_SUPPORTED', `cannot tell when ${file.name} was last changed`, { hint });
+      }
+      if ((file.modifiedMs ?? 0) <= settledBy) yield file;
+    }
+  }
+
+  async function* fetchedAhead(files: AsyncIterable<InputFile>, most: number): AsyncGenerator<InputFile> {
+    const ahead: InputFile[] = [];
+    let left = most;
+    for await (const file of files) {
       file.prefetch?.();
       if (ahead.push(file) >= filesAhead) yield ahead.shift()!;
       if (--left === 0) break;
@@ -43,28 +69,19 @@ export function fileSource(
     while (ahead.length > 0) yield ahead.shift()!;
   }
 
-  async function* dataFiles(
-    runSignal: AbortSignal,
-    purpose: 'read' | 'probe',
-  ): AsyncGenerator<[InputFile, AbortSignal]> {
-    const ended = new AbortController();
-    const signal = AbortSignal.any([runSignal, ended.signal]);
-    setMaxListeners(0, signal);
-    try {
-      const files = listed(signal, purpose);
-      const surveyed = purpose === 'read' ? format.survey?.(files, signal) : undefined;
-      for await (const file of surveyed ?? files) yield [file, signal];
-    } finally {
-      ended.abort();
-    }
-  }
-
   async function readFirstRows(runSignal: AbortSignal): Promise<string> {
+    const [signal, end] = untilEnded(runSignal);
     const names: string[] = [];
     let hasRows = false;
-    for await (const [file, signal] of dataFiles(runSignal, 'probe')) {
-      names.push(file.name);
-      hasRows = (await hasRow(format.read(file, signal))) || hasRows;
+    try {
+      // A drop folder may hold years of files that no run will read again.
+      const most = isObjectStore || incremental ? 1 : maxFiles;
+      for await (const file of fetchedAhead(dataFiles(signal, 'probe'), most)) {
+        names.push(file.name);
+        hasRows = (await hasRow(format.read(file, signal))) || hasRows;
+      }
+    } finally {
+      end();
     }
     if (isObjectStore && !hasRows) return `${uri} can be read, and starts with no rows`;
     return `read the first rows of ${names.length === 1 ? names[0] : counted(names.length, 'file')}`;
@@ -74,15 +91,27 @@ export function fileSource(
     uri,
     dataset: { ...dataset, filesRead },
     readsOnce: isStdin,
+    increments: incremental && { checkpointRows: incremental.checkpoint_rows, repeatsRows: false },
 
-    async *read(runSignal: AbortSignal, { reject }: ReadOptions = {}): AsyncGenerator<Batch> {
+    async *read(runSignal: AbortSignal, options: ReadOptions = {}): AsyncGenerator<Batch> {
+      const newFiles = incremental && new (await import('./incremental/new-files.ts')).NewFiles(options);
+      const [signal, end] = untilEnded(runSignal);
       let hasFile = false;
-      for await (const [file, signal] of dataFiles(runSignal, 'read')) {
-        hasFile = true;
-        noteRead(filesRead, file);
-        yield* format.read(file, signal, reject);
+      try {
+        const listed = dataFiles(signal, 'read', newFiles);
+        const files = fetchedAhead(newFiles?.toLoad(listed) ?? listed, maxFiles);
+        for await (const file of format.survey?.(files, signal) ?? files) {
+          hasFile = true;
+          noteRead(filesRead, file);
+          yield* format.read(file, signal, options.reject);
+          if (newFiles === undefined) continue;
+          newFiles.noteRead(file);
+          yield { ...emptyBatch([]), bookmark: newFiles.bookmark };
+        }
+      } finally {
+        end();
       }
-      if (!hasFile) yield emptyBatch([]);
+      if (!hasFile) yield { ...emptyBatch([]), bookmark: newFiles?.bookmark };
     },
 
     async *probe(signal: AbortSignal): AsyncGenerator<ProbeResult> {
@@ -90,13 +119,21 @@ export function fileSource(
       else yield await probe(isObjectStore ? 'objects' : 'path', () => readFirstRows(signal));
     },
 
-    reads: async () => (await location.reads?.()) ?? [],
+    reads: async (among) => (await location.reads?.(among)) ?? [],
 
     async readsUnder(id: string): Promise<boolean> {
       const added = await location.wouldList?.(id);
       return added !== undefined && isData(added);
     },
   };
+}
+
+/** A signal that also aborts when the read ends, and the function that says so. */
+function untilEnded(runSignal: AbortSignal): [AbortSignal, () => void] {
+  const ended = new AbortController();
+  const signal = AbortSignal.any([runSignal, ended.signal]);
+  setMaxListeners(0, signal);
+  return [signal, () => ended.abort()];
 }
 
 /** Reads no further than the first row. */

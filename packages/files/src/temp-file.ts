@@ -68,7 +68,7 @@ export function streamOf(input: RangeInput, start: number, end: number, step = C
 
 /** Opens a file for many small reads. One that is not on this disk is fetched whole first. */
 export async function openOnDisk(file: InputFile, format: string, signal: AbortSignal): Promise<RangeInput> {
-  if (file.isKept || (await file.isLocal?.())) return file.openRanges(format);
+  if (file.isKept || file.isLocal) return file.openRanges(format);
   const temp = new TempFile();
   try {
     return { ...(await (await temp.keep(file, signal)).openRanges(format)), close: () => temp.close() };

@@ -7,7 +7,7 @@ import {
   TABLE_ID,
   usesParent,
 } from '../document/nodes.ts';
-import { STARTS_AS_URL } from '../params/in-paths.ts';
+import { syntaxOf } from '../params/in-paths.ts';
 import { joined } from '../tokens/parts.ts';
 
 /** A parent record's values, by their dotted paths. */
@@ -34,7 +34,8 @@ export function fill(node: Node, values: ParentValues): Node {
       ? { ...pastedPart(part, valueFor(part, values), node), varies: part.parent.rowId !== TABLE_ID }
       : part,
   );
-  const parts = node.shape?.syntax === 'glob' ? withoutNewWildcards(pasted, written) : pasted;
+  const parts =
+    syntaxOf(node.shape, joined(written)) === 'glob' ? withoutNewWildcards(pasted, written) : pasted;
   const text = joined(parts);
   return { ...node, parts, text, value: text };
 }
@@ -78,7 +79,7 @@ function pastedPart(token: Part, value: Value, place: Scalar): Part {
   // After a minus, a negative number would start a comment.
   if (token.isSqlLiteral)
     return { text: typeof value === 'string' ? `'${text}'` : text.replace(/^-.*/, '($&)') };
-  const syntax = place.shape?.syntax ?? (STARTS_AS_URL.test(place.text) ? 'url' : undefined);
+  const syntax = syntaxOf(place.shape, joined(place.parts!));
   if (syntax === 'table' && text.includes('.')) refuse('has a dot, which would name another schema');
   if (syntax === undefined || syntax === 'table') return { text };
   // No encoding keeps these from naming another folder.

@@ -1,9 +1,10 @@
+import type { Shape } from '@faucet/core';
 import type { Problem } from '../document/faults.ts';
 import type { Part, Scalar } from '../document/nodes.ts';
 import { joined } from '../tokens/parts.ts';
 import { AS_IT_IS, fitted, type ParamValue, type Spelling } from './param-values.ts';
 
-export const STARTS_AS_URL = /^[a-z][a-z0-9+.-]*:\/\//i;
+const STARTS_AS_URL = /^[a-z][a-z0-9+.-]*:\/\//i;
 /** The keys of paths whose options declare no syntax, such as those of state, lineage and lookup files. */
 const PATH_KEY = /^(?:(?:\w+_)?(?:path|dir|file)|jsonl|module|textfile)$/;
 /** As in sqlite:shop.db. */
@@ -19,11 +20,17 @@ const refusal = (message: string): Problem => ({
 });
 const LEAVES_FOLDER = refusal('would lead out of the folder that the config names');
 
+/** A file's path may be a web address, and is then a URL. In a bucket's URL, the path is as on a disk. */
+export function syntaxOf(shape: Shape | undefined, text: string): Shape['syntax'] {
+  if (shape?.syntax === 'glob' && /^https?:\/\//i.test(text)) return 'url';
+  return shape?.syntax ?? (STARTS_AS_URL.test(text) ? 'url' : undefined);
+}
+
 /** The parts of a path or a URL, in which no param's value leads elsewhere than under what the config wrote. */
 export function fittedToPlace({ parts = [], shape, at }: Scalar): readonly Part[] | Problem {
   if (shape?.kind !== 'string' || !parts.some(({ param }) => param !== undefined)) return parts;
   const whole = joined(parts);
-  const syntax = shape.syntax ?? (STARTS_AS_URL.test(whole) ? 'url' : undefined);
+  const syntax = syntaxOf(shape, whole);
   if (syntax === 'url') {
     // Only the config, or a param that starts the URL, decides where its query and its host begin.
     const outline = joined(

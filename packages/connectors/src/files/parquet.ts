@@ -17,7 +17,8 @@ import {
 } from '@faucet/files/formats/parquet/options.ts';
 import { parquetReader } from '@faucet/files/formats/parquet/read/format.ts';
 import { parquetWriter } from '@faucet/files/formats/parquet/write/format.ts';
-import { hasExtension, localInput, STDIN } from '@faucet/files/locations/local/input.ts';
+import { localInput, STDIN } from '@faucet/files/locations/local/input.ts';
+import { hasExtension } from '@faucet/files/locations/local/listing.ts';
 import { localFile, localFolder } from '@faucet/files/locations/local/output.ts';
 import { s3Input, s3Output } from '@faucet/files/locations/s3/location.ts';
 import {
@@ -26,6 +27,8 @@ import {
   checkNewKeys,
   prefixOption,
 } from '@faucet/files/locations/s3/options.ts';
+import { fixedFolder } from '@faucet/files/locations/selection.ts';
+import { withPartitionColumns } from '@faucet/files/partitions/read.ts';
 import { fileSink } from '@faucet/files/sink.ts';
 import { fileSource } from '@faucet/files/source.ts';
 
@@ -74,7 +77,16 @@ export const parquetSource = defineSource({
       source.type === 's3'
         ? s3Input({ ...source, concurrency: options.concurrency }, context)
         : localInput(source.type === 'glob' ? source.pattern : source.path, context, EXTENSION);
-    return fileSource(location, parquetReader(options));
+    const path =
+      source.type === 's3'
+        ? (source.key ?? source.prefix!)
+        : source.type === 'glob'
+          ? source.pattern
+          : source.path;
+    // As in Spark, only the folders below the one that is named give columns.
+    const named = source.type === 's3' ? path : fixedFolder(`${path}/`);
+    const format = parquetReader(options);
+    return fileSource(location, options.columns ? format : withPartitionColumns(format, named));
   },
 });
 

@@ -35,6 +35,7 @@ import {
   checkNewKeys,
   prefixOption,
 } from '@faucet/files/locations/s3/options.ts';
+import { withPartitionColumns } from '@faucet/files/partitions/read.ts';
 import { fileSink } from '@faucet/files/sink.ts';
 import { fileSource } from '@faucet/files/source.ts';
 
@@ -102,11 +103,9 @@ export const s3Source = defineSource({
   ],
   create(given, context) {
     const format = readerFor(given, context.log);
-    return fileSource(
-      s3Input(given, context),
-      given.infer_types ? inferringTypes(format) : format,
-      given.max_objects,
-    );
+    return fileSource(s3Input(given, context), given.infer_types ? inferringTypes(format) : format, {
+      maxFiles: given.max_objects,
+    });
   },
 });
 
@@ -139,7 +138,9 @@ function readerFor(given: SourceOptions, log: Logger): ReadFormat {
     case 'csv':
       return csvReader(settings, log);
     case 'parquet':
-      return parquetReader(settings);
+      return settings.columns
+        ? parquetReader(settings)
+        : withPartitionColumns(parquetReader(settings), given.prefix);
     case 'raw_text':
       return rawTextReader(settings);
   }

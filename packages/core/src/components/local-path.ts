@@ -3,8 +3,11 @@ import type { OptionFault } from '../basics/errors.ts';
 const MISTAKES: readonly [pattern: RegExp, message: string, hint: string][] = [
   [/^~\//, 'starts with ~, which only a shell expands', 'Write ${env:HOME}/ for the home folder.'],
   [/^\$[A-Z_]+\//, 'starts with a variable that only a shell expands', 'Write it as ${env:NAME}.'],
-  [/^s3:\/\//i, 'is a URL, which is not supported', 'Use type: s3, with a bucket and a prefix.'],
-  [/^(?!s3:)[a-z][a-z\d+]+:\/\//i, 'is a URL, which is not supported', 'Give the path of a local file.'],
+  [
+    /^[a-z][a-z\d+]+:\/\//i,
+    'is a URL, which is not supported',
+    'Give the path of a local file. A source or sink of type: file also takes a URL.',
+  ],
 ];
 
 /** Faults a path that would be taken for a folder named `~`, `$HOME` or `s3:`. `./` in front allows it. */

@@ -87,8 +87,8 @@ export interface Source {
   serverId?(signal: AbortSignal): Promise<string | undefined>;
   /** Checks what a run needs, and changes nothing. */
   probe(signal: AbortSignal): AsyncIterable<ProbeResult>;
-  /** What it will read, in the terms of `Destination.id`, so that no run destroys its own input. */
-  reads?(): Promise<readonly string[]>;
+  /** Which of these files it will read, in the terms of `Destination.id`, so that no run destroys its own input. */
+  reads?(among: readonly string[]): Promise<readonly string[]>;
   /** Whether it would read the files that a sink adds under this `Destination.id`. */
   readsUnder?(id: string): Promise<boolean>;
   /** Its input is gone once read, as stdin is, so only a run may read it. */

@@ -40,7 +40,7 @@ async function surveyFile(
   temp: TempFile,
   surveySignal: AbortSignal,
 ): Promise<SurveyedFile> {
-  const isLocal = await given.isLocal?.();
+  const { isLocal } = given;
   const file = isLocal ? given : await temp.keep(given, surveySignal);
   const checkUnchanged = isLocal ? await watch(file) : undefined;
   let kept = format.untyped!(file) === 'sheet' ? new KeptBatches(temp) : undefined;

@@ -10,6 +10,8 @@ export interface HttpRequest {
   readonly body?: string | Buffer;
   /** The only limit on the wait for an answer. */
   readonly signal: AbortSignal;
+  /** The milliseconds that a body may be silent while it is being read. */
+  readonly bodyTimeout?: number;
 }
 
 export type HttpResponse = Dispatcher.ResponseData;

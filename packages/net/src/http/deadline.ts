@@ -10,6 +10,8 @@ export class Deadline {
   readonly #whole: NodeJS.Timeout;
   readonly #silence: NodeJS.Timeout | undefined;
   readonly #report: NodeJS.Timeout;
+  /** How long an answer that is streamed may be silent. It has no other limit. */
+  readonly silenceMs: number;
   /** Set once the time is up. */
   error: FaucetError | undefined;
 
@@ -23,6 +25,7 @@ export class Deadline {
         });
         onEnd();
       }, seconds * 1000);
+    this.silenceMs = Math.ceil((timeout ?? SILENCE_SECONDS) * 1000);
     this.#whole = after(timeout ?? WHOLE_SECONDS, 'no whole answer in');
     this.#silence = timeout === undefined ? after(SILENCE_SECONDS, 'the server sent nothing for') : undefined;
     let waited = 0;

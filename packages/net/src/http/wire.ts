@@ -1,3 +1,4 @@
+import type { Readable } from 'node:stream';
 import { promisify } from 'node:util';
 import { brotliDecompress, unzip } from 'node:zlib';
 import {
@@ -21,6 +22,8 @@ export interface Outgoing {
   readonly body?: { readonly type: string; readonly content: string | Buffer };
   /** The status is the answer. Only the start of the body is read, and a body that breaks off is no fault. */
   readonly wantsStatusOnly?: boolean;
+  /** A success comes as `Answer.stream`, as it is sent and of any length. The caller must read or destroy that. */
+  readonly wantsStream?: boolean;
 }
 
 export interface Answer {
@@ -30,6 +33,7 @@ export interface Answer {
   readonly headers: HttpResponse['headers'];
   /** Whole, and decompressed. */
   readonly body: Buffer;
+  readonly stream?: Readable;
 }
 
 const DECOMPRESSORS = new Map([
@@ -75,13 +79,26 @@ async function ask(
   const { method, url, body } = request;
   const headers = new Map([
     ['user-agent', `faucet/${VERSION}`],
-    ['accept', 'application/json, */*;q=0.5'],
-    ['accept-encoding', request.wantsStatusOnly ? 'identity' : 'gzip, br'],
+    ['accept', request.wantsStream ? '*/*' : 'application/json, */*;q=0.5'],
+    ['accept-encoding', request.wantsStatusOnly || request.wantsStream ? 'identity' : 'gzip, br'],
     ...(body === undefined ? [] : [['content-type', body.type] as const]),
     ...(request.headers ?? []),
   ]);
-  const response = await connections.request({ method, url, headers, body: body?.content, signal });
+  const bodyTimeout = request.wantsStream ? deadline.silenceMs : undefined;
+  const response = await connections.request({
+    method,
+    url,
+    headers,
+    body: body?.content,
+    signal,
+    bodyTimeout,
+  });
   deadline.heard();
+  if (request.wantsStream && response.statusCode < 300) {
+    // Its reader meets any fault, and there may be none left to hear of the one that destroying it makes.
+    const stream = response.body.on('error', () => {});
+    return { url, status: response.statusCode, headers: response.headers, body: Buffer.alloc(0), stream };
+  }
   const parts: Buffer[] = [];
   let length = 0;
   try {

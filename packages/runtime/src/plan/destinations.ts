@@ -55,7 +55,7 @@ export class Claims {
     const { id, replaces } = destination;
     const conflict = (message: string, hint: string): FaucetError =>
       new FaucetError('DESTINATION_CONFLICT', message, { hint, detail: `It is ${id}.` });
-    if ((await source.reads?.())?.includes(id))
+    if ((await source.reads?.([id]))?.includes(id))
       return conflict(
         'the output is also an input',
         'Write somewhere else, where no glob of the source reaches.',

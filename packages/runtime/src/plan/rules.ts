@@ -122,9 +122,9 @@ const RULES: readonly Rule[] = [
   // Destinations
   async ({ row, source, sink, deadLetterSink, sideFiles = [] }) => {
     const added = sink.destination?.replaces ? undefined : sink.destination?.id;
-    const written = new Set([added, deadLetterSink?.destination?.id, ...sideFiles]);
+    const written = [added, deadLetterSink?.destination?.id, ...sideFiles].filter((id) => id !== undefined);
     const isOwnTable = sink.writeMode === 'append' && source.uri === sink.uri;
-    const own = isOwnTable ? sink.uri : (await source.reads?.())?.find((path) => written.has(path));
+    const own = isOwnTable ? sink.uri : (await source.reads?.(written))?.find((id) => written.includes(id));
     const problem = 'and adds to it, so each run would read what the earlier ones wrote';
     return own !== undefined && conflict(`${nameOf(row)} reads ${own} ${problem}`, WRITE_ELSEWHERE);
   },
@@ -145,7 +145,7 @@ const RULES: readonly Rule[] = [
     ),
   async ({ row, source, sink: { destination } }) =>
     destination?.replaces &&
-    (await source.reads?.())?.includes(destination.id) &&
+    (await source.reads?.([destination.id]))?.includes(destination.id) &&
     conflict(`${destination.id} is both an input and the output of ${nameOf(row)}`, WRITE_ELSEWHERE),
   ({ row, sink: { destination }, all }) => {
     if (!destination?.replaces) return false;

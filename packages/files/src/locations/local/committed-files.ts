@@ -1,7 +1,8 @@
 import { createReadStream, existsSync } from 'node:fs';
 import { open, realpath, stat } from 'node:fs/promises';
-import { dirname, join, normalize } from 'node:path';
+import { basename, dirname, join, normalize } from 'node:path';
 import { Readable } from 'node:stream';
+import { isPartition } from '../../partitions/names.ts';
 import { isUnfinished, type Journal, readJournal } from './commit/journal.ts';
 import { locksIn } from './commit/work-files.ts';
 
@@ -28,7 +29,10 @@ async function readJournals(folder: string): Promise<Journal[]> {
 /** The paths, less the files of a commit of several that is under way or was killed. */
 export async function withoutUncommitted(paths: readonly string[]): Promise<string[]> {
   const uncommitted = new Set<string>();
-  for (const folder of new Set(paths.map(dirname))) {
+  const folders = new Set(paths.map(dirname));
+  // The journal of a partition's file is in the folder above all partitions. The loop also visits what it adds.
+  for (const folder of folders) {
+    if (isPartition(basename(folder))) folders.add(dirname(folder));
     for (const journal of await readJournals(folder)) {
       if (journal.kind !== 'rename') continue;
       const isWhole = journal.renames.every(({ from }) => !existsSync(join(folder, from)));
@@ -36,6 +40,7 @@ export async function withoutUncommitted(paths: readonly string[]): Promise<stri
       for (const { to } of journal.renames) uncommitted.add(join(folder, to));
     }
   }
+  if (uncommitted.size === 0) return [...paths];
   return paths.filter((path) => !uncommitted.has(normalize(path)));
 }
 

@@ -1,10 +1,9 @@
-import { createReadStream, existsSync, fstatSync } from 'node:fs';
-import { type FileHandle, open, readdir, realpath, stat } from 'node:fs/promises';
-import { basename, dirname, join } from 'node:path';
+import { createReadStream, fstatSync, type Stats, statSync } from 'node:fs';
+import { type FileHandle, open, stat } from 'node:fs/promises';
+import { basename, dirname, join, relative, sep } from 'node:path';
 import type { Readable } from 'node:stream';
-import { type ComponentContext, FaucetError, fileAddress } from '@faucet/core';
+import { type ComponentContext, fileAddress } from '@faucet/core';
 import { failing } from '../../bytes/file-errors.ts';
-import { refuseTableFormat } from '../../data-files.ts';
 import {
   CHUNK_BYTES,
   type FileEntry,
@@ -13,13 +12,23 @@ import {
   type RangeInput,
   type SourceLocation,
 } from '../../location.ts';
+import { isPartition } from '../../partitions/names.ts';
+import { entersFolder, isGlob, type PathSelection } from '../selection.ts';
 import { realTarget } from './commit/paths.ts';
-import { isWorkFile } from './commit/work-files.ts';
-import { CommittedFiles, withoutUncommitted } from './committed-files.ts';
+import { CommittedFiles } from './committed-files.ts';
+import {
+  filesEndingIn,
+  hasExtension,
+  isFolder,
+  type Listed,
+  matchingFiles,
+  realPaths,
+  selectedFiles,
+} from './listing.ts';
 
 export const STDIN = '-';
-/** What a sink calls the files that it adds to a folder, less their extension. */
-const ADDED_NAME = /^[\da-f-]{36}$/;
+/** What a sink calls the files that it adds to a folder. */
+const ADDED_NAME = /^[\da-f-]{36}\./;
 
 /** `device` stands for a path that means stdin or stdout. */
 export function localNames(path: string, context: ComponentContext, device?: string): Location {
@@ -28,88 +37,109 @@ export function localNames(path: string, context: ComponentContext, device?: str
 
 /** A file, the matches of a glob, or stdin. With an `extension`, also a folder, which stands for its files that end so. */
 export function localInput(path: string, context: ComponentContext, extension?: string): SourceLocation {
-  const isStdin = path === STDIN;
-  const paths = (): Promise<string[]> =>
-    extension === undefined ? matchingFiles(path) : committedMatches(path, extension);
-
-  /** A file that is missing is for the read to report, or for an earlier flow to write. */
-  async function reads(): Promise<string[]> {
-    const listed = isStdin ? [] : await paths().catch(() => []);
-    const found = await Promise.all(listed.map((each) => realpath(each).catch(() => undefined)));
-    return found.filter((each) => each !== undefined);
-  }
-
+  if (extension === undefined)
+    return listedInput(path, context, async () => ({ paths: await matchingFiles(path) }));
+  const listing = async (): Promise<Listed> => ({ paths: await filesEndingIn(path, extension) });
   return {
-    ...localNames(path, context, isStdin ? '/dev/stdin' : undefined),
-    isStdin,
-    reads,
-
-    async *list(): AsyncGenerator<InputFile> {
-      const committed = new CommittedFiles();
-      for (const each of await paths()) {
-        const status = isStdin ? undefined : await stat(each).catch(() => undefined);
-        yield { ...inputFile(each, committed), size: status?.isFile() ? status.size : undefined };
-      }
-    },
-
-    /** A glob shows that it reaches a sink's folder once it matches a file that the sink has added. */
+    ...listedInput(path, context, listing),
     async wouldList(folder: string): Promise<FileEntry | undefined> {
-      if (extension === undefined) return undefined;
-      const real = await realTarget(path).catch(() => path);
-      const isAdded = (file: string): boolean =>
-        file !== real && dirname(file) === folder && ADDED_NAME.test(basename(file, extension));
-      const isListed = real === folder ? !hasExtension(path, extension) : (await reads()).some(isAdded);
+      const isSame = (await realTarget(path).catch(() => path)) === folder;
+      const isListed = isSame ? !hasExtension(path, extension) : await reaches(path, listing, folder);
       return isListed ? { path: join(folder, `0${extension}`) } : undefined;
     },
   };
 }
 
-export function hasExtension(path: string, extension: string): boolean {
-  return path.toLowerCase().endsWith(extension);
+/** A file, a folder, the matches of a glob, or stdin, of any format. */
+export function localSelection(selection: PathSelection, context: ComponentContext): SourceLocation {
+  const { path, recursive } = selection;
+  const listing = (): Promise<Listed> => selectedFiles(selection);
+  return {
+    ...listedInput(path, context, listing),
+    async wouldList(id: string): Promise<FileEntry | undefined> {
+      if (isGlob(path)) return (await reaches(path, listing, id)) ? { path: id } : undefined;
+      const real = await realTarget(path).catch(() => path);
+      if (!(id === real || id.startsWith(real + sep)) || !(path.endsWith('/') || (await isFolder(path))))
+        return undefined;
+      const names = relative(real, id).split(sep);
+      // The last name is that of a file, unless it is a folder already.
+      const folders = (await isFolder(id)) ? names.filter(Boolean) : names.slice(0, -1);
+      return folders.every((name) => entersFolder(name, recursive, path)) ? { path: id } : undefined;
+    },
+  };
 }
 
-/** The files that a path names, in a stable order. A file that exists is never taken for a glob. */
-export async function matchingFiles(path: string): Promise<string[]> {
-  if (!/[*?[{]/.test(path) || existsSync(path)) return [path];
-  const { glob } = await import('tinyglobby');
-  const found = await glob(path, { expandDirectories: false, absolute: path.startsWith('/') });
-  const matches = found.filter((match) => !isWorkFile(match));
-  if (matches.length > 0) return matches.sort();
-  throw new FaucetError('NOT_FOUND', `no file matches ${path}`, {
-    hint: 'A relative path starts at the current folder; ${config.dir} is the folder of the config.',
-  });
-}
-
-async function committedMatches(path: string, extension: string): Promise<string[]> {
-  const names = await namesIn(path);
-  if (names === undefined) return withoutUncommitted(await matchingFiles(path));
-  refuseTableFormat(path, names, 'name its files with type: glob');
-  const files = await dataFilesIn(path, names, extension);
-  if (files.length > 0) return files;
-  throw new FaucetError('NOT_FOUND', `the folder ${path} has no ${extension} file`, {
-    hint: `For files in folders below it, use type: glob with a pattern such as data/**/*${extension}.`,
-  });
-}
-
-/** Undefined if the path is not a folder. */
-export async function namesIn(path: string): Promise<string[] | undefined> {
-  const isFolder = (await stat(path).catch(() => undefined))?.isDirectory();
-  return isFolder ? readdir(path).catch(failing('read', path)) : undefined;
-}
-
-/** Spark and Hive leave their own notes beside the data, under names that start with `_` or `.`. */
-export function dataFilesIn(folder: string, names: readonly string[], extension: string): Promise<string[]> {
-  const files = names.filter((name) => !/^[_.]/.test(name) && hasExtension(name, extension)).sort();
-  return withoutUncommitted(files.map((name) => join(folder, name)));
-}
-
-export function inputFile(path: string, committed = new CommittedFiles()): InputFile {
+function listedInput(
+  path: string,
+  context: ComponentContext,
+  listing: () => Promise<Listed>,
+): SourceLocation {
   const isStdin = path === STDIN;
+  return {
+    ...localNames(path, context, isStdin ? '/dev/stdin' : undefined),
+    isStdin,
+
+    /** A file that is missing is for the read to report, or for an earlier flow to write. */
+    async reads(among: readonly string[]): Promise<string[]> {
+      const files = among.filter((id) => statusOf(id) !== undefined);
+      if (isStdin || files.length === 0) return [];
+      return (await realPathsOf(listing)).filter((real) => files.includes(real));
+    },
+
+    async *list(): AsyncGenerator<InputFile> {
+      const committed = new CommittedFiles();
+      const { paths, prefix } = await listing();
+      for (const each of paths) yield inputFile(each, committed, prefix);
+    },
+  };
+}
+
+function realPathsOf(listing: () => Promise<Listed>): Promise<string[]> {
+  return listing().then(
+    ({ paths }) => realPaths(paths),
+    () => [],
+  );
+}
+
+/** A glob or a folder shows that it reaches a sink's folder once it has a file that the sink added. */
+async function reaches(path: string, listing: () => Promise<Listed>, folder: string): Promise<boolean> {
+  if (!(await isFolder(folder))) return false;
+  const real = await realTarget(path).catch(() => path);
+  const isAdded = (file: string): boolean =>
+    file !== real &&
+    folderAbovePartitions(dirname(file), folder) === folder &&
+    ADDED_NAME.test(basename(file));
+  return (await realPathsOf(listing)).some(isAdded);
+}
+
+function folderAbovePartitions(folder: string, top: string): string {
+  return folder !== top && isPartition(basename(folder))
+    ? folderAbovePartitions(dirname(folder), top)
+    : folder;
+}
+
+/** Synchronous, which lists a large folder several times as fast. A fault is for the read to report. */
+function statusOf(path: string): Stats | undefined {
+  try {
+    return statSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+export function inputFile(path: string, committed = new CommittedFiles(), prefix?: string): InputFile {
+  const isStdin = path === STDIN;
+  const found = isStdin ? undefined : statusOf(path);
+  const status = found?.isFile() ? found : undefined;
   return {
     name: path,
     path,
+    prefix,
     isStdin,
-    isLocal: async () => !isStdin && (await stat(path).catch(failing('read', path))).isFile(),
+    isLocal: status !== undefined,
+    size: status?.size,
+    version: status && new Date(status.mtimeMs).toISOString(),
+    modifiedMs: status?.mtimeMs,
     open: async () => (isStdin ? openStdin() : committed.open(path, CHUNK_BYTES)),
     openRanges: (format) => openRanges(path, format).catch(failing('read', path)),
   };
@@ -126,7 +156,10 @@ async function openRanges(name: string, format: string): Promise<RangeInput> {
   // Opening a FIFO would wait for a writer.
   if (!(await stat(name)).isFile())
     throw new Error(`it is not a regular file, and ${format} is read from its end`);
-  const handle = await open(name);
+  return rangesOf(await open(name), name);
+}
+
+export async function rangesOf(handle: FileHandle, name: string): Promise<RangeInput> {
   return {
     name,
     size: (await handle.stat()).size,

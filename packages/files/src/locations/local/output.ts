@@ -8,7 +8,8 @@ import type { InputFile, SinkLocation } from '../../location.ts';
 import { checkWritable, isStream, realTarget } from './commit/paths.ts';
 import { StagedFile } from './commit/staged-file.ts';
 import { FileStates } from './commit/states.ts';
-import { dataFilesIn, inputFile, localNames, namesIn } from './input.ts';
+import { inputFile, localNames } from './input.ts';
+import { dataFilesIn, isFolder } from './listing.ts';
 
 type LocalOutput = SinkLocation<FileStates>;
 
@@ -75,10 +76,8 @@ export async function localFolder(
   return {
     ...(await namesOf(path, context)),
     kind: 'folder',
-    async hasFile(test) {
-      const names = await namesIn(path);
-      return someFile(names === undefined ? [path] : await dataFilesIn(path, names, extension), test);
-    },
+    hasFile: async (test) =>
+      someFile((await isFolder(path)) ? await dataFilesIn(path, extension) : [path], test),
     states: () => FileStates.of(path, context, stagedAs),
     async stage(staging) {
       const { stageInFolder } = await import('./commit/staged-folder.ts');

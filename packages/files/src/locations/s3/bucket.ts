@@ -9,7 +9,7 @@ import {
 } from '@faucet/core';
 import { proxyAgents, proxySecrets } from '@faucet/net';
 import { type Action, CREDENTIALS_HINT, s3Error } from './errors.ts';
-import type { BucketOptions } from './options.ts';
+import type { BucketAccess } from './options.ts';
 
 const CONNECT_TIMEOUT_MS = 10_000;
 const SILENCE_TIMEOUT_MS = 60_000;
@@ -39,7 +39,7 @@ export class Bucket {
   readonly #secrets: Secrets;
 
   constructor(
-    private readonly options: BucketOptions,
+    private readonly options: BucketAccess,
     context: ComponentContext,
   ) {
     this.log = context.log;
@@ -75,12 +75,13 @@ export class Bucket {
         hint: 'Set region, or AWS_REGION. Most servers other than AWS take us-east-1.',
       });
     });
+    if (this.options.anonymous) return;
     const { accessKeyId, secretAccessKey, sessionToken } = await config
       .credentials()
       .catch((cause: unknown) => {
         throw new FaucetError('PERMISSION_DENIED', `there are no AWS credentials for ${bucket}`, {
           detail: messageOf(cause),
-          hint: CREDENTIALS_HINT,
+          hint: `${CREDENTIALS_HINT} For a public bucket, use the file source with anonymous: true.`,
         });
       });
     for (const secret of [accessKeyId, secretAccessKey, sessionToken ?? '']) this.#secrets.add(secret);
@@ -93,9 +94,22 @@ function isOtherServer(endpoint: string | undefined): boolean {
   return host !== undefined && !/\.amazonaws\.com(\.cn)?$/.test(host);
 }
 
-function sharedClient({ region, endpoint_url }: BucketOptions, { secrets, log }: ComponentContext): S3Client {
+/** Someone who reads a public bucket may have no AWS settings at all, and not know its region. */
+function unsigned(region = 'us-east-1'): S3ClientConfig {
+  return {
+    region,
+    followRegionRedirects: true,
+    credentials: { accessKeyId: '', secretAccessKey: '' },
+    signer: { sign: async (request) => request },
+  };
+}
+
+function sharedClient(
+  { region, endpoint_url, anonymous }: BucketAccess,
+  { secrets, log }: ComponentContext,
+): S3Client {
   const known = clients.get(secrets) ?? new Map<string, S3Client>();
-  const id = JSON.stringify([region, endpoint_url]);
+  const id = JSON.stringify([region, endpoint_url, anonymous]);
   if (known.has(id)) return known.get(id)!;
 
   // Its warning is of later versions of the SDK, and this one is bundled.
@@ -118,6 +132,7 @@ function sharedClient({ region, endpoint_url }: BucketOptions, { secrets, log }:
     // The SDK reads AWS_REGION and the profile, but not the variable that the AWS CLI puts between them.
     region: region ?? (process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION || undefined),
     endpoint: endpoint_url,
+    ...(anonymous && unsigned(region)),
     // The SDK takes a function for any setting of the endpoint, though its type says otherwise.
     forcePathStyle: usesPathStyle as unknown as boolean,
     // Not every server takes the newer checksums. Uploads carry an MD5, and verify_checksum does the rest.

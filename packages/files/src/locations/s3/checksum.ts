@@ -3,8 +3,15 @@ import type { Readable } from 'node:stream';
 import { Crc32, Crc32c, Crc64Nvme } from '@aws-sdk/checksums/crc';
 import { GetObjectCommand, HeadObjectCommand, type HeadObjectOutput } from '@aws-sdk/client-s3';
 import { FaucetError } from '@faucet/core';
-import type { Download } from './download.ts';
+import type { StoredObject } from '../store/store.ts';
+import type { Bucket } from './bucket.ts';
 import { bareEtag } from './listing.ts';
+
+interface Subject {
+  readonly bucket: Bucket;
+  readonly object: StoredObject;
+  readonly signal: AbortSignal;
+}
 
 interface Hasher {
   update(bytes: Uint8Array): unknown;
@@ -30,7 +37,7 @@ export interface Checksum {
 }
 
 /** What the server has to check the object against: a stored checksum, else an ETag that is made with MD5. */
-export async function storedChecksum(what: Download): Promise<Checksum | undefined> {
+export async function storedChecksum(what: Subject): Promise<Checksum | undefined> {
   const stored = checksumIn(await head(what), what.bucket.isDirectory);
   if (stored === undefined) return undefined;
   const { algorithm, text, encoding } = stored;
@@ -47,16 +54,19 @@ export async function storedChecksum(what: Download): Promise<Checksum | undefin
   return unaccounted === 0 && partSizes.length === Number(partCount) ? { ...checksum, partSizes } : undefined;
 }
 
-function head({ bucket, object, signal }: Download): Promise<HeadObjectOutput> {
+function head({ bucket, object, signal }: Subject): Promise<HeadObjectOutput> {
   return bucket.send({ action: 'read', key: object.key, signal }, (client, target, options) =>
-    client.send(new HeadObjectCommand({ ...target, ChecksumMode: 'ENABLED', IfMatch: object.etag }), options),
+    client.send(
+      new HeadObjectCommand({ ...target, ChecksumMode: 'ENABLED', IfMatch: object.version }),
+      options,
+    ),
   );
 }
 
 /** By a GET that is not read, as not every server heeds the part number of a HEAD. */
-async function sizeOfPart({ bucket, object, signal }: Download, PartNumber: number): Promise<number> {
+async function sizeOfPart({ bucket, object, signal }: Subject, PartNumber: number): Promise<number> {
   const part = await bucket.send({ action: 'read', key: object.key, signal }, (client, target, options) =>
-    client.send(new GetObjectCommand({ ...target, PartNumber, IfMatch: object.etag }), options),
+    client.send(new GetObjectCommand({ ...target, PartNumber, IfMatch: object.version }), options),
   );
   (part.Body as Readable).destroy();
   return part.ContentLength!;

@@ -1,4 +1,5 @@
 import { type ErrorCode, type ErrorDetails, FaucetError, messageOf, systemCodeOf } from '@faucet/core';
+import { objectChanged } from '../store/store.ts';
 
 /** What the SDK adds to an error. */
 interface SdkError {
@@ -31,12 +32,6 @@ const refused = (problem: string): Explanation => ({
   hint: CREDENTIALS_HINT,
 });
 
-const CHANGED: Explanation = {
-  problem: 'the object has changed since it was listed',
-  hint: 'Run again to read it as it is now.',
-  retryable: true,
-};
-
 const PROXY_LOGIN: Explanation = {
   code: 'CONNECTION_FAILED',
   problem: 'the proxy answered HTTP 407',
@@ -64,7 +59,6 @@ const BY_NAME: Record<string, Explanation> = {
     problem: 'the object is archived',
     hint: 'Restore it, or use a prefix that leaves it out.',
   },
-  PreconditionFailed: CHANGED,
 };
 
 export function statusOf(thrown: unknown): number | undefined {
@@ -81,14 +75,11 @@ export function isAccessDenied(error: unknown): boolean {
   return ((error as Error).cause as SdkError | undefined)?.name === 'AccessDenied';
 }
 
-export function objectChanged(place: string): FaucetError {
-  return new FaucetError('READ_FAILED', `cannot read ${place}: ${CHANGED.problem}`, CHANGED);
-}
-
 export function s3Error(action: Action, place: string, thrown: unknown, isDirectory = false): FaucetError {
   if (thrown instanceof FaucetError) return thrown;
   // A fault of the proxy.
   if (thrown instanceof Error && thrown.cause instanceof FaucetError) return thrown.cause;
+  if (statusOf(thrown) === 412) return objectChanged(place);
   const { code, problem, ...details } = explain(action, thrown, isDirectory);
   const fallback = action === 'list' || action === 'read' ? 'READ_FAILED' : 'WRITE_FAILED';
   return new FaucetError(code ?? fallback, `cannot ${action} ${place}: ${problem}`, {
@@ -102,7 +93,6 @@ function explain(action: Action, thrown: unknown, isDirectory: boolean): Explana
   const status = statusOf(thrown);
   if (Object.hasOwn(BY_NAME, name)) return BY_NAME[name]!;
   if (status === undefined) return explainSilence(thrown);
-  if (status === 412) return CHANGED;
   if (status === 407) return PROXY_LOGIN;
   const region = $response?.headers?.['x-amz-bucket-region'] ?? Region;
   if (region !== undefined && (status === 301 || status === 400))

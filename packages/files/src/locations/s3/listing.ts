@@ -1,16 +1,7 @@
 import { HeadObjectCommand, ListObjectsV2Command, type ListObjectsV2Output } from '@aws-sdk/client-s3';
 import { FaucetError } from '@faucet/core';
+import type { StoredObject } from '../store/store.ts';
 import type { Bucket } from './bucket.ts';
-
-/** One version of an object. Every read of it asks for this version. */
-export interface StoredObject {
-  readonly key: string;
-  readonly size: number;
-  readonly etag: string | undefined;
-}
-
-/** What consoles and Hadoop make to stand for a folder. */
-const FOLDER_MARKER = /\/$|_\$folder\$$/;
 
 export function listPage(
   bucket: Bucket,
@@ -32,19 +23,16 @@ export function listPage(
   });
 }
 
-/** In the order of their keys, a page at a time. As with a glob, no match is a fault; an empty folder is not. */
+/** In the order of their keys, a page at a time. */
 export async function* listObjects(
   bucket: Bucket,
   prefix: string,
   signal: AbortSignal,
 ): AsyncGenerator<StoredObject> {
-  let hasMatched = false;
   for (let token: string | undefined; ; ) {
     const page = await listPage(bucket, prefix, { ContinuationToken: token }, signal);
-    for (const { Key = '', Size = 0, ETag } of page.Contents ?? []) {
-      hasMatched = true;
-      if (Size > 0 || !FOLDER_MARKER.test(Key)) yield { key: Key, size: Size, etag: ETag };
-    }
+    for (const { Key = '', Size = 0, ETag, LastModified } of page.Contents ?? [])
+      yield { key: Key, size: Size, version: ETag, modifiedMs: LastModified?.getTime() };
     if (!page.IsTruncated) break;
     if (!page.NextContinuationToken || page.NextContinuationToken === token) {
       const message = `cannot list ${bucket.placeOf(prefix)}: the server gives no way to its next page`;
@@ -52,17 +40,13 @@ export async function* listObjects(
     }
     token = page.NextContinuationToken;
   }
-  if (hasMatched) return;
-  throw new FaucetError('NOT_FOUND', `no object matches ${bucket.placeOf(prefix)}`, {
-    hint: 'A prefix is the start of a key, as in orders/2025-: with no slash in front, and no wildcards.',
-  });
 }
 
 export async function findObject(bucket: Bucket, key: string, signal: AbortSignal): Promise<StoredObject> {
   const head = await bucket.send({ action: 'read', key, signal }, (client, target, options) =>
     client.send(new HeadObjectCommand(target), options),
   );
-  return { key, size: head.ContentLength!, etag: head.ETag };
+  return { key, size: head.ContentLength!, version: head.ETag, modifiedMs: head.LastModified?.getTime() };
 }
 
 /** Servers differ in how they quote it. */

@@ -1,83 +1,41 @@
-import type { ComponentContext, ProbeResult } from '@faucet/core';
-import type { FileEntry, InputFile, Location, SinkLocation, SourceLocation } from '../../location.ts';
-import type { BucketOptions, ObjectSelection, ObjectTarget } from './options.ts';
+import type { ComponentContext } from '@faucet/core';
+import type { Location, SinkLocation, SourceLocation } from '../../location.ts';
+import { bucketNames, storeInput, storeOutput, type Verification } from '../store/location.ts';
+import type { StoreAccess } from '../store/store.ts';
+import type { BucketAccess } from './options.ts';
 
-/** Each holds up to a chunk. */
-const MOST_OBJECTS_AHEAD = 32;
+type S3Settings = BucketAccess & { readonly concurrency: number };
+
+export function s3Access(settings: S3Settings, context: ComponentContext): StoreAccess {
+  const { bucket, endpoint_url, concurrency } = settings;
+  return {
+    root: `s3://${bucket}/`,
+    server: endpoint_url && context.secrets.maskedUrl(endpoint_url),
+    concurrency,
+    connect: async () => (await import('./store.ts')).s3Store(settings, context),
+  };
+}
 
 /** One object, or those under a prefix. */
-export function s3Input(selection: ObjectSelection, context: ComponentContext): SourceLocation {
-  const { bucket, key, prefix = '' } = selection;
-  const path = key ?? prefix;
-  return {
-    uri: basicUri(bucket, path || undefined, context),
-    dataset: { ...s3Address(bucket, path, context), connects: 'anytime' },
-    isObjectStore: true,
-    filesAhead: Math.min(selection.concurrency, MOST_OBJECTS_AHEAD),
-
-    async *list(signal, purpose): AsyncGenerator<InputFile> {
-      const { selectedObjects } = await import('./read.ts');
-      const verify_checksum = selection.verify_checksum && purpose === 'read';
-      yield* selectedObjects({ ...selection, verify_checksum }, context, signal);
-    },
-
-    async wouldList(id): Promise<FileEntry | undefined> {
-      const written = key === undefined ? prefixIn(id, selection, context) : undefined;
-      return written?.startsWith(prefix) ? { path: `${written}0`, prefix } : undefined;
-    },
-  };
+export function s3Input(
+  settings: S3Settings & Verification & { readonly key?: string; readonly prefix?: string },
+  context: ComponentContext,
+): SourceLocation {
+  const { bucket, key, prefix = '' } = settings;
+  const names = s3Names(bucket, (key ?? prefix) || undefined, context);
+  return storeInput(s3Access(settings, context), names, key === undefined ? { prefix } : { key }, settings);
 }
 
 /** A prefix that each load adds objects under. */
-export function s3Output(target: ObjectTarget, context: ComponentContext): SinkLocation {
-  const { bucket, prefix } = target;
-  const uploads = (): Promise<typeof import('./load.ts')> => import('./load.ts');
-  return {
-    uri: basicUri(bucket, prefix, context),
-    dataset: s3Address(bucket, prefix, context),
-    kind: 'folder',
-    name: `s3://${bucket}/${prefix}`,
-    id: destinationId(target, prefix, context),
-    // Credentials that may not list cannot show that it is empty.
-    hasFile: async (_, signal) => (await (await uploads()).hasObjects(target, context, signal)) ?? true,
-    stage: async (staging, signal) => (await uploads()).ObjectLoad.open(target, staging, context, signal),
-    async *probe(signal): AsyncGenerator<ProbeResult> {
-      yield* (await uploads()).probeTarget(target, context, signal);
-    },
-  };
-}
-
-/** Basic lineage names a sink with a slash after the bucket even when nothing follows it. */
-function basicUri(bucket: string, path: string | undefined, { secrets }: ComponentContext): string {
-  return `s3://${secrets.masked(bucket)}${path === undefined ? '' : `/${secrets.masked(path)}`}`;
-}
-
-/** Named by the template of its key or prefix, so that a daily folder is one dataset. A whole bucket is `/`. */
-function s3Address(
-  bucket: string,
-  path: string,
-  { templates, secrets }: ComponentContext,
-): Location['dataset'] {
-  const templateOf = (text: string): string => templates?.get(text) ?? secrets.masked(text);
-  const namespace = `s3://${templateOf(bucket)}`;
-  const name = templateOf(path).replace(/^\/+|\/+$/g, '') || '/';
-  return { namespace, name, uri: namespace.includes('*') ? undefined : namespace };
-}
-
-/** Names in `Destination.id`'s terms: one bucket name can be on several servers. */
-function destinationId(
-  { bucket, endpoint_url }: BucketOptions,
-  prefix: string,
+export function s3Output(
+  settings: S3Settings & { readonly prefix: string },
   context: ComponentContext,
-): string {
-  const server = endpoint_url === undefined ? '' : ` at ${context.secrets.maskedUrl(endpoint_url)}`;
-  return `s3://${bucket}/${prefix}${server}`;
+): SinkLocation {
+  const { bucket, prefix } = settings;
+  // Basic lineage names a sink with a slash after the bucket even when nothing follows it.
+  return storeOutput(s3Access(settings, context), s3Names(bucket, prefix, context), { prefix });
 }
 
-/** The prefix that a `destinationId` names, if it is in this bucket. */
-function prefixIn(id: string, bucket: BucketOptions, context: ComponentContext): string | undefined {
-  const start = `s3://${bucket.bucket}/`;
-  const server = destinationId(bucket, '', context).slice(start.length);
-  const isHere = id.startsWith(start) && (server === '' ? !/ at https?:\/\//i.test(id) : id.endsWith(server));
-  return isHere ? id.slice(start.length, id.length - server.length) : undefined;
+export function s3Names(bucket: string, path: string | undefined, context: ComponentContext): Location {
+  return bucketNames((name) => `s3://${name}`, bucket, path, context);
 }

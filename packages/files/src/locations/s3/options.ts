@@ -15,21 +15,9 @@ export const bucketOptions = {
 
 export type BucketOptions = OptionValues<typeof bucketOptions>;
 
-/** Which objects to read, and how. */
-export interface ObjectSelection extends BucketOptions {
-  /** One object, in place of those under a prefix. */
-  readonly key?: string;
-  readonly prefix?: string;
-  readonly concurrency: number;
-  /** By default, true. */
-  readonly verify_length?: boolean;
-  readonly verify_checksum?: boolean;
-}
-
-/** Where new objects go. Each is called `<prefix><uuid><extension>`. */
-export interface ObjectTarget extends BucketOptions {
-  readonly prefix: string;
-  readonly concurrency: number;
+export interface BucketAccess extends BucketOptions {
+  /** Requests are not signed, as for a public bucket. */
+  readonly anonymous?: boolean;
 }
 
 export const prefixOption = (description: string): Option<string> =>

@@ -10,15 +10,14 @@ import {
   PutObjectCommand,
   UploadPartCommand,
 } from '@aws-sdk/client-s3';
+import type { Upload } from '../store/store.ts';
 import type { Bucket } from './bucket.ts';
 import { statusOf, wasRefused } from './errors.ts';
 import { findObject } from './listing.ts';
 
 const LOOKUP_TIMEOUT_MS = 10_000;
 
-/** One object on its way in. Nobody sees it before `publish`. */
-export class Upload {
-  /** Whether a request that makes the object has been sent, whatever came of it. */
+export class MultipartUpload implements Upload {
   mayBeVisible = false;
   #starting: Promise<string> | undefined;
   #id: string | undefined;
@@ -32,14 +31,10 @@ export class Upload {
     private readonly bucket: Bucket,
     readonly key: string,
     private readonly contentType: string,
+    private readonly replaces: boolean,
   ) {}
 
-  get partCount(): number {
-    return this.#parts.length;
-  }
-
-  /** Parts are numbered in the order of the calls, which may overlap. */
-  async addPart(bytes: Buffer, signal: AbortSignal): Promise<void> {
+  async addPart(bytes: Buffer, _: boolean, signal: AbortSignal): Promise<void> {
     const PartNumber = this.#parts.push({});
     this.#starting ??= this.#start(signal);
     const part = { UploadId: await this.#starting, PartNumber, ...bodyOf(bytes, this.bucket) };
@@ -50,7 +45,6 @@ export class Upload {
     this.#parts[PartNumber - 1] = { ETag, PartNumber, ChecksumCRC32: part.ChecksumCRC32 };
   }
 
-  /** Makes the object of its parts or, if it has none, of `whole`. */
   async publish(whole: Buffer | undefined): Promise<void> {
     const { bucket, key } = this;
     this.mayBeVisible = true;
@@ -71,16 +65,16 @@ export class Upload {
       this.#version = VersionId;
     } catch (thrown) {
       this.mayBeVisible = !wasRefused(thrown);
-      // An attempt may have worked and lost its answer. No one else writes this key.
+      // An attempt may have worked and lost its answer. No one else writes a new key.
       const isThere =
         this.mayBeVisible &&
+        !this.replaces &&
         (await findObject(bucket, key, AbortSignal.timeout(LOOKUP_TIMEOUT_MS)).catch(() => false));
       if (!isThere) throw thrown;
     }
     this.#isPublished = true;
   }
 
-  /** Removes the parts that are not, and now will not be, in the object. */
   async dropParts(signal: AbortSignal): Promise<void> {
     const { bucket, key } = this;
     const drop = (UploadId: string): Promise<unknown> =>
@@ -90,12 +84,13 @@ export class Upload {
         )
         .catch(unlessGone);
     if (this.#id !== undefined && !this.#isPublished) await drop(this.#id);
-    if (this.#mayHaveStrays) for (const id of await unfinishedUploads(bucket, key, signal)) await drop(id);
+    // Another run may be replacing the same object.
+    if (this.#mayHaveStrays && !this.replaces)
+      for (const id of await unfinishedUploads(bucket, key, signal)) await drop(id);
   }
 
-  /** Takes back the object. In a bucket with versions, a plain delete would only hide it. */
+  /** In a bucket with versions, a plain delete would only hide it. */
   async unpublish(signal: AbortSignal): Promise<void> {
-    if (!this.mayBeVisible) return;
     const remove = (VersionId?: string): Promise<unknown> =>
       this.bucket.send({ action: 'delete', key: this.key, signal }, (client, target, options) =>
         client.send(new DeleteObjectCommand({ ...target, VersionId }), options),

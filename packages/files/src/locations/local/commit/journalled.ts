@@ -4,7 +4,7 @@ import { FaucetError, type StateChange } from '@faucet/core';
 import { stateHasMoved } from '@faucet/core/components/sink-bookmarks.ts';
 import { failing, fileError } from '../../../bytes/file-errors.ts';
 import { type Journal, writeJournal } from './journal.ts';
-import { syncPath } from './paths.ts';
+import { syncFolders } from './paths.ts';
 import { settleCommit, takeAppendLock } from './recovery.ts';
 import { committedPath, pendingPath, publishPending, readCommitted, writePending } from './state-files.ts';
 import { lockState } from './states.ts';
@@ -68,17 +68,21 @@ async function changeUnderLock(commit: Commit, change: Change, pending?: string)
   }
 }
 
-/** Gives each staged file, which is in the target's folder, its name. Only a single one may replace a file. */
+/** Gives each staged file, which is in the target's folder, its name there or below. Only a single one may replace a file. */
 export function commitRenames(
   commit: Omit<Commit, 'workFiles'>,
   files: ReadonlyMap<string, WorkFile>,
   replaces = false,
 ): Promise<void> {
   return commitJournalled({ ...commit, workFiles: [...files.values()] }, async (begin) => {
-    const renames = Array.from(files, ([to, { path }]) => ({ from: basename(path), to: basename(to) }));
+    const folder = dirname(commit.target);
+    const renames = Array.from(files, ([to, { path }]) => ({
+      from: basename(path),
+      to: relative(folder, to),
+    }));
     // A replaced file cannot be brought back, so without a state there is nothing to settle.
     if (!replaces || commit.state !== undefined) await begin({ kind: 'rename', renames });
     for (const [to, { path }] of files) await rename(path, to);
-    await syncPath(dirname(commit.target)).catch(() => {});
+    await syncFolders(folder, files.keys());
   });
 }

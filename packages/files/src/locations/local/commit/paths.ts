@@ -18,6 +18,15 @@ export async function syncPath(path: string): Promise<void> {
   await handle.sync().finally(() => handle.close());
 }
 
+/** Syncs a folder, and those between it and each of these files. Some file systems cannot. */
+export async function syncFolders(top: string, files: Iterable<string>): Promise<void> {
+  const folders = new Set([top]);
+  for (const file of files)
+    for (let folder = dirname(file); folder.length > top.length; folder = dirname(folder))
+      folders.add(folder);
+  for (const folder of folders) await syncPath(folder).catch(() => {});
+}
+
 /** Whether the path is a FIFO, a device or an inherited descriptor: written to as it is, never replaced. */
 export async function isStream(path: string): Promise<boolean> {
   const status = await stat(path).catch(() => undefined);

@@ -1,10 +1,11 @@
 import { createReadStream, existsSync } from 'node:fs';
 import { open, rename, rm, stat } from 'node:fs/promises';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, sep } from 'node:path';
 import { Ascii, FaucetError } from '@faucet/core';
 import { unlessMissing } from '../../../bytes/file-errors.ts';
+import { isPartition } from '../../../partitions/names.ts';
 import { type AppendJournal, type RenameJournal, readJournal } from './journal.ts';
-import { syncPath } from './paths.ts';
+import { syncFolders, syncPath } from './paths.ts';
 import { publishPending, readPending, unknownOutcome } from './state-files.ts';
 import { findWorkFiles, takeLock, type WorkFile } from './work-files.ts';
 
@@ -47,8 +48,9 @@ export async function settleCommit(target: string, lockPath: string): Promise<bo
   return stands;
 }
 
+/** A journal's names lead no further than into a partition's folder. */
 function inFolder(folder: string, name: string): string {
-  return join(folder, basename(name));
+  return join(folder, ...dirname(name).split(sep).filter(isPartition), basename(name));
 }
 
 /** The first rename commits, since a reader may take that file at once. */
@@ -56,7 +58,10 @@ async function completeRenames(folder: string, { renames }: RenameJournal): Prom
   const left = renames.filter(({ from }) => existsSync(inFolder(folder, from)));
   if (left.length === renames.length) return false;
   for (const { from, to } of left) await rename(inFolder(folder, from), inFolder(folder, to));
-  await syncPath(folder).catch(() => {});
+  await syncFolders(
+    folder,
+    left.map(({ to }) => inFolder(folder, to)),
+  );
   return true;
 }
 

@@ -19,6 +19,8 @@ const SYNC_AHEAD_BYTES = 16 * 1024 * 1024;
 export interface FileMode {
   readonly append: boolean;
   readonly codec?: StreamCodec;
+  /** An earlier file of the load has cleared up after killed runs. */
+  readonly isCleared?: boolean;
   /** Only its owner may read the file, unless it replaces one that others could. */
   readonly isPrivate?: boolean;
   /** Set for a file that runs append to: where its states are. Even a commit that replaces it takes its lock. */
@@ -44,7 +46,7 @@ export class StagedFile implements ByteOutput {
   /** A later run clears a killed one's work only if it has the same `workName`, in the target's folder. */
   static async open(target: string, mode: FileMode, workName = target): Promise<StagedFile> {
     await mkdir(dirname(target), { recursive: true });
-    await clearAbandonedWork(workName);
+    if (!mode.isCleared) await clearAbandonedWork(workName);
     const existing = await stat(target).catch(unlessMissing);
     const staged = new WorkFile(workName, 'tmp');
     const stream = createWriteStream(staged.path, {

@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
-import type { Upload } from './upload.ts';
+import type { Upload } from './store.ts';
 
-/** The least that S3 takes, but for an object's last part. */
+/** The least that S3 takes, but for an object's last part. It is also a multiple of 256 KiB, as Cloud Storage asks. */
 export const PART_BYTES = 5 * 1024 * 1024;
 const MOST_BYTES_UNDER_WAY = 3 * PART_BYTES;
 /** A part that is cut off may still be stored after its upload is aborted, so it first gets time to arrive. */
@@ -24,11 +24,11 @@ export class PartQueue {
   }
 
   /** Takes over the buffer, and resolves once there is room for another part. It throws what any part has thrown. */
-  async send(upload: Upload, buffer: Buffer, length: number): Promise<void> {
+  async send(upload: Upload, buffer: Buffer, length: number, isLast: boolean): Promise<void> {
     this.throwIfFailed();
     this.#bytesUnderWay += length;
     const sending = upload
-      .addPart(buffer.subarray(0, length), this.#stop.signal)
+      .addPart(buffer.subarray(0, length), isLast, this.#stop.signal)
       .then(() => void this.#spare.push(buffer))
       .catch((thrown: unknown) => {
         this.#failure ??= thrown;

@@ -1,16 +1,13 @@
-import { addAbortSignal, type Readable } from 'node:stream';
-import { GetObjectCommand } from '@aws-sdk/client-s3';
+import { addAbortSignal } from 'node:stream';
 import { counted, FaucetError, grouped, messageOf } from '@faucet/core';
 import { CHUNK_BYTES } from '../../location.ts';
-import type { Bucket } from './bucket.ts';
-import { objectChanged } from './errors.ts';
-import { bareEtag, type StoredObject } from './listing.ts';
+import type { Store, StoredObject } from './store.ts';
 
 /** How often in a row a connection may drop without having brought a byte. */
 const FRUITLESS_ATTEMPTS = 3;
 
 export interface Download {
-  readonly bucket: Bucket;
+  readonly store: Store;
   readonly object: StoredObject;
   readonly verifiesLength: boolean;
   readonly signal: AbortSignal;
@@ -18,12 +15,12 @@ export interface Download {
 
 /** An object's bytes, or those from `start` up to `end`. After a dropped connection it goes on where it was. */
 export async function* download(what: Download, start = 0, end?: number): AsyncGenerator<Buffer> {
-  const { bucket, object, signal } = what;
-  const place = bucket.placeOf(object.key);
+  const { store, object, signal } = what;
+  const place = store.placeOf(object.key);
   const last = end ?? object.size;
   let at = start;
   for (let fruitless = 0; at < last; ) {
-    const body = await request(what, at, end);
+    const body = await store.get(object, at, end, signal);
     try {
       for await (const bytes of addAbortSignal(signal, body)) {
         at += bytes.length;
@@ -33,13 +30,14 @@ export async function* download(what: Download, start = 0, end?: number): AsyncG
       break;
     } catch (cause) {
       signal.throwIfAborted();
+      if (cause instanceof FaucetError) throw cause;
       const problem = `the connection dropped at byte ${grouped(at)} (${messageOf(cause)})`;
       if (++fruitless > FRUITLESS_ATTEMPTS)
         throw new FaucetError('CONNECTION_FAILED', `cannot read ${place}: ${problem}`, {
           retryable: true,
           cause,
         });
-      bucket.log.debug(`${place}: ${problem}; going on from there`);
+      store.log.debug(`${place}: ${problem}; going on from there`);
     }
   }
   if (at === last || (end === undefined && !what.verifiesLength)) return;
@@ -48,24 +46,6 @@ export async function* download(what: Download, start = 0, end?: number): AsyncG
     hint: 'Run again. If the server changes objects as it sends them, set verify_length: false.',
     retryable: true,
   });
-}
-
-async function request({ bucket, object, signal }: Download, start: number, end?: number): Promise<Readable> {
-  const { key, etag } = object;
-  const Range =
-    start === 0 && end === undefined ? undefined : `bytes=${start}-${end === undefined ? '' : end - 1}`;
-  const answer = await bucket.send({ action: 'read', key, signal }, (client, target, options) =>
-    client.send(new GetObjectCommand({ ...target, Range, IfMatch: etag }), options),
-  );
-  const body = answer.Body as Readable;
-  // A server may ignore either header.
-  const hasChanged = etag && answer.ETag && bareEtag(answer.ETag) !== bareEtag(etag);
-  const isMisplaced = start > 0 && !answer.ContentRange?.startsWith(`bytes ${start}-`);
-  if (!hasChanged && !isMisplaced) return body;
-  body.destroy();
-  if (hasChanged) throw objectChanged(bucket.placeOf(key));
-  const problem = 'the server does not send the part of it that is asked for';
-  throw new FaucetError('READ_FAILED', `cannot read ${bucket.placeOf(key)}: ${problem}`, { retryable: true });
 }
 
 /** In chunks as large as a local file's, so that batches do not depend on how the network cuts the bytes. */

@@ -1,0 +1,94 @@
+import { createHash } from 'node:crypto';
+import { Readable } from 'node:stream';
+import { type Bookmark, counted, FaucetError, type ReadOptions } from '@faucet/core';
+import { failing } from '../bytes/file-errors.ts';
+import type { InputFile } from '../location.ts';
+import { LoadedFiles } from './loaded-files.ts';
+
+const MOST_NAMED_FILES = 10;
+const MOST_BYTES_FETCHED_TWICE = 16 * 1024 * 1024;
+
+/** One read of `incremental: {by: file}`: picks the files to load, and records each once it has been read. */
+export class NewFiles {
+  readonly #loaded: LoadedFiles;
+  /** By path, the SHA-256 of the bytes that were read. */
+  readonly #hashes = new Map<string, string>();
+
+  constructor(private readonly options: ReadOptions) {
+    this.#loaded = new LoadedFiles(options.bookmark);
+  }
+
+  /** Set if there is something to record, which may be only a new time of a file with the same bytes. */
+  get bookmark(): (() => Bookmark) | undefined {
+    return this.#loaded.hasChanges ? () => this.#loaded.bookmark() : undefined;
+  }
+
+  isUnchanged(file: InputFile): boolean {
+    return this.#loaded.hasListing(file);
+  }
+
+  /** Of files that are not `isUnchanged`. It looks at all before it gives one, so that a refusal changes nothing. */
+  async *toLoad(files: AsyncIterable<InputFile>): AsyncGenerator<InputFile> {
+    const wanted: InputFile[] = [];
+    const changed: InputFile[] = [];
+    for await (const listed of files) {
+      const file = this.#hashing(listed);
+      if (!this.#loaded.hasName(file)) wanted.push(file);
+      else if (await this.#loaded.hasContent(file, () => this.#hashOf(file))) this.noteRead(file);
+      else {
+        wanted.push(file);
+        changed.push(file);
+      }
+    }
+    if (changed.length > 0 && !this.options.takesRepeats) throw changedFiles(changed);
+    // A file that has been read must not be held, with what it fetched ahead.
+    for (wanted.reverse(); wanted.length > 0; ) yield wanted.pop()!;
+  }
+
+  noteRead(file: InputFile): void {
+    this.#loaded.add(file, this.#hashes.get(file.path));
+    this.#hashes.delete(file.path);
+  }
+
+  /** A copy or an upload of the same bytes gives a file a new version, and only its hash shows that it is the same. */
+  #hashing(file: InputFile): InputFile {
+    const hashes = this.#hashes;
+    async function* hashed(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+      const hash = createHash('sha256');
+      for await (const chunk of chunks) {
+        hash.update(chunk);
+        yield chunk;
+      }
+      hashes.set(file.path, hash.digest('base64'));
+    }
+    const hashing: InputFile = {
+      ...file,
+      open: async () => Readable.from(hashed(await file.open()), { highWaterMark: 1 }),
+      openRanges: async (format) => {
+        // Before the read, so that a file which is replaced in between shows as changed.
+        if (file.isLocal || file.version === undefined || file.size! <= MOST_BYTES_FETCHED_TWICE)
+          await this.#hashOf(hashing);
+        return file.openRanges(format);
+      },
+    };
+    return hashing;
+  }
+
+  async #hashOf(file: InputFile): Promise<string> {
+    const drain = async (): Promise<void> => {
+      for await (const _ of await file.open());
+    };
+    if (!this.#hashes.has(file.path)) await drain().catch(failing('read', file.name));
+    return this.#hashes.get(file.path)!;
+  }
+}
+
+function changedFiles(files: readonly InputFile[]): FaucetError {
+  const names = files.slice(0, MOST_NAMED_FILES).map(({ name }) => name);
+  const more =
+    files.length > names.length ? ` and ${counted(files.length - names.length, 'other file')}` : '';
+  const verb = files.length === 1 ? 'has changed since it was' : 'have changed since they were';
+  return new FaucetError('STATE_INVALID', `${names.join(', ')}${more} ${verb} loaded`, {
+    hint: 'Nothing was changed. To load a changed file again by key, give the sink write_mode: upsert. If it has only new rows, give it a new name. Or run with --full-refresh to load every file afresh.',
+  });
+}
