@@ -287,6 +287,9 @@ importers:
       uuid:
         specifier: ^13.0.0
         version: 13.0.2
+      yaml:
+        specifier: ^2.9.1
+        version: 2.9.1
 
   packages/net:
     dependencies:

@@ -3,7 +3,7 @@ import type { ComponentContext } from '@faucet/core';
 import type { PipelineLineage, SqlTracer } from '@faucet/lineage';
 import type { Pipeline } from './session.ts';
 
-async function loadTracer(): Promise<SqlTracer> {
+export async function loadTracer(): Promise<SqlTracer> {
   const { fingerprint, traceBigQuery, traceEngine, tracePostgres, withoutLiterals } = await import(
     '@faucet/sql-lineage'
   );

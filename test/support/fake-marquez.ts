@@ -9,7 +9,7 @@ import { Store } from './marquez/store.ts';
 
 /**
  * A Marquez for one test: the real one at FAUCET_TEST_MARQUEZ_URL, else a strict in-memory fake of the
- * HTTP API of Marquez 0.51, written from its published source and never compared with a running server.
+ * HTTP API of Marquez 0.51, written from its published source and corrected where a running server differed.
  * A real server keeps what earlier tests sent, so give jobs and datasets names of your own.
  *
  * `get(path)` takes a URL-encoded path under /api/v1, gives the parsed body, and throws unless it is a 200.
@@ -34,6 +34,7 @@ async function startFake() {
       const code = error instanceof Refusal ? error.status : 500;
       return { status: code, body: error.body ?? { code, message: error.message } };
     });
+    if (body?.page) return response.writeHead(status, { 'content-type': 'text/html' }).end(body.page);
     response.writeHead(status, body && { 'content-type': 'application/json' }).end(JSON.stringify(body));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -62,6 +63,6 @@ function parse(bytes, encoding) {
   try {
     return JSON.parse(encoding === 'gzip' ? gunzipSync(bytes) : bytes);
   } catch {
-    throw new Refusal(400, 'Unable to process JSON');
+    throw new Refusal(500, 'There was an error processing your request.');
   }
 }

@@ -15,5 +15,6 @@ export { type LineageSettings, lineageBlock } from './settings/settings.ts';
 export { type Lineage, type LineageSetup, type PipelineLineage, startLineage } from './start.ts';
 export { type StaticEvents, staticEvents } from './static/events.ts';
 export { forecastRows, type RowForecast } from './static/jobs.ts';
+export { type ScannedDatabase, scannedTable, scanViews } from './static/scan.ts';
 export { transports } from './transports/registry.ts';
 export type { Transport } from './transports/transport.ts';

@@ -84,7 +84,7 @@ describe('requests', () => {
     // The body never reaches the length that it announces.
     const reply = { status: 400, headers: { 'content-length': 2 ** 30 }, body: 'x'.repeat(2 ** 20) };
     const collector = await startCollector(reply);
-    expect((await send(http(collector.url))).warning).toMatch(/HTTP 400 x{200}\./);
+    expect((await send(http(collector.url))).warning).toMatch(/HTTP 400 x{200}, for job orders\./);
   });
 });
 

@@ -1,6 +1,7 @@
 import {
   type ComponentContext,
   counted,
+  emptyBatch,
   type Field,
   Grid,
   isKeyed,
@@ -8,6 +9,7 @@ import {
   peek,
   probe,
 } from '@faucet/core';
+import { personalColumns, probePersonal } from './diagnose-personal.ts';
 import { type MirrorTable, problemsOf, tablesOf } from './mirror/tables.ts';
 import { Chain } from './plan/chain.ts';
 import { commitsBookmarkInSink } from './plan/guarantee.ts';
@@ -64,6 +66,9 @@ export async function* diagnoseRow(
   if (source.hasTables)
     yield* canDescribe && sink.tables ? diagnoseTables(invocation, context, deadline) : [];
   else yield* diagnoseStream(invocation, canDescribe, context, deadline);
+  if (canDescribe && !source.hasTables)
+    for (const result of await probePersonal(invocation, context, deadline()))
+      yield { component: `source ${row.source.definition.type}`, ...result };
   const bookmarks =
     !varies?.sink && commitsBookmarkInSink(invocation) && (await probeStates(invocation, deadline()));
   // By key, the state store alone gives exactly once too.
@@ -145,6 +150,9 @@ async function* diagnoseTables(
     const component = `table ${table.stream.id}`;
     if (!problems.some(({ status }) => status === 'fail'))
       yield { component, name: 'target', status: 'ok', message: sink.uri };
+    problems.push(
+      ...personalColumns(table.invocation.row, emptyBatch(table.stream.table.fields), table.declared),
+    );
     for (const problem of problems) yield { component, ...problem };
   }
 }

@@ -8,6 +8,7 @@ export { preflight } from './plan/rules.ts';
 export type { RunSettings } from './plan/settings.ts';
 export { type Shard, Share } from './plan/shards.ts';
 export { LetterKey, shortKeyFaults } from './privacy/letter-key.ts';
+export { type PersonalSign, personalSign, SAMPLED_ROWS } from './privacy/personal-columns.ts';
 export {
   isTransformed,
   type Letter,

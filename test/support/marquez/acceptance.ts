@@ -70,13 +70,21 @@ export function eventKind(event) {
 
 export const storedNamespace = (namespace) => namespace.replace(/[^\w\-.:/@+]/gu, '_');
 
-/** A job's or an output's namespace is rewritten before it is checked; an input's is checked as sent. */
+function illegalNamespace(namespace) {
+  const cause = `namespace &apos;${namespace}&apos; has a character that is not allowed`;
+  const head = `<head>\n<meta http-equiv="Content-Type" content="text/html;charset=utf-8"/>\n<title>Error 400 ${cause}</title>\n</head>`;
+  return new Refusal(400, cause, {
+    page: `<html>\n${head}\n<body><h2>HTTP ERROR 400 ${cause}</h2></body>\n</html>`,
+  });
+}
+
+/** A job's namespace is rewritten before it is checked; an input's or an output's is checked as sent. */
 export function checkNames({ job, dataset, inputs, outputs }) {
-  const rewritten = [job, dataset, ...(outputs ?? [])]
+  const rewritten = [job, dataset]
     .filter(Boolean)
     .map((each) => ({ ...each, namespace: storedNamespace(each.namespace) }));
-  for (const { namespace, name, facets } of [...rewritten, ...(inputs ?? [])]) {
-    if (!/^[\w\-.:/@+;=]{1,1024}$/.test(namespace)) throw new Refusal(400, `illegal namespace ${namespace}`);
+  for (const { namespace, name, facets } of [...rewritten, ...(inputs ?? []), ...(outputs ?? [])]) {
+    if (!/^[\w\-.:/@+;=]{1,1024}$/.test(namespace)) throw illegalNamespace(namespace);
     if (name.trim() === '') throw new Refusal(400, 'a name must not be blank');
     if (facets?.schema?.fields?.some((field) => [...field.name].length > 255))
       throw new Refusal(500, 'a field name is longer than 255 characters');

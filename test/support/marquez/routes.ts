@@ -20,6 +20,9 @@ function page(items, query) {
   return items.slice(offset, offset + count(query, 'limit', 100));
 }
 
+/** Jobs have no stable order: pages repeat some and miss others. */
+const unstable = (items, query) => (count(query, 'offset', 0) > 0 ? items.toReversed() : items);
+
 const counted = (key, items, query) => ({ [key]: page(items, query), totalCount: items.length });
 const byName = (a, b) => (a.name < b.name ? -1 : 1);
 
@@ -50,11 +53,9 @@ function events(store, query) {
   if (Number.isNaN(after + before)) throw new Refusal(400, 'query params before and after must be times');
   const sign = choice(query, 'sortDirection', ['asc', 'desc'], 'desc') === 'asc' ? 1 : -1;
   const chosen = store.events.filter((event) => timeOf(event) >= after && timeOf(event) < before);
-  return counted(
-    'events',
-    chosen.sort((a, b) => sign * (timeOf(a) - timeOf(b))),
-    query,
-  );
+  // Static events are counted, and not listed.
+  const listed = chosen.filter(({ run }) => run).sort((a, b) => sign * (timeOf(a) - timeOf(b)));
+  return { events: page(listed, query), totalCount: chosen.length };
 }
 
 function search(store, query) {
@@ -94,7 +95,7 @@ const ROUTES = {
   'namespaces/*/jobs': (store, query, namespace) =>
     counted(
       'jobs',
-      within(store, store.jobs, namespace).map(({ stored }) => jobView(stored)),
+      unstable(within(store, store.jobs, namespace), query).map(({ stored }) => jobView(stored)),
       query,
     ),
   'namespaces/*/jobs/*': (store, _, namespace, name) => jobView(find(store.jobs, keyOf(namespace, name))),

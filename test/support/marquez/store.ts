@@ -23,7 +23,7 @@ export class Store {
 
   record(kind, event) {
     // The raw event is kept apart from the model, so it stays even when the rest is refused.
-    if (kind === 'RunEvent') this.events.push(event);
+    this.events.push(event);
     checkNames(event);
     this.#now = new Date(event.eventTime).toISOString();
     if (kind === 'DatasetEvent') this.#dataset(event.dataset);
@@ -86,6 +86,7 @@ export class Store {
   #dataset({ namespace, name, facets }) {
     const dataset = this.#named(this.datasets, namespace, name, { fields: [], everyField: new Map() });
     Object.assign(dataset.facets, facets);
+    dataset.description = facets?.documentation?.description ?? null;
     // A field whose type changes is a new field, and nested `fields` are not read.
     const fieldFor = ({ name, type = null, description = null }) =>
       Object.assign(upsert(dataset.everyField, keyOf(name, type), { dataset, name, type }), { description });

@@ -56,6 +56,7 @@ export const datasetData = (dataset) => ({
   type: 'DB_TABLE',
   physicalName: dataset.name,
   sourceName: dataset.facets.dataSource?.name ?? 'default',
+  description: dataset.description,
   fields: dataset.fields.map(({ name, type, description }) => ({ name, type, tags: [], description })),
   tags: [],
   lastModifiedAt: dataset.lastModifiedAt ?? null,

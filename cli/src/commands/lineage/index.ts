@@ -25,6 +25,19 @@ export function addLineageCommands(program: Command, action: Action): void {
     .addOption(new Option('--offline', 'open no connection, and say what stays unknown').conflicts('send'))
     .action(action(async () => (await import('./export.ts')).exportLineage));
 
+  lineage
+    .command('scan')
+    .description(
+      'print a JobEvent for each view of a database, and point out untagged columns that look personal',
+    )
+    .argument('<url>', 'a Postgres or MySQL connection URL')
+    .option('--schema <name>', 'only this schema; may be repeated', repeated)
+    .option('--from <path>', 'events that say which columns are tagged; may be repeated', repeated)
+    .option('--namespace <namespace>', "the datasets' namespace, in place of the server's")
+    .option('--no-sample', 'judge columns by their names alone, and read no row')
+    .option('--json', 'print the findings and the events as one JSON document')
+    .action(action(async () => (await import('./scan.ts')).scan));
+
   withLoadFlags(lineage.command('replay'))
     .description('send stored events, in order')
     .argument('[config]', `the pipeline file whose transport is used (${CONFIG_DEFAULT})`)

@@ -92,6 +92,9 @@ export function mysqlDatabase(url: string, context: ComponentContext): Database 
       name.length > LONGEST_NAME || /^$|[\0\ud800-\udfff]|[ \t\n\r]$/.test(name)
         ? `have 1 to ${LONGEST_NAME} characters, with no emoji and no space at its end`
         : undefined,
+    listing: `select table_schema, table_name from information_schema.tables
+      where table_schema = coalesce(database(), table_schema) and table_type <> 'SEQUENCE'
+        and table_schema not in ('mysql', 'sys', 'information_schema', 'performance_schema') order by 1, 2`,
     connect: async (...purpose) => (await import('./session.ts')).MysqlSession.open(server, ...purpose),
   };
 }

@@ -67,7 +67,19 @@ export interface SqlCatalog {
   /** Every overload that the name can mean. For an operator, those that the user defined. */
   functions(names: readonly SqlName[]): Promise<CatalogFunction[][]>;
   types(names: readonly SqlName[]): Promise<(CatalogType | undefined)[]>;
+  /** Where a whole database can be scanned. */
+  readonly contents?: DatabaseContents;
 }
+
+export interface DatabaseContents {
+  /** The user's tables and views, by schema and name. Partitions are left out. */
+  list(): Promise<Required<SqlName>[]>;
+  /** These columns of a few rows, as text that may be cut short. Throws a FaucetError for a table that cannot be read. */
+  sample(table: SqlName, columns: readonly string[], rowCount: number): Promise<unknown[][]>;
+}
+
+/** How much of each value a sample has. */
+export const SAMPLED_CHARACTERS = 500;
 
 export type DirectSubtype = 'IDENTITY' | 'TRANSFORMATION' | 'AGGREGATION';
 export type IndirectSubtype = 'CONDITIONAL' | 'WINDOW' | 'FILTER' | 'JOIN' | 'GROUP_BY' | 'SORT';

@@ -10,7 +10,7 @@ import {
 import { curatedFacets, type Tag, tagsOf } from '../events/curated.ts';
 import { ownFacet, schemaFacet, standardFacet } from '../events/facets.ts';
 import type { Dataset, Identity } from '../model/events.ts';
-import { includesSchemas, type LineageSettings } from '../settings/settings.ts';
+import { type FacetSettings, includesSchemas } from '../settings/settings.ts';
 
 /** A catalog matches fields by name and type, so each has a type. */
 export const UNKNOWN_TYPE = 'unknown';
@@ -101,7 +101,7 @@ export function holdersOf(name: string, columns: Iterable<string>): string[] {
   return [...columns].filter((column) => starts.has(foldedName(column)));
 }
 
-export function datasetOf(table: Table, settings: LineageSettings): Dataset {
+export function datasetOf(table: Table, settings: FacetSettings): Dataset {
   const { namespace, name, uri, notes } = table;
   const columns = [...table.columns.values()];
   const fields = columns.map(({ name, type, description }) => ({ name, type, description }));

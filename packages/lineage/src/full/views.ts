@@ -2,7 +2,7 @@ import { type CatalogRelation, MASK, type Secrets } from '@faucet/core';
 import { jobTypeFacet, ownFacet } from '../events/facets.ts';
 import type { StaticJob } from '../model/events.ts';
 import { masked } from '../model/masked.ts';
-import { includesColumnLineage, type LineageSettings } from '../settings/settings.ts';
+import { type FacetSettings, includesColumnLineage } from '../settings/settings.ts';
 import { extractionErrors, sqlFacet } from './datasets.ts';
 import { publicText } from './discretion.ts';
 import { columnLineageOf } from './edges.ts';
@@ -12,7 +12,7 @@ import { datasetOf, enlist, type Table } from './tables.ts';
 import { edgesIn, notesForEach, relationTable } from './upstream.ts';
 
 export interface ViewContext {
-  readonly settings: LineageSettings;
+  readonly settings: FacetSettings;
   readonly secrets: Secrets;
   readonly tracer: SqlTracer | undefined;
   tableOf(relation: CatalogRelation): Table;
@@ -27,7 +27,7 @@ export interface ViewJobs {
 }
 
 /** A job for each view and partitioned table behind a flow's source. */
-export function viewJobsOf(evidence: Evidence, settings: LineageSettings): ViewJobs {
+export function viewJobsOf(evidence: Evidence, settings: FacetSettings): ViewJobs {
   const { flow, secrets, tracer } = evidence;
   const survey = evidence.survey?.found;
   if (!survey?.views.length) return { jobs: [], unknowns: [] };

@@ -10,13 +10,12 @@ import {
 import { checkHttpOptions, type HttpOptions } from '../transports/http-options.ts';
 import { transports } from '../transports/registry.ts';
 import type { Transport } from '../transports/transport.ts';
+import { clientTransports, type Environment, endpointOf } from './client-config.ts';
 import { type LineageSettings, lineageBlock } from './settings.ts';
 
-export type Environment = Readonly<Record<string, string | undefined>>;
+export type { Environment };
 
 const DEFAULT_NAMESPACE = 'faucet';
-/** Of a URL that is already the whole endpoint. */
-const USUAL_ENDING = /\/api\/v1\/lineage\/?(\?|$)/;
 
 /** Only `true` turns lineage off, as in the reference clients. `log` is told of a value such as `1`. */
 export function isLineageDisabled(env: Environment, log?: Logger): boolean {
@@ -42,16 +41,18 @@ export function defaultSettings(
   );
 }
 
-/** The transport that OPENLINEAGE_URL asks for, as a config would give it. A bad one is a warning. */
-export function transportOfEnvironment(
-  env: Environment,
-  { log, secrets }: ComponentContext,
-): Plain | undefined {
+/** The transport that OpenLineage's own clients would use here, as a config would give it. A bad one is a warning. */
+export function transportOfEnvironment(env: Environment, context: ComponentContext): Plain | undefined {
+  const found = clientTransports(env, context);
+  if (found === undefined) return transportOfUrl(env, context);
+  return found.length > 1 ? { type: 'composite', config: { transports: found } } : found[0];
+}
+
+function transportOfUrl(env: Environment, { log, secrets }: ComponentContext): Plain | undefined {
   const base = env.OPENLINEAGE_URL?.trim();
   if (!base) return undefined;
-  const endpoint = env.OPENLINEAGE_ENDPOINT?.trim() || (USUAL_ENDING.test(base) ? '' : 'api/v1/lineage');
   const token = env.OPENLINEAGE_API_KEY?.trim();
-  const url = URL.parse(endpoint, base)?.href ?? '';
+  const url = endpointOf(base, env.OPENLINEAGE_ENDPOINT?.trim() || undefined);
   for (const secret of [token ?? '', ...secretsInUrl(base), ...secretsInUrl(url)]) secrets.add(secret);
   const auth = token ? ({ type: 'bearer', config: { token } } as const) : null;
   const [fault] = checkHttpOptions({ url, auth: auth ?? undefined } as HttpOptions);
@@ -64,7 +65,7 @@ export function transportOfEnvironment(
   return undefined;
 }
 
-/** The transport of OPENLINEAGE_URL, where there is no pipeline. */
+/** That transport, where there is no pipeline. */
 export async function environmentTransports(
   env: Environment,
   context: ComponentContext,

@@ -120,11 +120,15 @@ const options = option.object('Reports each run as OpenLineage events.', {
 
 export type LineageSettings = OptionType<typeof options>;
 
-export function includesSchemas({ include_schema_facet, mode }: LineageSettings): boolean {
+/** The settings that choose a dataset's facets. */
+export type FacetSettings = Pick<LineageSettings, 'mode'> &
+  Partial<Pick<LineageSettings, 'include_schema_facet' | 'include_column_lineage'>>;
+
+export function includesSchemas({ include_schema_facet, mode }: FacetSettings): boolean {
   return include_schema_facet ?? mode === 'full';
 }
 
-export function includesColumnLineage({ include_column_lineage, mode }: LineageSettings): boolean {
+export function includesColumnLineage({ include_column_lineage, mode }: FacetSettings): boolean {
   return include_column_lineage ?? mode === 'full';
 }
 

@@ -6,6 +6,7 @@ import {
   type OptionType,
   option,
 } from '@faucet/core';
+import { CATALOGS } from './catalogs.ts';
 import { DEFAULT_TIMEOUT_SECONDS } from './transport.ts';
 
 export const httpOptions = option.object('', {
@@ -32,6 +33,12 @@ export const httpOptions = option.object('', {
     .optional()
     .example({ 'X-Api-Key': '${env:CATALOG_KEY}' }),
   compression: option.choice('How request bodies are compressed.', ['none', 'gzip']).default('none'),
+  catalog: option
+    .choice(
+      'The catalog that events are fitted to. `auto` tells DataHub and OpenMetadata by the path in `url`. With `marquez`, faucet reads the descriptions of its inputs there, so as not to erase them.',
+      CATALOGS,
+    )
+    .default('auto'),
 });
 
 export type HttpOptions = OptionType<typeof httpOptions>;

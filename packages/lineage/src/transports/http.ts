@@ -2,19 +2,30 @@ import { promisify } from 'node:util';
 import {
   abortable,
   builtIn,
+  type ComponentContext,
   FaucetError,
   messageOf,
   type ProbeResult,
   publicUrl,
-  type Secrets,
   waitAskedBy,
 } from '@faucet/core';
 import type { Answer, HttpClient, Outgoing } from '@faucet/net';
+import {
+  type CatalogName,
+  catalogAt,
+  type Described,
+  fitTo,
+  hasBasicNames,
+  keepDescriptions,
+  type SentEvent,
+} from './catalogs.ts';
 import { checkHttpOptions, type HttpOptions, httpOptions } from './http-options.ts';
 import { defineTransport, type Transport, Unavailable } from './transport.ts';
 
 const DEFAULT_PATH = '/api/v1/lineage';
 const LONGEST_QUOTED_BODY = 200;
+const LONGEST_PAGE = 16_384;
+const ENTITIES = new Map(Object.entries({ apos: "'", quot: '"', amp: '&', lt: '<', gt: '>' }));
 const MOST_REDIRECTS = 5;
 const STATUS_HINTS: Readonly<Record<number, string>> = {
   401: 'The collector wants credentials, or did not accept these. Check "auth".',
@@ -27,7 +38,7 @@ export const httpTransport = defineTransport({
   summary: 'Posts each event to an OpenLineage collector, such as Marquez.',
   options: httpOptions,
   check: checkHttpOptions,
-  create: (options, { secrets }): Transport[] => [new HttpTransport(options, secrets)],
+  create: (options, context): Transport[] => [new HttpTransport(options, context)],
 });
 
 class HttpTransport implements Transport {
@@ -36,11 +47,13 @@ class HttpTransport implements Transport {
   readonly timeoutMs: number;
   readonly #url: URL;
   readonly #headers: [name: string, value: string][];
+  readonly #catalog: CatalogName;
+  #hasWarned = false;
   #client: HttpClient | undefined;
 
   constructor(
     private readonly options: HttpOptions,
-    private readonly secrets: Secrets,
+    private readonly context: ComponentContext,
   ) {
     this.#url = new URL(options.url);
     if (this.#url.pathname === '/') this.#url.pathname = DEFAULT_PATH;
@@ -48,10 +61,19 @@ class HttpTransport implements Transport {
     this.timeoutMs = Math.round(options.timeout_secs * 1000);
     this.#headers = [...(options.headers ?? [])];
     if (options.auth) this.#headers.unshift(['authorization', `Bearer ${options.auth.config.token.trim()}`]);
-    this.identity = JSON.stringify([this.#url, this.#headers, options.compression, this.timeoutMs]);
+    this.#catalog = options.catalog === 'auto' ? catalogAt(this.#url) : options.catalog;
+    this.identity = JSON.stringify([
+      this.#url,
+      this.#headers,
+      this.#catalog,
+      options.compression,
+      this.timeoutMs,
+    ]);
   }
 
-  async send(line: string, signal: AbortSignal): Promise<void> {
+  async send(given: string, signal: AbortSignal): Promise<void> {
+    const line = await this.#fitted(given, signal);
+    if (line === undefined) return;
     const isGzip = this.options.compression === 'gzip';
     const body = {
       type: 'application/json',
@@ -61,7 +83,10 @@ class HttpTransport implements Transport {
     const answer = await this.#ask({ method: 'POST', headers, body }, signal);
     const { status } = answer;
     if (status >= 200 && status < 300) return;
-    if (status !== 408 && status !== 429 && status < 500) throw new Error(this.#describe(answer));
+    if (status !== 408 && status !== 429 && status < 500) {
+      const { job } = JSON.parse(line) as SentEvent;
+      throw new Error(`${this.#describe(answer)}${job ? `, for job ${job.name}` : ''}`);
+    }
     throw new Unavailable(
       this.#describe(answer),
       waitAskedBy(answer.headers['retry-after']?.toString()) ?? 0,
@@ -90,14 +115,50 @@ class HttpTransport implements Transport {
     await this.#client?.close();
   }
 
+  async #fitted(line: string, signal: AbortSignal): Promise<string | undefined> {
+    if (this.#catalog === 'generic') return line;
+    const event = JSON.parse(line) as SentEvent;
+    if (this.#catalog === 'marquez') {
+      await keepDescriptions(event, ({ namespace = '', name = '' }) =>
+        this.#describedInMarquez(namespace, name, signal),
+      );
+      return JSON.stringify(event);
+    }
+    if (!this.#hasWarned && hasBasicNames(event)) {
+      this.#hasWarned = true;
+      this.context.log.warn(`${this.label} cannot match the dataset names of basic mode to its tables.`, {
+        hint: 'Set lineage.mode: full.',
+      });
+    }
+    return fitTo(this.#catalog, event) ? JSON.stringify(event) : undefined;
+  }
+
+  async #describedInMarquez(
+    namespace: string,
+    name: string,
+    signal: AbortSignal,
+  ): Promise<Described | undefined> {
+    const url = new URL(this.#url);
+    const [space, dataset] = [namespace, name].map((part) => encodeURIComponent(part.toWellFormed()));
+    url.pathname = url.pathname.replace(/(\/lineage)?\/?$/, `/namespaces/${space}/datasets/${dataset}`);
+    const { status, body } = await this.#ask({ method: 'GET', url, wantsStatusOnly: false }, signal);
+    return status === 200 ? (JSON.parse(body.toString()) as Described) : undefined;
+  }
+
   /** Follows only redirects that keep the method and the origin. Any other answer is the last. */
-  async #ask(request: Omit<Outgoing, 'url'>, signal: AbortSignal): Promise<Answer> {
+  async #ask(
+    request: Omit<Outgoing, 'url'> & { url?: URL; wantsStatusOnly?: boolean },
+    signal: AbortSignal,
+  ): Promise<Answer> {
     const { HttpClient } = await import('@faucet/net');
     const url = this.#url;
     // The caller's signal ends a request at the timeout, so the client's own limit is a little later.
     const limits = { timeout: this.options.timeout_secs + 1, connectTimeoutMs: this.timeoutMs };
     const login = { url, headers: this.#headers };
-    this.#client ??= new HttpClient({ login, ...limits, failure: 'WRITE_FAILED' }, { secrets: this.secrets });
+    this.#client ??= new HttpClient(
+      { login, ...limits, failure: 'WRITE_FAILED' },
+      { secrets: this.context.secrets },
+    );
     let redirects = 0;
     const accepts = (answer: Answer): boolean =>
       answer.status < 307 ||
@@ -106,7 +167,7 @@ class HttpTransport implements Transport {
       ++redirects > MOST_REDIRECTS;
     try {
       return await this.#client.sendOnce(
-        { ...request, url, what: this.label, accepts, wantsStatusOnly: true },
+        { url, wantsStatusOnly: true, ...request, what: this.label, accepts },
         signal,
       );
     } catch (thrown) {
@@ -117,9 +178,20 @@ class HttpTransport implements Transport {
   #describe(answer: Answer): string {
     const redirect = redirectOf(answer);
     return redirect === undefined
-      ? `HTTP ${answer.status} ${this.#client!.saidIn(answer)?.slice(0, LONGEST_QUOTED_BODY) ?? ''}`.trim()
+      ? `HTTP ${answer.status} ${this.#client!.saidIn(withoutMarkup(answer))?.slice(0, LONGEST_QUOTED_BODY) ?? ''}`.trim()
       : `HTTP ${answer.status}, a redirect to ${redirect.origin}${redirect.pathname} that is not followed`;
   }
+}
+
+/** Marquez refuses an event with an HTML page, whose title gives the cause. */
+function withoutMarkup(answer: Answer): Answer {
+  const page = answer.body.toString('utf8', 0, LONGEST_PAGE);
+  if (!/^\s*<(!doctype|html)/i.test(page)) return answer;
+  const text = /<title>([^<]*)/i.exec(page)?.[1] ?? page.replace(/<[^<>]*>/g, ' ');
+  const plain = text
+    .replace(/^Error \d+/, '')
+    .replace(/&(\w+);/g, (entity, name) => ENTITIES.get(name) ?? entity);
+  return { ...answer, body: Buffer.from(plain) };
 }
 
 function redirectOf({ status, headers: { location }, url }: Answer): URL | undefined {

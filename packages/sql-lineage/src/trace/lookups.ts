@@ -16,8 +16,10 @@ export interface Lookups {
 export const keyOf = ({ database, schema, name }: SqlName): string =>
   JSON.stringify([database, schema, name]);
 
-function namesIn(statements: readonly SelectStmt[]): Record<keyof SqlCatalog, SqlName[]> {
-  const names: Record<keyof SqlCatalog, SqlName[]> = { relations: [], functions: [], types: [] };
+type Names = Record<'relations' | 'functions' | 'types', SqlName[]>;
+
+function namesIn(statements: readonly SelectStmt[]): Names {
+  const names: Names = { relations: [], functions: [], types: [] };
   let opensValues = false;
   const pending: object[] = [...statements];
   for (const node of pending) {

@@ -1,11 +1,12 @@
-import type { SqlCatalog, SqlDialect } from '@faucet/core';
+import { type DatabaseContents, SAMPLED_CHARACTERS, type SqlCatalog, type SqlDialect } from '@faucet/core';
 import { tokenize, unquotedName } from '@faucet/core/basics/sql-tokens.ts';
 import { during } from '../write/dialect.ts';
-import type { Database, Reference } from './engine.ts';
+import type { Database, Reference, Session } from './engine.ts';
+import { quoteName, quoteTable } from './quoting.ts';
 
 /** It knows relations only: the tracer has its own lists of these engines' functions. */
 export function withCatalog<Result>(
-  { connect, label }: Database,
+  { connect, label, listing }: Database,
   signal: AbortSignal,
   use: (catalog: SqlCatalog) => Promise<Result>,
 ): Promise<Result> {
@@ -18,8 +19,25 @@ export function withCatalog<Result>(
       },
       functions: async (names) => names.map(() => []),
       types: async (names) => names.map(() => undefined),
+      contents: listing === undefined ? undefined : contentsOf(session, listing),
     }),
   );
+}
+
+function contentsOf(session: Session, listing: string): DatabaseContents {
+  return {
+    list: async () =>
+      (await session.rows(listing)).map(([schema, name]) => ({
+        database: String(schema),
+        schema: String(schema),
+        name: String(name),
+      })),
+    async sample(table, columns, rowCount) {
+      const cells = columns.map((name) => `substr(${quoteName(name)}, 1, ${SAMPLED_CHARACTERS})`);
+      const rows = await session.rows(`select ${cells} from ${quoteTable(table)} limit ${rowCount}`);
+      return rows.map((row) => row.map((cell) => cell && String(cell)));
+    },
+  };
 }
 
 /** The columns that a generated column's expression names. */

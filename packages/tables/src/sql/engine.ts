@@ -144,6 +144,8 @@ export interface Database {
   nameOf(table: SqlName): string;
   /** What a name must be, if this one is not. */
   nameRule(name: string): string | undefined;
+  /** Where a database can be scanned: a query for the schema and name of each of its tables and views. */
+  readonly listing?: string;
   readonly connect: Connect;
 }
 

@@ -9,6 +9,7 @@ import {
 import { spellTable } from '@faucet/tables/write/spelling.ts';
 import type { TableName } from '../connection/options.ts';
 import { Session } from '../connection/session.ts';
+import { postgresContents } from './contents.ts';
 import { describeColumns, namesLike, type TableColumns } from './table.ts';
 
 export type CatalogQuery = (text: string, values: unknown[]) => Promise<readonly Record<string, unknown>[]>;
@@ -205,7 +206,10 @@ export function withCatalog<Result>(
     // Compiling one of these queries would take far longer than running it.
     await session.query('set local jit = off');
     return use(
-      postgresCatalog((text, values) => session.query(text, values)),
+      {
+        ...postgresCatalog((text, values) => session.query(text, values)),
+        contents: postgresContents(session),
+      },
       session,
     );
   });
