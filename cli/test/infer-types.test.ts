@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { pipeline, project, use } from '../../test/support/cli.ts';
 import { move, moveAll } from '../../test/support/in-process.ts';
 import { describeWithPostgres, useDatabase } from '../../test/support/postgres.ts';
+import { workbookOf, zipOf } from '../../test/support/workbooks.ts';
 
 const csv = (path) => use('csv', { path, infer_types: true });
 const FILLER = '1,1,1,true,2025-01-31,2025-01-31T10:00:00Z\n'.repeat(1500);
@@ -62,4 +63,21 @@ test('a file whose first rows fix its columns gets those that come late', async 
   await moveAll(use('parquet', { source: parquet }), use('jsonl', { path: here.path('back') }));
   expect(here.read('out.csv')).toBe('a,b,c\n1,,\n1,,\n1,,\n1.5,2,x\n');
   expect(here.lines('back').at(-1)).toBe('{"a":1.5,"b":2,"c":"x"}');
+});
+
+test("the file source takes a zip, Excel's text and a workbook with no options but this", async () => {
+  const book = await workbookOf({ S: [['Orders'], [], ['id', 'zip'], [1, '00501']] });
+  const files = {
+    'a.zip': await zipOf({ 'in.csv': 'id;zip\r\n1;00501' }),
+    'a.txt': 'id\tzip\n1\t00501',
+    'a.xlsx': book,
+  };
+  const here = project(undefined, files);
+  for (const name of Object.keys(files)) {
+    await moveAll(
+      use('file', { path: here.path(name), infer_types: true }),
+      use('jsonl', { path: here.path('out') }),
+    );
+    expect(here.records('out')).toEqual([{ id: 1, zip: '00501' }]);
+  }
 });

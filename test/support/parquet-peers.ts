@@ -10,17 +10,17 @@ db = duckdb.connect(config={'autoinstall_known_extensions': False, 'autoload_kno
 def show(value): print(json.dumps(value, default=str))
 `;
 
-/** Gives what runs a script with pyarrow and DuckDB in a folder, and returns the values that it showed. */
-export function usePython() {
+/** Gives what runs a script in a folder, by default with pyarrow and DuckDB, and returns the values that it showed. */
+export function usePython(packages = 'parquet', prelude = PRELUDE) {
   let interpreter;
   beforeAll(async () => {
-    interpreter = pythonIn(await installPython('parquet'));
+    interpreter = pythonIn(await installPython(packages));
   }, 600_000);
   return ({ folder }, script) =>
     execFileSync(interpreter, ['-'], {
       cwd: folder,
       encoding: 'utf8',
-      input: PRELUDE + script,
+      input: prelude + script,
       env: { ...process.env, TZ: 'UTC' },
       maxBuffer: 1 << 30,
     })

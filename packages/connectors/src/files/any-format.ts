@@ -7,7 +7,7 @@ import type { ReadFormat } from '@faucet/files/format.ts';
 import {
   FORMATS,
   type FormatName,
-  formatOfPath,
+  isKnownByName,
   type ReadSettings,
   readFormat,
 } from '@faucet/files/formats/all/index.ts';
@@ -26,8 +26,7 @@ const nameOf = ({ path }: FileEntry): string => path.slice(path.lastIndexOf('/')
 /** With `strict`, a file of no known format fails the run, where it would be passed over with a warning. */
 export function anyFormat(settings: ReadSettings & { readonly strict: boolean }, log: Logger): ReadFormat {
   const format = readFormat(settings, log);
-  const isUnknown = (file: FileEntry): boolean =>
-    settings.format === 'auto' && formatOfPath(file.path) === undefined;
+  const isUnknown = (file: FileEntry): boolean => settings.format === 'auto' && !isKnownByName(file);
   let hasWarned = false;
   function passOver(file: FileEntry): true {
     if (!hasWarned)

@@ -14,6 +14,7 @@ import { checkEncoding } from '../../bytes/text-encoding.ts';
 import { type Compression, codecOf } from '../../compression/stream-codecs.ts';
 import type { ReadFormat, WriteFormat } from '../../format.ts';
 import { inferTypesOption } from '../../inference/infer-types.ts';
+import type { FileEntry } from '../../location.ts';
 import { avroReader, avroWriteOptions, avroWriter } from '../avro/format.ts';
 import { characterOption, checkDialect } from '../csv/dialect.ts';
 import { csvReader, csvReadOptions, csvWriteOptions, csvWriter } from '../csv/format.ts';
@@ -199,6 +200,16 @@ export function formatOfPath(path: string): FormatName | undefined {
   return NAMES.find((name) => FORMATS[name].extensions.some((extension) => plain.endsWith(extension)));
 }
 
+/** Excel saves delimited text as .txt too. In a folder such a file is more likely a note. */
+const TEXT_FILE = /\.txt(\.(gz|zst))?$/i;
+
+/** Whether `readFormat` can tell from this file's name how to read it. A zip's files have names of their own. */
+export function isKnownByName({ path, prefix }: FileEntry): boolean {
+  return (
+    formatOfPath(path) !== undefined || /\.zip$/i.test(path) || (prefix === undefined && TEXT_FILE.test(path))
+  );
+}
+
 function formatFor({ format }: Pick<ReadSettings, 'format'>, path: string): FormatName | undefined {
   return format === 'auto' ? formatOfPath(path) : format;
 }
@@ -231,8 +242,7 @@ export function readFormat(given: ReadSettings, log: Logger): ReadFormat {
   const settings = withDefaults(READ_BLOCKS, given);
   const readers = new Map<FormatName, ReadFormat>();
   function readerOf(path: string, isNamed = true): ReadFormat | undefined {
-    // Excel saves delimited text as .txt too. In a folder such a file is more likely a note.
-    const name = formatFor(given, path) ?? (isNamed && /\.txt(\.\w+)?$/i.test(path) ? 'csv' : undefined);
+    const name = formatFor(given, path) ?? (isNamed && TEXT_FILE.test(path) ? 'csv' : undefined);
     if (name !== undefined && !readers.has(name)) readers.set(name, FORMATS[name].reader(settings, log));
     return name && readers.get(name);
   }
