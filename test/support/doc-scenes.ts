@@ -12,6 +12,8 @@ const toParquet = (path) =>
   `{pipeline: {source: {type: postgres, config: {connection_url: "\${env:PG_URL}", table: orders}},
     sink: {type: parquet, config: {destination: {type: local_path, path: ${path}}}}}}`;
 
+const WITH_ORDERS_CSV = { setup: '{ echo id,amount; echo 1,12.50; } > orders.csv' };
+
 /**
  * By a config's place. `needs` is the variable of a service, and `start` seeds that and gives variables for the run.
  * `setup` is shell commands, and `flags` are the run's. `check` gets the shell, the database and what `start` gave.
@@ -43,6 +45,10 @@ export const CONFIG_SCENES = {
   'docs/reference/configuration.md: A row for each record': {
     setup: `echo '{"id": 1}' > tickets.jsonl; echo '{"text": "Thanks"}' > comments-1.jsonl`,
   },
+  'docs/connectors/avro.md: Avro': WITH_ORDERS_CSV,
+  'docs/connectors/excel.md: Excel': WITH_ORDERS_CSV,
+  'docs/reference/csv.md: CSV and TSV': WITH_ORDERS_CSV,
+  'docs/reference/inferred-types.md: Inferred types': WITH_ORDERS_CSV,
   'docs/reference/configuration.md: Params': { flags: '--param region=eu --param days=30' },
   'docs/connectors/http.md: HTTP APIs': {
     start: () => ordersApi([{ id: 1 }, { id: 2 }]),
