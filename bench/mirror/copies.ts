@@ -22,6 +22,12 @@ export function firstCopy(servers: Servers): void {
     samples: theirs,
     target: 1.25,
   });
+  const verify = servers.mirror('whole').map((word) => (word === 'run' ? 'verify' : word));
+  printMove('Verifying that copy', [servers.time('Verify', verify)], {
+    name: 'the first copy',
+    samples: ours,
+    target: 1,
+  });
   servers.retire('whole');
 }
 

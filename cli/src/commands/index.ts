@@ -97,6 +97,15 @@ export const COMMANDS: Readonly<Record<string, (program: Command, action: Action
       .action(action(async () => (await import('./preview.ts')).preview));
   },
 
+  verify(program, action): void {
+    pipelineCommand(program, 'verify', 'compare each target table with its source, through the transforms')
+      .argument('[config]', CONFIG_ARGUMENT)
+      .option('--repair', 'write the missing and different rows, and delete the extra ones')
+      .option('--state-path <folder>', STATE_PATH)
+      .option('--json', 'print the result as JSON')
+      .action(action(async () => (await import('./verify.ts')).verify));
+  },
+
   state(program, action): void {
     const state = program.command('state').description('show or clear bookmarks and finished partitions');
     for (const [name, summary, handler] of [

@@ -3,6 +3,7 @@ export { Sender } from './delivery/sender.ts';
 export { completedEvent } from './events/completed.ts';
 export { OWN_FACET_SCHEMAS } from './events/own-facet-schemas.ts';
 export { EVENT_LIMIT } from './events/serialize.ts';
+export { verifiedEvents } from './events/verified.ts';
 export type { SqlTracer } from './full/survey.ts';
 export type { DatasetEvent, JobEvent, StaticJob } from './model/events.ts';
 export { probeLineage } from './probe.ts';

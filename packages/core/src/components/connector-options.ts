@@ -18,6 +18,9 @@ export interface ReadLimits {
   readonly max_record_bytes: number;
 }
 
+/** For reading a sink's table back, which may hold any row that a source could give. */
+export const SCAN_LIMITS: ReadLimits = { batch_size: 1000, max_record_bytes: 4 * LIMITS.recordBytes };
+
 export const rowsPerWriteOption = option
   .integer('The most rows in one write; 0 for a whole batch.', BATCH_BOUNDS)
   .default(1000);

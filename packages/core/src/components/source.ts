@@ -37,6 +37,14 @@ export interface ChangeLog {
   lag(bookmark: Bookmark | undefined, signal: AbortSignal): Promise<LogLag>;
   /** Removes what faucet made on the server, and names each thing. */
   release(signal: AbortSignal): Promise<readonly string[]>;
+  /** Holds the log for a second reader, beside any run. Undefined for a table whose changes it does not have. */
+  watch?(stream: Stream, signal: AbortSignal): Promise<LogWatch | undefined>;
+}
+
+export interface LogWatch {
+  /** The table's old and new rows, with at least their keys, up to the log's end. Throws if any row may have changed. */
+  changedSince(bookmark: Bookmark | undefined): AsyncIterable<Batch>;
+  close(): Promise<void>;
 }
 
 export interface LogLag {

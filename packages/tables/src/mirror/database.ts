@@ -88,6 +88,8 @@ export interface DatabaseLog<Table extends CatalogTable = CatalogTable, Row = un
    * which may be empty. A `ddl` event ends its step, and `tableOf` may answer differently after it.
    */
   read(request: LogRequest<Table>, signal: AbortSignal): AsyncIterable<readonly LogEvent<Table, Row>[]>;
+  /** For a log that has one reader at a time: holds what it has now for a second one. */
+  fork?(signal: AbortSignal): Promise<Pick<DatabaseLog<Table, Row>, 'read'> & { close(): Promise<void> }>;
   /** The rows as cells of the table's fields, in the snapshot's encoding. A cell that the log left out is absent. */
   batchOf(table: Table, rows: readonly Row[], options: Pick<ReadOptions, 'adjusted'>): Batch;
   /** For a log that leaves large cells out of an update: gives each change's `after` with them read from the table. */

@@ -4,14 +4,16 @@ import {
   counted,
   FaucetError,
   type Logger,
+  type LogWatch,
   probe,
   type Source,
   type Stream,
 } from '@faucet/core';
 import { stateOf } from './bookmark.ts';
 import type { CatalogTable, DatabaseLog, MirrorDatabase, TableName } from './database.ts';
-import { checkReadable, findTables, streamOf, withKey } from './discovery.ts';
+import { checkReadable, findTables, isFollowed, streamOf, withKey } from './discovery.ts';
 import { CHECKPOINT_CHANGES, LogMirror } from './log-mode.ts';
+import { changedRows } from './log-watch.ts';
 import type { MirrorOptions } from './options.ts';
 import { readSnapshot } from './snapshot-mode.ts';
 
@@ -85,12 +87,23 @@ export function mirrorSource({ options: given, log, tableId, open, ...names }: M
     return streams;
   }
 
+  async function watch({ id, table: declared }: Stream, signal: AbortSignal): Promise<LogWatch | undefined> {
+    const table = withKey(discovered!.get(id)!, declared!.key);
+    if (!isFollowed(table)) return undefined;
+    const fork = await shared.use(async ({ log }) => log!.fork?.(signal));
+    return {
+      changedSince: (bookmark) =>
+        shared.stream(({ log }) => changedRows(log!, fork ?? log!, table, bookmark, signal)),
+      close: async () => fork?.close(),
+    };
+  }
+
   return {
     ...names,
     hasTables: true,
     discover,
     ...(hasLog && {
-      changeLog: shared.changeLog,
+      changeLog: { ...shared.changeLog, watch },
       increments: { checkpointRows: CHECKPOINT_CHANGES, repeatsRows: false, acknowledge: shared.acknowledge },
     }),
     reads: async () => (tableId === undefined ? [] : [...(discovered?.values() ?? [])].map(tableId)),

@@ -1,5 +1,6 @@
 // The kit's operations, for an engine that is driven by plain statements: SQLite and MySQL.
 import { asFaucetError, FaucetError, Numeral, quoted, type SqlName } from '@faucet/core';
+import { SCAN_LIMITS } from '@faucet/core/components/connector-options.ts';
 import {
   during,
   type FieldValues,
@@ -16,6 +17,7 @@ import { ageSql, unlessRefused } from '../write/look-up.ts';
 import { SqlBookmarks } from './bookmarks.ts';
 import type { Candidate, ColumnType, Database, Dialect, Session, Stored, Table } from './engine.ts';
 import { nameList, quoteName, quoteTable } from './quoting.ts';
+import { resultBatches } from './result-batches.ts';
 import { InsertLoader } from './row-loader.ts';
 
 const CLEAN_UP_MS = 5000;
@@ -64,6 +66,23 @@ function tableSession(
     describe: (name) => session.describe(name).then(refusingViews),
     hasRows: (name) => hasRows(session, name),
     search: (target) => search(session, target),
+    async scan(name, columns) {
+      const query = { sql: `select ${nameList(columns)} from ${quoteTable(name)}`, values: [] };
+      const limits = { ...SCAN_LIMITS, on_invalid_value: 'error' } as const;
+      return {
+        fields: await session.fieldsOf(query),
+        batches: () => resultBatches(session.stream(query), limits),
+      };
+    },
+    async lockOutWriters(name) {
+      // SQLite has one writer at a time, so `reserve` has done it.
+      if (dialect.latest === '') return;
+      // Only this level also locks the gaps, into which a missing row could come.
+      await session.run('rollback');
+      await session.run('set transaction isolation level repeatable read');
+      await session.begin();
+      await session.rows(`select count(*) from ${quoteTable(name)} for update`);
+    },
     async checkRights(intent) {
       for (const sql of statementsLike(intent)) await session.fieldsOf({ sql, values: [] });
       return `the user may ${intent.existing === undefined ? 'create' : 'change'} ${settings.label}`;

@@ -2,6 +2,7 @@
 import type {
   Batch,
   Column,
+  Field,
   FieldType,
   LoadOptions,
   Savepoints,
@@ -123,6 +124,11 @@ export interface TableSearch<Type, Stored = unknown> {
   select(sought: readonly Sought<Stored>[]): Promise<readonly (readonly unknown[])[] | 'refused'>;
 }
 
+export interface TableScan {
+  readonly fields: readonly Field[];
+  batches(): AsyncIterable<Batch>;
+}
+
 /** What a load will do to a table, for a check of the user's rights. */
 export interface Intent<Type> {
   readonly name: SqlName;
@@ -154,6 +160,10 @@ export interface TableSession<Type> {
   namesLike?(name: SqlName): Promise<readonly string[]>;
   hasRows(name: SqlName): Promise<boolean>;
   search(target: SearchTarget<Type>): TableSearch<Type>;
+  /** These columns of every row. The rows are read only if `batches` is called. */
+  scan(name: SqlName, columns: readonly string[]): Promise<TableScan>;
+  /** After `reserve`: waits for the table's other writers, and holds them off until the session ends. */
+  lockOutWriters?(name: SqlName): Promise<void>;
   /** Says what the user may do, or throws. */
   checkRights(intent: Intent<Type>): Promise<string>;
   /** For a new column. `keyWidth` is the size of the key that it is in, or 0. */

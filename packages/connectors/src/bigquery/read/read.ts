@@ -109,7 +109,11 @@ async function queryToRun(
   return { ...whole, increment: { cursor, rows: incrementOf(settings, cursor, incremental, floor) } };
 }
 
-function batchOf(rows: readonly ResultRow[], columns: readonly TableColumn[], rowsBefore: number): Batch {
+export function batchOf(
+  rows: readonly ResultRow[],
+  columns: readonly TableColumn[],
+  rowsBefore: number,
+): Batch {
   return sourceBatch(
     columns.map((column, index) => ({
       field: fieldOf(column),

@@ -23,7 +23,7 @@ import { widenedFor } from '../types/fit-value.ts';
 import { Bookmarks, bookmarkTable } from './bookmarks.ts';
 import { type Destination, fetchDataset, findDestination, type WriteSettings } from './destination.ts';
 import { LoadJobs } from './load.ts';
-import { hasRows, search } from './search.ts';
+import { hasRows, scan, search } from './search.ts';
 import { checkMayTagStaging } from './staging.ts';
 import { type ColumnType, TableLoader } from './table-loader.ts';
 
@@ -63,6 +63,7 @@ function tableSession(api: Api, settings: WriteSettings, signal: AbortSignal): k
     describe: async (name) => described(await findTable(api, idOf(name), signal)),
     hasRows: (name) => hasRows(api, idOf(name), signal),
     search: (target) => search(api, idOf(target.name), target, signal),
+    scan: (name, columns) => scan(api, idOf(name), columns, signal),
     checkRights: (intent) => checkPermissions(api, reserved.get(intent.name.name)!, intent, signal),
     typePicker: () => settledAtCommit,
     widerType,

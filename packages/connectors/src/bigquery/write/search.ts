@@ -1,9 +1,12 @@
 import { textOf } from '@faucet/core';
-import type { SearchTarget, TableColumn, TableSearch } from '@faucet/tables/write/dialect.ts';
+import type { SearchTarget, TableColumn, TableScan, TableSearch } from '@faucet/tables/write/dialect.ts';
 import { ageSql } from '@faucet/tables/write/look-up.ts';
 import { type Api, findTable } from '../api/api.ts';
 import type { TableId } from '../api/options.ts';
 import { quoteName, quoteTable } from '../api/sql-text.ts';
+import { batchOf } from '../read/read.ts';
+import { resultPages } from '../read/result-pages.ts';
+import { fieldOf, tableColumn } from '../types/columns.ts';
 import { fitValue } from '../types/fit-value.ts';
 import { everyPartition, queryJob, selectTexts } from './statements.ts';
 import type { ColumnType } from './table-loader.ts';
@@ -43,6 +46,29 @@ where ${everyPartition(table)}`;
         queryJob({ sql, texts: { sought: JSON.stringify(rows) } }, table.location),
         signal,
       );
+    },
+  };
+}
+
+const PAGING = { max_results_per_page: 10_000, statement_timeout: 60, poll_timeout: 0 };
+
+export async function scan(
+  api: Api,
+  id: TableId,
+  names: readonly string[],
+  signal: AbortSignal,
+): Promise<TableScan> {
+  const table = await findTable(api, id, signal);
+  const all = (table?.schema?.fields ?? []).map(tableColumn);
+  const columns = all.filter(({ name }) => names.includes(name));
+  columns.sort((a, b) => names.indexOf(a.name) - names.indexOf(b.name));
+  const list = names.map((name) => `faucet_table.${quoteName(name)}`).join(', ');
+  const sql = `select ${list} from ${quoteTable(id)} as faucet_table where ${everyPartition(table)}`;
+  return {
+    fields: columns.map(fieldOf),
+    async *batches() {
+      for await (const { rows = [] } of resultPages(api, queryJob({ sql }, table?.location), PAGING, signal))
+        if (rows.length > 0) yield batchOf(rows, columns, 0);
     },
   };
 }

@@ -59,6 +59,14 @@ export class Replication {
     return `${system!.systemid} ${system!.timeline}`;
   }
 
+  /** Makes a copy of a slot that lasts as long as this connection, and gives its name. */
+  async copySlot(slot: string): Promise<string> {
+    const [copy] = await this.#query(
+      `select slot_name from pg_catalog.pg_copy_logical_replication_slot('${slot.replaceAll("'", "''")}', ('faucet_verify_' || pg_catalog.pg_backend_pid())::name, true)`,
+    );
+    return copy!.slot_name!;
+  }
+
   /** Resolves when the server has taken the slot. */
   async start({ slot, publication }: LogNames, from: string, statusMs: number): Promise<void> {
     await this.#query(SESSION_SETTINGS);

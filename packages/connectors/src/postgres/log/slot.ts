@@ -110,6 +110,25 @@ export class Slot {
     }
   }
 
+  /** A temporary copy of the slot, which can be read while a run holds the slot itself. */
+  async fork(signal: AbortSignal): Promise<Pick<Slot, 'read'> & { close(): Promise<void> }> {
+    const { settings } = this;
+    this.#checkKept(await this.#state(signal));
+    const stream = await Replication.open(settings.connection_url, signal);
+    const slot = await stream.copySlot(this.#name).catch(async (thrown: unknown) => {
+      await stream.close();
+      throw thrown;
+    });
+    return {
+      async *read(from, _, reader) {
+        await stream.start({ ...settings.names, slot }, from, 1000 * STATUS_SECONDS);
+        const decoder = new PgOutput(reader, settings);
+        for (;;) yield* decoder.decode(await stream.next());
+      },
+      close: () => stream.close(),
+    };
+  }
+
   async #start(stored: LogPlace | undefined, signal: AbortSignal): Promise<LogPlace> {
     const { names, connection_url } = this.settings;
     const isPublished = await this.kept.run('read only', signal, async (session) => {

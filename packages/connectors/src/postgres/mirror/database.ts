@@ -133,14 +133,10 @@ export class PostgresMirror implements MirrorDatabase<PostgresTable, LogRow> {
   #logOf(names: LogNames): DatabaseLog<PostgresTable, LogRow> {
     const slot = new Slot(this.#kept, { ...this.given, names, log: this.context.log });
     const filler = new Filler(this.#kept, slot);
-    return {
-      ...slot.operations,
-      batchOf,
-      fill: (table, changes, signal) => filler.fill(table, changes, signal),
-      include: (tables, signal) =>
-        this.#kept.run('read write', signal, (session) => publishOnly(session, names, tables)),
-      read: ({ from, tableOf }, signal) =>
-        slot.read(from, signal, {
+    const readerOf =
+      (source: Pick<Slot, 'read'>): DatabaseLog<PostgresTable, LogRow>['read'] =>
+      ({ from, tableOf }, signal) =>
+        source.read(from, signal, {
           tableOf: ({ oid }) => {
             const name = this.#listed.names.get(oid);
             return name && tableOf(name);
@@ -149,7 +145,18 @@ export class PostgresMirror implements MirrorDatabase<PostgresTable, LogRow> {
           isNews: (relation, { position }) =>
             compareLsn(position, this.#listed.at) >= 0 &&
             (this.#listed.names.has(relation.oid) || tableOf(relation) !== undefined),
-        }),
+        });
+    return {
+      ...slot.operations,
+      batchOf,
+      fill: (table, changes, signal) => filler.fill(table, changes, signal),
+      include: (tables, signal) =>
+        this.#kept.run('read write', signal, (session) => publishOnly(session, names, tables)),
+      read: readerOf(slot),
+      async fork(signal) {
+        const fork = await slot.fork(signal);
+        return { read: readerOf(fork), close: fork.close };
+      },
     };
   }
 }

@@ -2,6 +2,7 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { asFaucetError, FaucetError, quoted } from '@faucet/core';
+import { SCAN_LIMITS } from '@faucet/core/components/connector-options.ts';
 import type {
   SearchTarget,
   TableDialect,
@@ -13,8 +14,10 @@ import { ageSql, unlessRefused } from '@faucet/tables/write/look-up.ts';
 import { commitInDoubt } from '@faucet/tables/write/table-checks.ts';
 import { describeTable, namesLike, reserveTable, type TableColumn } from '../catalog/table.ts';
 import { LONGEST_NAME_BYTES, type TableName } from '../connection/options.ts';
-import { quoteName, quoteTable, Session } from '../connection/session.ts';
+import { nameList, quoteName, quoteTable, Session } from '../connection/session.ts';
 import { withParameters } from '../connection/url.ts';
+import { prepareQuery } from '../read/prepare.ts';
+import { copyRows } from '../read/read.ts';
 import { type NewType, typePicker, widerType } from '../types/new-types.ts';
 import { textForColumn } from '../types/to-text.ts';
 import { bookmarksIn } from './bookmarks.ts';
@@ -51,6 +54,24 @@ function tableSession(session: Session, settings: Settings): TableSession<NewTyp
     namesLike: (name) => namesLike(session, name),
     hasRows: (name) => hasRows(session, name),
     search: (target) => search(session, target),
+    async scan(name, columns) {
+      // A policy must fail the read, and not thin it.
+      await session.query('set local row_security = off');
+      const query = await prepareQuery(session, `select ${nameList(columns)} from ${quoteTable(name)}`, []);
+      return {
+        fields: query.fields,
+        async *batches() {
+          try {
+            yield* copyRows(session, query, SCAN_LIMITS);
+          } catch (thrown) {
+            throw session.explain(thrown);
+          }
+        },
+      };
+    },
+    async lockOutWriters(name) {
+      await session.query(`lock table ${quoteTable(name)} in share row exclusive mode`);
+    },
     checkRights: (intent) => checkRights(session, intent, settings),
     ...typeRules(new Map(), async (work) => {
       for (const loader of loaders) await loader.pause();

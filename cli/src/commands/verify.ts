@@ -1,0 +1,134 @@
+import { parseClock } from '@faucet/config';
+import { counted, grouped, messageOf, type Run } from '@faucet/core';
+import { forecastRows, isLineageDisabled, verifiedEvents } from '@faucet/lineage';
+import { type Verdict, verifyPlan } from '@faucet/runtime/verify/verify-plan.ts';
+import { watchForCancellation } from '../cancellation.ts';
+import { EXIT } from '../exit-codes.ts';
+import { lineageOf } from '../lineage.ts';
+import { reportError } from '../output/report-error.ts';
+import { paint, print, printable, printJson } from '../output/style.ts';
+import { type LoadFlags, load, type Pipeline, type Session } from '../session.ts';
+import { freeSpentBuffers } from '../spent-buffers.ts';
+import { Delivery } from './lineage/delivery.ts';
+
+const COLOURS = { equal: 'green', repaired: 'green', different: 'red', unverified: 'yellow' } as const;
+/** 400 days and 13:01:01, which changes every part of a date and a time. */
+const CLOCK_SHIFT_SECONDS = 400 * 86_400 + 46_861;
+
+export interface VerifyFlags extends LoadFlags {
+  readonly repair?: boolean;
+  readonly json?: boolean;
+}
+
+export async function verify(
+  session: Session,
+  path: string | undefined,
+  flags: VerifyFlags,
+): Promise<number> {
+  const { signal, exitCode } = watchForCancellation();
+  const clock = flags.clock ?? parseClock();
+  const pipeline = await load(path, { ...flags, clock }, session);
+  // What differs under another clock is what depends on the clock.
+  const earlier = { ...clock, unixSeconds: clock.unixSeconds - CLOCK_SHIFT_SECONDS };
+  const { envFile, profile, param, paramEnv } = flags;
+  const whole = await load(path, { envFile, profile, param, paramEnv, clock: earlier }, session);
+  const onBatch = freeSpentBuffers()({} as Run).read as () => void;
+  const access = { context: session, signal, repairs: flags.repair, onBatch };
+  const startedAt = new Date();
+  const verdicts: Verdict[] = [];
+  try {
+    for await (const verdict of verifyPlan(pipeline.plan, whole.plan, access)) {
+      verdicts.push(verdict);
+      if (!flags.json) printVerdict(verdict, session);
+    }
+  } catch (thrown) {
+    reportError(session.log, thrown);
+    return exitCode();
+  }
+  await report(verdicts, pipeline, session, signal, startedAt);
+  const counts = Object.keys(COLOURS).map(
+    (status) => [status, verdicts.filter(({ found }) => found.status === status).length] as const,
+  );
+  const ok = verdicts.every(({ found }) => COLOURS[found.status] === 'green');
+  if (flags.json) {
+    printJson({ pipeline: pipeline.plan.name, ok, tables: verdicts.map((each) => jsonOf(each, session)) });
+  } else {
+    const parts = counts.flatMap(([status, count]) => (count === 0 ? [] : `${grouped(count)} ${status}`));
+    print(`\n${counted(verdicts.length, 'table')}: ${parts.join(', ')}.`);
+  }
+  return ok ? EXIT.ok : EXIT.failed;
+}
+
+function jsonOf({ row, target, found }: Verdict, { secrets }: Session): object {
+  const { status, key, missing, extra, different, pending, written, deleted, examples } = found;
+  return {
+    row_id: row.id,
+    table: row.table ?? null,
+    target,
+    status,
+    key,
+    source_rows: found.sourceRows,
+    target_rows: found.targetRows,
+    missing,
+    extra,
+    different,
+    pending,
+    kept_out: found.keptOut,
+    written,
+    deleted,
+    examples,
+    left_out: [...found.leftOut],
+    unverified: Array.from(found.unverified, (why) => secrets.scrub(why)),
+    unrepaired: [...found.unrepaired],
+  };
+}
+
+function printVerdict({ row, target, found }: Verdict, { secrets }: Session): void {
+  const { status, missing, extra, different, pending, keptOut, written, deleted } = found;
+  const counts = Object.entries({ missing, extra, different, pending, 'kept out': keptOut, written, deleted })
+    .filter(([, count]) => count > 0)
+    .map(([name, count]) => `, ${grouped(count)} ${name}`);
+  const isUnread = status === 'unverified' && found.sourceRows + found.targetRows === 0;
+  const summary = isUnread ? '' : `: ${counted(found.sourceRows, 'row')}${counts.join('')}`;
+  print(
+    `${paint(COLOURS[status], status.padEnd(10), process.stdout)}  ${printable(row.table ?? target)}${summary}`,
+  );
+  const notes = [
+    ...found.examples.flatMap(({ kind, key, columns }) => {
+      const parts = Object.entries(key).map(([name, value]) => `${name}=${value}`);
+      return parts.length === 0
+        ? []
+        : `${kind}: ${parts.join(', ')}${columns ? ` (${columns.join(', ')})` : ''}`;
+    }),
+    ...(found.leftOut.size === 0 ? [] : [`left out: ${[...found.leftOut].join(', ')}`]),
+    ...Array.from(found.unverified, (why) => `unverified: ${why}`),
+    ...Array.from(found.unrepaired, (why) => `not repaired: ${why}`),
+  ];
+  for (const note of notes) print(`${' '.repeat(12)}${printable(secrets.scrub(note))}`);
+}
+
+/** A table that is unverified gets no assertion. As in a run, lineage that fails does not change the exit code. */
+async function report(
+  verdicts: readonly Verdict[],
+  pipeline: Pipeline,
+  session: Session,
+  signal: AbortSignal,
+  startedAt: Date,
+): Promise<void> {
+  const judged = verdicts.filter(
+    ({ row, found }) => found.status !== 'unverified' && pipeline.lineageByRow.has(row.id),
+  );
+  if (judged.length === 0 || isLineageDisabled(pipeline.env, session.log)) return;
+  const delivery = new Delivery({ ...session.log, info: () => {}, error: (text) => session.log.warn(text) });
+  for (const { row, found } of judged) {
+    try {
+      const [forecast] = await forecastRows([row], lineageOf(pipeline, session), { offline: false, signal });
+      const transports = await forecast!.settings.transport.create(session);
+      for (const event of verifiedEvents(forecast!.jobs[0]!, found.status !== 'different', startedAt))
+        await delivery.send(JSON.stringify(event), `job ${event.job.name}`, transports);
+    } catch (thrown) {
+      session.log.warn(`reporting the result failed: ${messageOf(thrown)}`);
+    }
+  }
+  await delivery.finish();
+}

@@ -1,0 +1,119 @@
+import {
+  type Batch,
+  type Column,
+  dropRows,
+  type Field,
+  findColumn,
+  isKeyed,
+  RawCells,
+  type RowPlaces,
+  type Value,
+  valueKey,
+} from '@faucet/core';
+import type { ComparedColumn, StoredTable } from '@faucet/core/components/stored-table.ts';
+import { Unfit } from '@faucet/core/fit/unfit.ts';
+import { ColumnMapper, deletions } from '../write/column-mapping.ts';
+import { during, type TableDialect, type TableSettings } from '../write/dialect.ts';
+import { InvalidValues } from '../write/fit-values.ts';
+import { DELETED_AT } from '../write/mirror/options.ts';
+import { spellTable } from '../write/spelling.ts';
+import { formOf, isSameType, mayBeRespelt } from './forms.ts';
+import { openRepair } from './repair.ts';
+
+/** Undefined if the table does not exist. It keeps no connection between reads. */
+export async function storedTable(
+  dialect: TableDialect,
+  settings: TableSettings & { readonly deletes?: 'hard' | 'soft' },
+  signal: AbortSignal,
+): Promise<StoredTable | undefined> {
+  const doing = `cannot read the table ${settings.label}`;
+  const found = await during(dialect.connect('inspect', doing, signal), async (session) => {
+    const name = await spellTable(session, settings.table);
+    const table = await session.describe(name);
+    const columns = [...(table?.columns.values() ?? [])].filter(({ isGenerated }) => !isGenerated);
+    if (table === undefined || columns.length === 0) return undefined;
+    const { fields } = await session.scan(
+      name,
+      columns.map((column) => column.name),
+    );
+    const { store } = session.search({ name, columns, key: [], cursor: undefined });
+    return { name, table, columns, fields, store, hasLocks: session.lockOutWriters !== undefined };
+  });
+  if (found === undefined) return undefined;
+  const { name, table, columns, fields, store, hasLocks } = found;
+  const mapper = new ColumnMapper(settings, table.columns, dialect);
+  const key = isKeyed(settings.write_mode) ? mapper.spelling.ofAll(settings.key) : [];
+  const invalid = new InvalidValues(settings.on_invalid_value, key);
+  const types = new Map(fields.map((field: Field) => [field.name, field.type]));
+  const isSoft = settings.deletes === 'soft' && table.columns.has(DELETED_AT);
+
+  function compared({ field, cells }: Column, places: RowPlaces, isStored: boolean): ComparedColumn {
+    const column = table.columns.get(field.name)!;
+    const type = types.get(field.name)!;
+    const isBlankNull =
+      !isStored && field.type.kind === 'text' && type.kind !== 'text' && type.kind !== 'any';
+    const formOfValue = (value: Value): string | null => {
+      const isNull = value === null || (value === '' && isBlankNull);
+      return isNull ? null : formOf(store(column, value, field.type), value, type);
+    };
+    return {
+      field,
+      cells,
+      isVerbatim: cells instanceof RawCells && isSameType(field.type, type),
+      mayBeRespelt: mayBeRespelt(field.type, type),
+      form(row) {
+        const value = cells.at(row) ?? null;
+        const place = { places, row, column: field.name };
+        let form: string | null;
+        try {
+          form = formOfValue(value);
+        } catch (thrown) {
+          // SQLite holds any value in any column.
+          if (isStored && thrown instanceof Unfit) return `?${valueKey(value)}`;
+          form = formOfValue(invalid.substitute(thrown, value, place));
+        }
+        const isRefused = column.isRequired || key.includes(field.name);
+        if (form === null && isRefused && !isStored && !cells.isAbsent(row))
+          throw invalid.refusal(new Unfit('it is null, and the column is NOT NULL'), value, place);
+        return form;
+      },
+    };
+  }
+
+  return {
+    fields,
+    hasLocks,
+    defaulted: new Set(columns.flatMap((each) => (each.hasDefault || key.length > 0 ? each.name : []))),
+    keys: [key, ...(table.uniqueKeys ?? [])].filter((each) => each.length > 0),
+    columnOf: (field) => mapper.spelling.of(field),
+    place(batch) {
+      const mapped = mapper.map(batch).columns;
+      return {
+        columns: mapped.flatMap((each) =>
+          types.has(each.field.name) ? compared(each, batch.places, false) : [],
+        ),
+        unplaced: mapped.map(({ field }) => field.name).filter((each) => !types.has(each)),
+        isDeletion: deletions(batch, settings),
+      };
+    },
+    async *read(wanted) {
+      const session = await dialect.connect('inspect', doing, signal);
+      try {
+        const scan = await session.scan(name, isSoft ? [...wanted, DELETED_AT] : wanted);
+        for await (const all of scan.batches()) {
+          const batch = isSoft ? liveRows(all) : all;
+          const given = batch.columns.slice(0, wanted.length);
+          yield { batch, columns: given.map((each) => compared(each, batch.places, true)) };
+        }
+      } finally {
+        await session.close();
+      }
+    },
+    repair: (by) => openRepair(dialect, settings, { name, key: by, isSoft }, signal),
+  };
+}
+
+function liveRows(batch: Batch): Batch {
+  const times = findColumn(batch, DELETED_AT)!.cells.values();
+  return dropRows(batch, new Set(times.flatMap((time, row) => (time === null ? [] : row))));
+}
