@@ -36,7 +36,7 @@ describeWithPostgres('verify', () => {
         source: from({ tables: ['people'] }),
         sink: into({ schema: 'b', deletes: 'soft' }),
         per_table: { people },
-        dlq: { sink: use('jsonl', { path: 'dlq.jsonl' }), unmasked: 'allow' },
+        dlq: { sink: use('jsonl', { path: 'dlq.jsonl' }), unmasked: true },
       },
       lineage: FILE_LINEAGE,
     });
