@@ -14,6 +14,7 @@ const SHARED_PAGES: Record<string, string> = {
   json: 'files',
   stdout: 'files',
   'postgres-cdc': 'postgres',
+  'mysql-cdc': 'mysql',
   rest: 'http',
 };
 

@@ -21,7 +21,7 @@ const SYSTEMS = [
   'spanner',
   'sqs',
 ];
-const CHANGE_CAPTURE = ['mongodb-cdc', 'mssql-cdc', 'mysql-cdc', 'oracle-cdc'];
+const CHANGE_CAPTURE = ['mongodb-cdc', 'mssql-cdc', 'oracle-cdc'];
 const PROTOCOLS = ['graphql', 'grpc', 'webhook', 'websocket', 'xml'];
 
 /** faucet-stream's types that faucet lacks. Unlisted, `mssql` would pass for a slip of `mysql`. */

@@ -2,7 +2,7 @@ import { type AzureService, startAzure } from './azure.ts';
 import { type BigQueryService, startBigQuery } from './bigquery.ts';
 import { type GcsService, startGcs } from './gcs.ts';
 import { type KafkaService, startKafka } from './kafka.ts';
-import { type MysqlService, startMysql } from './mysql.ts';
+import { type MysqlService, startMysql, startMysql8 } from './mysql.ts';
 import { type PostgresService, startPostgres } from './postgres.ts';
 import { type S3Service, startS3 } from './s3.ts';
 import { type SftpService, startSftp } from './sftp.ts';
@@ -10,6 +10,7 @@ import { type SftpService, startSftp } from './sftp.ts';
 export interface Services {
   readonly postgres: PostgresService;
   readonly mysql: MysqlService;
+  readonly mysql8: MysqlService;
   readonly s3: S3Service;
   readonly gcs: GcsService;
   readonly azure: AzureService;
@@ -79,6 +80,10 @@ const DEFINITIONS: { readonly [Name in ServiceName]: Definition<Services[Name]> 
   mysql: {
     start: startMysql,
     variables: ({ url, caFile }: MysqlService): Variables => ({ MYSQL_URL: url, MYSQL_CA_FILE: caFile }),
+  },
+  mysql8: {
+    start: startMysql8,
+    variables: ({ url, caFile }: MysqlService): Variables => ({ MYSQL8_URL: url, MYSQL8_CA_FILE: caFile }),
   },
   kafka: {
     start: startKafka,

@@ -3,16 +3,31 @@ import { delimiter, join } from 'node:path';
 import { makeCertificates } from './certificates.ts';
 import { launch, run } from './command.ts';
 import { freePort } from './free-port.ts';
+import { installed } from './install.ts';
 import { startServer } from './server.ts';
 
 /** Each would change values for a client that relied on the usual one. */
-const AWKWARD_SETTINGS = [
+export const AWKWARD_SETTINGS = [
   '--sql-mode=NO_BACKSLASH_ESCAPES,PAD_CHAR_TO_FULL_LENGTH,EMPTY_STRING_IS_NULL',
   '--default-time-zone=+05:30',
   '--character-set-server=latin1',
   '--skip-character-set-client-handshake',
   '--autocommit=0',
   '--innodb-flush-log-at-trx-commit=0',
+  '--log-bin=binlog',
+  '--binlog-format=ROW',
+  '--binlog-row-metadata=FULL',
+];
+
+const MYSQL_8 = 'mysql-server=8.4.2';
+/** The binary log has its default settings, which a mirror must cope with. */
+const MYSQL_8_SETTINGS = [
+  '--sql-mode=NO_BACKSLASH_ESCAPES,PAD_CHAR_TO_FULL_LENGTH',
+  '--default-time-zone=+05:30',
+  '--character-set-server=latin1',
+  '--autocommit=0',
+  '--innodb-flush-log-at-trx-commit=0',
+  '--sync-binlog=0',
 ];
 
 export interface MysqlService {
@@ -48,6 +63,41 @@ export async function startMysql(
     isReady: (command) => command.output().includes('ready for connections'),
   });
   return { url: `mysql://root@127.0.0.1:${port}`, caFile: join(folder, 'ca.crt'), stop };
+}
+
+/** Starts a throwaway MySQL 8 on loopback. */
+export async function startMysql8(): Promise<MysqlService> {
+  const home = join(await installed('mysql8', MYSQL_8, installMysql8), 'env');
+  const mysqld = join(home, 'bin/mysqld');
+  const port = await freePort();
+  const { folder, stop } = await startServer({
+    name: 'mysql8',
+    async start(cwd) {
+      const common = [
+        '--no-defaults',
+        `--basedir=${home}`,
+        `--datadir=${join(cwd, 'data')}`,
+        `--user=${userInfo().username}`,
+        '--mysqlx=OFF',
+        '--innodb-redo-log-capacity=16M',
+        '--innodb-doublewrite=OFF',
+        `--ssl-cert=${join(cwd, 'server.crt')}`,
+        `--ssl-key=${join(cwd, 'server.key')}`,
+      ];
+      await makeCertificates(cwd);
+      await run(mysqld, [...common, '--initialize-insecure'], { cwd });
+      const address = ['--bind-address=127.0.0.1', `--port=${port}`, `--socket=${join(cwd, 'socket')}`];
+      return launch(mysqld, [...common, ...address, ...MYSQL_8_SETTINGS], { cwd });
+    },
+    isReady: (command) => command.output().includes('ready for connections'),
+  });
+  return { url: `mysql://root@127.0.0.1:${port}`, caFile: join(folder, 'ca.crt'), stop };
+}
+
+// The server finds its libraries by relative paths, so the folder can be renamed afterwards.
+async function installMysql8(cwd: string): Promise<void> {
+  const options = ['--yes', '--quiet', '--override-channels', '--channel', 'conda-forge'];
+  await run('micromamba', ['create', ...options, '--prefix', join(cwd, 'env'), MYSQL_8], { cwd });
 }
 
 /** The command of MariaDB's own client, in the usual settings, with a tab between cells. */

@@ -11,6 +11,7 @@ import { azureSink, azureSource, gcsSink, gcsSource, sftpSink, sftpSource } from
 import { httpSink } from './http/sink.ts';
 import { kafkaSink } from './kafka/sink.ts';
 import { kafkaSource } from './kafka/source.ts';
+import { mysqlCdcSource } from './mysql/cdc-source.ts';
 import { mysqlSink } from './mysql/sink.ts';
 import { mysqlSource } from './mysql/source.ts';
 import { postgresCdcSource } from './postgres/cdc-source.ts';
@@ -41,6 +42,7 @@ export const sources: readonly SourceDefinition[] = [
   postgresSource,
   postgresCdcSource,
   mysqlSource,
+  mysqlCdcSource,
   sqliteSource,
   bigquerySource,
   kafkaSource,

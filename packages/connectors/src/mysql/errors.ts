@@ -35,7 +35,7 @@ const MEANINGS: readonly [readonly number[], ErrorMeaning][] = [
   [[1048, 1364, 1451, 1452, 3819, 4025], { code: 'VALUE_REJECTED' }],
   [[1264, 1265, 1292, 1366, 1406, 1416, 1526, 1690, 3140, 3157, 3988], DOES_NOT_FIT],
   [[1644], { code: 'VALUE_REJECTED', problem: 'a trigger or function raised an error' }],
-  [[1213], { code: 'QUERY_FAILED', retryable: true }],
+  [[1213, 1412], { code: 'QUERY_FAILED', retryable: true }],
   [[1205, 1317, 1969, 3024], { code: 'QUERY_FAILED', retryable: true, kind: 'timeout' }],
   [[1040, 1203], { code: 'CONNECTION_FAILED', retryable: true }],
   [[1053, 1927, 4031], LOST],
@@ -56,8 +56,12 @@ export function changedValue(errno: number): boolean {
 
 /** Whether the server refused a table for having no primary key: MariaDB's number, then MySQL's. */
 export function requiresPrimaryKey(thrown: unknown): boolean {
-  const { errno } = (asFaucetError(thrown).cause ?? {}) as { errno?: number };
-  return errno === 1173 || errno === 3750;
+  return [1173, 3750].includes(errorNumber(thrown));
+}
+
+/** The server's number for an error that `mysqlError` has explained, or 0. */
+export function errorNumber(thrown: unknown): number {
+  return (asFaucetError(thrown).cause as { errno?: number } | undefined)?.errno ?? 0;
 }
 
 /** `doing` starts the message. */

@@ -9,6 +9,35 @@ import type { Server } from './options.ts';
 
 const MOST_WAITING_ROWS = 1000;
 const MOST_WAITING_BYTES = 1024 * 1024;
+const DUMP_STEP_MS = 100;
+/** The server sends heartbeats, so a dump that is silent for a minute has lost its connection. */
+const MOST_SILENT_STEPS = 600;
+
+const COM_BINLOG_DUMP = 0x12;
+
+/** The driver's own command for the binary log cannot send its request, so `dump` gives it another through these. */
+interface Commands {
+  addCommand(command: { execute(packet?: ReceivedPacket): boolean }): void;
+  writePacket(packet: { buffer: Buffer; length(): number; writeHeader(sequence: number): void }): void;
+  _resetSequenceId(): void;
+}
+
+interface ReceivedPacket {
+  isEOF(): boolean;
+  isError(): boolean;
+  asError(encoding: string): Error;
+  readBuffer(): Buffer;
+}
+
+/** With the packet's header, as the first of a command. */
+function dumpRequest(file: string, offset: number, serverId: number): Buffer {
+  const request = Buffer.concat([Buffer.alloc(15), Buffer.from(file)]);
+  request.writeUIntLE(request.length - 4, 0, 3);
+  request[4] = COM_BINLOG_DUMP;
+  request.writeUInt32LE(offset, 5);
+  request.writeUInt32LE(serverId, 11);
+  return request;
+}
 
 export interface Outcome {
   readonly affectedRows: number;
@@ -145,6 +174,47 @@ export class Link {
       [rows, bytes] = [[], 0];
       yield arrived;
       this.#connection.resume();
+    }
+  }
+
+  /** The binary log's events, without end: those that have arrived, or none after a moment's wait. */
+  async *dump(file: string, offset: number, serverId: number): AsyncGenerator<Buffer[]> {
+    let events: Buffer[] = [];
+    let bytes = 0;
+    let wake = (): void => {};
+    const lose = (): void => this.#end(new Error('the connection is in a closed state'));
+    const driver = this.#connection as unknown as Commands;
+    driver.addCommand({
+      execute: (packet) => {
+        if (packet === undefined) {
+          const buffer = dumpRequest(file, offset, serverId);
+          driver._resetSequenceId();
+          driver.writePacket({ buffer, length: () => buffer.length, writeHeader() {} });
+        } else if (packet.isError()) this.#end(packet.asError('utf8'));
+        else if (packet.isEOF()) lose();
+        else {
+          events.push(packet.readBuffer().subarray(1));
+          bytes += events.at(-1)!.length;
+          if (bytes >= MOST_WAITING_BYTES) this.#connection.pause();
+        }
+        wake();
+        return false;
+      },
+    });
+    for (let silentSteps = 0; ; ) {
+      if (events.length === 0) {
+        await new Promise<void>((resolve) => {
+          const timer = setTimeout(resolve, DUMP_STEP_MS);
+          wake = () => resolve(clearTimeout(timer));
+        });
+      }
+      silentSteps = events.length === 0 ? silentSteps + 1 : 0;
+      if (silentSteps === MOST_SILENT_STEPS) lose();
+      this.#ended.signal.throwIfAborted();
+      const arrived = events;
+      [events, bytes] = [[], 0];
+      this.#connection.resume();
+      yield arrived;
     }
   }
 

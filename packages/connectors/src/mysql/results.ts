@@ -114,3 +114,40 @@ export function resultColumn(field: FieldPacket): ResultColumn {
   const digits = name === 'bigint unsigned' || name === 'bit(64)' ? UINT64_DIGITS : {};
   return { field: sourceField(field.name, { kind, ...digits, native: { system: MYSQL, name } }), decode };
 }
+
+const RESULT_TYPES: Readonly<Record<string, number>> = {
+  ...Object.fromEntries(Array.from(INTEGERS, ([type, name]) => [name, type])),
+  year: Types.YEAR,
+  bit: Types.BIT,
+  float: Types.FLOAT,
+  double: Types.DOUBLE,
+  decimal: Types.NEWDECIMAL,
+  date: Types.DATE,
+  datetime: Types.DATETIME,
+  timestamp: Types.TIMESTAMP,
+  time: Types.TIME,
+  json: Types.JSON,
+};
+
+/** A column by the parts of its type: `decimal(10,2)` has a length and a scale, and `time(3)` a scale. */
+export interface DeclaredColumn {
+  readonly name: string;
+  readonly type: string;
+  readonly length?: number;
+  readonly scale?: number;
+  readonly isUnsigned: boolean;
+  readonly isText: boolean;
+}
+
+/** What `resultColumn` gives for a SELECT of this column, with no statement that would wait for its table. */
+export function declaredColumn(column: DeclaredColumn): ResultColumn {
+  const { name, type, length = 0, scale = 0, isUnsigned } = column;
+  return resultColumn({
+    name,
+    columnType: RESULT_TYPES[type] ?? Types.BLOB,
+    columnLength: length + (type === 'decimal' ? Number(scale > 0) + Number(!isUnsigned) : 0),
+    decimals: scale,
+    flags: isUnsigned ? UNSIGNED_FLAG : 0,
+    characterSet: column.isText ? undefined : BINARY_CHARSET,
+  } as FieldPacket);
+}

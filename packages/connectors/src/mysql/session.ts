@@ -51,7 +51,7 @@ export class MysqlSession implements Session {
   private constructor(
     private readonly link: Link,
     private readonly database: string,
-    private readonly flavour: Flavour,
+    readonly flavour: Flavour,
     private readonly access: Access,
     private readonly doing: string,
   ) {
@@ -108,6 +108,11 @@ export class MysqlSession implements Session {
 
   rows(sql: string, values: readonly Value[] = []): Promise<Row[]> {
     return this.#explained(this.link.execute(...withNumbersInline({ sql, values })));
+  }
+
+  /** As `rows`, for a statement that cannot be prepared or is seldom the same. */
+  show(sql: string): Promise<Row[]> {
+    return this.#explained(this.link.query<Row[]>(sql));
   }
 
   async fieldsOf(query: BoundSql): Promise<Field[]> {

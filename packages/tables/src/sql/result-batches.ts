@@ -6,7 +6,6 @@ import {
   type FieldType,
   MemoryBudget,
   Numeral,
-  type RowPlaces,
   rowError,
   sourceBatch,
   textOf,
@@ -22,7 +21,7 @@ import type { Candidate, ColumnType, Present, RawRows, ResultColumn, Row } from 
 const MOST_BYTES_IN_BATCH = 4 * 1024 * 1024;
 const MOST_BYTES_IN_CODE_UNIT = 3;
 
-type Settings = ReadLimits & { readonly on_invalid_value: 'error' | 'null' };
+export type ResultSettings = ReadLimits & { readonly on_invalid_value: 'error' | 'null' };
 
 /** Counts a code unit of text as a byte, unless `isExact`. */
 export function sizeOf(row: Row, isExact = false): number {
@@ -34,22 +33,21 @@ export function sizeOf(row: Row, isExact = false): number {
   return size;
 }
 
-/** A driver's rows as batches that are bounded in rows and in bytes. */
-export async function* resultBatches(
-  arrivals: AsyncIterable<RawRows>,
-  settings: Settings,
+/** A cell that is undefined is absent. `rowsRead` came before these. */
+export function decodeRows(
+  { rows, columns }: RawRows,
+  rowsRead: number,
+  settings: ResultSettings,
   adjusted?: () => void,
-): AsyncGenerator<Batch> {
-  const limit = settings.max_record_bytes;
-  let columns: readonly ResultColumn[] = [];
-  let rows: Row[] = [];
-  let [bytes, rowsRead] = [0, 0];
+): Batch {
+  const places = { numbers: rows.map((_, index) => rowsRead + index + 1) };
+  const budget = new MemoryBudget(`the JSON values of rows ${rowsRead + 1} to ${rowsRead + rows.length}`);
 
-  function decode(column: ResultColumn, index: number, places: RowPlaces, budget: MemoryBudget): Column {
+  function decode(column: ResultColumn, index: number): Column {
     const { field, isTyped } = column;
-    const values = rows.map((cells, row): Value => {
+    const values = rows.map((cells, row): Value | undefined => {
       try {
-        if (cells[index] === null) return null;
+        if (cells[index] === null || cells[index] === undefined) return cells[index] as null | undefined;
         const value = column.decode(cells[index] as never);
         if (field.type.kind === 'json') budget.spendOnParsed(value, sizeOf([cells[index]] as Row));
         return value;
@@ -61,17 +59,28 @@ export async function* resultBatches(
         return null;
       }
     });
-    const keepsType = isTyped === undefined || values.every((value) => value === null || isTyped(value));
+    const keepsType =
+      isTyped === undefined ||
+      values.every((value) => value === null || value === undefined || isTyped(value));
     return { field: keepsType ? field : { ...field, type: ANY }, cells: new DecodedCells(values) };
   }
 
+  return sourceBatch(columns.map(decode), places);
+}
+
+/** A driver's rows as batches that are bounded in rows and in bytes. */
+export async function* resultBatches(
+  arrivals: AsyncIterable<RawRows>,
+  settings: ResultSettings,
+  adjusted?: () => void,
+): AsyncGenerator<Batch> {
+  const limit = settings.max_record_bytes;
+  let columns: readonly ResultColumn[] = [];
+  let rows: Row[] = [];
+  let [bytes, rowsRead] = [0, 0];
+
   function take(): Batch {
-    const places = { numbers: rows.map((_, index) => rowsRead + index + 1) };
-    const budget = new MemoryBudget(`the JSON values of rows ${rowsRead + 1} to ${rowsRead + rows.length}`);
-    const batch = sourceBatch(
-      columns.map((column, index) => decode(column, index, places, budget)),
-      places,
-    );
+    const batch = decodeRows({ rows, columns }, rowsRead, settings, adjusted);
     rowsRead += rows.length;
     [rows, bytes] = [[], 0];
     return batch;
