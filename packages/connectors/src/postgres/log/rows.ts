@@ -53,63 +53,90 @@ const ESCAPES = new Uint8Array(256);
 for (const pair of ['\\\\', '\bb', '\ff', '\nn', '\rr', '\tt', '\vv'])
   ESCAPES[pair.charCodeAt(0)] = pair.charCodeAt(1);
 
-function copyEscaped(target: Buffer, first: number, source: Buffer, start: number, end: number): number {
-  let to = first;
-  for (let at = start; at < end; at++) {
-    const byte = source[at]!;
-    const letter = ESCAPES[byte]!;
-    if (letter !== 0) target[to++] = Ascii.Backslash;
-    target[to++] = letter === 0 ? byte : letter;
+/** Spells cells as COPY does, one after another, and notes their bounds. */
+class CopyText {
+  length = 0;
+
+  constructor(
+    readonly text: Buffer,
+    private readonly grid: CellGrid,
+  ) {}
+
+  addRow(row: number, { bytes, start, layout, isKeyOnly, filled }: LogRow): void {
+    const { fieldOf, later } = layout;
+    let at = start;
+    for (let column = 0; column < fieldOf.length; column++) {
+      const kind = bytes[at++];
+      if (kind === TEXT_CELL) {
+        const end = at + 4 + bytes.readInt32BE(at);
+        this.#add(row, fieldOf[column]!, bytes, at + 4, end);
+        at = end;
+      } else if (kind !== UNCHANGED_CELL && !isKeyOnly) {
+        this.#addNull(row, fieldOf[column]!);
+      }
+    }
+    if (!isKeyOnly) for (const field of later) this.#addNull(row, field);
+    if (filled !== undefined) this.#addFilled(row, filled);
   }
-  return to;
+
+  #addFilled(row: number, filled: readonly LogCell[]): void {
+    for (const [field, cell] of filled.entries()) {
+      if (cell === null) this.#addNull(row, field);
+      else if (cell !== undefined) this.#add(row, field, cell, 0, cell.length);
+    }
+  }
+
+  #add(row: number, field: number, source: Buffer, start: number, end: number): void {
+    const { text } = this;
+    let to = this.length;
+    for (let at = start; at < end; at++) {
+      const byte = source[at]!;
+      const letter = ESCAPES[byte]!;
+      if (letter === 0) {
+        text[to++] = byte;
+      } else {
+        text[to++] = Ascii.Backslash;
+        text[to++] = letter;
+      }
+    }
+    this.#endCell(row, field, to);
+  }
+
+  #addNull(row: number, field: number): void {
+    this.text[this.length] = COPY_NULL.charCodeAt(0);
+    this.text[this.length + 1] = COPY_NULL.charCodeAt(1);
+    this.#endCell(row, field, this.length + 2);
+  }
+
+  #endCell(row: number, field: number, end: number): void {
+    const { bounds, stride } = this.grid;
+    bounds[field * stride + 2 * row] = this.length;
+    bounds[field * stride + 2 * row + 1] = end;
+    // A copier may look for the end of a cell by the byte after it.
+    this.text[end] = Ascii.Tab;
+    this.length = end + 1;
+  }
 }
 
-/** Spells the cells as COPY does, so that a row from the log has the same bytes as from a snapshot. */
+function bytesIn({ start, end, filled }: LogRow): number {
+  return end - start + (filled?.reduce((sum, cell) => sum + (cell?.length ?? 0), 0) ?? 0);
+}
+
+/** A row from the log gets the same bytes as from a snapshot. */
 export function batchOf(
   { fields, types }: { readonly fields: readonly Field[]; readonly types: readonly PostgresType[] },
   rows: readonly LogRow[],
 ): Batch {
   const grid = new CellGrid(fields.length, rows.length);
-  const { stride } = grid;
-  const bounds = grid.bounds.fill(ABSENT);
-  let size = 0;
-  for (const { start, end, filled } of rows)
-    size +=
-      end - start + 2 * fields.length + (filled?.reduce((sum, cell) => sum + (cell?.length ?? 0), 0) ?? 0);
-  const text = Buffer.allocUnsafe(2 * size);
-  let to = 0;
-
-  const put = (slot: number, source: Buffer | null, start: number, end: number): void => {
-    bounds[slot] = to;
-    if (source === null) {
-      text[to++] = COPY_NULL.charCodeAt(0);
-      text[to++] = COPY_NULL.charCodeAt(1);
-    } else {
-      to = copyEscaped(text, to, source, start, end);
-    }
-    bounds[slot + 1] = to;
-    // A copier may look for the end of a cell by the byte after it.
-    text[to++] = Ascii.Tab;
-  };
+  grid.bounds.fill(ABSENT);
+  const size = rows.reduce((sum, row) => sum + bytesIn(row), 2 * fields.length * rows.length);
+  const out = new CopyText(Buffer.allocUnsafe(2 * size), grid);
+  const numbers = new Int32Array(rows.length);
   for (let row = 0; row < rows.length; row++) {
-    const { bytes, start, layout, isKeyOnly, filled } = rows[row]!;
-    let at = start;
-    for (const field of layout.fieldOf) {
-      const kind = bytes[at++];
-      if (kind === TEXT_CELL) {
-        const end = at + 4 + bytes.readInt32BE(at);
-        put(field * stride + 2 * row, bytes, at + 4, end);
-        at = end;
-      } else if (kind !== UNCHANGED_CELL && !isKeyOnly) {
-        put(field * stride + 2 * row, null, 0, 0);
-      }
-    }
-    if (!isKeyOnly) for (const field of layout.later) put(field * stride + 2 * row, null, 0, 0);
-    filled?.forEach((cell, field) => {
-      if (cell !== undefined) put(field * stride + 2 * row, cell, 0, cell?.length ?? 0);
-    });
+    out.addRow(row, rows[row]!);
+    numbers[row] = row + 1;
   }
-  const chunk = new Chunk([text.subarray(0, to)]);
+  const chunk = new Chunk([out.text.subarray(0, out.length)]);
   const columns = grid.columns(chunk, rows.length, fields, (column) => copyEncoding(types[column]!));
-  return sourceBatch(columns, { numbers: rows.map((_, row) => row + 1) });
+  return sourceBatch(columns, { numbers });
 }
