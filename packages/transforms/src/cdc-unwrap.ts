@@ -30,6 +30,12 @@ const TYPE = 'cdc_unwrap';
 const UNCHANGED = '__unchanged_toast__';
 
 const options = option.object('', {
+  from: option
+    .string(
+      "The field that holds the change's record, such as a Kafka source's `value`. If unset, the record is the change.",
+    )
+    .optional()
+    .example('value'),
   op_field: option.string('The field that says what the change is.').default('op'),
   after_field: option.string('The field with the row after the change.').default('after'),
   before_field: option.string('The field with the row, or its key, before the change.').default('before'),
@@ -63,15 +69,24 @@ export const cdcUnwrap = defineTransform({
   create(given): Transform {
     const spreader = new Spreader(TYPE, 1);
     return {
-      expectedFields: [given.op_field],
+      expectedFields: [given.from ?? given.op_field],
       apply: (batch: Batch): Batch => unwrapped(batch, given, spreader),
     };
   },
 });
 
+/** One key of the objects in a column, as a column. */
+function partOf({ field, cells }: Column, name: string): Column {
+  return {
+    field: { name, type: ANY, origins: extractedFrom(field.origins, [name]) },
+    cells: new DecodedCells(cells.values().map((cell) => (isMap(cell) ? cell.get(name) : undefined))),
+  };
+}
+
 function unwrapped(batch: Batch, given: Options, spreader: Spreader): Batch {
+  const holder = given.from === undefined ? undefined : findColumn(batch, given.from);
   const [op, before, after] = [given.op_field, given.before_field, given.after_field].map((name) =>
-    findColumn(batch, name),
+    given.from === undefined ? findColumn(batch, name) : holder && partOf(holder, name),
   );
   const changes: { row: number; image: ValueMap; marker: string }[] = [];
   for (let row = 0; row < batch.rowCount; row++) {
@@ -79,7 +94,14 @@ function unwrapped(batch: Batch, given: Options, spreader: Spreader): Batch {
       throw rowError('TRANSFORM_FAILED', { places: batch.places, row, column, problem, hint });
     };
     const [kind, old, now] = [op, before, after].map((column) => column?.cells.at(row));
-    if (typeof kind !== 'string') return fail(given.op_field, `${TYPE} finds no text that names the change`);
+    // In a topic, a tombstone follows the delete that it stands for.
+    if (kind === undefined && holder?.cells.at(row) === null) continue;
+    if (typeof kind !== 'string')
+      return fail(
+        given.op_field,
+        `${TYPE} finds no text that names the change`,
+        'If the change is inside a field, as in the value of a Kafka record, name that field in from.',
+      );
     if (given.drop_ops.includes(kind)) continue;
     // It is no row's fault: as a dead letter it would leave the whole table stale.
     if (kind === 'truncate')

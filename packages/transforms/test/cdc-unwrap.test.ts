@@ -7,6 +7,8 @@ const unchanged = { __unchanged_toast__: ['body'] };
 test.each([
   ['an insert', {}, { op: 'c', before: null, after: { id: 1 } }, [{ id: 1, __op: 'u' }]],
   ['a delete', {}, { op: 'delete', before: { id: 1 }, after: null }, [{ id: 1, __op: 'd' }]],
+  ['a Kafka record', { from: 'value' }, { value: { op: 'c', after: { id: 1 } } }, [{ id: 1, __op: 'u' }]],
+  ['a tombstone', { from: 'value' }, { value: null }, []],
   ['DDL', {}, { op: 'ddl' }, []],
   [
     'a changed key',
