@@ -153,6 +153,44 @@ describeWithPostgres('a mirror', () => {
     ]);
   });
 
+  it('sets aside a row that the target refuses, and copies a table again for a changed lookup file', async () => {
+    await app.query(`create schema c; create table c.stock (id int primary key, n int); create table c.kinds (id int primary key);
+      insert into c.stock values (1, 1), (2, 2); insert into c.kinds values (1)`);
+    const lookup = use('lookup', {
+      jsonl: 'names.jsonl',
+      on: { record: 'id', ref: 'id' },
+      add: { name: 'name' },
+    });
+    const per_table = { kinds: { transforms: [lookup] } };
+    const source = { tables: ['c.*'], changes: 'log' };
+    const here = project(mirror(source, 'three', { per_table }), {
+      'names.jsonl': '{"id":1,"name":"old"}\n',
+    });
+    await here.run();
+    await warehouse.query('alter table three.stock add check (n > 0)');
+    await app.query(`update c.stock set n = -1 where id = 1; update c.stock set n = 20 where id = 2;
+      insert into c.stock values (3, 3), (4, -4), (5, 5); insert into c.kinds values (2)`);
+    expect((await here.faucet('run')).stderr).toMatch(/cannot write to .*stock.*A dlq takes a row/s);
+
+    here.configure(
+      mirror(source, 'three', { per_table, dlq: { sink: use('jsonl', { path: 'dlq.jsonl' }) } }),
+    );
+    here.write('names.jsonl', '{"id":1,"name":"new"}\n');
+    for (const flags of [[], ['--full-refresh']]) {
+      const { stdout } = await here.run('--output', 'json', ...flags);
+      expect(JSON.parse(stdout).rows[0].dlq_count).toBe(2);
+      expect((await rows('three.stock')).map(({ n }) => n)).toEqual([20, 3, 5]);
+      expect((await rows('three.kinds')).map(({ name }) => name)).toEqual(['new', null]);
+      expect(
+        here
+          .records('dlq.jsonl')
+          .slice(-2)
+          .map(({ payload }) => payload.id),
+      ).toEqual([1, 4]);
+    }
+    await here.faucet('state', 'reset');
+  });
+
   it('follows changes through a filter, a check and a hashed key, and stops cleanly', async () => {
     const users = (...transforms) => ({
       dlq: { sink: use('jsonl', { path: 'dlq.jsonl' }), unmasked: true },
@@ -203,6 +241,9 @@ describeWithPostgres('a mirror', () => {
     await warehouse.query('drop table two.plain');
     await app.query('insert into live.plain values (2)');
     await soon(async () => expect(await rows('two.plain')).toEqual([{ id: 1 }, { id: 2 }]));
+    await warehouse.query('truncate two.plain');
+    await app.query('insert into live.plain values (3)');
+    await soon(async () => expect(await rows('two.plain')).toHaveLength(3));
     child.kill('SIGTERM');
     expect(await done).toMatchObject({ code: 0 });
     const ofUsers = events().filter(({ job }) => job.name === 'm::row-0::live.users');

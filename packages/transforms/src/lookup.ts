@@ -84,8 +84,8 @@ export const lookup = defineTransform({
     const { values, jsonl, on, add } = given;
     const table = new LookupTable(on.ref, [...add.values()], jsonl);
     for (const row of values ?? []) table.add(row);
-    if (jsonl !== undefined)
-      await (await import('./lookup/read-rows.ts')).readRows(jsonl, (row) => table.add(row));
+    const digest =
+      jsonl && (await (await import('./lookup/read-rows.ts')).readRows(jsonl, (row) => table.add(row)));
     const { names } = table;
     for (const name of new Set([on.ref, ...add.values()])) {
       if (names.length === 0 || names.includes(name)) continue;
@@ -93,7 +93,7 @@ export const lookup = defineTransform({
       const hint = didYouMean(name, names) ?? `Its columns are ${names.map(quoted).join(', ')}.`;
       throw new FaucetError('UNKNOWN_FIELD', problem, { hint });
     }
-    return new Lookup(given, table);
+    return new Lookup(given, table, digest);
   },
 });
 
@@ -104,10 +104,12 @@ class Lookup implements Transform {
   constructor(
     readonly options: Options,
     readonly table: LookupTable,
+    digest: string | undefined,
   ) {
     const { path, names } = table;
     this.expectedFields = [options.on.record];
-    this.inputs = path === undefined ? [] : [{ path, fields: names.map((name) => table.field(name)) }];
+    this.inputs =
+      path === undefined ? [] : [{ path, digest, fields: names.map((name) => table.field(name)) }];
   }
 
   apply(batch: Batch): Batch {

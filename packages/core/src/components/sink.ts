@@ -125,6 +125,8 @@ export interface TargetTable {
   readonly key: readonly string[];
   /** Rows were loaded into it, so if it is missing only a copy may create it. */
   readonly mustExist?: boolean;
+  /** The same, in a run that follows a log: if it is empty, someone may have emptied it since the run began. */
+  readonly mustHaveRows?: boolean;
 }
 
 /** Declared by a table sink whose config names no table. */

@@ -6,6 +6,8 @@ import type { Definition } from './definition.ts';
 export interface TransformInput {
   readonly path: string;
   readonly fields: readonly Field[];
+  /** Of its content, so that a mirror can tell when it has changed. */
+  readonly digest?: string;
 }
 
 /** A field that a masking step names, and that has matched nothing so far. */

@@ -16,6 +16,7 @@ import {
   type Stream,
   type TableSettings,
   type TargetTable,
+  type TransformInput,
 } from '@faucet/core';
 import { BOOKMARKS_TABLE } from '@faucet/core/components/sink-bookmarks.ts';
 import { Chain } from '../plan/chain.ts';
@@ -144,7 +145,8 @@ export async function tableOf(
       chain,
       key,
       declared,
-      recipe: recipeOf(row, entry, own, target),
+      // Rows that were appended stay as they were made.
+      recipe: recipeOf(row, entry, own, target, mirror.sink.writeMode === 'append' ? [] : chain.inputs),
       faults,
     };
   } catch (thrown) {
@@ -235,6 +237,7 @@ function recipeOf(
   entry: string | undefined,
   own: TableSettings | undefined,
   target: TargetTable,
+  lookups: readonly TransformInput[],
 ): string {
   const { transforms, tableTransforms } = row.identity ?? {};
   const salts = row.transforms.map(({ options }) => (options as { salt?: string } | undefined)?.salt);
@@ -249,6 +252,7 @@ function recipeOf(
     steps,
     salts,
     row.quality?.record ?? [],
+    ...lookups.map((each) => each.digest),
   ];
   return digest(JSON.stringify(parts, (_, value) => (value instanceof Map ? [...value] : value)));
 }

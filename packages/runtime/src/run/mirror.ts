@@ -27,6 +27,8 @@ export class Mirror {
   #claims = new TargetClaims();
   /** The tables whose targets had rows when the attempt began, as far as the state tells. */
   #filled = new Set<string>();
+  /** A copy under a change log replaces rows that readers see, so no copy may commit before the others. */
+  #copiesTogether = false;
 
   constructor(
     private readonly run: ActiveRun,
@@ -78,7 +80,8 @@ export class Mirror {
     const writer = await committer.settledWriterOf(lane);
     if (message.kind === 'truncate') {
       writer.hasRows = false;
-      await writer.writer.truncate?.(lane.declared, message);
+      const standsAlone = message.standsAlone && !this.#copiesTogether;
+      await writer.writer.truncate?.(lane.declared, { startsCopy: message.startsCopy, standsAlone });
       if (message.startsCopy) lane.copyFrom = { ...lane.run.counts };
       return;
     }
@@ -151,13 +154,9 @@ export class Mirror {
       lane.loaded =
         source.changeLog || lane.table.stream.table.incremental ? held.get(lane.stream.id) : undefined;
     const filled = sink.isDrained ? [] : this.lanes.filter(({ loaded }) => loaded?.has_rows);
-    const empty = new Set<string>();
-    for (let start = 0; start < filled.length; start += TARGETS_IN_QUESTION) {
-      const names = filled.slice(start, start + TARGETS_IN_QUESTION).map(({ target }) => target.name);
-      for (const name of (await filled[start]!.run.invocation.sink.emptyAmong?.(names, settings.signal)) ??
-        [])
-        empty.add(name);
-    }
+    const empty = await this.#emptyAmong(filled);
+    const unheld = source.changeLog ? this.lanes.filter(({ loaded }) => loaded === undefined) : [];
+    this.#copiesTogether = (await this.#emptyAmong(unheld)).size < unheld.length;
     this.#filled = new Set(filled.flatMap(({ stream, target }) => (empty.has(target.name) ? [] : stream.id)));
     for (const lane of this.lanes) {
       const { recipe, stream, target } = lane.table;
@@ -175,10 +174,24 @@ export class Mirror {
             hint: 'Nothing was changed. Run with --full-refresh, or once with --keep-bookmark.',
           },
         );
-      const why = lane.loaded.recipe === recipe ? 'its target is gone or empty' : 'its config has changed';
+      const why =
+        lane.loaded.recipe === recipe
+          ? 'its target is gone or empty'
+          : 'its config or a lookup file has changed';
       settings.context.log.info(`copying ${stream.id} again: ${why}`, { row: row.id });
       lane.loaded = undefined;
     }
+  }
+
+  /** The names of the targets that are missing or have no rows. */
+  async #emptyAmong(lanes: readonly TableLane[]): Promise<Set<string>> {
+    const empty = new Set<string>();
+    for (let start = 0; start < lanes.length; start += TARGETS_IN_QUESTION) {
+      const names = lanes.slice(start, start + TARGETS_IN_QUESTION).map(({ target }) => target.name);
+      const { sink } = lanes[start]!.run.invocation;
+      for (const name of (await sink.emptyAmong?.(names, this.run.settings.signal)) ?? []) empty.add(name);
+    }
+    return empty;
   }
 
   /** A copy may commit before the run ends, so all that could condemn it is judged here. */

@@ -44,7 +44,9 @@ export class TableLane extends Lane {
   }
 
   override get target(): TargetTable {
-    return { ...this.table.target, mustExist: this.loaded?.has_rows && !this.run.invocation.sink.isDrained };
+    const { invocation, settings } = this.run;
+    const mustExist = this.loaded?.has_rows && !invocation.sink.isDrained;
+    return { ...this.table.target, mustExist, mustHaveRows: mustExist && settings.followUntil !== undefined };
   }
 
   /** Something between the source and the target reads its rows, or may turn one away. */

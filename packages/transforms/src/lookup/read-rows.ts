@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import {
   Ascii,
@@ -19,8 +20,9 @@ import { asUtf8 } from '@faucet/files/bytes/text-encoding.ts';
 const CHUNK_BYTES = 1024 * 1024;
 const FORMAT_HINT = 'A lookup file is JSON Lines: one object on each line.';
 
-/** The objects of a JSON Lines file. They are read one by one, so that only what is kept stays in memory. */
-export async function readRows(path: string, onRow: (row: ValueMap) => void): Promise<void> {
+/** The objects of a JSON Lines file. They are read one by one, so that only what is kept stays in memory. Gives the file's digest. */
+export async function readRows(path: string, onRow: (row: ValueMap) => void): Promise<string> {
+  const hash = createHash('sha256');
   const splitter = new LineSplitter(
     LIMITS.recordBytes,
     ({ bytes, number }) => onRow(rowOf(bytes, `${path} line ${number}`)),
@@ -30,14 +32,17 @@ export async function readRows(path: string, onRow: (row: ValueMap) => void): Pr
     },
   );
   try {
-    for await (const chunk of asUtf8(createReadStream(path, { highWaterMark: CHUNK_BYTES }), 'utf-8'))
+    for await (const chunk of asUtf8(createReadStream(path, { highWaterMark: CHUNK_BYTES }), 'utf-8')) {
+      hash.update(chunk);
       splitter.write(chunk);
+    }
   } catch (cause) {
     if (cause instanceof FaucetError) throw cause;
     const code = systemCodeOf(cause) === 'ENOENT' ? 'NOT_FOUND' : 'READ_FAILED';
     throw new FaucetError(code, `cannot read the lookup file ${path}: ${messageOf(cause)}`, { cause });
   }
   splitter.end();
+  return hash.digest('hex');
 }
 
 function rowOf(bytes: Buffer, place: string): ValueMap {

@@ -45,6 +45,10 @@ export interface MirrorTable<Type> {
   stamp(column: string, at: string): Promise<void>;
   /** A RowError leaves none of the rows. */
   apply(steps: readonly Step[], rules: RowRules): Promise<void>;
+  /** As `apply`, and a row that the server refuses also leaves none of them. It is slower. */
+  applyOrUndo?(steps: readonly Step[], rules: RowRules): Promise<void>;
+  /** Whether it has no rows. It may say no without looking, unless the table could have been truncated. */
+  isEmptied?(): Promise<boolean>;
   /** No more rows of the copy will come, so this is the time to build what is faster to build late. */
   copied?(): Promise<void>;
 }

@@ -6,6 +6,8 @@ import type { MirrorSettings } from './options.ts';
 import { MirrorWriter } from './writer.ts';
 
 const RENAME_HINT = 'Give it another table_name under per_table.';
+const REFUSED_HINT =
+  'Change the constraint or the type in the target, or keep such rows out with a quality check under per_table. A dlq takes a row that the server refuses only from Postgres, and not for a delete or a deferred constraint.';
 
 /** One load of many tables, with one state. */
 export async function beginLoad<Type extends ColumnType>(
@@ -61,5 +63,7 @@ export function errorOfTable(thrown: unknown, doing: string, label: string): unk
   if (!(thrown instanceof FaucetError) || !thrown.message.includes(doing)) return thrown;
   const { code, message } = thrown;
   const named = message.replace(doing, () => writingTo({ label }));
-  return new FaucetError(code === 'VALUE_REJECTED' ? 'WRITE_FAILED' : code, named, thrown);
+  if (code !== 'VALUE_REJECTED') return new FaucetError(code, named, thrown);
+  const { detail, cause } = thrown;
+  return new FaucetError('WRITE_FAILED', named, { detail, cause, hint: REFUSED_HINT });
 }

@@ -49,6 +49,8 @@ export class MirrorWriter<Type extends ColumnType> implements StreamWriter {
   #isUntouched = true;
   /** It has no row but those of the copy under way, which therefore need not go in by key. */
   #isFilling = false;
+  /** There are dead letters, so a row that the server refuses need not fail the load. */
+  #mayReject = false;
 
   constructor(
     private readonly load: MirrorLoad<Type>,
@@ -127,14 +129,15 @@ export class MirrorWriter<Type extends ColumnType> implements StreamWriter {
     await this.table.copied?.();
   }
 
-  async write(given: Batch): Promise<readonly StoredField[]> {
+  async write(given: Batch, reject?: unknown): Promise<readonly StoredField[]> {
     const { operations } = given;
+    const { table, target } = this;
+    this.#mayReject ||= reject !== undefined;
     if (operations !== undefined) this.#checkTakesChanges();
-    if (this.#shape === undefined && (operations !== undefined || this.target.mustExist))
-      throw new FaucetError('NOT_FOUND', `${writingTo({ label: this.#label })}: it is gone, with its rows`, {
-        hint: 'Copy it again with faucet run --full-refresh.',
-        retryable: true,
-      });
+    if (this.#shape === undefined && (operations !== undefined || target.mustExist))
+      throw this.#loss('it is gone, with its rows');
+    if (this.#isUntouched && target.mustHaveRows && (await table.isEmptied?.()))
+      throw this.#loss('it has been emptied');
     if (this.#isUntouched && this.load.replaces && operations === undefined) {
       const declared = emptyBatch(given.columns.map(({ field }) => field));
       await this.truncate(declared, { startsCopy: true, standsAlone: false });
@@ -149,8 +152,11 @@ export class MirrorWriter<Type extends ColumnType> implements StreamWriter {
     await this.#reshape(await this.#plan(batch.columns, 'widening', hasAllColumns), false);
     const { invalidValues } = this.#rules;
     const { adjusted } = invalidValues;
+    // A delete that became a dead letter would leave its row in the table.
+    const undoes = this.#mayReject && !hasAny(operations ?? [], Operation.delete);
+    const apply = (undoes && table.applyOrUndo) || table.apply;
     try {
-      if (batch.rowCount > 0) await this.table.apply(this.#stepsOf(batch), this.#rules);
+      if (batch.rowCount > 0) await apply.call(table, this.#stepsOf(batch), this.#rules);
     } catch (thrown) {
       invalidValues.adjusted = adjusted;
       throw thrown;
@@ -232,6 +238,14 @@ export class MirrorWriter<Type extends ColumnType> implements StreamWriter {
   #checkTakesChanges(): void {
     if (this.#mode !== undefined)
       throw this.#refusal(`write_mode: ${this.#mode} cannot follow a change log`, 'Leave write_mode unset.');
+  }
+
+  /** The next attempt finds the table empty, and copies it. */
+  #loss(problem: string): FaucetError {
+    return new FaucetError('NOT_FOUND', `${writingTo({ label: this.#label })}: ${problem}`, {
+      hint: 'Copy it again with faucet run --full-refresh.',
+      retryable: true,
+    });
   }
 
   #refusal(problem: string, hint: string, code: ErrorCode = 'NOT_SUPPORTED'): FaucetError {

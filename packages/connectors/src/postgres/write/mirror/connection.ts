@@ -41,11 +41,11 @@ export class Connection {
   copies = 0;
   waitingBytes = 0;
   readonly #waiting: Promise<unknown>[] = [];
-  #failure: { readonly thrown: unknown } | undefined;
+  #failure: { readonly thrown: unknown; readonly original: unknown } | undefined;
   #copy: { readonly owner: Owner; readonly sender: RowSender } | undefined;
   #isReplica = false;
   /** The rows in each staging table that this transaction has used. */
-  readonly #staged = new Map<string, number>();
+  #staged = new Map<string, number>();
   #lastStep = 0;
   /** The last job, if it is of staged changes and has not begun. More can join it, and share its round trip. */
   #gathering: { readonly parts: Staged[]; bytes: number } | undefined;
@@ -65,6 +65,23 @@ export class Connection {
     await this.#waiting.at(-1);
     this.#check();
     return result!;
+  }
+
+  /** Waits for the jobs that `work` adds. If the server refuses a row of theirs, they are undone, and the load can go on. */
+  async undoingRefusal(owner: Owner, work: () => Promise<void>): Promise<void> {
+    await this.run(owner, (session) => session.query('savepoint batch'));
+    const staged = new Map(this.#staged);
+    try {
+      await work();
+      await this.run(owner, (session) => session.query('release batch'));
+    } catch (thrown) {
+      await this.#waiting.at(-1);
+      const refusal = asFaucetError(this.#failure?.original ?? thrown);
+      if (refusal.code !== 'VALUE_REJECTED') throw thrown;
+      [this.#failure, this.#copy, this.#staged] = [undefined, undefined, staged];
+      await this.run(owner, (session) => session.query('rollback to batch; release batch'));
+      throw refusal;
+    }
   }
 
   /** Waits only while too much is waiting. */
@@ -195,6 +212,7 @@ export class Connection {
 
   #fail(thrown: unknown, owner: Owner | undefined): void {
     this.#failure ??= {
+      original: thrown,
       thrown: owner ? errorOfTable(asFaucetError(thrown), this.doing, owner.label) : thrown,
     };
   }

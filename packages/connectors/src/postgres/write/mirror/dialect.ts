@@ -199,9 +199,10 @@ function mirrorSession(
       // The server would cut a long name short, and might find another table by it.
       checkNames([name]);
       if (tables.length === 0) await main.run(undefined, (session) => start(session, name));
-      const found = kept.tables.get(name) ?? (await main.run(undefined, (session) => find(session, target)));
+      const known = kept.tables.get(name);
+      const found = known ?? (await main.run(undefined, (session) => find(session, target)));
       kept.tables.set(name, found);
-      tables.push(new PostgresTable(shared, { schema, name }, found));
+      tables.push(new PostgresTable(shared, { schema, name }, found, known === undefined));
       return tables.at(-1)!;
     },
     /** All that can fail is tried on every connection before the first of them commits. */

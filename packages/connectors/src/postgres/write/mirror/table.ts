@@ -51,6 +51,7 @@ export class PostgresTable implements MirrorTable<NewType> {
     private readonly shared: Shared,
     private readonly name: TableName,
     private readonly found: Found,
+    private readonly isFreshlyFound: boolean,
   ) {
     this.existing = found.existing;
     this.#quoted = quoteTable(name);
@@ -144,6 +145,21 @@ export class PostgresTable implements MirrorTable<NewType> {
     await connection.stage(this.found, { rows, rowCount, width }, (stage) =>
       staged.map((step) => statementFor(step, stage, this.#quoted, key)),
     );
+  }
+
+  /** A table that this load has made has no constraint or trigger of the user's. */
+  async applyOrUndo(steps: readonly Step[], rules: RowRules): Promise<void> {
+    if (this.existing === undefined) return this.apply(steps, rules);
+    // What is put off until the first rows must not be undone with them.
+    await (steps.every(({ action }) => action === 'insert') ? this.#emptyNow() : this.#buildKey());
+    await this.#connection.undoingRefusal(this.found, () => this.apply(steps, rules));
+  }
+
+  /** TRUNCATE changes the catalog, and so the table is described afresh. */
+  async isEmptied(): Promise<boolean> {
+    if (!this.isFreshlyFound) return false;
+    const anyRow = `select from ${this.#quoted} limit 1`;
+    return (await this.#connection.run(this.found, (session) => session.query(anyRow))).length === 0;
   }
 
   async copied(): Promise<void> {
