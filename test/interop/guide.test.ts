@@ -46,6 +46,7 @@ const steady = (text) =>
   text
     .replace(/\d{4}-\d\d-\d\d[T ]\d\d:[\d:.]+(Z|\+00)/g, 'TIME')
     .replace(/[0-9a-f]{8}-[0-9a-f-]{27}/g, 'RUN')
+    .replace(/faucet_[0-9a-f]{20}/g, 'SLOT')
     .replace(/\((just now|\d+ minutes? ago)\)/g, 'AGE')
     .replace(/[\d.,]+ m?s\b/g, 'N')
     .replace(/(?<="duration_ms":)\d+/g, 'N')

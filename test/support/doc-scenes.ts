@@ -1,4 +1,5 @@
 // What the docs' configs and commands take for granted, and what must come of them.
+import { execFileSync } from 'node:child_process';
 import { gunzipSync } from 'node:zlib';
 import { expect, inject } from 'vitest';
 import { queryEmulator } from './bigquery-emulator.ts';
@@ -151,6 +152,14 @@ export const FAKE_GH = '{ echo "$@"; cat "$5"; } > comment.txt';
 export const COMMAND_CHECKS = {
   'docs/reference/lineage-queries.md': ({ read }) =>
     expect(read('comment.txt')).toMatch(/^pr comment 7 --body-file lineage\.md\n.*coupon/s),
+  'examples/mirror/README.md': ({ here }) =>
+    expect(
+      execFileSync(
+        'sqlite3',
+        [`${here}/examples/mirror/copy.db`, 'select email, status from customers, orders'],
+        { encoding: 'utf8' },
+      ),
+    ).toBe('ada@example.com|paid\n'),
   'examples/marquez/README.md': ({ stdout }) =>
     expect(JSON.parse(stdout).graph.map(({ id }) => id)).toContain('job:shop:paid_orders'),
 };
