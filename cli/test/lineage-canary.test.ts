@@ -30,6 +30,14 @@ const viaFunction = (name, declaration, isOpaque) => ({
 
 /** Each makes a relation of the same shape from an earlier one. `load` is a pipeline that fills a table. */
 const KINDS = [
+  (name, from) => ({
+    sql: `create table ${name} ${SHAPE}; create unique index on ${name} (id);
+      create view ${name}_in as select id, a as b, b as a from ${name};`,
+    load: { query: `select id, min(a) as a, min(b) as b from ${from} group by id` },
+    into: `${name}_in`,
+    mode: { write_mode: 'upsert', key: ['id'] },
+    isOpaque: true,
+  }),
   (name, _, select) => ({ sql: `create view ${name} as ${select};` }),
   (name, from) => viaFunction(name, `language sql begin atomic select a from ${from} where id = wanted; end`),
   (name, from) => viaFunction(name, `language sql as 'select b from ${from} where id = $1'`),
@@ -90,7 +98,7 @@ function chains(url) {
         depends_on: from.needs,
         source: postgres(made.load),
         transforms: made.transforms,
-        sink: postgres({ table_name: made.into ?? name }),
+        sink: postgres({ table_name: made.into ?? name, ...made.mode }),
       });
     const needs = made.load ? [`load_${name}`] : from.needs;
     relations.push({ name: made.readAs ?? name, needs, isOpaque: made.isOpaque || from.isOpaque });
@@ -135,6 +143,7 @@ describeWithPostgres('a canary in a tagged column', () => {
       }
       expect(verdictOf(found, app.path('people.jsonl'), 'b')).toBeUndefined();
     }
+    expect(await app.faucet('status', '--max-age', '1h')).toMatchObject({ code: 0 });
     expect(app.read('events.jsonl')).not.toContain(CANARY);
   });
 

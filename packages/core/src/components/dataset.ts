@@ -57,6 +57,8 @@ export interface SinkDescription {
   readonly name: string;
   /** In a system with a catalog: the table, with no columns while it does not exist. */
   readonly table?: Pick<CatalogRelation, 'columns' | 'description'>;
+  /** For a view: the names of the tables behind it, where its rows may end up. */
+  readonly writesTo?: readonly string[];
   readonly plan: StorePlan;
 }
 

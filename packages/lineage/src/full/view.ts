@@ -170,8 +170,8 @@ export class FullView implements RunView {
     const { run } = this;
     const { secrets } = this.services;
     const evidence = this.evidence();
-    const { inputs, counted, output, gaps, warnings } = fullDatasets(evidence, this.settings);
-    const { jobs, unknowns } = viewJobsOf(evidence, this.settings);
+    const { inputs, counted, output, stored, gaps, warnings } = fullDatasets(evidence, this.settings);
+    const { jobs, unknowns } = viewJobsOf(evidence, stored, this.settings);
     const errors = extractionErrors(gaps);
     const change = this.#outcome?.status === 'committed' ? this.#stateChange(this.#outcome) : undefined;
     const lifecycleStateChange =

@@ -26,8 +26,22 @@ export interface ViewJobs {
   readonly unknowns: readonly string[];
 }
 
-/** A job for each view and partitioned table behind a flow's source. */
-export function viewJobsOf(evidence: Evidence, settings: FacetSettings): ViewJobs {
+/** The jobs behind a flow's source and, if that is a view, behind its output. */
+export function viewJobsOf(evidence: Evidence, output: Table | undefined, settings: FacetSettings): ViewJobs {
+  const { jobs, unknowns } = sourceJobs(evidence, settings);
+  const names = evidence.target?.found?.writesTo ?? [];
+  if (output === undefined || names.length === 0) return { jobs, unknowns };
+  // A trigger or a rule may put any column anywhere, so this job has no column edges.
+  const { namespace, name } = output;
+  const writing = {
+    job: { namespace, name: `${name} (writes)`, facets: { jobType: jobTypeFacet('VIEW') } },
+    inputs: [{ namespace, name, facets: {} }],
+    outputs: names.map((each) => ({ namespace, name: each, facets: {} })),
+  };
+  return { jobs: [...jobs, writing], unknowns };
+}
+
+function sourceJobs(evidence: Evidence, settings: FacetSettings): ViewJobs {
   const { flow, secrets, tracer } = evidence;
   const survey = evidence.survey?.found;
   if (!survey?.views.length) return { jobs: [], unknowns: [] };

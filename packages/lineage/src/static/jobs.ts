@@ -145,7 +145,7 @@ async function fullForecast(
     inputs,
     outputs: output ? [output] : [],
   };
-  const behind = viewJobsOf(evidence, settings);
+  const behind = viewJobsOf(evidence, table, settings);
   const { name, describe } = flow.deadLetterSink?.dataset ?? {};
   const described =
     name === undefined && !offline ? describe && (await answerOf(describe(signal))) : undefined;

@@ -99,7 +99,7 @@ export function sinkDataset(
     name: table.certainName,
     plan: certainPlan(given),
     async describe(signal) {
-      const { relation, columns } = await (await import('./sql-catalog.ts')).findTarget(
+      const { relation, columns, tablesBehind } = await (await import('./sql-catalog.ts')).findTarget(
         connection_url,
         table.real,
         signal,
@@ -107,6 +107,7 @@ export function sinkDataset(
       return {
         name: table.nameOf(relation),
         table: relation,
+        writesTo: tablesBehind?.map((each) => table.nameOf(each)),
         plan: storePlan(given, columns, { ignoresCase: false }),
       };
     },

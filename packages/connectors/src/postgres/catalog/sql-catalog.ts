@@ -8,7 +8,7 @@ import {
 } from '@faucet/core';
 import { spellTable } from '@faucet/tables/write/spelling.ts';
 import type { TableName } from '../connection/options.ts';
-import { Session } from '../connection/session.ts';
+import { quoteTable, Session } from '../connection/session.ts';
 import { postgresContents } from './contents.ts';
 import { describeColumns, namesLike, type TableColumns } from './table.ts';
 
@@ -191,7 +191,22 @@ export function postgresCatalog(query: CatalogQuery): SqlCatalog {
   };
 }
 
+const TABLES_BEHIND = `
+  with recursive behind(id) as (
+    select $1::regclass::oid
+    union
+    select refobjid from behind join pg_catalog.pg_rewrite rule on ev_class = id join pg_catalog.pg_depend on objid = rule.oid
+    where classid = rule.tableoid and refclassid = 'pg_catalog.pg_class'::regclass
+  )
+  select nspname as schema, relname as name
+  from behind join pg_catalog.pg_class c on c.oid = id join pg_catalog.pg_namespace n on n.oid = relnamespace
+  where relkind in ('r', 'p', 'f') order by 1, 2`;
+
+type Located = Pick<CatalogRelation, 'schema' | 'name'>;
+
 export interface Target {
+  /** Of a view. */
+  readonly tablesBehind?: readonly Located[];
   readonly relation: Pick<CatalogRelation, 'schema' | 'name' | 'columns' | 'description'>;
   /** Undefined when the table is yet to be created. */
   readonly columns: TableColumns | undefined;
@@ -220,7 +235,13 @@ export function findTarget(url: string, written: TableName, signal: AbortSignal)
   return withCatalog(url, signal, async (catalog, session) => {
     const table = await spellTable({ namesLike: (name) => namesLike(session, name) }, written);
     const [relation] = await catalog.relations([table]);
-    if (relation !== undefined) return { relation, columns: await describeColumns(session, table) };
+    if (relation !== undefined) {
+      const isView = relation.kind === 'view';
+      const tablesBehind = isView
+        ? await session.query<Located>(TABLES_BEHIND, [quoteTable(table)])
+        : undefined;
+      return { relation, tablesBehind, columns: await describeColumns(session, table) };
+    }
     const [place] = await session.query<{ schema: string | null }>(
       'select coalesce($1::name, current_schema()) as schema',
       [table.schema],
