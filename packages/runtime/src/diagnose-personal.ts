@@ -1,16 +1,14 @@
 import {
   type Batch,
-  type ComponentContext,
   FaucetError,
   type PlannedRow,
   type ProbeResult,
   peek,
   quoted,
   SAMPLED_CHARACTERS,
+  type Source,
   textOf,
 } from '@faucet/core';
-import { Chain } from './plan/chain.ts';
-import type { Invocation } from './plan/invocation.ts';
 import { personalSign, SAMPLED_ROWS } from './privacy/personal-columns.ts';
 import { SensitiveFields } from './privacy/sensitive-fields.ts';
 
@@ -38,28 +36,16 @@ export function personalColumns(row: PlannedRow, read: Batch, transformed: Batch
   return [{ name: 'personal data', status: 'warn', message: `may be in untagged ${found.join(', ')}`, hint }];
 }
 
-/** Judges by the first rows too, where reading those is free: from a file or a database that does not bill for it. */
-export async function probePersonal(
-  { row, source }: Invocation,
-  context: ComponentContext,
-  deadline: AbortSignal,
-): Promise<ProbeResult[]> {
+/** The source's first rows, where reading them is free: from a file, or a database that does not bill for it. */
+export async function firstRows(source: Source, deadline: AbortSignal): Promise<Batch | undefined> {
   const { sql, namespace } = source.dataset;
-  const isFree = sql === undefined ? namespace === 'file' : sql.dialect !== 'bigquery';
+  if (sql === undefined ? namespace !== 'file' : sql.dialect === 'bigquery') return undefined;
   const signal = AbortSignal.any([deadline, AbortSignal.timeout(LONGEST_SAMPLE_MS)]);
-  let found: ProbeResult[] = [];
   try {
-    const chain = await Chain.create(row, context);
-    let declared: Batch | undefined;
-    for await (const batch of peek(source, signal)) {
-      if (batch.rowCount === 0 && batch.columns.length > 0) declared = await chain.apply(batch);
-      const isCertain = !row.transforms.some(({ definition }) => definition.restructures);
-      found = personalColumns(row, batch, isCertain ? declared : undefined);
-      if (batch.rowCount > 0 || !isFree) break;
-    }
+    for await (const batch of peek(source, signal)) if (batch.rowCount > 0) return batch;
   } catch (thrown) {
-    // The other checks report a source that cannot be read. The names alone have been judged.
+    // A run reports a row that cannot be read. The columns are then judged by their names.
     if (!(thrown instanceof FaucetError) && !signal.aborted) throw thrown;
   }
-  return found;
+  return undefined;
 }

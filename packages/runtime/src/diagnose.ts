@@ -1,4 +1,5 @@
 import {
+  type Batch,
   type ComponentContext,
   counted,
   emptyBatch,
@@ -9,7 +10,7 @@ import {
   peek,
   probe,
 } from '@faucet/core';
-import { personalColumns, probePersonal } from './diagnose-personal.ts';
+import { firstRows, personalColumns } from './diagnose-personal.ts';
 import { type MirrorTable, problemsOf, tablesOf } from './mirror/tables.ts';
 import { Chain } from './plan/chain.ts';
 import { commitsBookmarkInSink } from './plan/guarantee.ts';
@@ -66,9 +67,6 @@ export async function* diagnoseRow(
   if (source.hasTables)
     yield* canDescribe && sink.tables ? diagnoseTables(invocation, context, deadline) : [];
   else yield* diagnoseStream(invocation, canDescribe, context, deadline);
-  if (canDescribe && !source.hasTables)
-    for (const result of await probePersonal(invocation, context, deadline()))
-      yield { component: `source ${row.source.definition.type}`, ...result };
   const bookmarks =
     !varies?.sink && commitsBookmarkInSink(invocation) && (await probeStates(invocation, deadline()));
   // By key, the state store alone gives exactly once too.
@@ -97,16 +95,19 @@ async function* diagnoseStream(
   const varies = row.parent?.varies;
   let fields: readonly Field[] = [];
   let warnings: string[] = [];
+  let [read, stored]: (Batch | undefined)[] = [];
   const applied = await probe('fields', async () => {
     const chain = await Chain.create(row, context);
     for await (const declared of canDescribe ? peek(source, deadline()) : []) {
-      const { columns } = await chain.apply(declared);
+      read = declared;
+      const transformed = await chain.apply(declared);
       const fault = chain.undeclaredMask();
       if (fault !== undefined) throw fault;
       // Only the rows can say which fields a restructuring step leaves.
       if (row.transforms.some(({ definition }) => definition.restructures) || declared.columns.length === 0)
         break;
-      fields = columns.map(({ field }) => field);
+      stored = transformed;
+      fields = transformed.columns.map(({ field }) => field);
       warnings = chain.missedFields();
       return `${counted(declared.columns.length, 'field')} in, ${fields.length} out`;
     }
@@ -114,6 +115,10 @@ async function* diagnoseStream(
   });
   if (row.transforms.length > 0 || applied.status !== 'ok') yield { component: 'transforms', ...applied };
   for (const message of warnings) yield { component: 'transforms', name: 'fields', status: 'warn', message };
+  for (const result of read
+    ? personalColumns(row, (await firstRows(source, deadline())) ?? read, stored)
+    : [])
+    yield { component: `source ${row.source.definition.type}`, ...result };
 
   const allowsDrift = row.drift !== undefined && row.drift.on_drift !== 'fail';
   if (varies?.sink === false && sink.destination?.replaces)
