@@ -1,6 +1,6 @@
 import { v7 as uuidV7 } from 'uuid';
 import type { RunEvent, StaticJob } from '../model/events.ts';
-import { assertionsFacet, PRODUCER, schemaUrlOf } from './facets.ts';
+import { assertionsFacet, jobTypeFacet, PRODUCER, processingEngineFacet, schemaUrlOf } from './facets.ts';
 
 /**
  * A verdict on a load's table, as a run of a job of its own that reads the table and writes nothing. So the table
@@ -16,8 +16,8 @@ export function verifiedEvents({ job, outputs }: StaticJob, success: boolean, st
   const common = {
     producer: PRODUCER,
     schemaURL: schemaUrlOf('RunEvent'),
-    run: { runId: uuidV7(), facets: {} },
-    job: { namespace: job.namespace, name: `${job.name}::verify`, facets: {} },
+    run: { runId: uuidV7(), facets: { processing_engine: processingEngineFacet() } },
+    job: { namespace: job.namespace, name: `${job.name}::verify`, facets: { jobType: jobTypeFacet('JOB') } },
     outputs: [],
   };
   return [

@@ -39,7 +39,7 @@ export function tableSink(
       (await import('./inspect.ts')).emptyAmong(await load(), settings, ...given),
     lookUp: async (...given) => (await import('./look-up.ts')).lookUp(await load(), settings, ...given),
     readBack: async (signal) =>
-      (await import('../verify/stored-table.ts')).storedTable(await load(), settings, signal),
+      (await import('./stored-table.ts')).storedTable(await load(), settings, signal),
     async *probe(...given) {
       yield* (await import('./inspect.ts')).probeTable(await load(), settings, ...given);
     },

@@ -6,10 +6,8 @@ import {
   type TargetTable,
   type WriteMode,
 } from '@faucet/core';
+import { DELETED_AT } from '../deleted-at.ts';
 import { type MappedWrite, type TableOptions, writeOptions } from '../write-options.ts';
-
-/** With `deletes: soft`, the column that says when the source lost a row. */
-export const DELETED_AT = '_faucet_deleted_at';
 
 /** For a sink that can do without a table's name. They go after the kit's other options, and replace `write_mode`. */
 export const mirrorOptions = {

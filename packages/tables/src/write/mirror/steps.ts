@@ -1,4 +1,5 @@
 // Turns a batch of inserts, updates and deletes into a few steps that have the effect of its rows in order.
+
 import {
   ANY,
   type Batch,
@@ -15,10 +16,8 @@ import {
   takeRows,
 } from '@faucet/core';
 import { missingKey } from '../column-mapping.ts';
+import { DELETED_AT, DELETED_AT_TYPE } from '../deleted-at.ts';
 import type { Step } from './dialect.ts';
-import { DELETED_AT } from './options.ts';
-
-export const DELETED_AT_TYPE: FieldType = { kind: 'timestamptz' };
 
 /** For `deletes: soft`. */
 export interface SoftDeletes {

@@ -14,12 +14,13 @@ import {
   type Truncation,
 } from '@faucet/core';
 import { ColumnMapper } from '../column-mapping.ts';
+import { DELETED_AT, DELETED_AT_TYPE } from '../deleted-at.ts';
 import { type ColumnType, writingTo } from '../dialect.ts';
 import { InvalidValues } from '../fit-values.ts';
 import type { MirrorDialect, MirrorSession, MirrorTable, RowRules, Step } from './dialect.ts';
-import { checkHasKeyIfNeeded, DELETED_AT, KEY_HINT, type MirrorSettings, mergingMode } from './options.ts';
+import { checkHasKeyIfNeeded, KEY_HINT, type MirrorSettings, mergingMode } from './options.ts';
 import { planShape, type Shape, type ShapeRules } from './shape.ts';
-import { DELETED_AT_TYPE, insertSteps, keyedSteps, keylessSteps } from './steps.ts';
+import { insertSteps, keyedSteps, keylessSteps } from './steps.ts';
 
 const DELETED_AT_COLUMNS = emptyBatch([sourceField(DELETED_AT, DELETED_AT_TYPE)]).columns;
 

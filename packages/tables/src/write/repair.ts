@@ -1,10 +1,9 @@
 import { type Batch, DecodedCells, type FieldType, type SqlName, sourceField, TEXT } from '@faucet/core';
 import type { Repair } from '@faucet/core/components/stored-table.ts';
-import { columnsToStore } from '../write/column-mapping.ts';
-import { type TableDialect, type TableSettings, writingTo } from '../write/dialect.ts';
-import { DELETED_AT } from '../write/mirror/options.ts';
-import { DELETED_AT_TYPE } from '../write/mirror/steps.ts';
-import { TableWriter } from '../write/table-writer.ts';
+import { columnsToStore } from './column-mapping.ts';
+import { DELETED_AT, DELETED_AT_TYPE } from './deleted-at.ts';
+import { type TableDialect, type TableSettings, writingTo } from './dialect.ts';
+import { TableWriter } from './table-writer.ts';
 
 const MARKER = { field: '_faucet_repair', values: ['delete'] };
 

@@ -12,13 +12,13 @@ import {
 } from '@faucet/core';
 import type { ComparedColumn, StoredTable } from '@faucet/core/components/stored-table.ts';
 import { Unfit } from '@faucet/core/fit/unfit.ts';
-import { ColumnMapper, deletions } from '../write/column-mapping.ts';
-import { during, type TableDialect, type TableSettings } from '../write/dialect.ts';
-import { InvalidValues } from '../write/fit-values.ts';
-import { DELETED_AT } from '../write/mirror/options.ts';
-import { spellTable } from '../write/spelling.ts';
-import { formOf, isSameType, mayBeRespelt } from './forms.ts';
+import { ColumnMapper, deletions } from './column-mapping.ts';
+import { DELETED_AT } from './deleted-at.ts';
+import { during, type TableDialect, type TableSettings } from './dialect.ts';
+import { InvalidValues } from './fit-values.ts';
 import { openRepair } from './repair.ts';
+import { spellTable } from './spelling.ts';
+import { formOf, isSameType, mayBeRespelt } from './stored-forms.ts';
 
 /** Undefined if the table does not exist. It keeps no connection between reads. */
 export async function storedTable(
