@@ -77,6 +77,9 @@ importers:
       '@faucet/core':
         specifier: workspace:*
         version: link:../packages/core
+      '@faucet/files':
+        specifier: workspace:*
+        version: link:../packages/files
       '@faucet/graph':
         specifier: workspace:*
         version: link:../packages/graph
@@ -89,6 +92,9 @@ importers:
       '@faucet/sql-lineage':
         specifier: workspace:*
         version: link:../packages/sql-lineage
+      '@faucet/tables':
+        specifier: workspace:*
+        version: link:../packages/tables
       '@faucet/transforms':
         specifier: workspace:*
         version: link:../packages/transforms

@@ -51,6 +51,12 @@ export function commaList(text: string, earlier: readonly string[] = []): string
   return [...earlier, ...text.split(',').map((item) => item.trim())].filter((item) => item !== '');
 }
 
+/** A file format, which people also call by its extension. */
+export function formatName(text: string): string {
+  const name = text.toLowerCase();
+  return /^(jsonl|ndjson)$/.test(name) ? 'json_lines' : name === 'json' ? 'json_array' : name;
+}
+
 function statuses(text: string, earlier: readonly string[] = []): string[] {
   const all = commaList(text, earlier);
   if (all.every((each) => STATUSES.some((status) => status === each))) return all;

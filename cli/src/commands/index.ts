@@ -2,6 +2,7 @@ import { type Command, Option } from 'commander';
 import {
   CONFIG_ARGUMENT,
   commaList,
+  formatName,
   seconds,
   shardOption,
   wholeNumber,
@@ -56,6 +57,40 @@ export const COMMANDS: Readonly<Record<string, (program: Command, action: Action
       .option('--drop-pending', 'give up the children that earlier runs left undone')
       .option('--quiet', 'log only errors')
       .action(action(async () => (await import('./run.ts')).run));
+  },
+
+  copy(program, action): void {
+    program
+      .command('copy')
+      .description('copy a file or tables to a file or a database, with no config')
+      .argument('<source>', 'a path, a glob, - for stdin, or a URL such as postgres://, sqlite: or s3://')
+      .argument('<target>', 'a path, a folder, - for stdout, or a URL')
+      .option('--table <names>', 'the tables to read; * stands for any characters', commaList)
+      .addOption(new Option('--query <sql>', 'the SELECT to read').conflicts('table'))
+      .option('--into <table>', "the table to write; by default the source's name")
+      .addOption(
+        new Option('--mode <mode>', 'how to write; without it, a target that has rows is refused').choices([
+          'append',
+          'overwrite',
+          'upsert',
+        ]),
+      )
+      .option('--key <columns>', 'for upsert: the columns that identify a row', commaList)
+      .option('--from <format>', "the source's format, where no extension names it", formatName)
+      .option('--to <format>', "the target's format; for stdout, by default json_lines", formatName)
+      .option('--sheet <name>', 'the sheet of a workbook')
+      .option('--delimiter <character>', "what parts the cells of the source's CSV")
+      .option('--no-infer-types', 'leave the cells of a CSV file as text')
+      .option('--anonymous', 'read a public bucket, with no credentials')
+      .option('--metadata-columns <kinds>', 'add columns such as run_id, file and line', commaList)
+      .option('--lineage <file>', 'add lineage events to this file, in place of OPENLINEAGE_URL')
+      .option('--save <file>', 'also write the equal config, with no password in it')
+      .option('--env-file <path>', 'read variables from this file instead of .env')
+      .option('--no-env-file', 'do not read .env')
+      .option('--dry-run', 'read, but write no row and send no lineage')
+      .option('--json', 'print the summary as JSON')
+      .option('--quiet', 'log only errors')
+      .action(action(async () => (await import('./copy/index.ts')).copy));
   },
 
   plan(program, action): void {

@@ -4,7 +4,7 @@ import { type ExecuteFlags, execute } from '../execute.ts';
 import { EXIT, UsageError } from '../exit-codes.ts';
 import { reportError } from '../output/report-error.ts';
 import { hasSucceeded, jsonSummary, logSummary, type RunRecord, summaryStream } from '../output/summary.ts';
-import { type LoadFlags, load, type Session } from '../session.ts';
+import { type LoadFlags, load, type Pipeline, type Session } from '../session.ts';
 import { freeSpentBuffers } from '../spent-buffers.ts';
 
 export interface RunFlags extends LoadFlags, ExecuteFlags {
@@ -13,7 +13,22 @@ export interface RunFlags extends LoadFlags, ExecuteFlags {
   readonly output: 'text' | 'json' | 'ndjson';
 }
 
-export async function run(session: Session, path: string | undefined, flags: RunFlags): Promise<number> {
+export function run(session: Session, path: string | undefined, flags: RunFlags): Promise<number> {
+  return runLoaded(
+    session,
+    flags,
+    () => load(path, flags, session),
+    async (thrown) => (await import('../failed-load.ts')).reportFailedLoad(session, path, flags, thrown),
+  );
+}
+
+/** Runs the pipeline that `prepare` gives, prints its summary, and gives the exit code. */
+export async function runLoaded(
+  session: Session,
+  flags: RunFlags,
+  prepare: (signal: AbortSignal) => Promise<Pipeline>,
+  reportFailedLoad?: (thrown: unknown) => Promise<RunRecord['lineage']>,
+): Promise<number> {
   const cancellation = watchForCancellation(flags.timeout, flags.follow);
   let record: RunRecord = {
     pipeline: null,
@@ -22,7 +37,7 @@ export async function run(session: Session, path: string | undefined, flags: Run
     results: [],
   };
   try {
-    const pipeline = await load(path, flags, session);
+    const pipeline = await prepare(cancellation.signal);
     record = { ...record, pipeline: pipeline.plan.name };
     const outcome = await execute(
       session,
@@ -38,8 +53,7 @@ export async function run(session: Session, path: string | undefined, flags: Run
     record = { ...record, error: asFaucetError(thrown) };
     reportError(session.log, thrown);
     if (record.pipeline === null && !record.dryRun) {
-      const { reportFailedLoad } = await import('../failed-load.ts');
-      const lineage = await reportFailedLoad(session, path, flags, thrown).catch(
+      const lineage = await reportFailedLoad?.(thrown).catch(
         (fault: unknown) =>
           void session.log.warn(`reporting on the run failed: ${asFaucetError(fault).message}`),
       );

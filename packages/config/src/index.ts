@@ -10,5 +10,6 @@ export { isRequired, type JsonSchema, jsonSchemaOf } from './schema/json-schema.
 export { STATUSES, type Status } from './schema/labels.ts';
 export type { PrometheusOptions } from './schema/observability.ts';
 export { type Clock, parseClock } from './tokens/clock.ts';
+export { asText } from './tokens/scan.ts';
 export { yamlOf } from './tokens/secrecy.ts';
 export { validatorSources } from './validation/precompiled-source.ts';

@@ -52,6 +52,7 @@ export * from './json/reader.ts';
 export * from './json/slips.ts';
 export * from './json/stringify.ts';
 export * from './lifecycle.ts';
+export * from './metadata-columns.ts';
 export * from './partition/block.ts';
 export * from './partition/grid.ts';
 export * from './partition/rules.ts';

@@ -5,7 +5,9 @@ import type { Sink } from './components/sink.ts';
 import type { Source } from './components/source.ts';
 import type { StateStore } from './components/state.ts';
 import type { Transform, TransformDefinition } from './components/transform.ts';
+import type { Batch } from './data/batch.ts';
 import type { Cell } from './data/value.ts';
+import type { MetadataColumns } from './metadata-columns.ts';
 import type { PartitionOptions } from './partition/block.ts';
 import type { Partition } from './partition/grid.ts';
 import type { TableSettings } from './per-table.ts';
@@ -57,6 +59,13 @@ export interface RowIdentity {
   readonly isTargetDated: boolean;
 }
 
+/** Where and when a replayed row was first read. */
+export interface RowHistory {
+  readonly file?: string;
+  readonly line?: number;
+  readonly readAtMs: number;
+}
+
 /** One row of the matrix, with its templates merged and every token resolved. */
 export interface PlannedRow {
   readonly id: string;
@@ -79,6 +88,9 @@ export interface PlannedRow {
   readonly quality?: Quality;
   readonly drift?: DriftPolicy;
   readonly resilience?: Resilience;
+  readonly metadataColumns?: MetadataColumns;
+  /** Set on the row that replays dead letters: what its metadata columns say of their first reading. */
+  readonly replays?: { readonly sourceType: string; historyOf(batch: Batch, row: number): RowHistory };
   /** The `dataset:` blocks. */
   readonly notes?: { readonly source?: DatasetNotes; readonly sink?: DatasetNotes };
 }

@@ -16,9 +16,9 @@ import type { FileEntry, InputFile, SourceLocation } from './location.ts';
 
 const MOST_FILES_NAMED = 100;
 
-function noteRead(files: FilesRead, { name, size, isStdin }: InputFile): void {
+function noteRead(files: FilesRead, { name, size, version, isStdin }: InputFile): void {
   files.bytes = size === undefined || files.bytes === undefined ? undefined : files.bytes + size;
-  if (!isStdin && files.count++ < MOST_FILES_NAMED) files.names.push(name);
+  if (!isStdin && files.count++ < MOST_FILES_NAMED) files.first.push({ name, size, version });
 }
 
 /** Which of a location's files are read. */
@@ -40,7 +40,7 @@ export function fileSource(
   const isData = (file: FileEntry): boolean =>
     file.prefix === undefined || !format.skips?.(file, file.prefix);
 
-  const filesRead: FilesRead = { count: 0, bytes: 0, names: [] };
+  const filesRead: FilesRead = { count: 0, bytes: 0, first: [] };
 
   async function* dataFiles(
     signal: AbortSignal,
@@ -94,7 +94,12 @@ export function fileSource(
     increments: incremental && { checkpointRows: incremental.checkpoint_rows, repeatsRows: false },
 
     async *read(runSignal: AbortSignal, options: ReadOptions = {}): AsyncGenerator<Batch> {
-      const newFiles = incremental && new (await import('./incremental/new-files.ts')).NewFiles(options);
+      const newFiles =
+        incremental &&
+        new (await import('./incremental/new-files.ts')).NewFiles(
+          // With a limit, a changed file could lose its rows and not be read.
+          maxFiles === Infinity ? options : { ...options, replaceFiles: undefined },
+        );
       const [signal, end] = untilEnded(runSignal);
       let hasFile = false;
       try {

@@ -15,6 +15,7 @@ import { type MirrorTable, problemsOf, tablesOf } from './mirror/tables.ts';
 import { Chain } from './plan/chain.ts';
 import { commitsBookmarkInSink } from './plan/guarantee.ts';
 import type { Invocation } from './plan/invocation.ts';
+import { MetadataStamp } from './plan/metadata.ts';
 import { endOfRange } from './plan/partition-bound.ts';
 import { probeStates } from './state/sink-rights.ts';
 

@@ -70,13 +70,20 @@ function checksText(checks: readonly Check[]): string {
     : `${passed}, ${failed.length} failed: ${failed.map(checkText).join(', ')}`;
 }
 
+function fileText({ name, size, version }: NonNullable<RunDataset['fileVersions']>[number]): string {
+  const label = labelOf(name.replace(/^(file:\/\/)?\//, 'file:/'));
+  return [label, size !== undefined && counted(size, 'byte'), version && `version ${version}`]
+    .filter(Boolean)
+    .join(', ');
+}
+
 function datasetRows(verb: string, use: RunDataset, listsFiles: boolean): string[][] {
-  const { dataset, checks, files = [], fileCount = 0 } = use;
+  const { dataset, checks, fileCount = 0 } = use;
+  const files: NonNullable<RunDataset['fileVersions']> =
+    use.fileVersions ?? use.files?.map((name) => ({ name })) ?? [];
   const more =
     fileCount > files.length && files.length > 0 ? [`and ${grouped(fileCount - files.length)} more`] : [];
-  const names = listsFiles
-    ? [...files.map((file) => labelOf(file.replace(/^(file:\/\/)?\//, 'file:/'))), ...more]
-    : [];
+  const names = listsFiles ? [...files.map(fileText), ...more] : [];
   return [
     [verb, [labelOf(dataset), ...extentText(use)].join(', ')],
     ...names.map((file) => ['', `  ${file}`]),

@@ -29,10 +29,6 @@ const UNSUPPORTED_BLOCKS: readonly Unsupported[] = [
   { name: 'requires_faucet', instead: 'It names a release of faucet-stream. Remove it.' },
   { name: 'backfill', instead: 'A "partition" block loads a range in parts, and resumes.' },
   { name: 'shard', instead: 'Use a "partition" block, and faucet run --shard.' },
-  {
-    name: 'metadata_columns',
-    instead: 'A "set" transform can add ${now.datetime} or ${name} to each record.',
-  },
   { name: 'selection', instead: 'Pass --include-parents.' },
   'budget',
   'catalog',

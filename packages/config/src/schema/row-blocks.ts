@@ -2,6 +2,7 @@ import {
   DEAD_LETTERS,
   DELIVERY,
   DRIFT,
+  METADATA_COLUMNS,
   PARTITION,
   PER_TABLE,
   type PlannedRow,
@@ -60,6 +61,7 @@ export const ROW_BLOCKS: readonly RowBlock[] = [
   { field: 'drift', key: 'schema', under: 'pipeline', options: DRIFT },
   { field: 'delivery', key: 'delivery', under: 'top', options: DELIVERY, inRow: 'replaces' },
   { field: 'resilience', key: 'resilience', under: 'top', options: RESILIENCE },
+  { field: 'metadataColumns', key: 'metadata_columns', under: 'top', options: METADATA_COLUMNS },
   PARTITION_BLOCK,
   PER_TABLE_BLOCK,
 ];

@@ -43,6 +43,13 @@ export function scan(text: string, rowIds: readonly string[] = []): (string | To
   return pieces.filter((piece) => piece !== '');
 }
 
+/** The string that `scan` reads as exactly this text. */
+export function asText(text: string): string {
+  return text.replace(/\$(?=\{|<([^<>\n]*)>)/g, (_, angled: string | undefined) =>
+    angled === undefined || isToken(angled, []) ? '$$' : '$',
+  );
+}
+
 function piecesOf(written: string, body: string | undefined, rowIds: readonly string[]): (string | Token)[] {
   if (body === undefined) return ['${'];
   if (written.startsWith('${')) return [{ written, body }];

@@ -104,6 +104,7 @@ function oneTable(
     uri: tableUri(given.connection_url, given.schema, given.table_name, secrets),
     dataset: sinkDataset(given, nameMask(context)),
     statesTable: tableName(given.schema, lastingName(given.table_name, context)).name,
+    canReloadFiles: true,
     ...tableSink(settings, tableId(given.connection_url, table), async () =>
       (await import('./write/dialect.ts')).postgresDialect(settings),
     ),

@@ -39,7 +39,7 @@ export interface FilesRead {
   /** Unset unless the size of each is known. */
   bytes?: number;
   /** The first of them: an event has no room for all. */
-  readonly names: string[];
+  readonly first: { readonly name: string; readonly size?: number; readonly version?: string }[];
 }
 
 export interface SourceDataset extends DatasetAddress {

@@ -59,7 +59,17 @@ export interface Savepoints {
   undo(): Promise<void>;
 }
 
+/** Files that were loaded before, have changed, and are in this load again. */
+export interface ReloadedFiles {
+  readonly names: readonly string[];
+  /** The metadata columns that have each row's file and run. */
+  readonly fileColumn: string;
+  readonly runColumn?: string;
+}
+
 export interface LoadOptions {
+  /** Only with `Sink.canReloadFiles`: the commit also takes away the earlier rows of these files. */
+  readonly reloads?: ReloadedFiles;
   /** The commit may be given a state. */
   readonly commitsState?: boolean;
   /**
@@ -186,6 +196,8 @@ export interface Sink {
   readBack?(signal: AbortSignal): Promise<StoredTable | undefined>;
   /** It takes `LoadOptions.replaces`. */
   readonly canReplace?: boolean;
+  /** It takes `LoadOptions.reloads`. */
+  readonly canReloadFiles?: boolean;
   /** Its option `allow_empty`: a source with no rows may empty it. */
   readonly allowsEmpty?: boolean;
   /** Its option `drained`: something else takes its rows away. */

@@ -13,6 +13,8 @@ export interface ReadOptions {
   readonly fromStart?: boolean;
   /** The sink loads by key, so a row that is given again is not doubled. */
   readonly takesRepeats?: boolean;
+  /** Set if the sink can take away the rows of files that are read again. Call it before the first row. */
+  readonly replaceFiles?: (names: readonly string[]) => void;
   /** Takes a record that cannot be parsed, so that reading goes on. Without it, the error is thrown. */
   readonly reject?: (error: FaucetError, text: string) => void;
   /** Counts a value that `on_invalid_value` changed as it was read. */

@@ -40,7 +40,11 @@ export class NewFiles {
         changed.push(file);
       }
     }
-    if (changed.length > 0 && !this.options.takesRepeats) throw changedFiles(changed);
+    const { takesRepeats, replaceFiles } = this.options;
+    if (changed.length > 0 && !takesRepeats) {
+      if (replaceFiles === undefined) throw changedFiles(changed);
+      replaceFiles(changed.map(({ name }) => name));
+    }
     // A file that has been read must not be held, with what it fetched ahead.
     for (wanted.reverse(); wanted.length > 0; ) yield wanted.pop()!;
   }
@@ -89,6 +93,6 @@ function changedFiles(files: readonly InputFile[]): FaucetError {
     files.length > names.length ? ` and ${counted(files.length - names.length, 'other file')}` : '';
   const verb = files.length === 1 ? 'has changed since it was' : 'have changed since they were';
   return new FaucetError('STATE_INVALID', `${names.join(', ')}${more} ${verb} loaded`, {
-    hint: 'Nothing was changed. To load a changed file again by key, give the sink write_mode: upsert. If it has only new rows, give it a new name. Or run with --full-refresh to load every file afresh.',
+    hint: 'Nothing was changed. To load a changed file again by key, give the sink write_mode: upsert. A table whose rows have the metadata column file can have them replaced, if there is no dlq. If it has only new rows, give it a new name. Or run with --full-refresh to load every file afresh.',
   });
 }

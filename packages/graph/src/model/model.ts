@@ -92,6 +92,12 @@ export interface RunDataset {
   readonly bytes?: number;
   /** The files that it read or wrote, where the dataset is many. */
   readonly files?: readonly string[];
+  /** The size and version of each file that it read, where its events give them. */
+  readonly fileVersions?: readonly {
+    readonly name: string;
+    readonly size?: number;
+    readonly version?: string;
+  }[];
   /** How many there were, which may be more than it lists. */
   readonly fileCount?: number;
   /** Such as OVERWRITE or DROP. */

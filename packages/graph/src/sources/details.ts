@@ -3,7 +3,7 @@ import { fullName } from '../model/names.ts';
 import { type JsonObject, numberOf, objectOf, textOf } from './json.ts';
 import { facet, isName, type ValidEvent } from './statement.ts';
 
-type Extent = Pick<RunDataset, 'bytes' | 'files' | 'fileCount'>;
+type Extent = Pick<RunDataset, 'bytes' | 'files' | 'fileCount' | 'fileVersions'>;
 
 /** The part of an event that differs from run to run, apart from its time and row counts. */
 export interface EventDetails extends Pick<Run, 'parent' | 'nominalTime' | 'code'> {
@@ -33,11 +33,21 @@ function extentOf(statistics: unknown, condition: unknown): Extent | undefined {
   return { bytes: numberOf(size), files, fileCount: numberOf(fileCount) ?? files?.length };
 }
 
+function versionsOf(files: readonly unknown[]): Extent['fileVersions'] {
+  return files
+    .map(objectOf)
+    .flatMap(({ name, size, version }) =>
+      typeof name === 'string' ? { name, size: numberOf(size), version: textOf(version) } : [],
+    );
+}
+
 function extentsOf({ inputs, outputs }: ValidEvent): EventDetails['extents'] {
   const extents: (Extent | undefined)[] = [];
   for (const { inputFacets } of inputs ?? []) {
-    const { inputStatistics, subset } = objectOf(inputFacets);
-    extents.push(extentOf(inputStatistics, objectOf(subset).inputCondition));
+    const { inputStatistics, subset, faucet_files } = objectOf(inputFacets);
+    const extent = extentOf(inputStatistics, objectOf(subset).inputCondition);
+    const { files } = objectOf(faucet_files);
+    extents.push(Array.isArray(files) ? { ...extent, fileVersions: versionsOf(files) } : extent);
   }
   for (const { outputFacets, facets } of outputs ?? []) {
     const { outputStatistics = objectOf(facets).outputStatistics, subset } = objectOf(outputFacets);

@@ -46,6 +46,21 @@ export const OWN_FACET_SCHEMAS = {
     { id: text('The same for all the runs of one command.'), shard: text('Its shard, such as 0/4.') },
     ['id'],
   ),
+  faucet_files: facetSchema('FaucetFilesInputDatasetFacet', 'The files that a run read, as they then were.', {
+    files: {
+      description: 'The first 100. The facet inputStatistics counts them all.',
+      type: 'array',
+      items: {
+        type: 'object',
+        properties: {
+          name: text('Its absolute path, or its URL.'),
+          size: count('In bytes, as it is stored.'),
+          version: text('Its ETag, its generation, or the time of its last change.'),
+        },
+        required: ['name'],
+      },
+    },
+  }),
   faucet_views: facetSchema(
     'FaucetViewsRunFacet',
     "The views and partitioned tables behind a run's source.",

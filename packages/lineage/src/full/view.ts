@@ -178,7 +178,16 @@ export class FullView implements RunView {
       change && standardFacet('LifecycleStateChangeDatasetFacet', '1-0-1', { lifecycleStateChange: change });
     const { filesRead } = run.source.dataset;
     // A child's paths may hold values of its parent's record.
-    const subset = run.row.parent ? undefined : filesFacet(filesRead, run.source.dataset.name, secrets);
+    const files = run.row.parent ? [] : listedFiles(filesRead, run.source.dataset.name, secrets);
+    // The dataset may be that one file.
+    const isWhole =
+      files.length === 0 || (filesRead!.count === 1 && files[0]!.name === run.source.dataset.name);
+    const subset = isWhole
+      ? undefined
+      : standardFacet('BaseSubsetDatasetFacet', '1-0-0', {
+          inputCondition: { type: 'location', locations: files.map(({ name }) => name) },
+        });
+    const faucet_files = files.length === 0 ? undefined : ownFacet('faucet_files', { files });
     const inputStatistics = standardFacet('InputStatisticsInputDatasetFacet', '1-0-0', {
       rowCount: rowsRead,
       size: filesRead?.count ? filesRead.bytes : undefined,
@@ -188,7 +197,7 @@ export class FullView implements RunView {
       deadLetters: deadLetterDataset(evidence, this.#deadLetters?.answer?.found, this.settings),
       inputs: inputs.map((input) =>
         input === counted && rowsRead !== undefined
-          ? { ...input, inputFacets: { inputStatistics, subset } }
+          ? { ...input, inputFacets: { inputStatistics, subset, faucet_files } }
           : input,
       ),
       outputs:
@@ -231,17 +240,15 @@ export class FullView implements RunView {
   }
 }
 
-/** Which files a run read, unless its dataset is that one file. */
-function filesFacet(
+/** The first files that a run read. Where a secret is part of their path, none. */
+function listedFiles(
   files: FilesRead | undefined,
   dataset: string | undefined,
   secrets: Secrets,
-): Facet | undefined {
-  const locations =
-    files?.names.map((name) => secrets.scrub(name.includes('://') ? name : resolve(name))) ?? [];
-  if (locations.length === 0 || dataset?.includes(MASK) || (files!.count === 1 && locations[0] === dataset))
-    return undefined;
-  return standardFacet('BaseSubsetDatasetFacet', '1-0-0', {
-    inputCondition: { type: 'location', locations },
-  });
+): FilesRead['first'] {
+  if (files === undefined || dataset?.includes(MASK)) return [];
+  return files.first.map(({ name, ...rest }) => ({
+    name: secrets.scrub(name.includes('://') ? name : resolve(name)),
+    ...rest,
+  }));
 }

@@ -8,6 +8,7 @@ import {
   type Field,
   foldedName,
   keysOfPattern,
+  metadataNames,
   type PlannedRow,
   type ProbeResult,
   quoted,
@@ -21,6 +22,7 @@ import {
 import { BOOKMARKS_TABLE } from '@faucet/core/components/sink-bookmarks.ts';
 import { Chain } from '../plan/chain.ts';
 import type { Invocation } from '../plan/invocation.ts';
+import { MetadataStamp } from '../plan/metadata.ts';
 import type { Access } from '../plan/settings.ts';
 import { hasTable, isSpread, type Shard } from '../plan/shards.ts';
 import { withTableSettings } from '../plan/table-rows.ts';
@@ -41,7 +43,7 @@ export interface MirrorTable {
   /** The transforms, which have seen the table's fields. */
   readonly chain: Chain;
   readonly key: FollowedKey;
-  /** The fields after the transforms. */
+  /** The fields after the transforms, and the metadata columns. */
   readonly declared: Batch;
   /** A digest of all in the config that decides what the target holds. */
   readonly recipe: string;
@@ -119,9 +121,10 @@ export async function tableOf(
       });
     const chain = await Chain.create(settled, context);
     const key = new FollowedKey(table.key, table.fields);
-    const declared = await chain.apply(key.declared, (step, before, after) =>
+    const transformed = await chain.apply(key.declared, (step, before, after) =>
       key.follow(step, before, after),
     );
+    const declared = new MetadataStamp(settled, mirror.source).apply(transformed);
     const target = { name: own?.table_name ?? table.name, sourceSchema: table.schema, key: key.names };
     const source = sourceOfTable(mirror.source, stream);
     const sink = { ...(await mirror.sink.tables!.sinkFor(target)), isDrained: mirror.sink.isDrained };
@@ -253,6 +256,7 @@ function recipeOf(
     salts,
     row.quality?.record ?? [],
     ...lookups.map((each) => each.digest),
+    ...metadataNames(row.metadataColumns).values(),
   ];
   return digest(JSON.stringify(parts, (_, value) => (value instanceof Map ? [...value] : value)));
 }

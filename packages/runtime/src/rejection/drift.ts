@@ -28,13 +28,18 @@ export class DriftGuard {
     private readonly rowId: string,
     /** The source is known to be the sink's table. A query or a view may read it too. */
     private readonly readsOwnTable: boolean,
+    /** faucet adds these itself, so they are no drift of the source. */
+    private readonly metadataColumns: ReadonlySet<string>,
   ) {}
 
   get loadOptions(): LoadOptions {
     if (this.policy.on_drift !== 'evolve') return {};
     const changed = (column: string, how: string): void => {
-      this.#drifted.add(column);
-      this.log.info(`schema drift: ${how} ${quoted(column)}`, { row: this.rowId });
+      const isDrift = !this.metadataColumns.has(column);
+      if (isDrift) this.#drifted.add(column);
+      this.log.info(`${isDrift ? 'schema drift' : 'metadata_columns'}: ${how} ${quoted(column)}`, {
+        row: this.rowId,
+      });
     };
     return { evolve: { ...this.policy, changed, afterReaders: (change) => this.#afterReaders(change) } };
   }

@@ -46,6 +46,12 @@ function placeOf({ places }: Batch, row: number): Place {
   return [places.file ?? '', places.numbers[row]!];
 }
 
+/** Text that could not be parsed is in no batch, so only its error says where it stood. */
+function placeInMessage(message: string): Place | undefined {
+  const [, file, line] = /^(.+?) line (\d+)[,:]/s.exec(message) ?? [];
+  return file === undefined ? undefined : [file, Number(line)];
+}
+
 /** Gives an invocation's letters their origins, and keeps its ledger. A run that no letter concerns writes nothing. */
 export class LoadTracker {
   readonly #name: string | null = null;
@@ -67,7 +73,7 @@ export class LoadTracker {
     this.#key = keyOf(row, sink);
   }
 
-  originOf({ record }: Rejection): Origin {
+  originOf({ record, error }: Rejection): Origin {
     const load = this.#load;
     load.time ??= Date.now();
     const number = ++load.count;
@@ -76,7 +82,7 @@ export class LoadTracker {
     return {
       id: `${load.id}.${number}`,
       time: load.time,
-      place: isText ? undefined : placeOf(record.batch, record.row),
+      place: isText ? placeInMessage(error.message) : placeOf(record.batch, record.row),
       ledger: this.#name,
       partition: this.invocation.partition?.id,
     };

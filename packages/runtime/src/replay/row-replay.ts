@@ -1,5 +1,6 @@
 import { dirname, resolve } from 'node:path';
 import {
+  type Batch,
   type ComponentContext,
   type Configured,
   FaucetError,
@@ -9,6 +10,7 @@ import {
   NO_LOAD,
   type Plan,
   type PlannedRow,
+  type RowHistory,
   type Sink,
   type StreamWriter,
 } from '@faucet/core';
@@ -56,6 +58,7 @@ export class RowReplay {
   /** Empty until its run has begun to read. */
   cases: Cases = new Cases();
   #attempt: Attempt | undefined;
+  #readsFiles = false;
 
   constructor(private readonly setup: ReplaySetup) {}
 
@@ -67,7 +70,7 @@ export class RowReplay {
       const sink = await target.create(context);
       return { ...sink, begin: (signal, options) => this.#load(sink, signal, options) };
     };
-    const { id, quality, drift, resilience } = row;
+    const { id, quality, drift, resilience, metadataColumns } = row;
     const encryption_key = row.deadLetters?.encryption_key ?? secret;
     const deadLetters: ReplayPolicy = {
       sink: failed,
@@ -91,9 +94,17 @@ export class RowReplay {
       quality: quality && { ...quality, batch: quality.batch.filter(({ type }) => type === 'unique') },
       drift,
       resilience,
+      metadataColumns,
+      replays: { sourceType: row.source.definition.type, historyOf: this.#historyOf },
       notes: { sink: row.notes?.sink },
     };
   }
+
+  readonly #historyOf = (batch: Batch, row: number): RowHistory => {
+    const { place = ['', 0], time } = this.cases.ofRow(batch, row).origin;
+    const [file, line] = place;
+    return this.#readsFiles && file !== '' ? { file, line, readAtMs: time } : { readAtMs: time };
+  };
 
   /** Gives the letters that are due. */
   async #begin(context: ComponentContext, signal: AbortSignal): Promise<AsyncIterable<PlacedLetter>> {
@@ -103,6 +114,8 @@ export class RowReplay {
       throw new FaucetError('NOT_SUPPORTED', `a replay cannot add to ${sink.uri}, which each load replaces`, {
         hint: 'Mend the cause and run the pipeline again.',
       });
+    if (row.metadataColumns)
+      this.#readsFiles = (await row.source.create(context)).dataset.filesRead !== undefined;
     const home = ledgerFolder(row, row.deadLetters && (await deadLetterSink(row.deadLetters, context)));
     // The first does not move with the letters, so a copy of them is known too.
     const folders = new Set([home ?? process.cwd(), ...paths.map((path) => dirname(resolve(path)))]);

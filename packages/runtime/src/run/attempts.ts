@@ -3,6 +3,7 @@ import {
   FaucetError,
   isKeyed,
   messageOf,
+  metadataNames,
   type PlannedRow,
   quoted,
   RESILIENCE,
@@ -32,7 +33,13 @@ export async function runToCompletion(run: ActiveRun): Promise<void> {
   const drift =
     row.drift &&
     sink.columns &&
-    new DriftGuard(row.drift, settings.context.log, row.id, source.uri === sink.uri);
+    new DriftGuard(
+      row.drift,
+      settings.context.log,
+      row.id,
+      source.uri === sink.uri,
+      new Set(metadataNames(row.metadataColumns).values()),
+    );
   const lanes: Lane[] = [];
   const mirror = source.hasTables ? new Mirror(run, deadLetters) : undefined;
   try {

@@ -4,14 +4,19 @@ import {
   type Batch,
   type Bookmark,
   type Checkpoint,
+  counted,
   FaucetError,
   type Load,
+  metadataNames,
   NO_LOAD,
+  type ReadOptions,
+  type ReloadedFiles,
   type RowCounts,
   type StateChange,
   sliceRows,
 } from '@faucet/core';
 import { storesBookmark } from '../plan/guarantee.ts';
+import { isFannedOut } from '../plan/invocation.ts';
 import type { DeadLetters } from '../rejection/dead-letters.ts';
 import type { DriftGuard } from '../rejection/drift.ts';
 import type { BookmarkKeeper } from '../state/bookmark-keeper.ts';
@@ -46,6 +51,8 @@ export class Committer {
   /** When the first row since the last commit came. */
   #waitingSince: number | undefined;
   #committedAt = -Infinity;
+  /** Their old rows go with the load, so it lasts until all their new ones are in it. */
+  #reloads: ReloadedFiles | undefined;
 
   constructor(
     private readonly run: ActiveRun,
@@ -70,6 +77,23 @@ export class Committer {
   get acknowledges(): boolean {
     const { dryRun, isPreview, limit } = this.run.settings;
     return !dryRun && !isPreview && limit === undefined;
+  }
+
+  /** Set where the rows that carry a file's name are all that this pipeline made of it, and only that. */
+  get replaceFiles(): ReadOptions['replaceFiles'] {
+    const { invocation, settings } = this.run;
+    const { row, sink } = invocation;
+    const columns = metadataNames(row.metadataColumns);
+    const fileColumn = columns.get('file');
+    // A replay would bring back rows of the old version. Children and partitions may each take part of one file.
+    const isUnsafe = this.deadLetters !== undefined || isFannedOut(row) || settings.limit !== undefined;
+    if (fileColumn === undefined || !sink.canReloadFiles || isUnsafe) return undefined;
+    return (names) => {
+      this.#reloads = { names, fileColumn, runColumn: columns.get('run_id') };
+      settings.context.log.info(`replacing the rows of ${counted(names.length, 'changed file')}`, {
+        row: row.id,
+      });
+    };
   }
 
   beginAttempt(): void {
@@ -142,7 +166,7 @@ export class Committer {
   }
 
   #forgetLoad(): void {
-    this.#load = this.#current = this.#checkpoint = this.#waitingSince = undefined;
+    this.#load = this.#current = this.#checkpoint = this.#waitingSince = this.#reloads = undefined;
     this.#rowsRead = this.valuesAdjusted = 0;
     this.#leftOut.clear();
   }
@@ -171,7 +195,11 @@ export class Committer {
     )
       return false;
     const isOneLoad =
-      sink.commitsOnce || sink.destination?.replaces || replacesTarget || settings.limit !== undefined;
+      this.#reloads ||
+      sink.commitsOnce ||
+      sink.destination?.replaces ||
+      replacesTarget ||
+      settings.limit !== undefined;
     return !isOneLoad && records === undefined && !this.lanes.some(({ quality }) => quality?.needsWholeRun);
   }
 
@@ -185,6 +213,7 @@ export class Committer {
             ...this.drift?.loadOptions,
             commitsState: this.keeper?.commitsInSink,
             replaces: invocation.replacesTarget,
+            reloads: this.#reloads,
             leaveOut: (row) => void this.#leftOut.add(row),
             hasRejected: () => counts.rejected > 0,
             resilience: invocation.row.resilience,

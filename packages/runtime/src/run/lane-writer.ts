@@ -2,6 +2,8 @@ import {
   type Batch,
   dropRows,
   FaucetError,
+  metadataNames,
+  quoted,
   RawCells,
   type StoredField,
   type StreamWriter,
@@ -34,6 +36,7 @@ export class LaneWriter {
   hasRows = false;
   #stretch: Piece[] = [];
   #stretchRows = 0;
+  #hasMetadataColumns = false;
 
   constructor(
     private readonly run: ActiveRun,
@@ -50,12 +53,14 @@ export class LaneWriter {
 
   /** For a stream of which no row reached the sink: gives it the fields alone. */
   async declare(empty: Batch): Promise<void> {
+    this.#checkMetadataColumns(empty);
     const batch = this.drift?.apply(empty, this.writer, () => {}) ?? empty;
     this.run.listener.written(batch, await this.writer.write(batch));
   }
 
   async write(given: Batch, page: object): Promise<void> {
     const { run, drift, deadLetters } = this;
+    this.#checkMetadataColumns(given);
     const batch =
       drift?.apply(given, this.writer, (row, error) =>
         deadLetters!.add(
@@ -68,6 +73,22 @@ export class LaneWriter {
       const rows = sliceRows(batch, start, start + step);
       await (deadLetters === undefined ? this.#writeStraight(rows) : this.#addToStretch(rows, page));
     }
+  }
+
+  /** No drift policy may leave these out, or turn a row away for them. */
+  #checkMetadataColumns({ columns }: Batch): void {
+    const { row, sink } = this.run.invocation;
+    if (this.#hasMetadataColumns || row.metadataColumns === undefined) return;
+    const unknown = this.writer.unknownFields?.(columns.map(({ field }) => field.name)) ?? [];
+    const missing = [...metadataNames(row.metadataColumns).values()].filter((name) => unknown.includes(name));
+    this.#hasMetadataColumns = missing.length === 0;
+    if (this.#hasMetadataColumns) return;
+    const hint =
+      sink.columns === 'evolvable'
+        ? 'Add the columns, or let one run add them with pipeline.schema.on_drift: evolve.'
+        : 'Write to a new file, or leave metadata_columns out.';
+    const names = missing.map(quoted).join(', ');
+    throw new FaucetError('UNKNOWN_FIELD', `${sink.uri} lacks ${names} of metadata_columns`, { hint });
   }
 
   async #writeStraight(rows: Batch): Promise<void> {

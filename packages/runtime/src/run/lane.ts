@@ -8,6 +8,7 @@ import {
   type TargetTable,
 } from '@faucet/core';
 import { Chain } from '../plan/chain.ts';
+import { MetadataStamp } from '../plan/metadata.ts';
 import { QualityGate } from '../quality/gate.ts';
 import type { LaneLetters } from '../rejection/dead-letters.ts';
 import { isolate, isRowFault, withSerials } from '../rejection/isolate.ts';
@@ -27,6 +28,7 @@ export class Lane {
   /** Batches that wait until each field that a step needs has come, with their pages. */
   #held: [Batch, object][] = [];
   #hasCommittedRows = false;
+  readonly #metadata: MetadataStamp;
 
   protected constructor(
     public stream: Stream,
@@ -34,7 +36,9 @@ export class Lane {
     public chain: Chain,
     readonly run: ActiveRun,
     readonly deadLetters: LaneLetters | undefined,
-  ) {}
+  ) {
+    this.#metadata = new MetadataStamp(run.invocation.row, run.invocation.source, run.id);
+  }
 
   static async create(stream: Stream, run: ActiveRun, deadLetters: LaneLetters | undefined): Promise<Lane> {
     const { row } = run.invocation;
@@ -66,15 +70,16 @@ export class Lane {
   /** Transforms and checks one batch. Gives the batches that may be written now, each with the page that it was read in. */
   async pass(input: Batch, page: object): Promise<[Batch, object][]> {
     const { invocation, counts, listener } = this.run;
+    const readAtMs = Date.now();
     const batches = await this.#transform(input, page);
     if (input.rowCount === 0) {
-      this.declared = batches[0]!;
+      this.declared = this.#metadata.apply(batches[0]!);
       if (counts.written === 0) listener.written(this.declared, this.declared.columns);
     }
     const undeclared = input.rowCount > 0 && this.chain.undeclaredMask();
     if (undeclared) throw undeclared;
     for (const batch of this.quality?.screen(batches, page) ?? batches)
-      if (batch.rowCount > 0) this.#held.push([batch, page]);
+      if (batch.rowCount > 0) this.#held.push([this.#metadata.apply(batch, readAtMs), page]);
     // A sink that cannot take writes back gets none while a field may be misspelt.
     const unmatched = !invocation.sink.canRollBack && this.chain.unmatchedField();
     if (!unmatched) return this.#held.splice(0);

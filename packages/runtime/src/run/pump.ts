@@ -23,6 +23,7 @@ export async function pump(run: ActiveRun, committer: Committer): Promise<void> 
     bookmark: invocation.source.increments && keeper?.bookmark,
     fromStart: settings.fullRefresh && keeper?.bookmark === undefined,
     takesRepeats: isKeyed(invocation.sink.writeMode) || mirror !== undefined,
+    replaceFiles: committer.replaceFiles,
     adjusted: () => void committer.valuesAdjusted++,
     reject: mirror ? undefined : deadLetters && reject,
     resilience: invocation.row.resilience,

@@ -14,6 +14,7 @@ import {
 } from '@faucet/core';
 import type { LoadTarget, RowLoader, Rows } from '../write/dialect.ts';
 import { encodeColumns, InvalidValues } from '../write/fit-values.ts';
+import { removeRowsOfFiles } from '../write/remove-files.ts';
 import { Spool } from '../write/spool.ts';
 import type { ColumnChange, ColumnType, Reference, Session, TableColumns } from './engine.ts';
 import { quoteName, quoteTable } from './quoting.ts';
@@ -45,8 +46,18 @@ export class InsertLoader implements RowLoader<ColumnType> {
 
   /** Called at the start of each transaction. */
   async emptyIfReplacing(): Promise<void> {
-    const { replaces, existing, name } = this.target;
-    if (replaces && existing !== undefined) this.#unchecked = await this.session.empty(name);
+    const { session } = this;
+    const { replaces, reloads, existing, name } = this.target;
+    if (existing === undefined) return;
+    if (replaces) this.#unchecked = await session.empty(name);
+    else if (reloads)
+      await removeRowsOfFiles(reloads, existing, {
+        table: quoteTable(name),
+        quoteName,
+        slot: () => '?',
+        hasRow: async (select, values) => (await session.rows(select, values)).length > 0,
+        run: (statement, values) => session.run(statement, values),
+      });
   }
 
   create(columns: TableColumns): Promise<TableColumns> {

@@ -73,6 +73,7 @@ function oneTable(
       },
     },
     statesTable: database.tableOf(lastingName(given.table_name, context)).name,
+    canReloadFiles: true,
     ...tableSink(settings, database.id(table), async () =>
       (await import('./table-session.ts')).sqlDialect(database, settings),
     ),

@@ -52,7 +52,7 @@ export class TableWriter<Type extends ColumnType> {
     settings: TableSettings,
     options: LoadOptions,
   ): Promise<TableWriter<Type>> {
-    const { commitsState, hasRejected } = options;
+    const { commitsState, hasRejected, reloads } = options;
     const replaces = settings.write_mode === 'overwrite' || Boolean(options.replaces);
     const name = await spellTable(session, settings.table);
     const existing = await session.reserve(name, { replaces, commitsState });
@@ -65,6 +65,7 @@ export class TableWriter<Type extends ColumnType> {
       replaces,
       commitsState,
       hasRejected,
+      reloads,
       mayAlter: existing === undefined || Boolean(existing.isSchemaless) || evolve !== undefined,
       invalidValues: new InvalidValues(settings.on_invalid_value, key),
       afterReaders: (statement) => evolve?.afterReaders(statement) ?? statement,

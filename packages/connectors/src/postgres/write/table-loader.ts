@@ -9,6 +9,7 @@ import {
 } from '@faucet/core';
 import { checkKeysArePresent } from '@faucet/tables/write/column-mapping.ts';
 import type * as kit from '@faucet/tables/write/dialect.ts';
+import { removeRowsOfFiles } from '@faucet/tables/write/remove-files.ts';
 import { advanceSequences, describeColumns, type TableColumn, type TableColumns } from '../catalog/table.ts';
 import { nameList, quoteName, quoteTable, type Session } from '../connection/session.ts';
 import type { NewType } from '../types/new-types.ts';
@@ -67,6 +68,14 @@ export class TableLoader implements kit.RowLoader<NewType> {
       if (referenced !== undefined) merge = { table, key: merge?.key ?? referenced.key, replacesAll: true };
       else await session.query(`delete from ${quoteTable(table)}`);
     }
+    if (target.reloads && existing !== undefined)
+      await removeRowsOfFiles(target.reloads, existing, {
+        table: quoteTable(table),
+        quoteName,
+        slot: (number) => `$${number}`,
+        hasRow: async (select, values) => (await session.query(select, [...values])).length > 0,
+        run: (statement, values) => session.query(statement, [...values]),
+      });
     return new TableLoader(session, settings, target, merge);
   }
 
