@@ -1,7 +1,7 @@
 import { cpSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { tableName, writeEvents } from '../../bench/lineage-events.ts';
-import { event, lineage, schema, sqlJob, table } from '../../packages/graph/test/support.ts';
+import { event, lineage, minute, schema, sqlJob, table } from '../../packages/graph/test/support.ts';
 import { launchChromium, openFile } from '../support/browser.ts';
 import { project } from '../support/cli.ts';
 
@@ -21,11 +21,33 @@ async function open(app, args = ['--from', 'events.jsonl'], hash = '') {
   return page;
 }
 
+/** As if it had been opened in a window of this size. */
+async function reopenAt(page, width, height) {
+  await page.setViewportSize({ width, height });
+  await page.reload();
+  await page.locator('h2').waitFor();
+}
+
 const box = (page, label) => page.getByRole('group', { name: label, exact: true });
 const row = (page, dataset, column) =>
   box(page, `Dataset ${dataset}`).locator('.row', { has: page.getByText(column, { exact: true }) });
 const heading = (page) => page.locator('h2').textContent();
 const section = (page, name) => page.getByRole('region', { name, exact: true }).innerText();
+/** A section's entries, each on one line, with all its pages shown. */
+async function entries(page, name) {
+  const region = page.getByRole('region', { name, exact: true });
+  for (const more of await region.getByRole('button', { name: /^Show \d+ more$/ }).all()) await more.click();
+  return (await region.getByRole('listitem').allInnerTexts()).map((text) => text.replace(/\s+/g, ' ').trim());
+}
+const labelsOf = (page, selector) =>
+  page.$$eval(selector, (boxes) => boxes.map((each) => each.ariaLabel.replace('Dataset ', '')).sort());
+/** The texts that do not fit their elements. */
+const cutOff = (page, selector) =>
+  page.$$eval(selector, (all) =>
+    all
+      .filter((each) => each.scrollWidth > each.clientWidth || each.scrollHeight > each.clientHeight + 1)
+      .map((each) => each.textContent),
+  );
 const hashOf = (page) => page.evaluate(() => Object.fromEntries(new URLSearchParams(location.hash.slice(1))));
 const cursor = (page) =>
   page.evaluate(
@@ -55,23 +77,30 @@ async function find(page, text) {
   await press(page, 'Enter');
 }
 
-async function expectOnScreen(page, locator) {
-  const [inner, outer] = [await locator.boundingBox(), await page.locator('.viewport').boundingBox()];
-  for (const [start, length] of [
-    ['x', 'width'],
-    ['y', 'height'],
-  ]) {
-    expect(inner[start]).toBeGreaterThanOrEqual(outer[start]);
-    expect(inner[start] + inner[length]).toBeLessThanOrEqual(outer[start] + outer[length]);
-  }
+/** Inside the graph's window, and under no legend, note or panel. */
+async function expectOnScreen(locator) {
+  const hidden = await locator.evaluateAll((elements) =>
+    elements.map((element) => {
+      const { left, right, top, bottom } = element.getBoundingClientRect();
+      const corners = [left + 1, right - 1].flatMap((x) => [top + 1, bottom - 1].map((y) => [x, y]));
+      return corners.every(([x, y]) => document.elementFromPoint(x, y)?.closest('.viewport'))
+        ? []
+        : [element.textContent];
+    }),
+  );
+  expect(hidden.length).toBeGreaterThan(0);
+  expect(hidden.flat()).toEqual([]);
 }
 
-test('the tour: a column lights what the commands trace, and the panel tells the rest', async () => {
+test('the tour: the page shows what the commands say, at any width', async () => {
   const app = project();
   cpSync(new URL('../../examples/lineage-tour', import.meta.url), app.folder, { recursive: true });
   expect(await app.start([], { wrapper: 'sh run.sh "$@"' }).done).toMatchObject({ code: 0 });
   const from = ['--from', 'out/events.jsonl', '--from', 'declared.yaml'];
   const page = await open(app, from);
+  await reopenAt(page, 1280, 800);
+  expect(await page.locator('.dataset').count()).toBe(9);
+  await expectOnScreen(page.locator('.box'));
   const chain = [
     'Dataset data/customers.csv',
     'Job shop:customers',
@@ -105,9 +134,28 @@ test('the tour: a column lights what the commands trace, and the panel tells the
   ]);
   expect(kinds.sort()).toEqual(['direct', 'manual', 'masked', 'possible']);
   expect(await section(page, 'Goes to')).toMatch(/email\s+out\/audience.csv\s+masked/);
+  expect(await section(page, 'Goes to')).toMatch(/subscribers\s+mail-service\s+may be in the clear/);
   expect(await page.locator('aside').innerText()).toContain('team:marketing');
+  await expectOnScreen(page.locator('.box.lit'));
 
-  await row(page, 'out/newsletter.csv', 'address').click();
+  await row(page, 'out/audience.csv', 'email').click();
+  expect(await page.locator('aside .facts').innerText()).toMatch(/Values\s+masked/);
+  expect(await labelsOf(page, '.dataset:has(.lock)')).toEqual(['out/audience.csv']);
+  expect(await entries(page, 'Comes from')).toEqual([
+    expect.stringMatching(/^email out\/customers.csv not masked via audience, which masks it/),
+    expect.stringMatching(/^email data\/customers.csv not masked via customers ·/),
+  ]);
+
+  await find(page, 'shop:orders');
+  const stale = ['out/paid_orders.csv', 'out/revenue_by_country.csv', 'out/revenue_by_customer.csv'];
+  expect(await labelsOf(page, '.dataset.lit.stale')).toEqual(stale);
+  expect(await page.locator('.box.lit .mark.good').count()).toBe(0);
+  expect(await entries(page, 'Goes to')).toEqual(
+    stale.map((each) => expect.stringMatching(`^${each.slice(4)} .* stale `)),
+  );
+  await expectOnScreen(page.locator('.box.lit'));
+
+  await find(page, 'newsletter.csv address');
   expect(await lit(page)).toContain('out/customers.csv [newsletter]');
   expect(await page.locator('.world .wire.lit.indirect').count()).toBe(1);
   const strokes = await page.$$eval('.legend .stroke', (paths) =>
@@ -132,6 +180,161 @@ test('the tour: a column lights what the commands trace, and the panel tells the
   expect(await background()).not.toBe(light);
   await page.getByRole('button', { name: 'Switch between light and dark' }).click();
   expect(await background()).toBe(light);
+  await reopenAt(page, 400, 800);
+  expect(await background()).toBe(light);
+
+  await find(page, 'audience.csv email');
+  await expectOnScreen(page.locator('[aria-current="true"]'));
+  await press(page, '/');
+  await page.keyboard.insertText('revenue');
+  expect(await page.getByRole('option').count()).toBe(2);
+  expect(await cutOff(page, 'html, .results .title, .results .context, aside .title')).toEqual([]);
+});
+
+const failure = (job, at, outputs = []) =>
+  event(job, [], outputs, { type: 'FAIL', at, runFacets: { errorMessage: { message: `${job} broke` } } });
+
+test('status, downstream and the page agree on what is stale, and list all of it', async () => {
+  const fresh = (name) => table(name, { faucet_freshness: { maxAgeSecs: 600 } });
+  const app = withEvents([
+    event('load', ['src'], ['hub'], { at: 50 }),
+    ...Array.from({ length: 90 }, (_, at) => event(`use_${at}`, ['hub'], [`leaf_${at}`], { at: 51 })),
+    event('slow', ['src'], [fresh('late')], { at: 40 }),
+    event('after', ['late'], ['later'], { at: 58 }),
+    event('old', ['src'], ['aged']),
+    event('fine', ['src', fresh('unseen')], ['sound'], { at: 58 }),
+    failure('alpha', 52),
+    failure('zulu', 53.25),
+    failure('load', 55.5),
+    event('load', ['src'], ['hub'], { type: 'START', at: 59 }),
+    { ...failure('mended', 50), outputs: [table('whole')] },
+    event('mended', ['src'], ['whole'], { at: 57 }),
+  ]);
+  const flags = ['--from', 'events.jsonl', '--clock', minute(60), '--max-age', '30m'];
+  const staleIn = async (...command) =>
+    JSON.parse((await app.faucet(...command, '--json', ...flags)).stdout)
+      .stale.map(({ dataset }) => dataset.slice(3))
+      .sort();
+  const stale = [
+    'hub',
+    'late',
+    'later',
+    'aged',
+    ...Array.from({ length: 90 }, (_, at) => `leaf_${at}`),
+  ].sort();
+  expect(await Promise.all([staleIn('status'), staleIn('lineage', 'downstream', 'db:src')])).toEqual([
+    stale,
+    stale,
+  ]);
+  const page = await open(app, flags);
+  const names = (lines) => lines.map((line) => line.split(' ')[0]).sort();
+  const marked = async () => names((await entries(page, 'Goes to')).filter((line) => / stale /.test(line)));
+  expect(names(await entries(page, 'Stale'))).toEqual(stale);
+  expect(names(await entries(page, 'Not judged'))).toEqual(['unseen']);
+  expect(await entries(page, 'Failed')).toEqual([
+    'load jobs 2026-01-01 00:55:30 UTC · another run has started load broke',
+    'zulu jobs 2026-01-01 00:53:15 UTC zulu broke',
+    'alpha jobs 2026-01-01 00:52:00 UTC alpha broke',
+  ]);
+
+  const stub = box(page, 'Dataset db:hub').locator('.stub.outputs');
+  expect(await stub.innerText()).toMatch(/^\+\d\d$/);
+  await stub.click();
+  expect([await stub.count(), await page.locator('.job .mark.stale').count()]).toEqual([0, 90]);
+
+  await find(page, 'jobs:load');
+  expect(await marked()).toEqual(stale.filter((name) => /hub|leaf/.test(name)));
+  await find(page, 'db:src');
+  expect(await marked()).toEqual(stale);
+  expect(await app.faucet('lineage', 'view', '--format', 'dot', ...flags)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('--max-age is for the page'),
+  });
+});
+
+test('a tag on a dataset is on its columns, and what is unknown shows as unknown', async () => {
+  const gap = (task) => ({
+    extractionError: { totalTasks: 1, failedTasks: 1, errors: [{ errorMessage: 'a function', task }] },
+  });
+  const users = table('users', {
+    ...schema({ id: 'int', email: 'text' }),
+    tags: { tags: [{ key: 'gdpr', value: 'eu' }] },
+  });
+  const hashed = { hash: ['users.email TRANSFORMATION masked'] };
+  const app = withEvents([
+    event('signup', [], [users]),
+    sqlJob('safe', hashed),
+    sqlJob('copy', { hash: ['safe.hash'] }),
+    sqlJob('partly', hashed, schema({ hash: 'text', extra: 'text' })),
+    sqlJob('broken', hashed, {}, { runFacets: gap('transforms') }),
+    sqlJob('unseen', { n: ['other.n'] }, {}, { runFacets: gap('source') }),
+    sqlJob('appended', { hash: ['users.email'] }),
+    sqlJob('appended', hashed, {}, { at: 1 }),
+    'no event',
+  ]);
+  const page = await open(app);
+  expect(await entries(page, 'Tagged')).toEqual(['users db gdpr: eu']);
+  expect(await entries(page, 'Not traced')).toEqual([
+    expect.stringMatching(/^make_broken jobs incomplete column lineage .*a function/),
+    'make_partly jobs incomplete column lineage',
+    expect.stringMatching(/^make_unseen jobs inputs not all known/),
+  ]);
+  expect(await page.locator('.notice').innerText()).toContain('1 event could not be read');
+  expect(await labelsOf(page, '.dataset:has(.lock)')).toEqual(['db:copy', 'db:partly', 'db:safe']);
+  expect(await row(page, 'db:partly', 'extra').getByRole('img', { name: 'not traced' }).count()).toBe(1);
+  expect(await labelsOf(page, '.dataset:has([aria-label="may be in the clear"])')).toEqual([
+    'db:appended',
+    'db:broken',
+  ]);
+  expect(await box(page, 'Dataset db:users').locator('.row[title$="gdpr: eu"] > .icon').count()).toBe(2);
+
+  await press(page, '/');
+  await page.keyboard.insertText('gdpr=eu');
+  expect(await page.locator('.results .title').allInnerTexts()).toEqual(['users', 'id', 'email']);
+  await press(page, 'Enter');
+  expect(await entries(page, 'Schema')).toEqual(['id gdpr: eu int', 'email gdpr: eu text']);
+
+  await find(page, 'users.email');
+  expect(await page.locator('aside .facts').innerText()).toContain('gdpr: eu');
+  const verdicts = async (name) => (await entries(page, name)).map((line) => line.split(' via ')[0]).sort();
+  expect(await verdicts('Goes to')).toEqual([
+    'broken db may be in the clear',
+    'extra partly · db may be in the clear',
+    'hash appended · db may be in the clear',
+    'hash broken · db may be in the clear',
+    'hash copy · db masked',
+    'hash partly · db masked',
+    'hash safe · db masked',
+  ]);
+  expect(await entries(page, 'May also go to')).toEqual([
+    'unseen db may be in the clear via make_unseen · inputs not all known',
+  ]);
+});
+
+test('long names keep the part that tells them apart', async () => {
+  const host = (region) => `postgres://analytics-warehouse-${region}.cluster-c9akciq32.rds.example.com:5432`;
+  const long = (part) => `customer_lifetime_value_by_${part}_and_acquisition_channel`;
+  const inputs = [
+    ...['shop', 'billing', 'archive'].map((each) => ({
+      namespace: host('eu'),
+      name: `${each}.public.orders`,
+    })),
+    { namespace: host('us'), name: 'shop.public.orders' },
+    table(long('week'), schema({ [long('gross')]: 'int', [long('net')]: 'int' })),
+    long('month'),
+  ];
+  const page = await open(
+    withEvents([event(long('day'), inputs, ['out']), event(long('year'), ['out'], [])]),
+  );
+  const texts = await page.locator('.box .names, .box .name').allInnerTexts();
+  expect(new Set(texts).size).toBe(texts.length);
+  for (const part of ['billing', 'archive', 'house-us', 'week', 'month', 'gross', 'net', 'day', 'year'])
+    expect(
+      texts.filter((text) => text.includes(part)),
+      part,
+    ).toHaveLength(1);
+  await find(page, 'db:out');
+  expect(await cutOff(page, '.title, .context, .name')).toEqual([]);
 });
 
 /** a to b to c, where c also feeds itself; `alone` is joined to nothing. */
@@ -216,13 +419,16 @@ test('hostile names and descriptions stay text', async () => {
   for (const name of ['Schema', 'SQL', 'Recent runs']) expect(await section(page, name)).toContain(markup);
   expect(await page.locator('.description').innerText()).toBe(`${markup}\nnext`);
   expect(await section(page, 'Schema')).toContain(String.raw`a\u202eb\u000a`);
-  await expectOnScreen(page, box(page, `Dataset db:${markup}`));
+  await expectOnScreen(box(page, `Dataset db:${markup}`));
 
   await find(page, 'constructor');
   await row(page, `db:${markup}`, markup).first().click();
   await page.reload();
   expect(await heading(page)).toBe(markup);
-  expect(await lit(page)).toEqual([`db:${markup} [${markup}]`, 'db:__proto__ [constructor]']);
+  expect(await lit(page)).toEqual([
+    `db:${markup} [${markup.slice(0, 15)}…${markup.slice(-14)}]`,
+    'db:__proto__ [constructor]',
+  ]);
   expect(await page.locator('img, script, a').count()).toBe(0);
   const policy = await page.locator('meta[http-equiv]').getAttribute('content');
   expect(policy).toMatch(/^default-src 'none'; script-src 'sha256-[^' ]+'; style-src 'sha256-[^' ]+';/);
@@ -234,8 +440,8 @@ test('a graph with nothing in it says so', async () => {
   expect(await page.locator('aside').innerText()).toContain('The events name no dataset and no job.');
 });
 
-test('a path opens only its own columns of a wide dataset, and the panel has them all', async () => {
-  const columns = Object.fromEntries(Array.from({ length: 70 }, (_, at) => [`c${at}`, [`a.c${at}`]]));
+test('a path opens only its own columns of a wide dataset, and the rest are a click away', async () => {
+  const columns = Object.fromEntries(Array.from({ length: 300 }, (_, at) => [`c${at}`, [`a.c${at}`]]));
   const page = await open(
     withEvents([sqlJob('b', columns)]),
     ['b', '--from', 'events.jsonl'],
@@ -243,11 +449,13 @@ test('a path opens only its own columns of a wide dataset, and the panel has the
   );
   expect(await box(page, 'Dataset db:b').locator('.row').allTextContents()).toEqual([
     'c9',
-    '69 more columns',
+    '299 more columns',
   ]);
-  await box(page, 'Dataset db:b').getByText('69 more columns').click();
-  await page.getByRole('button', { name: 'Show more' }).click();
-  expect(await page.getByRole('region', { name: 'Schema' }).getByRole('listitem').count()).toBe(70);
+  await find(page, 'db:b');
+  await press(page, 'Space', '0');
+  expect(await entries(page, 'Schema')).toHaveLength(300);
+  await box(page, 'Dataset db:b').getByText('260 more columns').click();
+  expect(await box(page, 'Dataset db:b').locator('.row .name').count()).toBe(300);
 });
 
 test('10,000 datasets open on a neighbourhood, and search reaches the rest', async () => {
@@ -263,7 +471,7 @@ test('10,000 datasets open on a neighbourhood, and search reaches the rest', asy
 
   await find(page, 'table_9999.email');
   expect(await hashOf(page)).toMatchObject({ dataset: id(9999), column: 'email', focus: id(9999) });
-  await expectOnScreen(page, row(page, id(9999), 'email'));
+  await expectOnScreen(row(page, id(9999), 'email'));
   await find(page, 'table_0 email');
   expect(await page.locator('.box').count()).toBeLessThan(170);
   expect(await section(page, 'Goes to')).toContain('9,999');
@@ -271,9 +479,9 @@ test('10,000 datasets open on a neighbourhood, and search reaches the rest', asy
 
   await page.evaluate(() => location.assign('#focus='));
   await expect.poll(() => heading(page)).toBe('Overview');
-  expect(await page.locator('.box').count()).toBeLessThanOrEqual(80);
-  const before = await page.locator('.scope strong').innerText();
+  const before = await page.locator('.box').count();
+  expect(before).toBeLessThanOrEqual(80);
   await page.getByRole('button', { name: 'Fit to the window' }).click();
   await page.locator('.stub').last().click();
-  expect(await page.locator('.scope strong').innerText()).not.toBe(before);
+  expect(await page.locator('.box').count()).toBeGreaterThan(before);
 });

@@ -11,6 +11,7 @@ export { type Copies, type Copy, copies } from './queries/copies.ts';
 export { type EvidenceReport, type EvidenceStep, evidence } from './queries/evidence.ts';
 export type { Doubt, ExposedPlace, Exposure } from './queries/exposure.ts';
 export { type Listing, listing } from './queries/listing.ts';
+export { type Masking, maskingIn } from './queries/masking.ts';
 export { type Neighbourhood, neighbourhood } from './queries/neighbourhood.ts';
 export {
   findRun,
@@ -31,6 +32,6 @@ export {
 export { type JobStatus, type Status, status } from './queries/status.ts';
 export { type Direction, type Place, placeKey, type Step } from './queries/steps.ts';
 export { type Tagged, tagged } from './queries/tagged.ts';
-export { type ReachedPlace, type Trace, trace } from './queries/trace.ts';
+export { type Reach, type ReachedPlace, type Trace, trace, traceAll } from './queries/trace.ts';
 export { readEventSources } from './sources/event-files.ts';
 export type { OnProblem, SourcedEvent, StoredEvent } from './sources/sourced-event.ts';

@@ -5,10 +5,10 @@ import { fill, html } from './elements/dom.ts';
 import { header } from './header.ts';
 import type { Actions } from './model/actions.ts';
 import { type Address, addressIn, hashOf } from './model/address.ts';
-import { Atlas } from './model/atlas.ts';
+import { Atlas, type Side } from './model/atlas.ts';
 import { type Path, pathOf } from './model/path.ts';
-import { sceneOf } from './model/scene.ts';
-import { busiest, fitsWhole, includes, scopeOf } from './model/scope.ts';
+import { type Choices, type Scene, sceneOf } from './model/scene.ts';
+import { busiest, fitsWhole, includes, moreBeside, scopeOf, withBoxes } from './model/scope.ts';
 import { boxOf, keyOf, type Subject } from './model/subject.ts';
 import { Panel } from './panel/panel.ts';
 import { ScopeNote } from './scope-note.ts';
@@ -26,8 +26,8 @@ export class App implements Actions {
   readonly #opening: Address;
   /** The focus when none is chosen: a graph that is too large to draw always has one. */
   readonly #home: Subject | undefined;
-  /** The datasets that the reader opened or closed. */
-  readonly #opened = new Map<string, boolean>();
+  readonly #choices: Choices = { rows: new Map(), boxes: [] };
+  #scene: Scene | undefined;
   #address: Address | undefined;
   #path: Path | undefined;
 
@@ -54,6 +54,7 @@ export class App implements Actions {
     ]);
     addEventListener('hashchange', () => this.#followLink());
     addEventListener('keydown', (event) => this.#onKey(event));
+    addEventListener('resize', () => this.#canvas.revealPath());
     this.#followLink();
   }
 
@@ -70,9 +71,15 @@ export class App implements Actions {
     this.#goAround(this.#address!.focus, depth);
   }
 
-  setOpen(dataset: string, isOpen: boolean): void {
-    this.#opened.set(dataset, isOpen);
+  setRows(dataset: string, count: number): void {
+    this.#choices.rows.set(dataset, count);
     this.#draw({ dataset });
+  }
+
+  drawMore(subject: Subject, side: Side): void {
+    const more = moreBeside(this.#atlas, this.#scene!.scope, subject, side);
+    this.#choices.boxes = [...this.#choices.boxes, subject, ...more];
+    this.#draw(subject);
   }
 
   /** A selection that is no longer drawn is dropped. */
@@ -100,28 +107,31 @@ export class App implements Actions {
 
   /** The focus follows a selection that lies outside its neighbourhood. */
   #show({ selection, focus: asked = this.#home, depth }: Address): void {
-    const isOutside = selection !== undefined && !includes(scopeOf(this.#atlas, asked, depth), selection);
-    const focus = isOutside ? boxOf(selection) : asked;
     const before = this.#address;
-    const isNewScope =
-      before?.depth !== depth || (before.focus && keyOf(before.focus)) !== (focus && keyOf(focus));
+    const isKept = (focus?: Subject): boolean =>
+      before?.depth === depth && (before.focus && keyOf(before.focus)) === (focus && keyOf(focus));
+    const drawn = withBoxes(scopeOf(this.#atlas, asked, depth), isKept(asked) ? this.#choices.boxes : []);
+    const focus = selection === undefined || includes(drawn, selection) ? asked : boxOf(selection);
+    const isNewScope = !isKept(focus);
+    if (isNewScope) this.#choices.boxes = [];
     this.#address = { selection, focus, depth };
     this.#path = selection && pathOf(this.#atlas, selection);
     // A column's path opens what the reader had closed.
     if (selection?.column !== undefined) {
       for (const { dataset } of [selection, ...this.#path!.wires]) {
-        if (this.#opened.get(dataset) === false) this.#opened.delete(dataset);
+        if (this.#choices.rows.get(dataset) === 0) this.#choices.rows.delete(dataset);
       }
     }
     this.#panel.show(selection, this.#path);
-    this.#draw(selection ?? (isNewScope ? focus : before.selection));
+    this.#draw(selection ?? (isNewScope ? focus : before?.selection));
     if (isNewScope) this.#canvas.frame();
     this.#canvas.revealPath();
     document.title = selection ? `${visible(this.#atlas.captionOf(selection).title)} · Lineage` : 'Lineage';
   }
 
   #draw(anchor: Subject | undefined): void {
-    const scene = sceneOf(this.#atlas, this.#address!, this.#path, this.#opened);
+    const scene = sceneOf(this.#atlas, this.#address!, this.#path, this.#choices);
+    this.#scene = scene;
     this.#note.show(scene);
     this.#canvas.draw(scene, anchor);
   }

@@ -22,7 +22,7 @@ export class ScopeNote {
   ) {
     this.element = html(
       'section',
-      { class: 'scope floating', 'aria-label': 'Focus' },
+      { class: 'scope', 'aria-label': 'Focus' },
       icon('focus'),
       this.#title,
       this.#hidden,
@@ -37,7 +37,7 @@ export class ScopeNote {
     const { atlas } = this;
     const datasets = counted(atlas.datasets.size - scope.datasets.size, 'dataset');
     const jobs = counted(atlas.jobs.size - scope.jobs.size, 'job');
-    fill(this.#title, [atlas.captionOf(focus).title]);
+    fill(this.#title, [atlas.boxCaptionOf(focus).title]);
     fill(this.#hidden, [
       `${datasets} and ${jobs} hidden`,
       pathHidden > 0 && `; the lit path reaches ${grouped(pathHidden)} of those datasets`,

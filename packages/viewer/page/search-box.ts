@@ -1,12 +1,13 @@
 import { grouped } from '@faucet/core';
 import { fill, html, setAttributes } from './elements/dom.ts';
 import { icon } from './elements/icons.ts';
+import { tagChips } from './elements/wording.ts';
 import type { Atlas } from './model/atlas.ts';
 import { type SearchEntry, search, searchEntries } from './model/search.ts';
 import { kindOf, type Subject } from './model/subject.ts';
 
 const MOST_RESULTS = 30;
-const PROMPT = 'Search datasets, jobs and columns';
+const PROMPT = 'Search datasets, jobs, columns and tags';
 
 export class SearchBox {
   readonly input = html('input', {
@@ -24,7 +25,7 @@ export class SearchBox {
   readonly #popup = html('div', { class: 'results floating', hidden: true }, this.#list, this.#count);
   readonly element = html('search', '', icon('search'), this.input, html('kbd', '', '/'), this.#popup);
   #entries: SearchEntry[] | undefined;
-  #results: Subject[] = [];
+  #results: SearchEntry[] = [];
   #active = 0;
 
   constructor(
@@ -47,24 +48,29 @@ export class SearchBox {
     setAttributes(this.input, { 'aria-expanded': !this.#popup.hidden });
     fill(
       this.#list,
-      this.#results.map((subject, at) => this.#option(subject, at)),
+      this.#results.map((entry, at) => this.#option(entry, at)),
     );
     fill(this.#count, [
-      found.length === 0 && 'Nothing has that name.',
+      found.length === 0 && 'Nothing has that name or tag.',
       found.length > MOST_RESULTS &&
         `The closest ${MOST_RESULTS} of ${grouped(found.length)}. Add a word to narrow them.`,
     ]);
     this.#activate(0);
   }
 
-  #option(subject: Subject, at: number): HTMLElement {
+  #option({ subject, tags }: SearchEntry, at: number): HTMLElement {
     const caption = this.atlas.captionOf(subject);
     const option = html(
       'li',
       { id: `result-${at}`, role: 'option' },
       icon(caption.icon),
-      html('span', 'title', caption.title),
-      html('span', 'context', caption.context),
+      html(
+        'span',
+        'words',
+        html('span', 'title', caption.title),
+        html('span', 'context', caption.context),
+        ...tagChips(tags),
+      ),
       html('span', 'chip', kindOf(subject)),
     );
     option.addEventListener('click', () => this.#choose(subject));
@@ -96,7 +102,7 @@ export class SearchBox {
     else if (length === 0) return;
     else if (event.key === 'ArrowDown') this.#activate((this.#active + 1) % length);
     else if (event.key === 'ArrowUp') this.#activate((this.#active + length - 1) % length);
-    else if (event.key === 'Enter') this.#choose(this.#results[this.#active]!);
+    else if (event.key === 'Enter') this.#choose(this.#results[this.#active]!.subject);
     else return;
     event.preventDefault();
     event.stopPropagation();

@@ -38,7 +38,7 @@ function packed(data: PageData): string {
 export async function lineagePage(
   graph: Graph,
   labelOf: LabelOf,
-  opening: Pick<PageData, 'focus' | 'depth'>,
+  rest: Omit<PageData, 'graph' | 'labels'>,
 ): Promise<string> {
   const [script, styles] = await Promise.all([readBuilt('page.js'), readBuilt('page.css')]);
   const jobs = graph.jobs.map((job) => ({ ...job, runs: job.runs.slice(0, RUNS_PER_JOB) }));
@@ -56,7 +56,7 @@ export async function lineagePage(
 </head>
 <body>
 <p class="waiting">Opening the lineage graph. It needs JavaScript.</p>
-<script type="text/plain" id="data">${packed({ graph: { ...graph, jobs }, labels, ...opening })}</script>
+<script type="text/plain" id="data">${packed({ graph: { ...graph, jobs }, labels, ...rest })}</script>
 <script type="module">${script}</script>
 </body>
 </html>

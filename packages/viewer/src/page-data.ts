@@ -1,8 +1,14 @@
-import type { Graph } from '@faucet/graph';
+import type { Graph, Staleness } from '@faucet/graph';
 
 /** All that the page knows. */
 export interface PageData {
   readonly graph: Graph;
+  /** Judged over all the events, so it is true of any part of the graph. */
+  readonly staleness: Staleness;
+  /** When that was. */
+  readonly judgedAt: string;
+  /** How many events could not be read. */
+  readonly skipped: number;
   /** Each dataset's id, with what people call it where that differs. */
   readonly labels: readonly (readonly [id: string, label: string])[];
   /** The id of the dataset that the page opens on. */

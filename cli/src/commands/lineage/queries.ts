@@ -106,6 +106,7 @@ export function addQueryCommands(lineage: Command, action: Action): void {
   query('view', 'draw the graph, as a page to explore or as Mermaid or Graphviz text')
     .argument('[dataset]', 'focus on what is upstream and downstream of this')
     .option('--depth <jobs>', DEPTH, wholeNumber)
+    .option('--max-age <duration>', MAX_AGE, span)
     .addOption(
       new Option(
         '--format <format>',

@@ -1,10 +1,10 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, extname } from 'node:path';
 import { counted, FaucetError, messageOf } from '@faucet/core';
-import { neighbourhood, toDot, toMermaid } from '@faucet/graph';
+import { neighbourhood, staleness, toDot, toMermaid } from '@faucet/graph';
 import { EXIT, UsageError } from '../../exit-codes.ts';
 import type { Session } from '../../session.ts';
-import { findTyped, openGraph, type QueryFlags } from './graph-source.ts';
+import { findTyped, nowOf, openGraph, type QueryFlags } from './graph-source.ts';
 import { jsonText, labelOf } from './wording.ts';
 
 /** More than this is no picture that anyone can read. */
@@ -25,20 +25,31 @@ interface ViewFlags extends QueryFlags {
   readonly format?: Format;
   readonly output?: string;
   readonly depth?: number;
+  readonly maxAge?: number;
 }
 
 export async function view(session: Session, name: string | undefined, flags: ViewFlags): Promise<number> {
-  const { output, depth } = flags;
+  const { output, depth, maxAge } = flags;
   if (name === undefined && depth !== undefined)
     throw new UsageError('--depth needs a dataset to start from');
-  const { graph } = await openGraph(session, flags);
+  const { graph, skipped } = await openGraph(session, flags);
   const focus = name === undefined ? undefined : findTyped(graph.datasets, name, 'dataset').id;
   const format = flags.json ? 'json' : (flags.format ?? FORMAT_BY_EXTENSION[extname(output ?? '')] ?? 'html');
   if (format === 'html') {
     const { lineagePage } = await import('@faucet/viewer');
-    await save(output ?? PAGE_FILE, await lineagePage(graph, labelOf, { focus, depth }), session);
+    const now = nowOf(flags);
+    const page = await lineagePage(graph, labelOf, {
+      staleness: staleness(graph, { now, maxAgeSecs: maxAge }),
+      judgedAt: new Date(now).toISOString(),
+      skipped: skipped.count,
+      focus,
+      depth,
+    });
+    await save(output ?? PAGE_FILE, page, session);
     return EXIT.ok;
   }
+  if (maxAge !== undefined)
+    throw new UsageError('--max-age is for the page: no other format shows what is stale');
   const shown = focus === undefined ? graph : neighbourhood(graph, focus, depth ?? Infinity, MOST_DATASETS);
   if (focus !== undefined && shown.datasets.length === MOST_DATASETS)
     session.log.warn(`the picture has only the nearest ${counted(MOST_DATASETS, 'dataset')}`);

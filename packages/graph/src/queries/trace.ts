@@ -32,6 +32,9 @@ export interface Trace {
   readonly possibleReaders?: readonly Pick<Job, 'id' | 'outputs' | 'owners' | 'gaps'>[];
 }
 
+/** What a trace finds, from one place or from several. */
+export type Reach = Omit<Trace, 'start'>;
+
 const LEVELS = ['direct', 'masked', 'indirect', 'possible'] as const;
 
 function levelOf({ kind, masked }: Step): number {
@@ -64,20 +67,36 @@ export function trace(
     column: column === undefined ? undefined : columnNamed(dataset, column),
   };
   const index = new Steps(graph, direction);
-  const found = walk(index, direction, start, depth);
-  const possibleReaders = direction === 'downstream' ? readersUnseen(graph, index, found) : [];
+  return withReadersUnseen(graph, index, [start], walk(index, direction, start, depth));
+}
+
+/** Everything beyond some datasets, such as the outputs of a job. */
+export function traceAll(graph: Graph, direction: Direction, datasets: readonly string[]): Reach {
+  const starts = unique(datasets).map((dataset) => ({ dataset }));
+  const index = new Steps(graph, direction);
+  return withReadersUnseen(graph, index, starts, { direction, ...walkFrom(index, starts, Infinity) });
+}
+
+function withReadersUnseen<Found extends Reach>(
+  graph: Graph,
+  index: Steps,
+  starts: readonly Place[],
+  found: Found,
+): Found {
+  const possibleReaders =
+    found.direction === 'downstream' ? readersUnseen(graph, index, [...starts, ...found.places]) : [];
   return possibleReaders.length === 0 ? found : { ...found, possibleReaders };
 }
 
 function readersUnseen(
   graph: Graph,
   index: Steps,
-  { start, places }: Trace,
+  places: readonly Place[],
 ): NonNullable<Trace['possibleReaders']> {
   const jobs = graph.jobs.filter(({ outputsWithUnknownInputs }) => outputsWithUnknownInputs !== undefined);
   if (jobs.length === 0) return [];
   const namespacesOf = (dataset: string): string[] => namespacesIn(index.datasets.get(dataset)!);
-  const reached = new Set([start, ...places].map(({ dataset }) => dataset));
+  const reached = new Set(places.map(({ dataset }) => dataset));
   const namespaces = unique([...reached].flatMap(namespacesOf));
   return jobs.flatMap((job) => {
     const outputs = transfersOf({ jobs: [job], columnEdges: [], datasetEdges: [] }, namespacesOf)
@@ -88,7 +107,11 @@ function readersUnseen(
 }
 
 export function walk(index: Steps, direction: Direction, start: Place, mostDepth = Infinity): Trace {
-  const visits = new Map([[placeKey(start), { place: start, depth: 0, steps: [] as Step[] }]]);
+  return { direction, start, ...walkFrom(index, [start], mostDepth) };
+}
+
+function walkFrom(index: Steps, starts: readonly Place[], mostDepth: number): Omit<Reach, 'direction'> {
+  const visits = new Map(starts.map((place) => [placeKey(place), { place, depth: 0, steps: [] as Step[] }]));
   let truncated = false;
   for (const visit of visits.values()) {
     const steps = index.from(visit.place);
@@ -100,11 +123,11 @@ export function walk(index: Steps, direction: Direction, start: Place, mostDepth
     }
   }
   const arrivals = spread(
-    [{ place: start, level: 0 }],
+    starts.map((place) => ({ place, level: 0 })),
     (place) => visits.get(placeKey(place))!.steps,
     (level, step) => Math.max(level, levelOf(step)),
   );
-  const places = [...visits].slice(1).map(([key, { place, depth }]): ReachedPlace => {
+  const places = [...visits].slice(starts.length).map(([key, { place, depth }]): ReachedPlace => {
     const level = LEVELS[arrivals.get(key)!.level]!;
     const { owners } = index.datasets.get(place.dataset)!;
     return {
@@ -121,5 +144,5 @@ export function walk(index: Steps, direction: Direction, start: Place, mostDepth
     return { id, evidence, manual, owners, gaps };
   });
   const owners = unique([...places, ...jobs].flatMap((each) => each.owners.map(({ name }) => name))).sort();
-  return { direction, start, places, steps, jobs, owners, truncated };
+  return { places, steps, jobs, owners, truncated };
 }

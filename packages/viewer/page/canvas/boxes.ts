@@ -1,12 +1,18 @@
 import { counted, grouped } from '@faucet/core';
-import type { Column, Job } from '@faucet/graph';
+import type { Job } from '@faucet/graph';
 import { button, type Child, classes, html } from '../elements/dom.ts';
 import { icon } from '../elements/icons.ts';
-import { dotted, outcomeMark, runMark, tagText } from '../elements/wording.ts';
+import { dotted, outcomeMark, tagText } from '../elements/wording.ts';
+import { GAPS, jobMark, MAYBE_CLEAR, staleText, stateChips } from '../marks.ts';
 import type { Actions } from '../model/actions.ts';
-import { type Atlas, SIDES, type Side } from '../model/atlas.ts';
-import type { DatasetBox, Scene } from '../model/scene.ts';
+import { type Atlas, SIDES } from '../model/atlas.ts';
+import { type DatasetBox, FIRST_ROWS, type Scene } from '../model/scene.ts';
+import { hiddenBeside } from '../model/scope.ts';
+import { shortNames } from '../model/short-names.ts';
 import { keyOf, type Subject } from '../model/subject.ts';
+
+const LONGEST_COLUMN = 30;
+const MORE_ROWS = 500;
 
 /** A button that the arrow keys reach. */
 export interface Stop {
@@ -52,30 +58,37 @@ export class Boxes {
     return element;
   }
 
-  #addJob({ id, runs, evidence, producer }: Job): void {
-    const caption = this.atlas.captionOf({ job: id });
-    const context = evidence === 'manual' ? 'manual' : producer;
+  #addJob(job: Job): void {
+    const { id, evidence, producer } = job;
+    const caption = this.atlas.boxCaptionOf({ job: id });
+    const context = caption.hasNamesake ? caption.context : evidence === 'manual' ? 'manual' : producer;
+    const gaps = this.atlas.gapsOf(job).filter(({ kind }) => kind !== 'no-lineage');
     const head = this.#stop({ job: id }, 'head', id, [
       icon(caption.icon),
       names(caption.title, context),
-      runs[0] && runMark(runs[0]),
+      gaps.length > 0 && outcomeMark('unknown', dotted(...gaps.map(({ kind }) => GAPS[kind]))),
+      jobMark(this.atlas, job),
     ]);
     this.#add({ job: id }, classes('job', evidence === 'manual' && 'manual'), `Job ${id}`, [head]);
   }
 
   #addDataset(box: DatasetBox): void {
-    const { id, columns, checks } = box.dataset;
-    const caption = this.atlas.captionOf({ dataset: id });
+    const { id, columns, checks, tags } = box.dataset;
+    const caption = this.atlas.boxCaptionOf({ dataset: id });
     const label = this.atlas.labelOf(id);
-    const head = this.#stop({ dataset: id }, 'head', label, [
+    const head = this.#stop({ dataset: id }, 'head', dotted(label, ...tags.map(tagText)), [
       html('span', 'tile', icon(caption.icon)),
       names(caption.title, caption.context),
+      tags.length > 0 && html('span', 'tagged', icon('tag')),
       checks.some(({ success }) => !success) && outcomeMark('bad', 'A check failed'),
     ]);
-    this.#add({ dataset: id }, 'dataset', `Dataset ${label}`, [
+    const stale = this.atlas.stale.get(id);
+    const states = stateChips(this.atlas, id);
+    this.#add({ dataset: id }, classes('dataset', stale && 'stale'), `Dataset ${label}`, [
+      states.length > 0 &&
+        html('span', { class: 'states', title: stale && staleText(this.atlas, stale) }, ...states),
       html('div', 'top', head, columns.length > 0 && this.#toggle(box)),
-      box.rows.length > 0 &&
-        html('div', 'rows', ...box.rows.map((row) => this.#row(id, row)), this.#rest(box)),
+      box.rows.length > 0 && html('div', 'rows', ...this.#rows(box), this.#rest(box)),
     ]);
   }
 
@@ -84,44 +97,50 @@ export class Boxes {
     const label = counted(columns.length, 'column');
     return button(
       { class: 'toggle', tabindex: -1, 'aria-expanded': isOpen, 'aria-label': label, title: label },
-      () => this.actions.setOpen(id, !isOpen),
+      () => this.actions.setRows(id, isOpen ? 0 : FIRST_ROWS),
       grouped(columns.length),
       icon('chevron'),
     );
   }
 
-  #row(dataset: string, { name, type, tags }: Column): HTMLElement {
-    return this.#stop({ dataset, column: name }, 'row', dotted(name, ...tags.map(tagText)), [
-      html('span', 'name', name),
-      tags.length > 0 && icon('tag'),
-      html('span', 'type', type),
-    ]);
+  #rows({ dataset: { id }, rows }: DatasetBox): HTMLElement[] {
+    const short = shortNames(
+      rows.map(({ name }) => name),
+      LONGEST_COLUMN,
+    );
+    const untraced = this.atlas.untracedIn(id);
+    return rows.map((column) => {
+      const { name, type } = column;
+      const subject = { dataset: id, column: name };
+      const tags = this.atlas.tagsOf(id, column);
+      const masking = this.atlas.maskingOf(subject);
+      const doubt = dotted(untraced.has(name) && 'not traced', masking === 'unknown' && MAYBE_CLEAR);
+      return this.#stop(subject, 'row', dotted(name, ...tags.map(tagText)), [
+        html('span', 'name', short.get(name)),
+        tags.length > 0 && icon('tag'),
+        masking === 'masked' &&
+          html('span', { class: 'lock', role: 'img', 'aria-label': 'masked', title: 'masked' }, icon('lock')),
+        doubt !== '' && outcomeMark('unknown', doubt),
+        html('span', 'type', type),
+      ]);
+    });
   }
 
-  /** The panel lists every column. */
   #rest({ dataset: { id, columns }, rows }: DatasetBox): Child {
     const count = columns.length - rows.length;
-    const showAll = (): void => {
-      this.actions.setOpen(id, true);
-      this.actions.select({ dataset: id });
-    };
-    return count > 0 && button({ class: 'row rest', tabindex: -1 }, showAll, counted(count, 'more column'));
+    const showMore = (): void => this.actions.setRows(id, rows.length + MORE_ROWS);
+    return count > 0 && button({ class: 'row rest', tabindex: -1 }, showMore, counted(count, 'more column'));
   }
 
   /** Counts of the neighbours that are not drawn, on the side where they would be. */
   #stubs(subject: Subject): Child[] {
-    const { atlas, scene } = this;
-    const hiddenAt = (side: Side): number =>
-      subject.job === undefined
-        ? atlas
-            .jobsWith(side === 'inputs' ? 'outputs' : 'inputs', subject.dataset)
-            .filter(({ id }) => !scene.scope.jobs.has(id)).length
-        : atlas.jobs.get(subject.job)![side].filter((id) => !scene.scope.datasets.has(id)).length;
     return SIDES.map((side) => {
-      const count = hiddenAt(side);
-      const title = `${grouped(count)} more ${side === 'inputs' ? 'upstream' : 'downstream'}. Focus here`;
+      const count = hiddenBeside(this.atlas, this.scene.scope, subject, side).length;
+      const title = `${grouped(count)} more ${side === 'inputs' ? 'upstream' : 'downstream'}. Draw them`;
       const attributes = { class: `stub ${side}`, tabindex: -1, title, 'aria-label': title };
-      return count > 0 && button(attributes, () => this.actions.focusOn(subject), `+${grouped(count)}`);
+      return (
+        count > 0 && button(attributes, () => this.actions.drawMore(subject, side), `+${grouped(count)}`)
+      );
     });
   }
 }

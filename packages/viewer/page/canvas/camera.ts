@@ -2,9 +2,8 @@ import { type Selection, select } from 'd3-selection';
 import { type D3ZoomEvent, type ZoomTransform, zoom, zoomIdentity } from 'd3-zoom';
 import { centreOf, type Point, type Rect } from './layout.ts';
 
-/** Clear of the note, the legend and the zoom buttons. */
-const MARGIN = { x: 36, y: 72 };
-const SMALLEST_READABLE = 0.6;
+const MARGIN = { x: 16, y: 24 };
+const SMALLEST_READABLE = 0.45;
 const NEARBY_SCALE = 0.75;
 const LARGEST_FIT = 1.1;
 const ZOOM_STEP = 1.3;
@@ -12,6 +11,12 @@ const ZOOM_STEP = 1.3;
 /** How far a span must move to lie between two bounds. */
 function overhang(start: number, length: number, low: number, high: number): number {
   return Math.max(low - start, Math.min(0, high - start - length));
+}
+
+/** The middle, as near to `wanted` as can be, of a window that stays within a span. */
+function middleWithin(wanted: number, window: number, start: number, length: number): number {
+  const half = Math.min(window, length) / 2;
+  return Math.min(Math.max(wanted, start + half), start + length - half);
 }
 
 /** Pans and zooms the world within the viewport. Rects are in the world's units. */
@@ -39,20 +44,26 @@ export class Camera {
 
   /** Shows all of a rect, however small that makes it. */
   fit(rect: Rect): void {
-    this.#centre(rect, this.#scaleFor(rect));
+    this.#centre(centreOf(rect), this.#scaleFor(rect));
   }
 
   /** Shows all of a rect if that leaves it readable, and else what is around its heart. */
   frame(rect: Rect, heart: Rect): void {
     if (this.#scaleFor(rect) >= SMALLEST_READABLE) this.fit(rect);
-    else this.#centre(heart, NEARBY_SCALE);
+    else this.#showAround(rect, heart, NEARBY_SCALE);
   }
 
-  /** Moves no more than it takes to show a rect, or failing that its heart. */
-  reveal(rect: Rect, heart: Rect = rect): void {
+  /** As `frame`, but keeps the scale, and moves little, where the rect is already readable and fits. */
+  revealAround(rect: Rect, heart: Rect): void {
     const scale = this.#scaleFor(rect, Infinity);
-    if (scale < this.#view.k && scale >= SMALLEST_READABLE) this.fit(rect);
-    const { x, y, width, height } = scale >= Math.min(this.#view.k, SMALLEST_READABLE) ? rect : heart;
+    const { k } = this.#view;
+    if (scale >= k && k >= NEARBY_SCALE) this.reveal(rect);
+    else if (scale >= SMALLEST_READABLE) this.fit(rect);
+    else this.#showAround(rect, heart, Math.max(k, NEARBY_SCALE));
+  }
+
+  /** Moves no more than it takes to show a rect. */
+  reveal({ x, y, width, height }: Rect): void {
     const { clientWidth, clientHeight } = this.#viewport.node()!;
     const view = this.#view;
     this.panBy({
@@ -71,8 +82,18 @@ export class Camera {
     return Math.max(scale, this.#zoom.scaleExtent()[0]);
   }
 
-  #centre(rect: Rect, scale: number): void {
-    const { x, y } = centreOf(rect);
+  /** The heart is as near the middle as it can be with no room wasted beyond the rect. */
+  #showAround(rect: Rect, heart: Rect, scale: number): void {
+    const { clientWidth, clientHeight } = this.#viewport.node()!;
+    const { x, y } = centreOf(heart);
+    const middle = {
+      x: middleWithin(x, (clientWidth - 2 * MARGIN.x) / scale, rect.x, rect.width),
+      y: middleWithin(y, (clientHeight - 2 * MARGIN.y) / scale, rect.y, rect.height),
+    };
+    this.#centre(middle, scale);
+  }
+
+  #centre({ x, y }: Point, scale: number): void {
     this.#zoom.scaleTo(this.#viewport, scale);
     this.#zoom.translateTo(this.#viewport, x, y);
   }

@@ -2,7 +2,7 @@ import { html } from '../elements/dom.ts';
 import { iconButton } from '../elements/icons.ts';
 import type { Actions } from '../model/actions.ts';
 import type { Atlas } from '../model/atlas.ts';
-import type { Scene } from '../model/scene.ts';
+import { FIRST_ROWS, type Scene } from '../model/scene.ts';
 import { boxKeyOf, keyOf, type Subject } from '../model/subject.ts';
 import { Boxes } from './boxes.ts';
 import { Camera } from './camera.ts';
@@ -27,7 +27,7 @@ export class Canvas {
     legend(),
     html(
       'div',
-      'zoom floating',
+      'zoom',
       iconButton('minus', 'Zoom out', () => this.#camera.zoomBy(-1)),
       iconButton('plus', 'Zoom in', () => this.#camera.zoomBy(1)),
       iconButton('fit', 'Fit to the window', () => this.#fit()),
@@ -68,16 +68,21 @@ export class Canvas {
     if (cursor !== undefined) this.#moveCursor(cursor, hadKeyboard);
   }
 
-  /** For a new part of the graph. */
+  /** For a new part of the graph. Where not all of it fits, the newest failure comes before the first box. */
   frame(): void {
-    const bounds = this.#picture!.bounds('all');
-    if (bounds !== undefined) this.#camera.frame(bounds, this.#picture!.rectOf(this.#cursor!)!);
+    const picture = this.#picture!;
+    const bounds = picture.bounds('all');
+    const { selection, focus } = picture.scene;
+    const [failure] = this.atlas.data.staleness.failures;
+    const heart = selection ?? focus ?? (failure && { job: failure.job }) ?? this.#cursor;
+    if (bounds !== undefined) this.#camera.frame(bounds, picture.rectOf(heart!)!);
   }
 
   revealPath(): void {
     const picture = this.#picture!;
     const { selection } = picture.scene;
-    if (selection !== undefined) this.#camera.reveal(picture.bounds('lit')!, picture.rectOf(selection));
+    if (selection !== undefined)
+      this.#camera.revealAround(picture.bounds('lit')!, picture.rectOf(selection)!);
   }
 
   takeKeyboard(): void {
@@ -103,7 +108,7 @@ export class Canvas {
 
   #toggle({ dataset }: Subject): void {
     const box = this.#picture!.scene.datasets.find((each) => each.dataset.id === dataset);
-    if (box !== undefined) this.actions.setOpen(box.dataset.id, box.rows.length === 0);
+    if (box !== undefined) this.actions.setRows(box.dataset.id, box.rows.length === 0 ? FIRST_ROWS : 0);
   }
 
   #onKey(event: KeyboardEvent): void {

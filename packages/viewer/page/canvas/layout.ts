@@ -32,7 +32,7 @@ export function layOut(sizes: ReadonlyMap<string, Size>, routes: readonly Wire[]
   const ids = new Map([...sizes.keys()].map((key, at) => [key, String(at)]));
   const edgeOf = (wire: Wire): [string, string] =>
     endsOf(wire).map((key) => ids.get(key)) as [string, string];
-  const graph = new Graph().setGraph({ rankdir: 'LR', ranksep: 60, nodesep: 28, edgesep: 18 });
+  const graph = new Graph().setGraph({ rankdir: 'LR', ranksep: 44, nodesep: 34, edgesep: 18 });
   for (const [key, size] of sizes) graph.setNode(ids.get(key)!, { ...size });
   for (const wire of routes) graph.setEdge(...edgeOf(wire), {});
   if (sizes.size > 0) layout(graph);

@@ -7,7 +7,7 @@ const MEANINGS: Record<WireKind, [name: string, meaning: string]> = {
   masked: ['Masked', 'The value is hashed, redacted or counted'],
   indirect: ['Indirect', 'The column filters, joins, groups or sorts'],
   manual: ['Manual', 'Declared in a file; no run reported it'],
-  possible: ['Possible', 'The job reports no column lineage'],
+  possible: ['Possible', 'The job reports no column lineage, or not all of it'],
 };
 
 const SAMPLE = [
@@ -21,5 +21,5 @@ export function legend(): HTMLElement {
     const sample = svg('svg', { width: 52, height: 20, 'aria-hidden': true }, line(kind, SAMPLE, true, true));
     return html('li', { title }, sample, name);
   });
-  return html('ul', { class: 'legend floating', 'aria-label': 'Legend' }, ...items);
+  return html('ul', { class: 'legend', 'aria-label': 'Legend' }, ...items);
 }

@@ -14,6 +14,8 @@ export const ICONS = {
   check: 'M3.5 8.5l3 3 6-7',
   cross: 'M4 4l8 8M12 4l-8 8',
   clock: 'M8 2.5a5.5 5.5 0 1 0 .01 0ZM8 5v3.3l2 1.2',
+  alert: 'M8 3.5v5.5M8 12.4h.01',
+  question: 'M5.4 5.8a2.6 2.6 0 1 1 3.9 2.2C8.5 8.5 8 8.9 8 9.8M8 12.8h.01',
   chevron: 'M4.5 6.3 8 9.8l3.5-3.5',
   search: 'M7 2.5a4.5 4.5 0 1 0 .01 0ZM10.3 10.3l3.4 3.4',
   plus: 'M8 3.5v9M3.5 8h9',

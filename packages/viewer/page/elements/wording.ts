@@ -2,7 +2,13 @@ import type { Run, Tag } from '@faucet/graph';
 import { html } from './dom.ts';
 import { icon } from './icons.ts';
 
-const OUTCOME_ICONS = { good: 'check', bad: 'cross', pending: 'clock' } as const;
+const OUTCOME_ICONS = {
+  good: 'check',
+  bad: 'cross',
+  pending: 'clock',
+  stale: 'alert',
+  unknown: 'question',
+} as const;
 type Outcome = keyof typeof OUTCOME_ICONS;
 
 export const RUN_STATES: Record<Run['state'], { outcome: Outcome; name: string }> = {
@@ -28,9 +34,17 @@ export function tagText({ key, value }: Tag): string {
   return value === '' ? key : `${key}: ${value}`;
 }
 
+export function chip(text: string, kind = ''): HTMLElement {
+  return html('span', `chip ${kind}`, text);
+}
+
+export function tagChips(tags: readonly Tag[]): HTMLElement[] {
+  return tags.map((tag) => html('span', 'chip tag', icon('tag'), tagText(tag)));
+}
+
 /** Never an age: the file is read long after it is written. */
 export function timeText(time: string): string {
-  return `${time.slice(0, 16).replace('T', ' ')} UTC`;
+  return `${time.slice(0, 19).replace('T', ' ')} UTC`;
 }
 
 /** Those parts that there are, in one line. */

@@ -1,3 +1,4 @@
+import type { Side } from './atlas.ts';
 import type { Subject } from './subject.ts';
 
 /** What the parts of the page can ask of it. */
@@ -6,5 +7,8 @@ export interface Actions {
   /** With none, the whole graph is drawn. */
   focusOn(subject: Subject | undefined): void;
   setDepth(depth: number): void;
-  setOpen(dataset: string, isOpen: boolean): void;
+  /** Draws this many of a dataset's columns. 0 closes it. */
+  setRows(dataset: string, count: number): void;
+  /** Draws more of the neighbours on one side of a dataset or job. */
+  drawMore(subject: Subject, side: Side): void;
 }

@@ -1,10 +1,32 @@
-import { type Dataset, type DatasetEdge, type Graph, groupBy, type Job } from '@faucet/graph';
+import {
+  type Column,
+  type Copies,
+  copies,
+  type Dataset,
+  type DatasetEdge,
+  type Direction,
+  type FailedRun,
+  type Graph,
+  groupBy,
+  type Job,
+  type Masking,
+  maskingIn,
+  type Place,
+  type Reach,
+  type Stale,
+  type Tag,
+  trace,
+  traceAll,
+} from '@faucet/graph';
 import type { PageData } from '../../src/page-data.ts';
 import type { IconName } from '../elements/icons.ts';
-import { dotted } from '../elements/wording.ts';
-import type { Subject } from './subject.ts';
+import { dotted, tagText } from '../elements/wording.ts';
+import { shortNames, shortNamespaces } from './short-names.ts';
+import { keyOf, type Subject } from './subject.ts';
 
 const LONGEST_JOB_TITLE = 24;
+/** In a box, in characters. */
+const LONGEST = { title: 30, context: 32 };
 
 export type Side = 'inputs' | 'outputs';
 export const SIDES: readonly Side[] = ['inputs', 'outputs'];
@@ -16,16 +38,28 @@ export interface Caption {
   readonly icon: IconName;
 }
 
-/** The graph, indexed. */
+/** What a job does not say about how it makes a dataset. */
+export interface Gap {
+  readonly job: Job;
+  readonly kind: 'unknown-inputs' | 'incomplete' | 'no-lineage';
+}
+
+/** The page's data, indexed. What draws the page asks all its questions here. */
 export class Atlas {
   readonly graph: Graph;
   readonly datasets: ReadonlyMap<string, Dataset>;
   readonly jobs: ReadonlyMap<string, Job>;
   readonly edgesByJob: ReadonlyMap<string, readonly DatasetEdge[]>;
+  readonly stale: ReadonlyMap<string, Stale>;
+  readonly maskingOf: (column: Place) => Masking | undefined;
+  readonly #failures: ReadonlyMap<string, readonly FailedRun[]>;
+  readonly #boxCaptions = new Map<string, Caption & { readonly hasNamesake: boolean }>();
+  readonly #namespaces: ReadonlyMap<string, string>;
   readonly #labels: ReadonlyMap<string, string>;
   readonly #uses: Record<Side, ReadonlyMap<string, readonly { job: Job }[]>>;
 
-  constructor({ graph, labels }: PageData) {
+  constructor(readonly data: PageData) {
+    const { graph, labels, staleness } = data;
     this.graph = graph;
     this.datasets = new Map(graph.datasets.map((dataset) => [dataset.id, dataset]));
     this.jobs = new Map(graph.jobs.map((job) => [job.id, job]));
@@ -37,6 +71,85 @@ export class Atlas {
         ({ dataset }) => dataset,
       );
     this.#uses = { inputs: uses('inputs'), outputs: uses('outputs') };
+    this.stale = new Map(staleness.stale.map((each) => [each.dataset, each]));
+    this.#failures = groupBy(staleness.failures, ({ job }) => job);
+    this.maskingOf = maskingIn(graph);
+    this.#namespaces = shortNamespaces(
+      graph.datasets.map(({ namespace }) => namespace),
+      LONGEST.context,
+    );
+    this.#shorten(graph.datasets.map(({ id }) => ({ dataset: id })));
+    this.#shorten(graph.jobs.map(({ id }) => ({ job: id })));
+  }
+
+  #shorten(subjects: readonly Subject[]): void {
+    const all = subjects.map((subject) => ({ subject, ...this.captionOf(subject) }));
+    const titles = shortNames(
+      all.map(({ title }) => title),
+      LONGEST.title,
+    );
+    for (const [title, namesakes] of groupBy(all, (each) => each.title)) {
+      const contexts = shortNames(
+        namesakes.map(({ context }) => context),
+        LONGEST.context,
+      );
+      for (const { subject, context, icon } of namesakes)
+        this.#boxCaptions.set(keyOf(subject), {
+          title: titles.get(title)!,
+          context: contexts.get(context)!,
+          icon,
+          hasNamesake: namesakes.length > 1,
+        });
+    }
+  }
+
+  /** A dataset's or job's caption, cut to fit its box and still unlike any other. */
+  boxCaptionOf(subject: Subject): Caption & { readonly hasNamesake: boolean } {
+    return this.#boxCaptions.get(keyOf(subject))!;
+  }
+
+  /** The newest first. They stay while a retry runs. */
+  failuresOf(job: string): readonly FailedRun[] {
+    return this.#failures.get(job) ?? [];
+  }
+
+  /** What a job reads, or what it writes and what its failed runs set out to. */
+  endsOf(job: string, direction: Direction): string[] {
+    const { inputs, outputs } = this.jobs.get(job)!;
+    if (direction === 'upstream') return [...inputs];
+    return [...new Set([...outputs, ...this.failuresOf(job).flatMap((failure) => failure.outputs)])];
+  }
+
+  /** For a job, what lies beyond its ends. */
+  trace({ job, dataset, column }: Subject, direction: Direction): Reach {
+    if (job !== undefined) return traceAll(this.graph, direction, this.endsOf(job, direction));
+    return trace(this.graph, direction, this.datasets.get(dataset)!, column);
+  }
+
+  copiesOf({ dataset, column }: Place): Copies {
+    return copies(this.graph, this.datasets.get(dataset)!, column);
+  }
+
+  /** A tag on a dataset is on each of its columns too. */
+  tagsOf(dataset: string, column: Column): Tag[] {
+    const tags = [...column.tags, ...this.datasets.get(dataset)!.tags];
+    return [...new Map(tags.map((tag) => [tagText(tag), tag])).values()];
+  }
+
+  gapsOf(job: Job, outputs: readonly string[] = job.outputs): Gap[] {
+    const lists = (list: readonly string[] = []): boolean => outputs.some((id) => list.includes(id));
+    const kinds = [
+      lists(job.outputsWithUnknownInputs) && 'unknown-inputs',
+      lists(job.partlyTracedOutputs) && 'incomplete',
+      job.inputs.length > 0 && outputs.some((id) => !job.tracedOutputs.includes(id)) && 'no-lineage',
+    ] as const;
+    return kinds.filter((kind) => kind !== false).map((kind) => ({ job, kind }));
+  }
+
+  /** The columns of which a job that traces the others does not say where they come from. */
+  untracedIn(dataset: string): Set<string> {
+    const edges = this.jobsWith('outputs', dataset).flatMap(({ id }) => this.edgesByJob.get(id) ?? []);
+    return new Set(edges.filter(({ to }) => to === dataset).flatMap((edge) => edge.untracedColumns ?? []));
   }
 
   /** The jobs that have this dataset among their inputs, or their outputs. */
@@ -75,7 +188,10 @@ export class Atlas {
     const parts = /^(.*)\/([^/]+\/?)$/.exec(path) ?? /^([^.]+)\.([^.]+\..+)$/.exec(path);
     return {
       title: parts?.[2] ?? path,
-      context: dotted(namespace, parts?.[1]),
+      context:
+        namespace === 'file' && parts?.[1]
+          ? `${parts[1]}/`
+          : dotted(parts?.[1], this.#namespaces.get(namespace)),
       icon: namespace === 'file' ? 'file' : 'dataset',
     };
   }

@@ -1,19 +1,17 @@
-import { type Direction, placeKey, type Step, type Trace, trace } from '@faucet/graph';
+import { type Direction, placeKey, type Reach, type Step } from '@faucet/graph';
 import type { Atlas } from './atlas.ts';
 import type { Subject } from './subject.ts';
 import { strongest, type Wire, type WireKind, wiresOf } from './wires.ts';
 
-const DIRECTIONS: readonly Direction[] = ['upstream', 'downstream'];
-
 /** What a selection lights. */
 export interface Path {
-  /** The very answers of `faucet lineage upstream` and `downstream`. A job has none. */
-  readonly traces: readonly Trace[];
+  /** The very answers of `faucet lineage upstream` and `downstream`; for a job, of its inputs and outputs. */
+  readonly traces: Readonly<Record<Direction, Reach>>;
   /** The nearest first. */
   readonly wires: readonly Wire[];
 }
 
-function wiresOfTrace(atlas: Atlas, { direction, start, places, steps }: Trace): [Wire, number][] {
+function wiresOfTrace(atlas: Atlas, start: Subject, { direction, places, steps }: Reach): [Wire, number][] {
   const reached = new Map(places.map((place) => [placeKey(place), place]));
   const [near, far] =
     direction === 'downstream' ? (['inputs', 'outputs'] as const) : (['outputs', 'inputs'] as const);
@@ -33,10 +31,13 @@ function wiresOfTrace(atlas: Atlas, { direction, start, places, steps }: Trace):
 }
 
 export function pathOf(atlas: Atlas, selection: Subject): Path {
-  if (selection.job !== undefined)
-    return { traces: [], wires: wiresOf(atlas, atlas.jobs.get(selection.job)!) };
-  const dataset = atlas.datasets.get(selection.dataset)!;
-  const traces = DIRECTIONS.map((direction) => trace(atlas.graph, direction, dataset, selection.column));
-  const byDepth = traces.flatMap((each) => wiresOfTrace(atlas, each)).sort((a, b) => a[1] - b[1]);
-  return { traces, wires: strongest(byDepth.map(([wire]) => wire)) };
+  const traces = {
+    upstream: atlas.trace(selection, 'upstream'),
+    downstream: atlas.trace(selection, 'downstream'),
+  };
+  const own = selection.job === undefined ? [] : wiresOf(atlas, atlas.jobs.get(selection.job)!);
+  const byDepth = Object.values(traces)
+    .flatMap((each) => wiresOfTrace(atlas, selection, each))
+    .sort((a, b) => a[1] - b[1]);
+  return { traces, wires: strongest([...own, ...byDepth.map(([wire]) => wire)]) };
 }

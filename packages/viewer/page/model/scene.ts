@@ -2,13 +2,14 @@ import { type Column, type Dataset, groupBy, type Job } from '@faucet/graph';
 import type { Address } from './address.ts';
 import type { Atlas } from './atlas.ts';
 import type { Path } from './path.ts';
-import { type Scope, scopeOf, withPath } from './scope.ts';
+import { type Scope, scopeOf, withBoxes, withPath } from './scope.ts';
 import { boxKeyOf, keyOf, type Subject } from './subject.ts';
 import { routeKeyOf, type Wire, wiresOf } from './wires.ts';
 
 /** So few datasets, with so few columns, are open from the start. */
 const FEW = 12;
-const MOST_ROWS = 40;
+/** How many columns a dataset opens with. */
+export const FIRST_ROWS = 40;
 
 export interface DatasetBox {
   readonly dataset: Dataset;
@@ -31,29 +32,32 @@ export interface Scene extends Address {
   readonly pathHidden: number;
 }
 
-/** `isOpen` is the reader's own choice, if any. Among many datasets, a path opens only its own columns. */
+/** What the reader chose to see, beyond what a link keeps. */
+export interface Choices {
+  /** How many columns of each dataset that they opened or closed. */
+  readonly rows: Map<string, number>;
+  /** The neighbours that they asked for. */
+  boxes: readonly Subject[];
+}
+
+/** `chosen` is the reader's own choice, if any. Among many datasets, a path opens only its own columns. */
 function rowsOf(
   dataset: Dataset,
-  isOpen: boolean | undefined,
+  chosen: number | undefined,
   lit: readonly Subject[],
   isFew: boolean,
 ): Column[] {
-  if (isOpen === false) return [];
+  if (chosen === 0) return [];
   const { columns } = dataset;
-  const litNames = new Set([...new Set(lit.flatMap(({ column }) => column ?? []))].slice(0, MOST_ROWS));
-  const showsAll = isOpen ?? (columns.length <= FEW && isFew);
-  return columns.filter(({ name }, at) => litNames.has(name) || (showsAll && at < MOST_ROWS));
+  const litNames = new Set([...new Set(lit.flatMap(({ column }) => column ?? []))].slice(0, FIRST_ROWS));
+  const count = chosen ?? (columns.length <= FEW && isFew ? FEW : 0);
+  return columns.filter(({ name }, at) => litNames.has(name) || at < count);
 }
 
-export function sceneOf(
-  atlas: Atlas,
-  address: Address,
-  path: Path | undefined,
-  opened: ReadonlyMap<string, boolean>,
-): Scene {
+export function sceneOf(atlas: Atlas, address: Address, path: Path | undefined, choices: Choices): Scene {
   const { selection, focus, depth } = address;
   const pathWires = path?.wires ?? [];
-  const around = scopeOf(atlas, focus, depth);
+  const around = withBoxes(scopeOf(atlas, focus, depth), choices.boxes);
   const scope = selection?.column === undefined ? around : withPath(around, pathWires);
   const isDrawn = ({ job, dataset }: Wire): boolean => scope.jobs.has(job) && scope.datasets.has(dataset);
   const jobs = [...scope.jobs].map((id) => atlas.jobs.get(id)!);
@@ -74,7 +78,7 @@ export function sceneOf(
     const isFew = scope.datasets.size <= FEW || (isShortPath && litIn.has(id));
     return {
       dataset,
-      rows: rowsOf(dataset, opened.get(id), litIn.get(id) ?? [], isFew),
+      rows: rowsOf(dataset, choices.rows.get(id), litIn.get(id) ?? [], isFew),
     };
   });
   return {

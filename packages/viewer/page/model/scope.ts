@@ -6,6 +6,7 @@ import type { Wire } from './wires.ts';
 const WHOLE_GRAPH = { boxes: 160, wires: 400 };
 const NEIGHBOURHOOD_BOXES = 80;
 const PATH_BOXES = 80;
+const MORE_NEIGHBOURS = 100;
 
 /** The part of the graph that is drawn. */
 export interface Scope {
@@ -69,6 +70,33 @@ export function scopeOf(atlas: Atlas, focus: Subject | undefined, depth: number)
     walks.push(walk);
   }
   return scope;
+}
+
+/** The neighbours on one side of a dataset or job that are not drawn. */
+export function hiddenBeside(atlas: Atlas, scope: Scope, subject: Subject, side: Side): Subject[] {
+  const neighbours: Subject[] =
+    subject.job === undefined
+      ? atlas
+          .jobsWith(side === 'inputs' ? 'outputs' : 'inputs', subject.dataset)
+          .map(({ id }) => ({ job: id }))
+      : atlas.jobs.get(subject.job)![side].map((dataset) => ({ dataset }));
+  return neighbours.filter((each) => !includes(scope, each));
+}
+
+/** The next of those to draw. A job brings its first dataset beyond, so that it leads somewhere. */
+export function moreBeside(atlas: Atlas, scope: Scope, subject: Subject, side: Side): Subject[] {
+  return hiddenBeside(atlas, scope, subject, side)
+    .slice(0, MORE_NEIGHBOURS)
+    .flatMap((each) =>
+      each.job === undefined ? [each] : [each, ...hiddenBeside(atlas, scope, each, side).slice(0, 1)],
+    );
+}
+
+export function withBoxes({ datasets, jobs }: Scope, boxes: readonly Subject[]): Scope {
+  return {
+    datasets: new Set([...datasets, ...boxes.flatMap(({ dataset }) => dataset ?? [])]),
+    jobs: new Set([...jobs, ...boxes.flatMap(({ job }) => job ?? [])]),
+  };
 }
 
 /** With as much more of a path as can be drawn, the nearest first. */

@@ -1,3 +1,4 @@
+import type { Tag } from '@faucet/graph';
 import type { Atlas } from './atlas.ts';
 import type { Subject } from './subject.ts';
 
@@ -7,27 +8,37 @@ export interface SearchEntry {
   readonly name: string;
   /** The full name of the job or dataset. */
   readonly place: string;
+  readonly tags: readonly Tag[];
 }
 
 export function searchEntries(atlas: Atlas): SearchEntry[] {
-  const entry = (subject: Subject, place: string): SearchEntry => ({
+  const entry = (subject: Subject, place: string, tags: readonly Tag[]): SearchEntry => ({
     subject,
     name: (subject.column ?? atlas.captionOf(subject).title).toLowerCase(),
     place: place.toLowerCase(),
+    tags,
   });
   return [
-    ...atlas.graph.datasets.flatMap(({ id, aliases, columns }) => [
-      entry({ dataset: id }, [atlas.labelOf(id), ...aliases.map(({ name }) => name)].join(' ')),
-      ...columns.map(({ name }) => entry({ dataset: id, column: name }, atlas.labelOf(id))),
+    ...atlas.graph.datasets.flatMap(({ id, aliases, columns, tags }) => [
+      entry({ dataset: id }, [atlas.labelOf(id), ...aliases.map(({ name }) => name)].join(' '), tags),
+      ...columns.map((each) =>
+        entry({ dataset: id, column: each.name }, atlas.labelOf(id), atlas.tagsOf(id, each)),
+      ),
     ]),
-    ...atlas.graph.jobs.map(({ id }) => entry({ job: id }, id)),
+    ...atlas.graph.jobs.map(({ id, tags }) => entry({ job: id }, id, tags)),
   ];
 }
 
-function matches({ subject, name, place }: SearchEntry, words: readonly string[]): boolean {
-  if (!words.every((word) => name.includes(word) || place.includes(word))) return false;
+/** A tag is typed as `pii`, `pii=email`, `pii:email` or as it is shown, `pii: email`. */
+function hasWord({ key, value }: Tag, word: string): boolean {
+  return `${key}=${value} ${key}:${value}`.toLowerCase().includes(word);
+}
+
+function matches({ subject, name, place, tags }: SearchEntry, words: readonly string[]): boolean {
+  const isOwn = (word: string): boolean => name.includes(word) || tags.some((tag) => hasWord(tag, word));
+  if (!words.every((word) => isOwn(word) || place.includes(word))) return false;
   // A dataset's name alone does not ask for each of its columns.
-  return subject.column === undefined || words.some((word) => name.includes(word));
+  return subject.column === undefined || words.some(isOwn);
 }
 
 /** Lower is closer: the whole name, a whole part of it, its start, any of it, only its place. */
@@ -43,7 +54,7 @@ function rankOf({ name }: SearchEntry, word: string): number {
 }
 
 /** What has every word, the closest first. Dots part words too, so `orders.id` finds a column. */
-export function search(entries: readonly SearchEntry[], typed: string): Subject[] {
+export function search(entries: readonly SearchEntry[], typed: string): SearchEntry[] {
   const words = typed
     .toLowerCase()
     .split(/[\s.]+/)
@@ -58,5 +69,5 @@ export function search(entries: readonly SearchEntry[], typed: string): Subject[
       length: entry.name.length + entry.place.length,
     }))
     .sort((a, b) => a.rank - b.rank || isColumn(a.entry) - isColumn(b.entry) || a.length - b.length)
-    .map(({ entry }) => entry.subject);
+    .map(({ entry }) => entry);
 }

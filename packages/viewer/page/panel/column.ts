@@ -1,68 +1,45 @@
-import { counted } from '@faucet/core';
-import { type Dataset, groupBy, placeKey, type ReachedPlace, type Step, type Trace } from '@faucet/graph';
-import { type Child, html } from '../elements/dom.ts';
-import { dotted } from '../elements/wording.ts';
+import type { Dataset } from '@faucet/graph';
+import type { Child } from '../elements/dom.ts';
+import { chip, tagChips } from '../elements/wording.ts';
+import { maskingChips } from '../marks.ts';
+import type { Path } from '../model/path.ts';
 import {
   type Context,
   checksSection,
-  chip,
   description,
   facts,
+  gapsSection,
   jobsSection,
-  link,
-  listSection,
   ownerChips,
   sqlSection,
-  tagChips,
+  staleNotice,
 } from './parts.ts';
-
-const MOST_WAYS = 3;
-
-/** Such as `via audience · transformation · from email`. */
-function stepText({ atlas }: Context, step: Step, { direction }: Trace): string {
-  const job = atlas.jobs.get(step.job)!;
-  const use = step.subtypes.map((each) => each.toLowerCase().replace('_', ' ')).join(', ');
-  const { column } = step.from;
-  return dotted(
-    `via ${job.name}`,
-    job.manual ? 'manual' : step.kind === 'possible' ? 'no column lineage' : use,
-    column !== undefined && `${direction === 'upstream' ? 'into' : 'from'} ${column}`,
-    step.description,
-  );
-}
-
-function traceSection(context: Context, trace: Trace): Child {
-  const stepsTo = groupBy(trace.steps, ({ to }) => to && placeKey(to));
-  const render = (place: ReachedPlace): Child[] => {
-    const kind = place.masked ? 'masked' : place.kind;
-    const ways = new Set(stepsTo.get(placeKey(place))!.map((step) => stepText(context, step, trace)));
-    return [
-      link(context, { dataset: place.dataset, column: place.column }, chip(kind, kind)),
-      ...[...ways].slice(0, MOST_WAYS).map((way) => html('p', 'detail', way)),
-      ways.size > MOST_WAYS && html('p', 'detail', `and ${counted(ways.size - MOST_WAYS, 'other way')}`),
-    ];
-  };
-  return listSection(trace.direction === 'upstream' ? 'Comes from' : 'Goes to', trace.places, render);
-}
+import { columnSections } from './trace.ts';
 
 export function columnDetails(
   context: Context,
   dataset: Dataset,
   name: string,
-  traces: readonly Trace[],
+  traces: Path['traces'],
 ): Child[] {
+  const { atlas } = context;
   const column = dataset.columns.find((each) => each.name === name)!;
-  const writers = column.writtenBy.flatMap((id) => context.atlas.jobs.get(id) ?? []);
-  const downstream = traces.find(({ direction }) => direction === 'downstream')!;
+  const place = { dataset: dataset.id, column: name };
+  const tags = atlas.tagsOf(dataset.id, column);
+  const writers = column.writtenBy.flatMap((id) => atlas.jobs.get(id) ?? []);
   return [
+    staleNotice(context, dataset.id),
     description(column.description),
     facts({
       Type: column.type,
-      Tags: tagChips(column.tags),
+      Values: maskingChips(atlas, place),
+      Source: atlas.untracedIn(dataset.id).has(name) ? [chip('not traced', 'doubt')] : undefined,
+      Tags: tagChips(tags),
       Owners: ownerChips(dataset.owners),
-      'Owners downstream': downstream.owners.map((owner) => chip(owner)),
+      'Owners downstream': traces.downstream.owners.map((owner) => chip(owner)),
     }),
-    ...traces.map((trace) => traceSection(context, trace)),
+    ...columnSections(context, place, tags.length > 0, traces),
+    gapsSection(context, atlas.jobsWith('outputs', dataset.id), dataset.id),
     checksSection(dataset.checks.filter((check) => check.column === name)),
     sqlSection(writers),
     jobsSection(context, 'Written by', writers),

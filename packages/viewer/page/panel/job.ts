@@ -1,16 +1,18 @@
 import { type Job, runHistory } from '@faucet/graph';
 import type { Child } from '../elements/dom.ts';
+import { chip, tagChips } from '../elements/wording.ts';
+import type { Path } from '../model/path.ts';
 import {
   type Context,
   description,
   facts,
-  link,
-  listSection,
+  failuresSection,
+  gapsSection,
   ownerChips,
   runsSection,
   sqlSection,
-  tagChips,
 } from './parts.ts';
+import { reachSections } from './trace.ts';
 
 const EVIDENCE: Record<Job['evidence'], string> = {
   run: 'A completed run',
@@ -19,8 +21,7 @@ const EVIDENCE: Record<Job['evidence'], string> = {
   attempt: 'A run that never completed',
 };
 
-export function jobDetails(context: Context, job: Job): Child[] {
-  const datasetLink = (dataset: string): Child[] => [link(context, { dataset })];
+export function jobDetails(context: Context, job: Job, traces: Path['traces']): Child[] {
   return [
     description(job.description),
     facts({
@@ -30,10 +31,12 @@ export function jobDetails(context: Context, job: Job): Child[] {
       'Known from': EVIDENCE[job.evidence],
       Reason: job.manual?.reason,
       Confirmed: job.manual?.confirmed,
+      'Owners downstream': traces.downstream.owners.map((owner) => chip(owner)),
     }),
+    failuresSection(context, context.atlas.failuresOf(job.id), false),
+    ...reachSections(context, { job: job.id }, traces),
+    gapsSection(context, [job]),
     sqlSection([job]),
     runsSection(context, runHistory(context.atlas.graph, job).runs),
-    listSection('Reads', job.inputs, datasetLink),
-    listSection('Writes', job.outputs, datasetLink),
   ];
 }

@@ -1,7 +1,8 @@
-import { grouped } from '@faucet/core';
+import { counted, grouped } from '@faucet/core';
 import { type Child, html } from '../elements/dom.ts';
-import { RUN_STATES } from '../elements/wording.ts';
-import { type Context, jobsSection, link, listSection, tagChips } from './parts.ts';
+import { dotted, tagChips, timeText } from '../elements/wording.ts';
+import { staleText } from '../marks.ts';
+import { type Context, failuresSection, gapsSection, link, listSection } from './parts.ts';
 
 const KEYS = [
   [['/'], 'Search'],
@@ -17,17 +18,39 @@ function figure(count: number, noun: string): HTMLElement {
   return html('div', '', html('strong', '', grouped(count)), count === 1 ? noun : `${noun}s`);
 }
 
+/** What `faucet status` says, and what it cannot judge. */
+function statusSections(context: Context): Child[] {
+  const { atlas } = context;
+  const { failures, stale, unknown } = atlas.data.staleness;
+  return [
+    failuresSection(context, failures, true),
+    listSection('Stale', stale, (each) => [
+      link(context, { dataset: each.dataset }),
+      html('p', 'detail', dotted(staleText(atlas, each), ...each.owners.map(({ name }) => name))),
+    ]),
+    listSection('Not judged', unknown, ({ dataset }) => [
+      link(context, { dataset }),
+      html('p', 'detail', 'It has a freshness limit, but no run that writes it is known.'),
+    ]),
+  ];
+}
+
 /** What the panel shows while nothing is selected. */
 export function overview(context: Context): Child[] {
   const { datasets, jobs } = context.atlas.graph;
   const columnCount = datasets.reduce((sum, { columns }) => sum + columns.length, 0);
-  const failing = jobs.filter(({ runs: [last] }) => last && RUN_STATES[last.state].outcome === 'bad');
+  const {
+    judgedAt,
+    skipped,
+    staleness: { withoutLimit },
+  } = context.atlas.data;
   const unsound = datasets.filter(({ checks }) => checks.some(({ success }) => !success));
-  const tagged = datasets.flatMap(({ id, columns }) =>
-    columns
-      .filter(({ tags }) => tags.length > 0)
-      .map(({ name, tags }) => ({ dataset: id, column: name, tags })),
-  );
+  const tagged = datasets
+    .flatMap(({ id, tags, columns }) => [
+      { dataset: id, column: undefined, tags },
+      ...columns.map((column) => ({ dataset: id, column: column.name, tags: column.tags })),
+    ])
+    .filter(({ tags }) => tags.length > 0);
   const keys = KEYS.flatMap(([caps, meaning]) => [
     html('dt', '', ...caps.map((cap) => html('kbd', '', cap))),
     html('dd', '', meaning),
@@ -38,7 +61,7 @@ export function overview(context: Context): Child[] {
       'description muted',
       datasets.length + jobs.length === 0
         ? 'The events name no dataset and no job.'
-        : 'Select a column to see where it comes from and everywhere it goes.',
+        : 'Select anything to see where it comes from and everywhere it goes.',
     ),
     html(
       'div',
@@ -47,11 +70,20 @@ export function overview(context: Context): Child[] {
       figure(jobs.length, 'job'),
       figure(columnCount, 'column'),
     ),
-    jobsSection(context, 'Last run failed', failing),
+    html(
+      'p',
+      'detail judged',
+      `As of ${timeText(judgedAt)}.`,
+      withoutLimit > 0 && ` No freshness limit is set for ${counted(withoutLimit, 'dataset')}.`,
+    ),
+    skipped > 0 &&
+      html('p', 'notice', `${counted(skipped, 'event')} could not be read, so something may be missing.`),
+    ...statusSections(context),
     listSection('Failed checks', unsound, ({ id }) => [link(context, { dataset: id })]),
-    listSection('Tagged columns', tagged, ({ dataset, column, tags }) => [
+    listSection('Tagged', tagged, ({ dataset, column, tags }) => [
       link(context, { dataset, column }, ...tagChips(tags)),
     ]),
-    html('section', '', html('h3', '', 'Keys'), html('dl', 'facts keys', ...keys)),
+    gapsSection(context, jobs),
+    html('section', 'key-help', html('h3', '', 'Keys'), html('dl', 'facts keys', ...keys)),
   ];
 }

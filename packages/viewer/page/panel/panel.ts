@@ -61,10 +61,10 @@ export class Panel {
 
   #details({ job, dataset, column }: Subject, { traces }: Path): Child[] {
     const context = this.#context;
-    if (job !== undefined) return jobDetails(context, context.atlas.jobs.get(job)!);
+    if (job !== undefined) return jobDetails(context, context.atlas.jobs.get(job)!, traces);
     const found = context.atlas.datasets.get(dataset)!;
     return column === undefined
-      ? datasetDetails(context, found)
+      ? datasetDetails(context, found, traces)
       : columnDetails(context, found, column, traces);
   }
 }

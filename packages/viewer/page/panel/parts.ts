@@ -1,13 +1,16 @@
 import { counted, grouped } from '@faucet/core';
-import type { Check, Job, JobRun, Owner, Tag } from '@faucet/graph';
-import { button, type Child, html, multiline } from '../elements/dom.ts';
+import type { Check, FailedRun, Job, JobRun, Owner } from '@faucet/graph';
+import { button, type Child, classes, html, multiline } from '../elements/dom.ts';
 import { icon } from '../elements/icons.ts';
-import { dotted, outcomeMark, RUN_STATES, runMark, tagText, timeText } from '../elements/wording.ts';
+import { chip, dotted, outcomeMark, RUN_STATES, runMark, timeText } from '../elements/wording.ts';
+import { GAPS, jobMark, staleText } from '../marks.ts';
 import type { Actions } from '../model/actions.ts';
-import type { Atlas } from '../model/atlas.ts';
+import type { Atlas, Gap } from '../model/atlas.ts';
 import type { Subject } from '../model/subject.ts';
 
-const PAGE_LENGTH = 50;
+/** Short, so that the sections below it are in reach. */
+const FIRST_PAGE = 12;
+const PAGE_LENGTH = 300;
 const MOST_RUNS = 5;
 
 export interface Context {
@@ -26,13 +29,15 @@ export function listSection<Item>(
   const addPage = (): HTMLElement => {
     const from = list.childElementCount;
     const page = items
-      .slice(from, from + PAGE_LENGTH)
+      .slice(from, from === 0 ? FIRST_PAGE : from + PAGE_LENGTH)
       .map((item) => html('li', { tabindex: -1 }, ...render(item)));
     list.append(...page);
-    more.hidden = list.childElementCount === items.length;
+    const left = items.length - list.childElementCount;
+    more.hidden = left === 0;
+    more.textContent = `Show ${grouped(Math.min(left, PAGE_LENGTH))} more`;
     return page[0]!;
   };
-  const more = button({ class: 'action' }, () => addPage().focus(), 'Show more');
+  const more = button({ class: 'action' }, () => addPage().focus());
   addPage();
   const heading = html('h3', '', title, html('span', 'count', grouped(items.length)));
   return html('section', { 'aria-label': title }, heading, list, more);
@@ -40,14 +45,6 @@ export function listSection<Item>(
 
 export function description(text: string | undefined): Child {
   return text !== undefined && html('p', 'description', multiline(text));
-}
-
-export function chip(text: string, kind = ''): HTMLElement {
-  return html('span', `chip ${kind}`, text);
-}
-
-export function tagChips(tags: readonly Tag[]): HTMLElement[] {
-  return tags.map((tag) => html('span', 'chip tag', icon('tag'), tagText(tag)));
 }
 
 export function ownerChips(owners: readonly Owner[]): HTMLElement[] {
@@ -70,18 +67,67 @@ export function facts(
 export function link({ atlas, actions }: Context, subject: Subject, ...ending: Child[]): HTMLElement {
   const caption = atlas.captionOf(subject);
   return button(
-    { class: 'link' },
+    { class: 'link subject' },
     () => actions.select(subject),
     icon(caption.icon),
-    html('span', 'title', caption.title),
-    html('span', { class: 'context', title: caption.context }, caption.context),
-    ...ending,
+    html('span', 'words', html('span', 'title', caption.title), html('span', 'context', caption.context)),
+    html('span', 'ending', ...ending),
   );
 }
 
 export function jobsSection(context: Context, title: string, jobs: readonly Job[]): Child {
-  return listSection(title, jobs, ({ id, runs }) => [
-    link(context, { job: id }, runs[0] && runMark(runs[0])),
+  return listSection(title, jobs, (job) => [link(context, { job: job.id }, jobMark(context.atlas, job))]);
+}
+
+export function staleNotice({ atlas, actions }: Context, dataset: string): Child {
+  const stale = atlas.stale.get(dataset);
+  return (
+    stale &&
+    html(
+      'p',
+      'notice',
+      html('strong', '', 'Stale: '),
+      stale.reason === 'overdue'
+        ? staleText(atlas, stale)
+        : button({ class: 'cause' }, () => actions.select(stale.cause), staleText(atlas, stale)),
+    )
+  );
+}
+
+export function failuresSection(context: Context, failures: readonly FailedRun[], namesJob: boolean): Child {
+  return listSection('Failed', failures, ({ job: id, run }) => {
+    const job = context.atlas.jobs.get(id)!;
+    const { lastRun } = job;
+    const isRetried = lastRun?.state === 'RUNNING' && lastRun.at >= run.at;
+    return [
+      namesJob && link(context, { job: id }, jobMark(context.atlas, job)),
+      html(
+        'p',
+        namesJob ? 'detail' : '',
+        dotted(
+          timeText(run.at),
+          isRetried && 'another run has started',
+          ...job.owners.map(({ name }) => name),
+        ),
+      ),
+      run.error !== undefined &&
+        html('p', classes('detail error', !namesJob && 'flush'), multiline(run.error)),
+    ];
+  });
+}
+
+/** Each job once, with what its producer says it could not trace. */
+export function gapsSection(context: Context, jobs: readonly Job[], dataset?: string): Child {
+  const found = jobs
+    .map((job): [Job, Gap[]] => [
+      job,
+      context.atlas.gapsOf(job, dataset === undefined ? undefined : [dataset]),
+    ])
+    .filter(([job, gaps]) => gaps.length > 0 || (dataset === undefined && job.gaps?.length));
+  return listSection('Not traced', found, ([job, gaps]) => [
+    link(context, { job: job.id }),
+    html('p', 'detail', dotted(...gaps.map(({ kind }) => GAPS[kind]))),
+    ...(job.gaps ?? []).map((gap) => html('p', 'detail', multiline(gap))),
   ]);
 }
 
