@@ -3,7 +3,7 @@ import type { Job } from '@faucet/graph';
 import { button, type Child, classes, html } from '../elements/dom.ts';
 import { icon } from '../elements/icons.ts';
 import { dotted, outcomeMark, tagText } from '../elements/wording.ts';
-import { GAPS, jobMark, MAYBE_CLEAR, staleText, stateChips } from '../marks.ts';
+import { GAPS, jobMark, MAYBE_CLEAR, staleText, stateChips } from '../marks/marks.ts';
 import type { Actions } from '../model/actions.ts';
 import { type Atlas, SIDES } from '../model/atlas.ts';
 import { type DatasetBox, FIRST_ROWS, type Scene } from '../model/scene.ts';

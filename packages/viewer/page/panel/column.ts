@@ -1,7 +1,7 @@
 import type { Dataset } from '@faucet/graph';
 import type { Child } from '../elements/dom.ts';
 import { chip, tagChips } from '../elements/wording.ts';
-import { maskingChips } from '../marks.ts';
+import { maskingChips } from '../marks/marks.ts';
 import type { Path } from '../model/path.ts';
 import {
   type Context,

@@ -1,7 +1,7 @@
 import { type Column, type Dataset, runHistory } from '@faucet/graph';
 import { button, type Child, html, multiline } from '../elements/dom.ts';
 import { chip, tagChips, timeText } from '../elements/wording.ts';
-import { maskingChips, REMOVALS } from '../marks.ts';
+import { maskingChips, REMOVALS } from '../marks/marks.ts';
 import type { Path } from '../model/path.ts';
 import {
   type Context,

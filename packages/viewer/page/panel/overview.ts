@@ -1,7 +1,7 @@
 import { counted, grouped } from '@faucet/core';
 import { type Child, html } from '../elements/dom.ts';
 import { dotted, tagChips, timeText } from '../elements/wording.ts';
-import { staleText } from '../marks.ts';
+import { staleText } from '../marks/marks.ts';
 import { type Context, failuresSection, gapsSection, link, listSection } from './parts.ts';
 
 const KEYS = [

@@ -3,7 +3,7 @@ import type { Check, FailedRun, Job, JobRun, Owner } from '@faucet/graph';
 import { button, type Child, classes, html, multiline } from '../elements/dom.ts';
 import { icon } from '../elements/icons.ts';
 import { chip, dotted, outcomeMark, RUN_STATES, runMark, timeText } from '../elements/wording.ts';
-import { GAPS, jobMark, staleText } from '../marks.ts';
+import { GAPS, jobMark, staleText } from '../marks/marks.ts';
 import type { Actions } from '../model/actions.ts';
 import type { Atlas, Gap } from '../model/atlas.ts';
 import type { Subject } from '../model/subject.ts';

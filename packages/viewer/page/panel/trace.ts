@@ -11,7 +11,7 @@ import {
 } from '@faucet/graph';
 import { type Child, html } from '../elements/dom.ts';
 import { chip, dotted } from '../elements/wording.ts';
-import { GAPS, MAYBE_CLEAR, maskingChips, stateChips } from '../marks.ts';
+import { GAPS, MAYBE_CLEAR, maskingChips, stateChips } from '../marks/marks.ts';
 import type { Atlas } from '../model/atlas.ts';
 import type { Path } from '../model/path.ts';
 import type { Subject } from '../model/subject.ts';

@@ -1,9 +1,9 @@
 // The marks that both the canvas and the panel put on a job, a dataset or a column.
 
 import type { Job, Place, Stale } from '@faucet/graph';
-import type { Child } from './elements/dom.ts';
-import { chip, outcomeMark, runMark } from './elements/wording.ts';
-import type { Atlas, Gap } from './model/atlas.ts';
+import type { Child } from '../elements/dom.ts';
+import { chip, outcomeMark, runMark } from '../elements/wording.ts';
+import type { Atlas, Gap } from '../model/atlas.ts';
 
 export const GAPS: Readonly<Record<Gap['kind'], string>> = {
   'unknown-inputs': 'inputs not all known',
