@@ -118,6 +118,26 @@ describeWithPostgres('metadata columns in PostgreSQL', () => {
     ]);
   });
 
+  test('a row that verify repairs names its line, and no run', async () => {
+    const sink = use('postgres', {
+      connection_url: db.url,
+      table_name: 'keyed',
+      write_mode: 'upsert',
+      key: ['id'],
+    });
+    const config = pipeline(use('file', { path: 'a.csv' }), sink, {
+      metadata_columns: { ...metadata_columns, prefix: 'm' },
+    });
+    const here = project(config, { 'a.csv': 'id\n1\n2\n' });
+    await here.run();
+    await db.query("delete from keyed where id = '2'");
+    expect((await here.faucet('verify', '--repair')).code).toBe(0);
+    expect(await column('select id, m_file, m_line, m_run_id is null from keyed order by 1')).toEqual([
+      '1 a.csv 2 false',
+      '2 a.csv 3 true',
+    ]);
+  });
+
   test("a mirror's row names the run of its table that last wrote it", async () => {
     const here = project(
       pipeline(

@@ -101,7 +101,7 @@ async function* diagnoseStream(
     const chain = await Chain.create(row, context);
     for await (const declared of canDescribe ? peek(source, deadline()) : []) {
       read = declared;
-      const transformed = await chain.apply(declared);
+      const transformed = new MetadataStamp(row, source).apply(await chain.apply(declared));
       const fault = chain.undeclaredMask();
       if (fault !== undefined) throw fault;
       // Only the rows can say which fields a restructuring step leaves.

@@ -37,11 +37,11 @@ export class MetadataStamp {
   readonly #names: ReadonlyMap<MetadataKind, string>;
   #sequence = 0;
 
-  /** With no run, it only declares the columns. */
+  /** Outside a run, as in a repair, there is no id to give. */
   constructor(
     private readonly row: PlannedRow,
     private readonly source: Source,
-    private readonly runId = '',
+    private readonly runId: string | null = null,
   ) {
     this.#names = metadataNames(row.metadataColumns);
   }

@@ -12,6 +12,7 @@ import {
   textOf,
 } from '@faucet/core';
 import type { ComparedColumn, StoredTable } from '@faucet/core/components/stored-table.ts';
+import { MetadataStamp } from '../plan/metadata.ts';
 import type { Access } from '../plan/settings.ts';
 import { SensitiveFields } from '../privacy/sensitive-fields.ts';
 import { isRowFault } from '../rejection/isolate.ts';
@@ -323,6 +324,7 @@ export class Comparison {
       );
     const ids = new Map(Array.from(faults.values(), ({ id }) => [id, 0]));
     const [written, gone] = [new Set<string>(), new Set(faults.keys())];
+    const metadata = new MetadataStamp(subject.row, await subject.row.source.create(this.access.context));
     const repair = await table.repair(found.key);
     try {
       let hasRows = false;
@@ -337,7 +339,8 @@ export class Comparison {
           else if (fate === 'deleted') written.delete(identity);
           return fate === 'stored';
         });
-        if (rows.length > 0) await repair.upsert(withNulls(takeRows(page.batch, rows), table));
+        if (rows.length > 0)
+          await repair.upsert(metadata.apply(withNulls(takeRows(page.batch, rows), table)));
       }
       const isEmptied = !hasRows && !subject.sink.allowsEmpty && subject.row.table === undefined;
       const why =
