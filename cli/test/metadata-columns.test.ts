@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { FILE_LINEAGE, pipeline, project, use } from '../../test/support/cli.ts';
 import { describeWithPostgres, useDatabase } from '../../test/support/postgres.ts';
+import { zipOf } from '../../test/support/workbooks.ts';
 
 const metadata_columns = { columns: ['run_id', 'file', 'line'] };
 const DROPS = use('file', { path: 'in/', incremental: { by: 'file' } });
@@ -48,15 +49,20 @@ test('a field of the same name is refused', async () => {
   expect(here.exists('out.jsonl')).toBe(false);
 });
 
-test('a changed file replaces its own rows in SQLite', async () => {
+test('a changed file or zip replaces its own rows in SQLite', async () => {
   const sink = use('sqlite', { database_url: 'a.db', table_name: 't' });
-  const files = { 'in/a.csv': 'id\n1\n2\n', 'in/b.csv': 'id\n3\n' };
+  const files = {
+    'in/a.csv': 'id\n1\n2\n',
+    'in/b.csv': 'id\n3\n',
+    'in/c.zip': await zipOf({ 'inside.csv': 'id\n5\n' }),
+  };
   const here = project(pipeline(DROPS, sink, { metadata_columns }), files);
   await here.run();
+  here.write('in/c.zip', await zipOf({ 'inside.csv': 'id\n6\n' }));
   here.write('in/a.csv', 'id\n4\n');
   await here.run();
   const { stdout } = await here.faucet('copy', 'sqlite:a.db', '-', '--query', 'select id from t order by 1');
-  expect(stdout).toBe('{"id":"3"}\n{"id":"4"}\n');
+  expect(stdout).toBe('{"id":"3"}\n{"id":"4"}\n{"id":"6"}\n');
 });
 
 describeWithPostgres('metadata columns in PostgreSQL', () => {

@@ -24,10 +24,10 @@ test("in MySQL a changed file replaces only its own rows, whatever the column's 
     },
   );
   config.pipeline.schema = { on_drift: 'evolve' };
-  const here = project(config, { 'in/a.csv': 'id\n1\n', 'in/A.csv': 'id\n2\n' });
+  const here = project(config, { "in/a'?.csv": 'id\n1\n', "in/A'?.csv": 'id\n2\n' });
   await here.run();
   // A new column makes the load start again.
-  here.write('in/a.csv', 'id,more\n3,x\n');
+  here.write("in/a'?.csv", 'id,more\n3,x\n');
   await here.run();
-  expect(db.sql('select id, _faucet_file from t order by id')).toBe('2|in/A.csv 3|in/a.csv');
+  expect(db.sql('select id, _faucet_file from t order by id')).toBe("2|in/A'?.csv 3|in/a'?.csv");
 });

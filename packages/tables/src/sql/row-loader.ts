@@ -54,7 +54,7 @@ export class InsertLoader implements RowLoader<ColumnType> {
       await removeRowsOfFiles(reloads, existing, {
         table: quoteTable(name),
         quoteName,
-        slot: () => '?',
+        placeholder: (text, bound) => session.dialect.placeholder(text, bound),
         hasRow: async (select, values) => (await session.rows(select, values)).length > 0,
         run: (statement, values) => session.run(statement, values),
       });

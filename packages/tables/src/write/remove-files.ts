@@ -6,8 +6,8 @@ export interface TableStatements {
   /** Quoted. */
   readonly table: string;
   quoteName(name: string): string;
-  /** How a statement refers to a bound value, counting from 1. */
-  slot(number: number): string;
+  /** The SQL that stands for a text. It may add the text to those that are bound. */
+  placeholder(text: string, bound: string[]): string;
   hasRow(select: string, values: readonly string[]): Promise<boolean>;
   run(statement: string, values: readonly string[]): Promise<unknown>;
 }
@@ -16,7 +16,7 @@ export interface TableStatements {
 export async function removeRowsOfFiles(
   { names, fileColumn, runColumn }: ReloadedFiles,
   { columns }: Table<unknown>,
-  { table, quoteName, slot, hasRow, run }: TableStatements,
+  { table, quoteName, placeholder, hasRow, run }: TableStatements,
 ): Promise<void> {
   const columnLike = (wanted: string | undefined): string | undefined => {
     const found = [...columns.keys()].find((name) => name.toLowerCase() === wanted?.toLowerCase());
@@ -29,9 +29,10 @@ export async function removeRowsOfFiles(
     const [subject, value] = /\.zip$/i.test(name)
       ? [`substr(${file}, 1, ${[...name].length + 1})`, `${name}/`]
       : [file, name];
+    const values: string[] = [];
+    const text = (): string => placeholder(value, values);
     // In MySQL, = ignores case and replace does not.
-    const ofFile = `from ${table} where ${subject} = ${slot(1)} and replace(${subject}, ${slot(2)}, '') = ''`;
-    const values = [value, value];
+    const ofFile = `from ${table} where ${subject} = ${text()} and replace(${subject}, ${text()}, '') = ''`;
     if (!(await hasRow(`select 1 ${ofFile} limit 1`, values))) {
       if (await hasRow(`select 1 from ${table} where ${file} is null limit 1`, []))
         throw cannotReplace(name, `its rows may be among those with no ${fileColumn}`);

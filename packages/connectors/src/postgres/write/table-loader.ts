@@ -72,7 +72,7 @@ export class TableLoader implements kit.RowLoader<NewType> {
       await removeRowsOfFiles(target.reloads, existing, {
         table: quoteTable(table),
         quoteName,
-        slot: (number) => `$${number}`,
+        placeholder: (text, bound) => `$${bound.push(text)}`,
         hasRow: async (select, values) => (await session.query(select, [...values])).length > 0,
         run: (statement, values) => session.query(statement, [...values]),
       });
