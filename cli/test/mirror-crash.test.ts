@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, it, onTestFinished } from 'vitest';
 import { ROOT } from '../../scripts/bundle.ts';
-import { bank, sumIn, TOTAL } from '../../test/support/bank.ts';
+import { bank } from '../../test/support/bank.ts';
 import { mirrorOf } from '../../test/support/change-log-cases.ts';
 import { describeWithPostgres, useDatabase } from '../../test/support/postgres.ts';
 
@@ -28,6 +28,7 @@ describeWithPostgres('a mirror of a database that is being written', () => {
   }, async ({ skip }) => {
     skip((await db.value('show wal_level')) !== 'logical');
     const workload = bank('postgres', { ddlEvery: 40 });
+    const { sumIn, total } = workload;
     await db.query(workload.setup);
     const mirror = mirrorOf({ type: 'postgres', url: db.url }, db);
     onTestFinished(() =>
@@ -68,7 +69,7 @@ describeWithPostgres('a mirror of a database that is being written', () => {
         const flags = turn % 2 === 1 ? ['--follow'] : turn % 20 === 10 ? ['--full-refresh'] : [];
         const { code, signal, stderr } = await mirror.start(['run', ...flags], { env }).done;
         expect(signal ?? code, stderr).toBeOneOf(['SIGKILL', 0]);
-        expect([...totals], `after kill ${kills}, in the ${name}`).toBeOneOf([[], [TOTAL]]);
+        expect([...totals], `after kill ${kills}, in the ${name}`).toBeOneOf([[], [total]]);
         if (signal === null) continue;
         if (++kills % KILLS_IN_LIFE === 0 && kills < KILLS)
           await db.query('drop schema if exists copy cascade');
@@ -83,7 +84,7 @@ describeWithPostgres('a mirror of a database that is being written', () => {
 
     await mirror.run();
     await read();
-    expect([...totals]).toEqual([TOTAL]);
+    expect([...totals]).toEqual([total]);
     for (const table of workload.tables) {
       const names = (await reader.query(`select * from ${table} limit 0`)).fields.map(({ name }) => name);
       const [ours, theirs] = ['public', 'copy'].map((schema) => `select ${names} from ${schema}.${table}`);
@@ -92,5 +93,7 @@ describeWithPostgres('a mirror of a database that is being written', () => {
         table,
       ).toEqual([]);
     }
+    const { code, stdout, stderr } = await mirror.faucet('verify');
+    expect(code, stdout + stderr).toBe(0);
   });
 });
