@@ -18,6 +18,7 @@ import { userShell } from '../support/user-shell.ts';
 const SHOP = `
   create table users as select 1 as id;
   create table customers as select 1 as id, 'ada@example.com' as email;
+  alter table users add primary key (id); alter table customers add primary key (id);
   create table orders (id int primary key, user_id int, customer_id int, customer_email text, status text, region text,
     total numeric(10, 2), amount numeric(10, 2), placed date default current_date, updated_at timestamptz default now());
   insert into orders values (1, 1, 1, 'ada@example.com', 'paid', 'eu', 19.90, 19.90);`;

@@ -198,7 +198,8 @@ export class Slot {
   async #begin(state: SlotState, isPublished: boolean, signal: AbortSignal): Promise<string> {
     const { names, create_slot_if_missing = true } = this.settings;
     const start_lsn = this.settings.start_lsn?.toUpperCase();
-    const isKept = state.is_present && !state.is_lost && !names.ownsSlot;
+    // A full refresh that fails leaves the old bookmark, which still needs the slot's log.
+    const isKept = state.is_present && !state.is_lost && (isPublished || !names.ownsSlot);
     if (!isKept && !create_slot_if_missing) {
       throw new FaucetError('NOT_FOUND', `${this.#label} does not exist, or has lost its log`, {
         hint: `SELECT pg_create_logical_replication_slot('${this.#name}', 'pgoutput');`,
@@ -238,6 +239,10 @@ export class Slot {
 
   /** Like a new slot, it starts after the transactions that are open now, which may be older than the publication. */
   async #skipToNow(signal: AbortSignal): Promise<string> {
+    // This moves nothing, and fails while another run reads the slot.
+    const hold = `select pg_catalog.pg_replication_slot_advance(slot_name, confirmed_flush_lsn)
+      from pg_catalog.pg_replication_slots where slot_name = $1`;
+    await this.#use(signal, (session) => session.query(hold, [this.#name]));
     const ask = async (text: string, ...values: string[]): Promise<string | undefined> =>
       (await this.kept.run('read write', signal, (session) => session.query<{ id: string }>(text, values)))[0]
         ?.id;
