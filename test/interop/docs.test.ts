@@ -56,6 +56,7 @@ describeWithPostgres('the docs', () => {
       programs: { gh: FAKE_GH },
       env: {
         COLLECTOR_URL: collector.url,
+        SALT: 'a-long-random-secret',
         ...{
           PG_URL: shop.url,
           SOURCE_URL: shop.url,
