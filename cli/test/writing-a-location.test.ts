@@ -12,11 +12,11 @@ import {
 import { join } from 'node:path';
 import { option, readOption } from '@faucet/core';
 import { afterAll, expect, test } from 'vitest';
+import { fileSink } from '../../packages/files/src/connector/sink.ts';
+import { fileSource } from '../../packages/files/src/connector/source.ts';
 import { readOptions, writeOptions } from '../../packages/files/src/formats/parquet/options.ts';
 import { parquetReader } from '../../packages/files/src/formats/parquet/read/format.ts';
 import { parquetWriter } from '../../packages/files/src/formats/parquet/write/format.ts';
-import { fileSink } from '../../packages/files/src/sink.ts';
-import { fileSource } from '../../packages/files/src/source.ts';
 import { ROOT } from '../../scripts/bundle.ts';
 import { batchFor, NEVER, recordsIn } from '../../test/connectors/suite/ends.ts';
 import { linesIn } from '../../test/connectors/suite/file-place.ts';

@@ -6,8 +6,8 @@ import { formatOfPath } from '@faucet/files/formats/all/index.ts';
 import { type Invocation, preflight, prepareInvocations, tablesOf } from '@faucet/runtime';
 import { stringify } from 'yaml';
 import { UsageError } from '../../exit-codes.ts';
+import { runLoaded } from '../../run-loaded.ts';
 import { type LoadFlags, load, type Pipeline, type Session } from '../../session.ts';
-import { runLoaded } from '../run.ts';
 import { type ConfigFlags, configOf } from './config.ts';
 import { endOf } from './ends.ts';
 

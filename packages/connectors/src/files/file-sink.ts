@@ -14,6 +14,7 @@ import {
 } from '@faucet/core';
 import { rowsPerWriteOption } from '@faucet/core/components/connector-options.ts';
 import { codecOf, compressionOption } from '@faucet/files/compression/stream-codecs.ts';
+import { fileSink } from '@faucet/files/connector/sink.ts';
 import {
   checkWriteFormat,
   FORMATS,
@@ -24,7 +25,6 @@ import {
 import type { SinkLocation } from '@faucet/files/location.ts';
 import { localFolder, localOutput } from '@faucet/files/locations/local/output.ts';
 import { storeOutput } from '@faucet/files/locations/store/location.ts';
-import { fileSink } from '@faucet/files/sink.ts';
 import { checkPlace, placeOf, placeOptions, storeAt, strayKey } from './places.ts';
 
 const TO_A_FOLDER = 'End the path in / for a folder, to which each run adds files, and set format.';

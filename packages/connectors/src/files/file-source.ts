@@ -7,13 +7,13 @@ import {
   type OptionValues,
   option,
 } from '@faucet/core';
+import { fileSource } from '@faucet/files/connector/source.ts';
 import { checkReadFormat, readFormatOptions } from '@faucet/files/formats/all/index.ts';
 import type { SourceLocation } from '@faucet/files/location.ts';
 import { httpInput, httpOptions } from '@faucet/files/locations/https/location.ts';
 import { localSelection, STDIN } from '@faucet/files/locations/local/input.ts';
 import { storeInput } from '@faucet/files/locations/store/location.ts';
 import { withPartitionColumns } from '@faucet/files/partitions/read.ts';
-import { fileSource } from '@faucet/files/source.ts';
 import { httpAddress, shownUrl } from '../http/naming.ts';
 import { anyFormat } from './any-format.ts';
 import { checkPlace, placeOf, placeOptions, storeAt, strayKey } from './places.ts';

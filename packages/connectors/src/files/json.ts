@@ -1,4 +1,6 @@
 import { checkLocalPath, defineSink, defineSource, option } from '@faucet/core';
+import { fileSink } from '@faucet/files/connector/sink.ts';
+import { fileSource } from '@faucet/files/connector/source.ts';
 import { recordReader } from '@faucet/files/formats/all/record-reader.ts';
 import {
   jsonArrayReader,
@@ -11,8 +13,6 @@ import { textReadOptions } from '@faucet/files/formats/text-reader.ts';
 import { inferTypesOption } from '@faucet/files/inference/infer-types.ts';
 import { localInput } from '@faucet/files/locations/local/input.ts';
 import { localOutput } from '@faucet/files/locations/local/output.ts';
-import { fileSink } from '@faucet/files/sink.ts';
-import { fileSource } from '@faucet/files/source.ts';
 import { checkInput, inputPathOption, outputOptions, outputPathOption } from './local-options.ts';
 
 const isJson = (path: string): boolean => /\.(jsonl?|ndjson)$/i.test(path);

@@ -8,6 +8,8 @@ import {
   option,
 } from '@faucet/core';
 import { faultsUnder } from '@faucet/core/components/connector-options.ts';
+import { fileSink } from '@faucet/files/connector/sink.ts';
+import { fileSource } from '@faucet/files/connector/source.ts';
 import {
   checkReadOptions,
   checkWriteOptions,
@@ -29,8 +31,6 @@ import {
 } from '@faucet/files/locations/s3/options.ts';
 import { fixedFolder } from '@faucet/files/locations/selection.ts';
 import { withPartitionColumns } from '@faucet/files/partitions/read.ts';
-import { fileSink } from '@faucet/files/sink.ts';
-import { fileSource } from '@faucet/files/source.ts';
 
 const EXTENSION = '.parquet';
 

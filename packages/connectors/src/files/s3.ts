@@ -12,6 +12,8 @@ import {
 import { faultsUnder, rowsPerWriteOption } from '@faucet/core/components/connector-options.ts';
 import { checkEncoding } from '@faucet/files/bytes/text-encoding.ts';
 import { codecOf, compressionOption } from '@faucet/files/compression/stream-codecs.ts';
+import { fileSink } from '@faucet/files/connector/sink.ts';
+import { fileSource } from '@faucet/files/connector/source.ts';
 import type { ReadFormat } from '@faucet/files/format.ts';
 import { checkDialect } from '@faucet/files/formats/csv/dialect.ts';
 import { csvReader, csvReadOptions, csvWriteOptions, csvWriter } from '@faucet/files/formats/csv/format.ts';
@@ -36,8 +38,6 @@ import {
   prefixOption,
 } from '@faucet/files/locations/s3/options.ts';
 import { withPartitionColumns } from '@faucet/files/partitions/read.ts';
-import { fileSink } from '@faucet/files/sink.ts';
-import { fileSource } from '@faucet/files/source.ts';
 
 interface FormatOption<Format extends { type: string }> {
   readonly option: Option<Format | Format['type']>;

@@ -4,10 +4,10 @@ import type { MirrorEngine } from '@faucet/tables/sql/mirror-session.ts';
 import { quoteName, quoteTable } from '@faucet/tables/sql/quoting.ts';
 import { during } from '@faucet/tables/write/dialect.ts';
 import { hasLargerSize } from '@faucet/tables/write/mirror/shape.ts';
-import { widerThan } from './new-types.ts';
-import type { Server } from './options.ts';
-import { withoutCharset } from './schema.ts';
-import { MysqlSession } from './session.ts';
+import type { Server } from './connection/options.ts';
+import { withoutCharset } from './connection/schema.ts';
+import { MysqlSession } from './connection/session.ts';
+import { widerThan } from './types/new-types.ts';
 
 const DATABASE = 'select 1 from information_schema.schemata where schema_name = ?';
 

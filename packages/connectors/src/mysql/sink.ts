@@ -4,7 +4,7 @@ import { sinkOptions, sqlSink } from '@faucet/tables/sql/sink.ts';
 import { checkSinkOptions } from '@faucet/tables/write/mirror/options.ts';
 import { TABLE_CAPABILITIES } from '@faucet/tables/write/table-sink.ts';
 import { checkTableOptions } from '@faucet/tables/write/write-options.ts';
-import { checkConnectionUrl, connectionUrlOption, mysqlDatabase, serverOf } from './options.ts';
+import { checkConnectionUrl, connectionUrlOption, mysqlDatabase, serverOf } from './connection/options.ts';
 
 export const mysqlSink = defineSink({
   type: 'mysql',

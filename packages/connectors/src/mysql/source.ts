@@ -3,7 +3,7 @@ import { REPLICATION } from '@faucet/tables/incremental/options.ts';
 import { changesOption, checkMirror, tablesOptions } from '@faucet/tables/mirror/options.ts';
 import { SOURCE_CAPABILITIES } from '@faucet/tables/read/table-source.ts';
 import { checkSource, queryOption, sourceOptions, sqlSource } from '@faucet/tables/sql/source.ts';
-import { checkConnectionUrl, connectionUrlOption, mysqlDatabase } from './options.ts';
+import { checkConnectionUrl, connectionUrlOption, mysqlDatabase } from './connection/options.ts';
 
 const SEES_WRITERS =
   "the source's user has the PROCESS right, or no statement takes over a minute to write its row";

@@ -2,9 +2,9 @@
 import { crc32, inflateRawSync, inflateSync } from 'node:zlib';
 import { FaucetError } from '@faucet/core';
 import { logGap } from '@faucet/tables/mirror/errors.ts';
-import { mysqlError } from '../errors.ts';
-import { Link } from '../link.ts';
-import type { Server } from '../options.ts';
+import { mysqlError } from '../connection/errors.ts';
+import { Link } from '../connection/link.ts';
+import type { Server } from '../connection/options.ts';
 import { Bytes } from './bytes.ts';
 import type { Position } from './position.ts';
 

@@ -1,6 +1,7 @@
 // The columns as a table map describes them, with `binlog_row_metadata=FULL`.
-import type { Flavour } from '../column-types.ts';
-import type { DeclaredColumn } from '../results.ts';
+
+import type { DeclaredColumn } from '../connection/results.ts';
+import type { Flavour } from '../types/column-types.ts';
 import { Bytes } from './bytes.ts';
 import type { Charsets } from './charsets.ts';
 import { Stored, type StoredColumn } from './table-map.ts';

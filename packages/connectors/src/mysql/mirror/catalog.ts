@@ -9,9 +9,9 @@ import { quoteName, quoteTable } from '@faucet/tables/sql/quoting.ts';
 import { SPELLINGS } from '../binlog/cells.ts';
 import type { LoggedColumn } from '../binlog/metadata.ts';
 import type { QualifiedName } from '../binlog/statements.ts';
-import { errorNumber } from '../errors.ts';
-import { declaredColumn } from '../results.ts';
-import type { MysqlSession } from '../session.ts';
+import { errorNumber } from '../connection/errors.ts';
+import { declaredColumn } from '../connection/results.ts';
+import type { MysqlSession } from '../connection/session.ts';
 import { type Cascade, cascadesInto, columnDefinitions, type Definition } from './foreign-keys.ts';
 import { accountOf, logStatus, mayLockTables } from './server.ts';
 

@@ -5,7 +5,7 @@ import type { Row } from '@faucet/tables/sql/engine.ts';
 import { SqlMirror } from '@faucet/tables/sql/mirror.ts';
 import { Unreadable } from '../binlog/bytes.ts';
 import { isStoredAs } from '../binlog/metadata.ts';
-import { mysqlDatabase, serverOf } from '../options.ts';
+import { mysqlDatabase, serverOf } from '../connection/options.ts';
 import type { MysqlTable } from './catalog.ts';
 import { type LogReader, MysqlLog } from './log.ts';
 import { takeSnapshot } from './snapshot.ts';

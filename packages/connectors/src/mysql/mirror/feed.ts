@@ -9,10 +9,10 @@ import { SPELLINGS } from '../binlog/cells.ts';
 import { isStoredAs } from '../binlog/metadata.ts';
 import { spellPosition } from '../binlog/position.ts';
 import type { QualifiedName } from '../binlog/statements.ts';
-import type { CdcOptions } from '../cdc-source.ts';
-import { mysqlDatabase, serverOf } from '../options.ts';
-import { declaredColumn } from '../results.ts';
+import { mysqlDatabase, serverOf } from '../connection/options.ts';
+import { declaredColumn } from '../connection/results.ts';
 import { type MysqlTable, SYSTEM_SCHEMAS } from './catalog.ts';
+import type { CdcOptions } from './feed-options.ts';
 import { type LogReader, MysqlLog } from './log.ts';
 import { confirmed } from './server.ts';
 

@@ -14,8 +14,8 @@ import { comparePositions, parsePosition, spellPosition } from '../binlog/positi
 import { rowReader } from '../binlog/row-reader.ts';
 import type { QualifiedName } from '../binlog/statements.ts';
 import { layoutOf, type StoredColumn, type TableMap } from '../binlog/table-map.ts';
-import type { Server } from '../options.ts';
-import type { MysqlSession } from '../session.ts';
+import type { Server } from '../connection/options.ts';
+import type { MysqlSession } from '../connection/session.ts';
 import { type CatalogSettings, listTables, type MysqlTable } from './catalog.ts';
 import type { MysqlEvent, Reading, Selection } from './changes.ts';
 import type { Cascade } from './foreign-keys.ts';

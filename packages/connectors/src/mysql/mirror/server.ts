@@ -5,9 +5,9 @@ import type { Row } from '@faucet/tables/sql/engine.ts';
 import { quoteName, quoteTable } from '@faucet/tables/sql/quoting.ts';
 import { binlogEvents } from '../binlog/events.ts';
 import type { Position } from '../binlog/position.ts';
-import { errorNumber } from '../errors.ts';
-import type { Server } from '../options.ts';
-import { MysqlSession } from '../session.ts';
+import { errorNumber } from '../connection/errors.ts';
+import type { Server } from '../connection/options.ts';
+import { MysqlSession } from '../connection/session.ts';
 
 const SYNTAX_ERROR = 1064;
 const DATABASE_DENIED = 1044;

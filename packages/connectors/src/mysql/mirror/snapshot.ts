@@ -8,9 +8,9 @@ import { nameList, quoteTable } from '@faucet/tables/sql/quoting.ts';
 import { type ResultSettings, resultBatches } from '@faucet/tables/sql/result-batches.ts';
 import { during } from '@faucet/tables/write/dialect.ts';
 import { type Position, spellPosition } from '../binlog/position.ts';
-import { errorNumber } from '../errors.ts';
-import type { Server } from '../options.ts';
-import type { MysqlSession } from '../session.ts';
+import { errorNumber } from '../connection/errors.ts';
+import type { Server } from '../connection/options.ts';
+import type { MysqlSession } from '../connection/session.ts';
 import type { MysqlTable } from './catalog.ts';
 import { confirmed, logStatus, openSession } from './server.ts';
 

@@ -1,7 +1,7 @@
 import { type Logger, type OptionValues, option } from '@faucet/core';
+import { hasRow } from '../../connector/source.ts';
 import { isJobFile } from '../../data-files.ts';
 import type { ReadFormat, WriteFormat } from '../../format.ts';
-import { hasRow } from '../../source.ts';
 import { writeOptions } from '../parquet/options.ts';
 import { decompressed, type TextReadSettings } from '../text-reader.ts';
 import { TextWriter } from '../text-writer.ts';

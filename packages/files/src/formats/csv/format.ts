@@ -1,7 +1,7 @@
 import { Ascii, type Batch, LIMITS, type Logger, type OptionValues, option } from '@faucet/core';
+import { hasRow } from '../../connector/source.ts';
 import type { ReadFormat, WriteFormat } from '../../format.ts';
 import type { InputFile } from '../../location.ts';
-import { hasRow } from '../../source.ts';
 import { hasText, type TextReadSettings, textReader, warningOnce } from '../text-reader.ts';
 import { encodedBy, type TextWriteSettings } from '../text-writer.ts';
 import { byteOf, characterOption, quoteOf } from './dialect.ts';

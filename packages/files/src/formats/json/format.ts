@@ -1,6 +1,6 @@
 import { LIMITS, option } from '@faucet/core';
+import { hasRow } from '../../connector/source.ts';
 import type { ReadFormat, WriteFormat } from '../../format.ts';
-import { hasRow } from '../../source.ts';
 import { hasText, type TextReadSettings, textReader } from '../text-reader.ts';
 import { encodedBy, type TextWriteSettings } from '../text-writer.ts';
 import { JsonDocumentScanner } from './document-scanner.ts';

@@ -1,6 +1,6 @@
 import type { Logger } from '@faucet/core';
+import { hasRow } from '../../../connector/source.ts';
 import type { WriteFormat } from '../../../format.ts';
-import { hasRow } from '../../../source.ts';
 import { TextWriter } from '../../text-writer.ts';
 import { excelReader } from '../read/format.ts';
 

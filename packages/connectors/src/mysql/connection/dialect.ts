@@ -3,8 +3,8 @@ import { type Lookback, unsuitedLookback } from '@faucet/tables/incremental/opti
 import { replaceLexemes } from '@faucet/tables/read/sql-text.ts';
 import type { BoundSql, CursorSql, Dialect, Stored } from '@faucet/tables/sql/engine.ts';
 import { quoteName } from '@faucet/tables/sql/quoting.ts';
-import type { Flavour } from './column-types.ts';
-import { candidatesFor, EXACT_COLLATION, widerThan } from './new-types.ts';
+import type { Flavour } from '../types/column-types.ts';
+import { candidatesFor, EXACT_COLLATION, widerThan } from '../types/new-types.ts';
 
 const LARGEST_UNSIGNED = 2n ** 64n - 1n;
 const PRIMARY_KEY = `select column_name from information_schema.statistics

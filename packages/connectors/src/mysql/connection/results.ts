@@ -11,7 +11,7 @@ import { floatValue, shortestFloat } from '@faucet/core/fit/floats.ts';
 import { Unfit } from '@faucet/core/fit/unfit.ts';
 import type { ResultColumn } from '@faucet/tables/sql/engine.ts';
 import mysql, { type FieldPacket } from 'mysql2';
-import { MYSQL } from './column-types.ts';
+import { MYSQL } from '../types/column-types.ts';
 
 const { Types } = mysql;
 const BINARY_CHARSET = 63;

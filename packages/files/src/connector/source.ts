@@ -10,9 +10,9 @@ import {
   probe,
   type ReadOptions,
 } from '@faucet/core';
-import type { ReadFormat } from './format.ts';
-import type { NewFiles } from './incremental/new-files.ts';
-import type { FileEntry, InputFile, SourceLocation } from './location.ts';
+import type { ReadFormat } from '../format.ts';
+import type { NewFiles } from '../incremental/new-files.ts';
+import type { FileEntry, InputFile, SourceLocation } from '../location.ts';
 
 const MOST_FILES_NAMED = 100;
 
@@ -96,7 +96,7 @@ export function fileSource(
     async *read(runSignal: AbortSignal, options: ReadOptions = {}): AsyncGenerator<Batch> {
       const newFiles =
         incremental &&
-        new (await import('./incremental/new-files.ts')).NewFiles(
+        new (await import('../incremental/new-files.ts')).NewFiles(
           // With a limit, a changed file could lose its rows and not be read.
           maxFiles === Infinity ? options : { ...options, replaceFiles: undefined },
         );

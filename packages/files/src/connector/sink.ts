@@ -1,9 +1,9 @@
 import type { CommittedStates, LoadOptions, OneStreamSink, SinkWriter } from '@faucet/core';
-import { failing } from './bytes/file-errors.ts';
-import { type Compression, codecOf } from './compression/stream-codecs.ts';
-import type { WriteFormat } from './format.ts';
-import type { InputFile, SinkLocation } from './location.ts';
-import type { Partitioning } from './partitions/write.ts';
+import { failing } from '../bytes/file-errors.ts';
+import { type Compression, codecOf } from '../compression/stream-codecs.ts';
+import type { WriteFormat } from '../format.ts';
+import type { InputFile, SinkLocation } from '../location.ts';
+import type { Partitioning } from '../partitions/write.ts';
 
 export interface FileSinkSettings {
   readonly batch_size: number;
@@ -68,7 +68,7 @@ export async function fileSink<States extends CommittedStates>(
       });
       try {
         if (partitioning !== undefined)
-          return new (await import('./partitions/write.ts')).PartitionWriter(
+          return new (await import('../partitions/write.ts')).PartitionWriter(
             files,
             format,
             partitioning,

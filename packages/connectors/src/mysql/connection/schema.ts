@@ -3,7 +3,7 @@ import { replaceLexemes } from '@faucet/tables/read/sql-text.ts';
 import { columnsUsedBy, listsBy, referencesOf } from '@faucet/tables/sql/catalog.ts';
 import type { ColumnChange, Reference, Row, Session, Table, TableColumn } from '@faucet/tables/sql/engine.ts';
 import { quoteName, quoteTable } from '@faucet/tables/sql/quoting.ts';
-import { columnType, type Flavour } from './column-types.ts';
+import { columnType, type Flavour } from '../types/column-types.ts';
 
 const OF_TABLE = 'table_schema = ? and table_name = ?';
 
