@@ -12,7 +12,11 @@ async function faultsOf(config) {
 }
 
 test.each([
-  [pipeline(use('file', { path: 'a.csv', incremental: { by: 'mtime' } }), OUT), '"mtime"', /by: file/],
+  [
+    pipeline(use('file', { path: 'a.csv', incremental: { by: 'mtime' } }), OUT),
+    'the value "mtime"',
+    /by: file/,
+  ],
   [pipeline(use('mssql', {}), OUT), 'the type "mssql"', /^Use one of/],
   [
     { ...pipeline(use('csv', { path: 'a' }), OUT), requires_faucet: '>=1' },
