@@ -55,6 +55,23 @@ describeWithPostgres('verify', () => {
     expect(await target.value('select count(*)::int from big.big')).toBe(140_000);
   });
 
+  it.skipIf(!mysqlUrl)('tells a change that is still in the binlog from a fault', async () => {
+    const database = freshMysql(`create table t (id int primary key, n decimal(6,2), at datetime(6));
+      insert into t values (1, 1, now(6)), (2, 2, now(6)), (3, 3, now(6))`);
+    const app = project({
+      pipeline: { source: database.use({ tables: ['*'], changes: 'log' }), sink: into('binlog') },
+    });
+    await app.run();
+    database.sql('update t set n = 9 where id = 1; delete from t where id = 2');
+    await target.query(`update binlog.t set at = at + interval '1 microsecond' where id = 3`);
+    expect((await verify(app, '--repair')).t).toMatchObject({
+      ...CLEAN,
+      different: 1,
+      pending: 2,
+      written: 1,
+    });
+  });
+
   it('tells a change that is on its way from a fault, with and without a follower', async () => {
     const app = project({
       pipeline: { source: from({ tables: ['hot'], changes: 'log' }), sink: into('log') },
