@@ -39,6 +39,7 @@ describeWithPostgres('verify', () => {
         dlq: { sink: use('jsonl', { path: 'dlq.jsonl' }), unmasked: true },
       },
       lineage: FILE_LINEAGE,
+      metadata_columns: { columns: ['loaded_at'] },
     });
     await app.run('--clock', '2020-01-01');
     await target.query(`update b.people set seen = seen + interval '1 microsecond' where age = 1;
@@ -47,13 +48,22 @@ describeWithPostgres('verify', () => {
     const letters = app.read('dlq.jsonl');
     const found = await verify(app);
     expect(found.people).toMatchObject({ missing: 1, extra: 1, different: 1, kept_out: 1 });
-    expect(found.people.left_out).toEqual(['at', '_faucet_deleted_at']);
+    expect(found.people.left_out).toEqual(expect.arrayContaining(['at', '_faucet_loaded_at']));
     expect(found.people.examples.map(({ key }) => key)).toEqual(new Array(3).fill({ email: '***' }));
-    expect((await verify(app, '--repair')).code).toBe(0);
+    expect((await verify(app, '--repair')).people).toMatchObject({
+      status: 'repaired',
+      unverified: [],
+      unrepaired: [],
+    });
     expect(
       await target.value('select array_agg(age) from b.people where _faucet_deleted_at is not null'),
     ).toEqual([3]);
     expect(app.read('dlq.jsonl')).toBe(letters);
+    expect(
+      await target.value('select max(_faucet_loaded_at) > min(_faucet_loaded_at) + $1 from b.people', [
+        '50 ms',
+      ]),
+    ).toBe(true);
 
     const events = app.events().filter(({ eventType }) => eventType === 'COMPLETE');
     const { namespace, name } = events.find(({ job }) => job.name.endsWith('people')).outputs[0];
