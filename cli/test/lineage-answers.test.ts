@@ -104,8 +104,8 @@ test('runs finds a renamed job by its pipeline, and one run with its parent, com
     '  for     2026-03-01T00:00:00Z',
     `  code    faucet.yaml in https://git.example.com/shop.git, commit ${git('rev-parse', 'HEAD')}`,
     '  read    in-*.csv, 2 rows, 11 bytes, 2 files',
-    '            in-1.csv',
-    '            in-2.csv',
+    expect.stringMatching(/^ {12}in-1\.csv, 5 bytes, version \d{4}-/),
+    expect.stringMatching(/^ {12}in-2\.csv, 6 bytes, version \d{4}-/),
     '  wrote   out.csv, 2 rows',
     '',
   ]);
