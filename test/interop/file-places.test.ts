@@ -302,7 +302,7 @@ describe.runIf(inject('services').AZURE_URL)('Azure', () => {
       use('file', { path: 'abfss://open@shoplake.dfs.core.windows.net/*.csv', azure: { endpoint }, ...more });
     expect(await textOf(source({ anonymous: true }))).toBe('{"id":"1"}\n');
     await rclone('copy', local, 'azure:closed');
-    const signed = (auth) => source({ path: 'az://closed/', azure: { endpoint, auth } });
+    const signed = (auth) => source({ path: 'az://closed/', azure: { account: 'shoplake', endpoint, auth } });
     const { error } = await move(
       signed({ type: 'account_key', config: { account_key: 'd3Jvbmc=' } }),
       use('jsonl', { path: join(local, 'out') }),

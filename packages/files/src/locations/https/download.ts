@@ -3,9 +3,9 @@ import { createGunzip } from 'node:zlib';
 import { type ComponentContext, FaucetError, messageOf, quoted } from '@faucet/core';
 import { type Answer, headerOf } from '@faucet/net';
 import type { InputFile } from '../../location.ts';
+import { openOnDisk } from '../../temp-file.ts';
 import { inChunks } from '../store/download.ts';
 import { fileClient } from '../store/http.ts';
-import { spooled } from '../store/spool.ts';
 import { objectChanged } from '../store/store.ts';
 import type { HttpSettings } from './location.ts';
 
@@ -64,15 +64,16 @@ export async function fileAt(
     }
   }
 
-  return {
+  const file: InputFile = {
     name,
     path: url.pathname,
     size: length === undefined ? undefined : Number(length),
     version,
     modifiedMs,
     open: async () => Readable.from(bytes(), { highWaterMark: 1 }),
-    openRanges: () => spooled(name, bytes()),
+    openRanges: (format) => openOnDisk(file, format, signal),
   };
+  return file;
 }
 
 function versionOf(answer: Answer): string | undefined {

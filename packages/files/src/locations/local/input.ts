@@ -156,10 +156,7 @@ async function openRanges(name: string, format: string): Promise<RangeInput> {
   // Opening a FIFO would wait for a writer.
   if (!(await stat(name)).isFile())
     throw new Error(`it is not a regular file, and ${format} is read from its end`);
-  return rangesOf(await open(name), name);
-}
-
-export async function rangesOf(handle: FileHandle, name: string): Promise<RangeInput> {
+  const handle = await open(name);
   return {
     name,
     size: (await handle.stat()).size,

@@ -2,10 +2,10 @@ import { pipeline, Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { createGunzip } from 'node:zlib';
 import { CHUNK_BYTES, type InputFile } from '../../location.ts';
+import { openOnDisk } from '../../temp-file.ts';
 import { download, inChunks, readRange } from './download.ts';
 import type { Verification } from './location.ts';
 import { type ObjectSelection, selectedObjects } from './selected.ts';
-import { spooled } from './spool.ts';
 import type { Store, StoredObject } from './store.ts';
 
 export async function* inputFiles(
@@ -57,7 +57,7 @@ export function inputFile(
     return readRange(what, start, end);
   }
 
-  return {
+  const file: InputFile = {
     name,
     path: key,
     prefix,
@@ -71,12 +71,13 @@ export function inputFile(
       whole?.catch(() => {});
     },
     open,
-    async openRanges() {
-      if (unpacks) return spooled(name, await open());
+    async openRanges(format) {
+      if (unpacks) return openOnDisk(file, format, signal);
       const ahead = await fetched();
       return { name, size, read: ahead ? async (start, end) => ahead.subarray(start, end) : read };
     },
   };
+  return file;
 }
 
 async function drain(pieces: AsyncIterable<Buffer>): Promise<void> {
