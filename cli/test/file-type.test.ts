@@ -202,6 +202,30 @@ describe('only new files', () => {
     expect(recordsIn(path('out.jsonl'))).toEqual([{ id: '1' }]);
   });
 
+  test('fails on a renamed file, and loads the same bytes from another day', async () => {
+    const { put, run, path } = dropFolder();
+    put('a.csv', 'id\n1\n');
+    await run();
+    renameSync(path('in/a.csv'), path('in/b.csv'));
+    expect(await run()).toContain('b.csv has the time and bytes of a file that was loaded');
+    utimesSync(path('in/b.csv'), 1, 1);
+    expect(await run()).toBe(1);
+    put('c.csv', 'id\n1\n');
+    utimesSync(path('in/c.csv'), 1, 1);
+    expect(await run()).toBe(1);
+  });
+
+  test('loads a file that was empty, and sees a change that keeps its size and time', async () => {
+    const { put, run, path } = dropFolder();
+    const runWith = (text) => {
+      put('a.csv', text);
+      utimesSync(path('in/a.csv'), 1, 1);
+      return run();
+    };
+    expect([await runWith(''), await runWith('id\n'), await runWith('id\n1\n')]).toEqual([0, 0, 1]);
+    expect(await runWith('id\n2\n')).toContain('has changed since it was loaded');
+  });
+
   test('loads a changed file again by key', async () => {
     const table = (at) => ({ database_url: `sqlite:${at.path('a.db')}` });
     const at = dropFolder((at) =>

@@ -65,6 +65,15 @@ test('a changed file or zip replaces its own rows in SQLite', async () => {
   expect(stdout).toBe('{"id":"3"}\n{"id":"4"}\n{"id":"6"}\n');
 });
 
+test('without run_id a changed file is refused, for rows of its name may be those of another pipeline', async () => {
+  const sink = use('sqlite', { database_url: 'a.db', table_name: 't' });
+  const config = pipeline(DROPS, sink, { metadata_columns: { columns: ['file'] } });
+  const here = project(config, { 'in/a.csv': 'id\n1\n' });
+  await here.run();
+  here.write('in/a.csv', 'id\n2\n');
+  expect((await here.faucet('run')).stderr).toMatch(/has changed since.*file and run_id/s);
+});
+
 describeWithPostgres('metadata columns in PostgreSQL', () => {
   const db = useDatabase(`
     create table old (id text); insert into old values ('0');
@@ -74,7 +83,7 @@ describeWithPostgres('metadata columns in PostgreSQL', () => {
   const column = async (sql) => (await db.query(sql)).map((row) => Object.values(row).join(' '));
 
   test('a table gains them only by evolve, and a changed file replaces its rows or nothing', async () => {
-    const files = { 'in/a.csv': 'id\n1\n2\n', 'in/b.csv': 'id\n3\n', 'in/c.csv': 'id\n' };
+    const files = { 'in/a.csv': 'id\n1\n2\n', 'in/b.csv': 'id\n3\n' };
     const here = project(undefined, files);
     const source = use('file', { path: 'in/', incremental: { by: 'file', checkpoint_rows: 1 } });
     const withDrift = (on_drift) => {
@@ -94,7 +103,10 @@ describeWithPostgres('metadata columns in PostgreSQL', () => {
     here.write('in/b.csv', 'id\n5\n');
     await here.run();
     expect(await rows()).toEqual(['0 ', '4 in/a.csv', '5 in/b.csv']);
-    here.write('in/c.csv', 'id\n6\n');
+    here.write('in/b.csv', 'id\n6\n');
+    await db.query("insert into old (id, _faucet_file) values ('theirs', 'in/b.csv')");
+    expect((await here.faucet('run')).stderr).toContain("may be another pipeline's");
+    await db.query("update old set _faucet_file = null where _faucet_file = 'in/b.csv'");
     expect((await here.faucet('run')).stderr).toContain('may be among those with no _faucet_file');
   });
 

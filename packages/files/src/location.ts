@@ -22,6 +22,8 @@ export interface FileEntry {
   /** Differs once the file has been written again: an ETag, a generation, or the time of its last change. */
   readonly version?: string;
   readonly modifiedMs?: number;
+  /** A local file's ctime. It moves even where a copy or an archive sets `modifiedMs` back. */
+  readonly changedMs?: number;
   /** The prefix that it was listed by. A prefix matches more than data, so the format may skip such a file. */
   readonly prefix?: string;
 }

@@ -64,7 +64,7 @@ export interface ReloadedFiles {
   readonly names: readonly string[];
   /** The metadata columns that have each row's file and run. */
   readonly fileColumn: string;
-  readonly runColumn?: string;
+  readonly runColumn: string;
 }
 
 export interface LoadOptions {

@@ -102,15 +102,27 @@ export function fileSource(
         );
       const [signal, end] = untilEnded(runSignal);
       let hasFile = false;
+      // Of the file being read. A rejected row counts, since a replay may load it.
+      let hasRows = false;
+      const reject: ReadOptions['reject'] =
+        options.reject &&
+        ((...letter) => {
+          hasRows = true;
+          return options.reject!(...letter);
+        });
       try {
         const listed = dataFiles(signal, 'read', newFiles);
         const files = fetchedAhead(newFiles?.toLoad(listed) ?? listed, maxFiles);
         for await (const file of format.survey?.(files, signal) ?? files) {
           hasFile = true;
           noteRead(filesRead, file);
-          yield* format.read(file, signal, options.reject);
+          hasRows = false;
+          for await (const batch of format.read(file, signal, reject)) {
+            hasRows ||= batch.rowCount > 0;
+            yield batch;
+          }
           if (newFiles === undefined) continue;
-          newFiles.noteRead(file);
+          newFiles.noteRead(file, hasRows);
           yield { ...emptyBatch([]), bookmark: newFiles.bookmark };
         }
       } finally {

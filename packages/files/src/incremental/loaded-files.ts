@@ -2,32 +2,46 @@ import { type Bookmark, builtIn, counted, FaucetError } from '@faucet/core';
 import type { FileEntry } from '../location.ts';
 
 const FORMAT = 1;
-// The lengths of an entry's three digests, in base64: of the path, of the path with its size and version, and of the bytes.
+// The lengths of an entry's digests, in base64: of the path, of the path with its size and version, of the size and time,
+// and of the bytes.
 const NAME = 10;
 const LISTING = 12;
+const TIME = 4;
 const CONTENT = 10;
-const ENTRY = NAME + LISTING + CONTENT;
+const ENTRY = NAME + LISTING + TIME + CONTENT;
 const UNKNOWN_CONTENT = '.'.repeat(CONTENT);
+/** In place of the content of a file that had no rows, such as an upload that had only begun. */
+const NO_ROWS = '-'.repeat(CONTENT);
 
 function digest(text: string, length: number): string {
   return builtIn('crypto').hash('sha256', text, 'base64').slice(0, length);
 }
 
-function listingDigest({ path, size, version }: FileEntry): string {
-  return digest(`${path}\n${size}\n${version}`, LISTING);
+function listingDigest({ path, size, version, changedMs }: FileEntry): string {
+  return digest(`${path}\n${size}\n${version}\n${changedMs}`, LISTING);
+}
+
+/** What a rename leaves as it was. */
+function timeDigest({ size, modifiedMs }: FileEntry): string {
+  return digest(`${size}\n${modifiedMs}`, TIME);
 }
 
 /**
  * The files that a pipeline has loaded, as its bookmark keeps them. It holds digests and no names, so a file takes
- * 32 bytes and no secret in a path is stored. A file that has since been removed stays in it.
+ * 36 bytes and no secret in a path is stored. A file that has since been removed stays in it.
  */
 export class LoadedFiles {
   /** The entries of the bookmark, end to end. */
   readonly #stored: string;
-  readonly #listings = new Set<string>();
+  /** By the digest of its listing, where each entry starts. */
+  readonly #listings = new Map<string, number>();
+  /** By entry, 1 if this run has listed a file of its name. */
+  readonly #isListed: Uint8Array;
   /** By the digest of the path, the entries that this run has added or replaced. */
   readonly #changes = new Map<string, string>();
   #offsets: Map<string, number> | undefined;
+  /** Of the files that are gone: by the digest of their size and time, those of their bytes. */
+  #gone: Map<string, string[]> | undefined;
 
   constructor(bookmark: Bookmark | undefined) {
     const { format, files } = (bookmark?.context ?? {}) as { format?: unknown; files?: unknown };
@@ -41,22 +55,35 @@ export class LoadedFiles {
       throw new FaucetError('STATE_INVALID', `the bookmark ${problem}`, { hint });
     }
     this.#stored = isWhole ? files : '';
-    for (let at = NAME; at < this.#stored.length; at += ENTRY)
-      this.#listings.add(this.#stored.slice(at, at + LISTING));
+    for (let at = 0; at < this.#stored.length; at += ENTRY)
+      this.#listings.set(this.#stored.slice(at + NAME, at + NAME + LISTING), at);
+    this.#isListed = new Uint8Array(this.#stored.length / ENTRY);
   }
 
   get hasChanges(): boolean {
     return this.#changes.size > 0;
   }
 
-  /** Whether it was loaded with this size and version. */
+  /** Whether it was loaded with this size and version. It also notes that the file is still there. */
   hasListing(file: FileEntry): boolean {
-    return file.version !== undefined && this.#listings.size > 0 && this.#listings.has(listingDigest(file));
+    if (this.#listings.size === 0) return false;
+    const same = file.version === undefined ? undefined : this.#listings.get(listingDigest(file));
+    const at = same ?? this.#offsetOf(digest(file.path, NAME));
+    if (at !== undefined) this.#isListed[at / ENTRY] = 1;
+    return same !== undefined;
   }
 
-  /** Whether a file of its name was loaded. */
+  /** Whether rows were loaded from a file of its name. */
   hasName(file: FileEntry): boolean {
-    return this.#contentOf(file) !== undefined;
+    return (this.#contentOf(file) ?? NO_ROWS) !== NO_ROWS;
+  }
+
+  /** Whether a loaded file that is now gone had its time and bytes. Ask once `hasListing` has seen every file. */
+  async hasUnderFormerName(file: FileEntry, hash: () => Promise<string>): Promise<boolean> {
+    if (file.modifiedMs === undefined || this.#stored === '') return false;
+    this.#gone ??= this.#goneFiles();
+    const contents = this.#gone.get(timeDigest(file));
+    return contents?.includes((await hash()).slice(0, CONTENT)) ?? false;
   }
 
   /** Whether the loaded file of its name had the bytes that `hash` gives the SHA-256 of. */
@@ -66,9 +93,10 @@ export class LoadedFiles {
   }
 
   /** `hash` is the SHA-256 of its bytes in base64, if they were all read. */
-  add(file: FileEntry, hash: string | undefined): void {
+  add(file: FileEntry, hash: string | undefined, hasRows: boolean): void {
     const name = digest(file.path, NAME);
-    this.#changes.set(name, name + listingDigest(file) + (hash?.slice(0, CONTENT) ?? UNKNOWN_CONTENT));
+    const content = hasRows ? (hash?.slice(0, CONTENT) ?? UNKNOWN_CONTENT) : NO_ROWS;
+    this.#changes.set(name, name + listingDigest(file) + timeDigest(file) + content);
   }
 
   bookmark(): Bookmark {
@@ -85,7 +113,18 @@ export class LoadedFiles {
 
   #contentOf({ path }: FileEntry): string | undefined {
     const at = this.#offsetOf(digest(path, NAME));
-    return at === undefined ? undefined : this.#stored.slice(at + NAME + LISTING, at + ENTRY);
+    return at === undefined ? undefined : this.#stored.slice(at + ENTRY - CONTENT, at + ENTRY);
+  }
+
+  #goneFiles(): Map<string, string[]> {
+    const gone = new Map<string, string[]>();
+    for (let at = this.#isListed.indexOf(0); at >= 0; at = this.#isListed.indexOf(0, at + 1)) {
+      const end = (at + 1) * ENTRY;
+      const time = this.#stored.slice(end - CONTENT - TIME, end - CONTENT);
+      if (!gone.has(time)) gone.set(time, []);
+      gone.get(time)!.push(this.#stored.slice(end - CONTENT, end));
+    }
+    return gone;
   }
 
   #offsetOf(name: string): number | undefined {

@@ -34,13 +34,15 @@ export class NewFiles {
     for await (const listed of files) {
       const file = this.#hashing(listed);
       if (!this.#loaded.hasName(file)) wanted.push(file);
-      else if (await this.#loaded.hasContent(file, () => this.#hashOf(file))) this.noteRead(file);
+      else if (await this.#loaded.hasContent(file, () => this.#hashOf(file))) this.noteRead(file, true);
       else {
         wanted.push(file);
         changed.push(file);
       }
     }
     const { takesRepeats, replaceFiles } = this.options;
+    for (const file of takesRepeats ? [] : wanted)
+      if (await this.#loaded.hasUnderFormerName(file, () => this.#hashOf(file))) throw renamedFile(file);
     if (changed.length > 0 && !takesRepeats) {
       if (replaceFiles === undefined) throw changedFiles(changed);
       replaceFiles(changed.map(({ name }) => name));
@@ -49,8 +51,8 @@ export class NewFiles {
     for (wanted.reverse(); wanted.length > 0; ) yield wanted.pop()!;
   }
 
-  noteRead(file: InputFile): void {
-    this.#loaded.add(file, this.#hashes.get(file.path));
+  noteRead(file: InputFile, hasRows: boolean): void {
+    this.#loaded.add(file, this.#hashes.get(file.path), hasRows);
     this.#hashes.delete(file.path);
   }
 
@@ -87,12 +89,22 @@ export class NewFiles {
   }
 }
 
+function renamedFile({ name }: InputFile): FaucetError {
+  return new FaucetError(
+    'STATE_INVALID',
+    `${name} has the time and bytes of a file that was loaded under another name`,
+    {
+      hint: 'Nothing was changed. If it was renamed, give it its old name or move it out of the path. To load it as a new file, give it a new time, as touch does.',
+    },
+  );
+}
+
 function changedFiles(files: readonly InputFile[]): FaucetError {
   const names = files.slice(0, MOST_NAMED_FILES).map(({ name }) => name);
   const more =
     files.length > names.length ? ` and ${counted(files.length - names.length, 'other file')}` : '';
   const verb = files.length === 1 ? 'has changed since it was' : 'have changed since they were';
   return new FaucetError('STATE_INVALID', `${names.join(', ')}${more} ${verb} loaded`, {
-    hint: 'Nothing was changed. To load a changed file again by key, give the sink write_mode: upsert. A table whose rows have the metadata column file can have them replaced, if there is no dlq. If it has only new rows, give it a new name. Or run with --full-refresh to load every file afresh.',
+    hint: 'Nothing was changed. To load a changed file again by key, give the sink write_mode: upsert. A table whose rows have the metadata columns file and run_id can have them replaced, if there is no dlq. If it has only new rows, give it a new name. Or run with --full-refresh to load every file afresh.',
   });
 }

@@ -84,12 +84,13 @@ export class Committer {
     const { invocation, settings } = this.run;
     const { row, sink } = invocation;
     const columns = metadataNames(row.metadataColumns);
-    const fileColumn = columns.get('file');
+    // Only the run tells this pipeline's rows from those of another's file of the same name.
+    const [fileColumn, runColumn] = [columns.get('file'), columns.get('run_id')];
     // A replay would bring back rows of the old version. Children and partitions may each take part of one file.
     const isUnsafe = this.deadLetters !== undefined || isFannedOut(row) || settings.limit !== undefined;
-    if (fileColumn === undefined || !sink.canReloadFiles || isUnsafe) return undefined;
+    if (!fileColumn || !runColumn || !sink.canReloadFiles || isUnsafe) return undefined;
     return (names) => {
-      this.#reloads = { names, fileColumn, runColumn: columns.get('run_id') };
+      this.#reloads = { names, fileColumn, runColumn };
       settings.context.log.info(`replacing the rows of ${counted(names.length, 'changed file')}`, {
         row: row.id,
       });

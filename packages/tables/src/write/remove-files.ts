@@ -18,13 +18,14 @@ export async function removeRowsOfFiles(
   { columns }: Table<unknown>,
   { table, quoteName, placeholder, hasRow, run }: TableStatements,
 ): Promise<void> {
-  const columnLike = (wanted: string | undefined): string | undefined => {
-    const found = [...columns.keys()].find((name) => name.toLowerCase() === wanted?.toLowerCase());
+  const columnLike = (wanted: string): string | undefined => {
+    const found = [...columns.keys()].find((name) => name.toLowerCase() === wanted.toLowerCase());
     return found && quoteName(found);
   };
   const [file, runId] = [columnLike(fileColumn), columnLike(runColumn)];
   for (const name of names) {
-    if (file === undefined) throw cannotReplace(name, `the table has no column ${fileColumn}`);
+    if (file === undefined || runId === undefined)
+      throw cannotReplace(name, `the table has no column ${file ? runColumn : fileColumn}`);
     // The rows of a zip carry the names of the files in it.
     const [subject, value] = /\.zip$/i.test(name)
       ? [`substr(${file}, 1, ${[...name].length + 1})`, `${name}/`]
@@ -39,7 +40,9 @@ export async function removeRowsOfFiles(
       continue;
     }
     const ofManyRuns = `select 1 from (select count(distinct ${runId}) as n ${ofFile}) runs where n > 1`;
-    if (runId !== undefined && (await hasRow(ofManyRuns, values)))
+    if (await hasRow(`select 1 ${ofFile} and ${runId} is null limit 1`, values))
+      throw cannotReplace(name, `rows with no ${runColumn} carry its name, and may be another pipeline's`);
+    if (await hasRow(ofManyRuns, values))
       throw cannotReplace(name, "rows of several runs carry its name, and some may be another pipeline's");
     await run(`delete ${ofFile}`, values);
   }

@@ -140,6 +140,7 @@ export function inputFile(path: string, committed = new CommittedFiles(), prefix
     size: status?.size,
     version: status && new Date(status.mtimeMs).toISOString(),
     modifiedMs: status?.mtimeMs,
+    changedMs: status?.ctimeMs,
     open: async () => (isStdin ? openStdin() : committed.open(path, CHUNK_BYTES)),
     openRanges: (format) => openRanges(path, format).catch(failing('read', path)),
   };
