@@ -92,8 +92,10 @@ function storeAny(value: Present, from: FieldType, declared: string): Stored {
 export function columnType(sql: string): ColumnType {
   const kind = kindOfDeclared(sql);
   const isText = affinityOf(sql) === 'text';
+  // A file whose cells in this column are all empty gives text, for nothing in it shows a date.
+  const isBlankNull = /^date_text$/i.test(sql);
   const stores: Partial<Record<TypeKind, ColumnType['store']>> = {
-    text: (value) => wellFormed(textOf(value)),
+    text: (value) => (value === '' && isBlankNull ? null : wellFormed(textOf(value))),
     boolean: (value) => BigInt(booleanIn(textOf(value))),
     integer: (value) => storeNumber(value, sql),
     float: (value) => storeNumber(value, sql),
@@ -114,6 +116,7 @@ const NUMERIC = columnType('NUMERIC');
 const BLOB = columnType('BLOB');
 const JSON_TEXT = columnType('JSON_TEXT');
 const DECIMAL_TEXT = columnType('DECIMAL_TEXT');
+const DATE_TEXT = columnType('DATE_TEXT');
 const UNTYPED = columnType('');
 
 const isInt64 = isNumber((number) => number.isInteger && fitsInt64(number));
@@ -149,6 +152,7 @@ function declaredType(type: FieldType): ColumnType {
     bytes: BLOB,
     json: JSON_TEXT,
     array: JSON_TEXT,
+    ...(type.isInferred && { date: DATE_TEXT, timestamp: DATE_TEXT, timestamptz: DATE_TEXT }),
   };
   return types[type.kind] ?? TEXT;
 }

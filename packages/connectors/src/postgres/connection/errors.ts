@@ -23,7 +23,7 @@ const MEANINGS: Record<string, Meaning> = {
   '22P02': {
     code: 'VALUE_REJECTED',
     loadHint:
-      'For a CSV file, null_values says which cells are null, and the cast transform reads other spellings.',
+      "For a CSV file, null_values says which cells are null, and the cast transform reads other spellings. If the value is right, change the column's type.",
     problem: 'a value does not fit its type',
     kind: 'type_mismatch',
   },
