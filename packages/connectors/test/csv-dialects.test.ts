@@ -22,6 +22,7 @@ describe('around the table', () => {
     ['padded notes', `${TABLE},,\nSource: the ledger,,\nConfidential,,`],
     ["psql's count", `${TABLE}(2 rows)\n`],
     ['a total under ids', `${TABLE}Total,,5\n`],
+    ['a total in quotes', `${TABLE}"Total","","5"\n`],
     ['empty rows below', `${TABLE},,\r\n,,\r\n,,\r\n`],
   ])('passes over %s, and says so', async (_, text) => {
     expect(await read(text)).toMatchObject({
@@ -46,7 +47,11 @@ describe('around the table', () => {
     ['a last record with one cell', 'name,qty\nAnn Lee,1\nBo Chan,\n', 2],
     ['a last record whose id is no number', 'id,qty\n1,1\nn/a,\n', 2],
     ["a database's last row of nulls", 'a,b\n1,2\n,\n', 2],
-    ['a total under names', 'region,qty\nNorth,1\nTotal,1\n', 2],
+    ['a total under names, when told', 'region,qty\nNorth,1\nTotal,1\n', 2, { skip_footer: 0 }],
+    ['a name like a total, between others', 'firm,qty\nBP,1\nTotal,1\nEni,1\n', 3],
+    ['only the records over a grand total', 'region,qty\nNorth,1\nGrand Total,1\n', 1],
+    ['only the records over a total that stands apart', 'region,qty\nNorth,1\n,\nTotal,1\n', 1],
+    ['the first row of a pandas series', ',0\nname,Ann\nage,31\n', 2],
     ['a header with an index column', ',name,city\nx,Ann,Oslo\n', 1],
     ['empty rows, when told', 'a,b\n1,2\n,\n,\n', 3, { skip_footer: 0 }],
   ])('keeps %s', async (_, text, count, csv = {}) => {
@@ -56,6 +61,8 @@ describe('around the table', () => {
   test.each([
     [`${TABLE}3`, 'line 4: the row has 1 cell', 'skip_footer'],
     ['name,qty\nAnn,1\n,\nBo Chan,\n', 'line 3: the rest of the file may be records', 'skip_footer'],
+    ['region,qty\nNorth,1\nTotal,1\n', 'line 3: the rest of the file may be records', 'skip_footer'],
+    ['Guests,,\nAl,vegan,late\nBo,,\nCy,,\n', 'only the first column has a name', 'skip_rows'],
     ['name\nSmith, John\nDoe, Jane\n', 'the header has no delimiter', 'skip_rows'],
   ])('refuses %j, which could be either', async (text, message, hint) => {
     await expect(read(text)).rejects.toMatchObject(refusal(message, hint));

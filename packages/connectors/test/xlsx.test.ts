@@ -113,6 +113,15 @@ describe('the table', () => {
     expect((await read(sheets, { excel: { merged_cells: 'first' } })).records[1].Region).toBe(null);
   });
 
+  test('a total under names fails, for it may be one of them', async () => {
+    const rows = [
+      ['region', 'qty'],
+      ['North', 1],
+      ['Total', 1],
+    ];
+    await expect(read({ S: rows })).rejects.toThrow('row 3: the rest of the file may be records');
+  });
+
   test('a value in a column with no name is kept', async () => {
     expect((await read({ S: [...TABLE, [3, 'Cy', 'check']] })).records[2]).toEqual({
       id: 3,

@@ -49,6 +49,10 @@ function isBelowTitle(lines: readonly Line[], filled: readonly string[][], index
   const hasValuesBelow = lines[index]!.some(
     (name, column) => name !== '' && !isValueLike(name) && isValueLike(next[column] ?? ''),
   );
+  // `,0` is the header that pandas gives a series.
+  const isIndexed =
+    index === 1 && lines[0]!.findIndex(Boolean) === 1 && lines[1]![0] !== '' && names.length === 2;
+  if (isIndexed) return false;
   const labels = above.filter((cells) => cells.length > 1).map(([label]) => label!.trim());
   if (labels.length > 0) {
     const areMarked = labels.every((label) => /^#|:$/.test(label));
@@ -57,22 +61,27 @@ function isBelowTitle(lines: readonly Line[], filled: readonly string[][], index
   // A list of `Smith, John` is one column, and so is one of `a|b|c`.
   const isPadded = lines.slice(0, index).some((line) => line.length > 1);
   const isWorded = above.some(([title]) => PHRASE.test(title!)) && !names[1]!.startsWith(' ');
-  return isSetApart || hasValuesBelow || (names.length > 2 && (isPadded || isWorded));
+  // Over rows of one cell, a wider line may as well be the first of a list, with remarks beside it.
+  const widths = filled.slice(index + 1).map((cells) => cells.length);
+  const isList = Math.max(...widths) === 1;
+  return isSetApart || hasValuesBelow || (names.length > 2 && !isList && (isPadded || isWorded));
 }
 
 /** One of the lines at the end of a table that are no ordinary record. */
 export interface LastLine {
   /** Of its first filled cell; '' for an empty line. */
   readonly text: string;
+  /** It has a number or a date besides. */
+  readonly hasValues: boolean;
   /** A blank line comes before it. */
   readonly isSetApart: boolean;
   /** It lacks cells, so it could not be a record. */
   readonly isShort: boolean;
 }
 
-/** `firstCell` is that of the table's first record. Under names, a total could be one more of them. */
+/** `firstCell` is that of the table's first record. If that is a total too, totals are the records. */
 export function isTotal(text: string, firstCell: string): boolean {
-  return TOTAL.test(text.trim()) && isValueLike(firstCell);
+  return TOTAL.test(text.trim()) && !TOTAL.test(firstCell.trim());
 }
 
 /** How many of a table's last lines are records, and whether the next might be one too. */
@@ -91,11 +100,15 @@ export function recordsAmong(
 }
 
 function judge(
-  { text, isShort }: LastLine,
+  { text, isShort, hasValues }: LastLine,
   isSetApart: boolean,
   firstCell: string,
 ): 'record' | 'note' | 'doubt' {
-  if (isTotal(text, firstCell)) return 'note';
+  if (isTotal(text, firstCell)) {
+    if (isValueLike(firstCell) || isSetApart || /^grand|:$/i.test(text.trim())) return 'note';
+    // Under names it could be one more of them. Taken for one, a sum would count each row twice.
+    return hasValues ? 'doubt' : 'record';
+  }
   const isUnderValues = isValueLike(firstCell) && !isValueLike(text);
   if (isSetApart && isUnderValues) return 'note';
   if (!PHRASE.test(text) || isValueLike(text)) return 'record';
@@ -110,6 +123,6 @@ function judge(
 
 export const FOOTER_WARNING =
   'passing over the empty rows, totals or notes below the table. To read them as records, set skip_footer: 0.';
-export const FOOTER_PROBLEM = 'the rest of the file may be records, or notes below the table';
+export const FOOTER_PROBLEM = 'the rest of the file may be records, or totals or notes below the table';
 export const FOOTER_HINT =
   'Set skip_footer to the number of lines below the table, or to 0 if they are records.';

@@ -2,12 +2,19 @@
 
 import { Ascii, type Chunk } from '@faucet/core';
 import type { CellGrid } from '../../bytes/cell-grid.ts';
-import { filledIn, isTotal, type LastLine, MOST_NOTE_LINES, recordsAmong } from '../table-edges.ts';
+import {
+  filledIn,
+  isTotal,
+  isValueLike,
+  type LastLine,
+  MOST_NOTE_LINES,
+  recordsAmong,
+} from '../table-edges.ts';
 import type { LineReader } from './line-reader.ts';
 
 const LOWER_CASE_BIT = 0x20;
-/** The first letters of `total` and `grand total`. */
-const [LOWER_T, LOWER_G] = Buffer.from('tg');
+/** The first and third letters of `total` and `grand total`. */
+const [LOWER_T, LOWER_G, LOWER_A] = Buffer.from('tga');
 
 export interface TableEnd {
   /** The lines that start before this offset are records. */
@@ -32,10 +39,12 @@ export class FooterFinder {
     const start = grid.bounds[slot]!;
     const end = grid.bounds[slot + 1]!;
     if (length - (cellCount - 1) === end - start) return true;
-    const letter = bytes[start]! | LOWER_CASE_BIT;
+    const quotes = bytes[start] === Ascii.Quote ? 1 : 0;
+    const first = bytes[start + quotes]! | LOWER_CASE_BIT;
+    if (first !== LOWER_T && first !== LOWER_G) return false;
     const mayBeTotal =
-      (letter === LOWER_T || letter === LOWER_G) && this.firstCell.charCodeAt(0) <= Ascii.Nine;
-    return mayBeTotal && isTotal(bytes.toString('latin1', start, end), this.firstCell);
+      (bytes[start + quotes + 2]! | LOWER_CASE_BIT) === (first === LOWER_T ? LOWER_T : LOWER_A);
+    return mayBeTotal && isTotal(bytes.toString('latin1', start + quotes, end - quotes), this.firstCell);
   }
 
   /** Looks on from such a record. Undefined if more bytes must come first. */
@@ -62,7 +71,12 @@ export class FooterFinder {
       const [text = '', ...others] = filledIn(line.cells);
       const isRecord = others.length > 0 && !isTotal(text, this.firstCell);
       if (isRecord || ++notes > MOST_NOTE_LINES) return { recordsEnd: at + 1 };
-      lines.push({ text, isSetApart: hasGap, isShort: line.cells.length < width });
+      lines.push({
+        text,
+        hasValues: others.some(isValueLike),
+        isSetApart: hasGap,
+        isShort: line.cells.length < width,
+      });
       at = afterLineBreak(bytes, line.end);
       starts.push(at);
       hasGap = false;

@@ -20,6 +20,7 @@ import {
   FOOTER_WARNING,
   filledIn,
   isTotal,
+  isValueLike,
   LINES_TO_SEE,
   MOST_NOTE_LINES,
   recordsAmong,
@@ -104,7 +105,13 @@ export class SheetTable {
     );
     const lines = tail.map((row, index) => {
       const above = rows[rows.length - tail.length + index - 1]?.number ?? this.#lastRecord;
-      return { text: textOf(row), isSetApart: row.number > above + 1, isShort: false };
+      const [text = '', ...others] = filledIn(textsOf(row));
+      return {
+        text,
+        hasValues: others.some(isValueLike),
+        isSetApart: row.number > above + 1,
+        isShort: false,
+      };
     });
     const { count, isInDoubt } = recordsAmong(lines, firstCell);
     const note = tail[count];
