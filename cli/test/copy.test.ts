@@ -25,6 +25,19 @@ test.each([
   expect(ends(path, 'sqlite:a.db').sink.config.table_name).toBe(table);
 });
 
+test('flags say what the hints ask for, on a CSV file from Excel on Windows', async () => {
+  const here = project(undefined, {
+    'a.csv': Buffer.from('x,y\nname,qty\nZoë,1\n=A1,2\nTotal,3\n', 'latin1'),
+  });
+  const flags = ['--encoding', 'windows-1252', '--skip-rows', '1', '--skip-footer', '1'];
+  expect(await copied(here, 'a.csv', '-', '--to', 'csv', ...flags)).toMatchObject({
+    stdout: "name,qty\nZoë,1\n'=A1,2\n",
+    stderr: expect.stringContaining('escape_formulas changed 1 value'),
+  });
+  expect(ends('a.xlsx', '-', { skipFooter: '0' }).source.config.excel).toEqual({ skip_footer: 0 });
+  expect(() => ends('a.jsonl', '-', { skipRows: '1' })).toThrow('--skip-rows is for CSV');
+});
+
 test('a BigQuery URL gives the project and the dataset', () => {
   const { source, sink } = ends('bigquery://p/raw', 'bigquery://q/mart?location=EU', { table: ['orders'] });
   expect(source.config).toMatchObject({ project_id: 'p', table: 'raw.orders' });
@@ -71,6 +84,14 @@ test('a workbook goes into SQLite, and what was typed stays text', async () => {
   await copied(here, 'book.xlsx', 'sqlite:a.db');
   const { stdout } = await copied(here, 'sqlite:a.db', '-', '--query', 'select id, zip from book');
   expect(stdout).toBe('{"id":1,"zip":"007"}\n{"id":2,"zip":"010"}\n');
+});
+
+test("in SQLite, the next day's empty dates are null", async () => {
+  const here = project(undefined, { 'a.csv': ORDERS, 'b.csv': 'id,day\n3,\n' });
+  await copied(here, 'a.csv', 'sqlite:a.db');
+  await copied(here, 'b.csv', 'sqlite:a.db', '--into', 'a', '--mode', 'append');
+  const { stdout } = await copied(here, 'sqlite:a.db', '-', '--query', 'select day from a where id > 1');
+  expect(stdout).toBe('{"day":"2025-02-01"}\n{"day":null}\n');
 });
 
 describeWithPostgres('copy with PostgreSQL', () => {

@@ -160,9 +160,16 @@ function adjustingOptions({ source, sink }: PlannedRow): string {
   const { on_invalid_value = 'error' } = (source.options ?? {}) as { on_invalid_value?: string };
   const options = (sink.options ?? {}) as {
     escape_formulas?: boolean;
-    format?: { escape_formulas?: boolean };
+    format?: string | { escape_formulas?: boolean };
+    path?: string;
+    csv?: { escape_formulas?: boolean };
   };
-  if (!(options.escape_formulas ?? options.format?.escape_formulas)) return 'on_invalid_value';
+  const { format, path = '', csv } = options;
+  const isCsvFile =
+    format === 'auto' ? /\.[ct]sv(\.\w+)?$/i.test(path) : format === 'csv' || format === 'tsv';
+  const ofFormat =
+    typeof format === 'object' ? format : isCsvFile ? (csv ?? { escape_formulas: true }) : undefined;
+  if (!(options.escape_formulas ?? ofFormat?.escape_formulas)) return 'on_invalid_value';
   return on_invalid_value === 'error' ? 'escape_formulas' : 'on_invalid_value or escape_formulas';
 }
 

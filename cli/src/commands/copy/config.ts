@@ -17,6 +17,9 @@ export interface ConfigFlags {
   readonly to?: string;
   readonly sheet?: string;
   readonly delimiter?: string;
+  readonly encoding?: string;
+  readonly skipRows?: string;
+  readonly skipFooter?: string;
   readonly anonymous?: boolean;
   /** False with --no-infer-types. */
   readonly inferTypes: boolean;
@@ -74,8 +77,9 @@ function refuse(given: Readonly<Record<string, unknown>>, reason: string, hint =
 
 function tableSource({ source, flags, isMany, namesTargetSheet }: Copy): Options {
   const { table = [], query, from, sheet, delimiter, anonymous, inferTypes } = flags;
+  const ofText = { delimiter, encoding: flags.encoding, ...skipFlags(flags) };
   refuse(
-    { from, delimiter, anonymous, sheet: !namesTargetSheet && sheet, 'no-infer-types': !inferTypes },
+    { from, ...ofText, anonymous, sheet: !namesTargetSheet && sheet, 'no-infer-types': !inferTypes },
     'is for a source that is a file',
   );
   const database = source.database!;
@@ -96,16 +100,40 @@ function tableSource({ source, flags, isMany, namesTargetSheet }: Copy): Options
   return { ...reach, table: database.sourceTable?.(source.text, name) ?? name };
 }
 
+function skipFlags({ skipRows, skipFooter }: ConfigFlags): Record<string, string | undefined> {
+  return { 'skip-rows': skipRows, 'skip-footer': skipFooter };
+}
+
+/** Undefined if none of them is set. */
+function blockOf(options: Options): Options | undefined {
+  return Object.values(options).some((value) => value !== undefined) ? options : undefined;
+}
+
 function fileSource({ source, flags, namesTargetSheet }: Copy): Options {
-  const { table, query, from, sheet, delimiter, anonymous, inferTypes } = flags;
+  const { table, query, from, sheet, delimiter, encoding, anonymous, inferTypes } = flags;
   refuse({ table, query }, 'is for a source that is a database', '--into names the target table.');
   if (source.path === STANDARD_STREAM && from === undefined)
     throw new UsageError('stdin has no extension that names its format', 'Give --from, such as --from csv.');
+  const [skip_rows, skip_footer] = Object.entries(skipFlags(flags)).map(([flag, count]) => {
+    refuse({ [flag]: !/^\d+$/.test(count ?? '0') }, 'takes a whole number', 'Give a count of lines.');
+    return count === undefined ? undefined : Number(count);
+  });
+  // A folder or a zip may hold files of either kind.
+  const format = from ?? formatOfPath(source.path);
+  const [mayBeCsv, mayBeSheet] = [/^[ct]sv$/.test(format ?? 'csv'), (format ?? 'xlsx') === 'xlsx'];
+  if (!mayBeCsv && !mayBeSheet) refuse(skipFlags(flags), 'is for CSV, TSV and xlsx');
   return {
     path: source.text,
     format: from,
-    excel: sheet === undefined || namesTargetSheet ? undefined : { sheet: asText(sheet) },
-    csv: delimiter === undefined ? undefined : { delimiter: delimiter === '\\t' ? '\t' : delimiter },
+    excel: blockOf({
+      sheet: sheet === undefined || namesTargetSheet ? undefined : asText(sheet),
+      ...(mayBeSheet && { skip_rows, skip_footer }),
+    }),
+    csv: blockOf({
+      delimiter: delimiter === '\\t' ? '\t' : delimiter,
+      ...(mayBeCsv && { skip_rows, skip_footer }),
+    }),
+    encoding: encoding && asText(encoding),
     anonymous,
     infer_types: inferTypes,
   };
@@ -146,7 +174,7 @@ function fileSink({ target, flags, isMany, namesTargetSheet }: Copy): Options {
   if (to === undefined && (isFolder || formatOfPath(target.path) === undefined))
     throw new UsageError(
       'the target has no extension that names a format',
-      'Give --to, such as --to csv or --to parquet.',
+      'Give --to, such as --to csv or --to parquet. For a database, write sqlite:PATH or a URL such as postgres://HOST/NAME.',
     );
   const format = Object.entries(FORMATS).find(([name]) => name === (to ?? formatOfPath(target.path)))?.[1];
   let path = isFolder ? target.text.replace(/\/?$/, '/') : target.text;
