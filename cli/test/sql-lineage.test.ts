@@ -148,7 +148,7 @@ describeWithPostgres('SQL lineage against a live catalog', () => {
         trips++;
         return db.query(text, values);
       });
-      await tracePostgres('select qty::text from stock, prices, staff', counting);
+      await tracePostgres('select qty from stock, prices, staff', counting);
       expect(trips).toBe(1);
       await tracePostgres('select md5(status), lower(t::text) from orders, staff, unnest(tags) t', counting);
       expect(trips).toBe(4);

@@ -54,7 +54,12 @@ export interface Assertion {
 }
 
 export type RunOutcome =
-  | { readonly status: 'committed'; readonly created?: boolean }
+  | {
+      readonly status: 'committed';
+      readonly created?: boolean;
+      /** Of a mirror's table: this run copied it whole. */
+      readonly copied?: boolean;
+    }
   | { readonly status: 'failed' | 'cancelled'; readonly error: FaucetError };
 
 /** Follows one run. Nothing waits on it, and what it throws becomes a warning. */

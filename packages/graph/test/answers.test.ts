@@ -694,3 +694,48 @@ describe('evidence', () => {
     );
   });
 });
+
+describe('no false all-clear', () => {
+  const at = (namespace, name, facets = {}) => ({ namespace, name, facets });
+  const reading = async (source, other) =>
+    verdicts(
+      tagged(
+        await graphOf([
+          event('a', [at(...source, pii('email'))], [table('x')]),
+          event('b', [at(...other)], [table('y')]),
+        ]),
+        'pii',
+      ),
+    ).y;
+
+  test.each([
+    [['file', '/in/a.csv'], ['file', '/in'], 'same-files'],
+    [['file', '/in'], ['file', '/in/day/*.csv'], 'same-files'],
+    [['s3://b', 'in/a.csv'], ['s3://b', '/'], 'same-files'],
+    [['file', '/in/*.csv'], ['file', '/in/2026*'], 'same-files'],
+    [['file', '/in/x'], ['file', '/in/*/*.csv'], 'same-files'],
+    [['postgres://localhost:5432', 'd.s.t'], ['postgres://127.0.0.1:5432', 'd.s.t'], 'same-table'],
+    [['file', '/in/a.csv'], ['file', '/i'], undefined],
+    [['file', '/in/*.csv'], ['file', '/in/*.json'], undefined],
+    [['file', '/in/a*.csv'], ['file', '/in/b*.csv'], undefined],
+    [['https://api', '/users'], ['https://api', '/users/count'], undefined],
+  ])('a tag on %j, and a job that reads %j: %s', async (source, other, doubt) => {
+    expect(await reading(source, other)).toBe(doubt);
+  });
+
+  test('status is not ok when nothing has run', async () => {
+    const graph = await graphOf([USERS]);
+    expect(status(graph, { now: ms(DAY) }).ok).toBe(true);
+    expect(status(graph, { now: ms(9 * DAY), since: ms(8 * DAY) }).ok).toBe(false);
+    expect(status(await graphOf([]), { now: ms(0) }).ok).toBe(false);
+  });
+
+  test('a replay of dead letters makes its sink no fresher', async () => {
+    const replay = {
+      ...event('signup.dlq_replay', [table('letters')], [table('users')]),
+      eventTime: minute(9 * DAY),
+    };
+    const { overdue } = staleness(await graphOf([USERS, replay]), { now: ms(9 * DAY), maxAgeSecs: 3600 });
+    expect(overdue.map(({ dataset }) => short(dataset))).toEqual(['users']);
+  });
+});

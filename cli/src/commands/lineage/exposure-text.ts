@@ -5,7 +5,9 @@ const DOUBTS: Readonly<Record<Doubt, string>> = {
   'no-lineage': 'no column lineage',
   'unknown-inputs': "the job's inputs are not all known",
   'earlier-run': 'written unmasked by an earlier run, until an overwrite',
-  'same-files': 'a pattern and a name may be the same file',
+  'same-files': 'a pattern or a folder may have the same file',
+  'same-table': 'two names may be one dataset (namespace_aliases joins them)',
+  'side-effect': 'a trigger, a rule or a foreign table may move it',
 };
 const REMOVALS: Readonly<Record<string, string>> = {
   DROP: 'dropped',
@@ -15,10 +17,12 @@ const REMOVALS: Readonly<Record<string, string>> = {
 };
 
 function rowOf(place: Copy): string[] {
-  const { via, deadLetters } = place;
+  const { via, behind, deadLetters } = place;
   const origin = via
     ? `from ${placeText(via.from)}${via.job === undefined ? '' : ` via ${via.job}`}`
-    : 'tagged here';
+    : behind
+      ? `shown by ${placeText(behind)}`
+      : 'tagged here';
   return [placeText(place), ownersText(place.owners), `${origin}${deadLetters ? ' (dead letters)' : ''}`];
 }
 

@@ -50,12 +50,7 @@ export async function scan(session: Session, url: string, flags: ScanFlags): Pro
       const tables = relations.filter(({ kind }) => kind === 'table');
       return {
         tables,
-        views: await scanViews(
-          database,
-          relations.filter(({ kind }) => kind === 'view'),
-          loadTracer,
-          secrets,
-        ),
+        views: await scanViews(database, relations, loadTracer, secrets),
         personal: await personalColumns(
           database,
           tables,

@@ -61,8 +61,11 @@ function failureLines({ job, owners, lastRun, lastSuccessAt }: JobStatus, run: R
   ];
 }
 
-function summaryOf({ jobs, failedChecks, overdue, stale }: Report): string {
-  if (jobs.length === 0) return 'No run is known.';
+function summaryOf({ jobs, failedChecks, overdue, stale, earlier }: Report): string {
+  if (jobs.length === 0)
+    return earlier.jobs > 0
+      ? 'Nothing has run in the time of --since.'
+      : 'No run is known. Check that --from names the events of your runs.';
   const count = (wanted: JobStatus['state']): number => jobs.filter(({ state }) => state === wanted).length;
   const states = [
     `${grouped(count('failed'))} failed`,

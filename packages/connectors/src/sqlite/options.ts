@@ -52,6 +52,7 @@ export function sqliteDatabase(
     nameOf: (table) => table.name,
     nameRule: (name) =>
       name.includes('\0') || !name.isWellFormed() ? 'hold no NUL or half of a surrogate pair' : undefined,
+    triggers: `select 1 from sqlite_schema where ? = 'main' and type = 'trigger' and tbl_name = ? collate nocase`,
     connect: async (...purpose) => (await import('./session.ts')).SqliteSession.open(file, ...purpose),
   };
 }

@@ -12,6 +12,8 @@ export interface CatalogType {
   readonly type: string;
   /** The field names of a composite type, or of an array's composite element. */
   readonly fields?: readonly string[];
+  /** A cast of the user's own may be applied to such a value, or may have made it. */
+  readonly hasOwnCast?: boolean;
 }
 
 export interface CatalogColumn extends CatalogType {
@@ -35,6 +37,15 @@ export interface CatalogRelation extends Required<SqlName> {
   readonly relatives?: readonly Relative[];
   /** In SQLite, the column that `rowid` is another name for. */
   readonly rowId?: string;
+  /** The triggers and rules that may move values when it, or one of its partitions, is written. */
+  readonly triggers?: readonly CatalogTrigger[];
+  /** Of a foreign table, or one with foreign partitions: what the remote tables are called. */
+  readonly remoteNames?: readonly string[];
+}
+
+export interface CatalogTrigger {
+  /** The other tables that it may read or write. Absent if that may be any. */
+  readonly tables?: readonly Required<SqlName>[];
 }
 
 export interface Relative extends Required<SqlName> {

@@ -59,7 +59,28 @@ export interface SinkDescription {
   readonly table?: Pick<CatalogRelation, 'columns' | 'description'>;
   /** For a view: the names of the tables behind it, where its rows may end up. */
   readonly writesTo?: readonly string[];
+  /** What the database may do with the rows that it is given. */
+  readonly sideEffects?: SideEffects;
   readonly plan: StorePlan;
+}
+
+/** The ways in which a table's values may move with no job, in the names of datasets. */
+export interface SideEffects {
+  /** The other tables that its triggers and rules may read or write, with `*` for any. Absent if it has none. */
+  readonly triggerTables?: readonly string[];
+  readonly remoteNames: readonly string[];
+}
+
+export function sideEffectsOf(
+  { database, triggers = [], remoteNames = [] }: Partial<CatalogRelation>,
+  nameOf: (table: Required<SqlName>) => string,
+): SideEffects {
+  const any = { database: database ?? '*', schema: '*', name: '*' };
+  return {
+    triggerTables:
+      triggers.length === 0 ? undefined : triggers.flatMap(({ tables = [any] }) => tables.map(nameOf)),
+    remoteNames,
+  };
 }
 
 export interface SinkDataset extends DatasetAddress {

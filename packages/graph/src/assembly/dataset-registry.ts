@@ -45,6 +45,9 @@ function rootOf(record: NameRecord): NameRecord {
   return root;
 }
 
+/** A replay of dead letters stores old rows, so it makes its sink no fresher. */
+const REPLAY_JOB = /\.dlq_replay(::|$)/;
+
 interface Span {
   first: number;
   last: number;
@@ -137,6 +140,7 @@ export class DatasetRegistry {
         noteTags(record, output, last);
         if (failed?.isAfter(record.lastFailure?.run)) record.lastFailure = { run: failed, job };
         if (!complete?.wroteAfter(record.lastWrite) || !writesRows(output, inputs)) continue;
+        if (output === outputs[0] && REPLAY_JOB.test(job.name)) continue;
         record.lastWrite = complete;
         record.lastWriter = job;
       }

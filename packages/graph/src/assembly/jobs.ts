@@ -1,7 +1,7 @@
 import { unique } from '../model/collections.ts';
 import type { ColumnEdge, DatasetEdge, Job, Run } from '../model/model.ts';
 import { gapsIn, ownersIn, tagsIn } from '../sources/facets.ts';
-import { numberOf, textOf } from '../sources/json.ts';
+import { numberOf, objectsOf, textOf } from '../sources/json.ts';
 import { isFaucet, type JobFacets } from '../sources/statement.ts';
 import type { IdOf } from './dataset-registry.ts';
 import type { Definition } from './definition.ts';
@@ -18,6 +18,14 @@ function producerOf({ engine, producer = 'unknown' }: JobFacets): string {
 function pipelineOf(name: string, job: JobFacets): string | undefined {
   if (!isFaucet(job) || job.jobType?.jobType === 'VIEW') return undefined;
   return textOf(job.faucet?.pipeline) ?? name.split('::')[0];
+}
+
+function patternsIn(list: unknown): Job['mayExchangeWith'] {
+  if (!Array.isArray(list)) return undefined;
+  return objectsOf(list).map(({ namespace, name }) => ({
+    namespace: textOf(namespace),
+    name: textOf(name) ?? '*',
+  }));
 }
 
 export interface JobWithEdges {
@@ -67,6 +75,7 @@ export function jobOf(id: string, definition: Definition, context: JobContext): 
       pipeline: pipelineOf(name, job),
       aliases: ifAny(histories.slice(1).map((each) => ({ namespace: each.namespace, name: each.name }))),
       storesNothing: job.faucet?.storesNothing === true || undefined,
+      mayExchangeWith: patternsIn(job.faucet?.mayExchangeWith),
       isView: job.jobType?.jobType === 'VIEW' || undefined,
       freshnessSecs: numberOf(job.faucet?.maxStalenessSecs),
       gaps: ifAny(unique(gaps.map(({ reason }) => reason))),

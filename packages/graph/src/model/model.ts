@@ -165,6 +165,8 @@ export interface Job extends Name {
   readonly isView?: true;
   /** It is a view that is not materialized, so it has a value only while its tables do. */
   readonly storesNothing?: true;
+  /** It is a trigger or the like: values may go any way between its inputs and the datasets that fit these patterns. */
+  readonly mayExchangeWith?: readonly { readonly namespace?: string; readonly name: string }[];
   /** How long its outputs may go without a successful write. */
   readonly freshnessSecs?: number;
   /** What its producer could not trace, in the producer's words. */

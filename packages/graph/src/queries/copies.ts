@@ -1,6 +1,6 @@
 import { byId } from '../model/collections.ts';
 import type { Dataset, Graph } from '../model/model.ts';
-import { type ExposedPlace, type Exposure, exposure } from './exposure.ts';
+import { type ExposedPlace, type Exposure, exposure, withColumnsBehind } from './exposure.ts';
 import type { Place } from './steps.ts';
 import { columnNamed } from './trace.ts';
 
@@ -19,7 +19,7 @@ export interface Copies extends Exposure {
 export function copies(graph: Graph, dataset: Dataset, typedColumn?: string): Copies {
   const column = typedColumn === undefined ? undefined : columnNamed(dataset, typedColumn);
   const start = { dataset: dataset.id, column };
-  const found = exposure(graph, [start]);
+  const found = exposure(graph, withColumnsBehind(graph, [start]));
   const datasets = byId(graph.datasets);
   const isStart = (place: Place): boolean =>
     place.dataset === dataset.id && (column === undefined || place.column === column);

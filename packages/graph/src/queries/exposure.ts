@@ -2,10 +2,10 @@
 
 import { addTo, byId, groupBy } from '../model/collections.ts';
 import type { Dataset, EarlierEdge, Graph, Owner, Transfer } from '../model/model.ts';
-import { fitsPattern } from '../model/names.ts';
 import { mayRead, namespacesIn, transfersOf } from '../model/transfers.ts';
 import { ownersOf, writersIn } from './staleness.ts';
 import { type Place, placeKey } from './steps.ts';
+import { type UnreportedRoute, unreportedRoutes } from './unreported.ts';
 
 /** The most exposed first. `unknown`: it may be in the clear. */
 const EXPOSURES = ['clear', 'unknown', 'masked'] as const;
@@ -14,9 +14,10 @@ const [CLEAR, UNKNOWN, MASKED] = [0, 1, 2];
 /**
  * Why a place may be in the clear. `no-lineage`: a job reports no column lineage, or not all of it.
  * `unknown-inputs`: a job may read datasets that it does not name. `earlier-run`: its rows may still be there.
- * `same-files`: two names, one of them a pattern, may stand for the same file.
+ * `same-files`: two names, one of them a pattern or a folder, may stand for the same file. `same-table`: two
+ * names may be one dataset, as on two hosts. `side-effect`: a trigger, a rule or a foreign table may move it.
  */
-export type Doubt = 'no-lineage' | 'unknown-inputs' | 'earlier-run' | 'same-files';
+export type Doubt = 'no-lineage' | 'unknown-inputs' | 'earlier-run' | UnreportedRoute['doubt'];
 
 export interface ExposedPlace extends Place {
   /** That of the most exposed path. */
@@ -27,6 +28,8 @@ export interface ExposedPlace extends Place {
   readonly earlier?: true;
   /** The last step of that path; absent where the value starts. It has no job between two names of a file. */
   readonly via?: { readonly job?: string; readonly from: Place };
+  /** For a column where the value starts: the view's column that was asked about, and is plainly this one. */
+  readonly behind?: Place;
   /** The dataset's own, and those of the jobs that write it. */
   readonly owners: readonly Owner[];
 }
@@ -43,9 +46,10 @@ export interface Exposure {
   readonly removed: readonly { readonly dataset: string; readonly by: string; readonly at: string }[];
 }
 
-type Route = Omit<Transfer, 'job'> & Partial<Pick<EarlierEdge, 'job' | 'firstAt' | 'lastAt' | 'emptiedAt'>>;
+type Route = Omit<Transfer, 'job'> &
+  Partial<Pick<EarlierEdge, 'job' | 'firstAt' | 'lastAt' | 'emptiedAt'>> & { readonly doubt?: Doubt };
 
-interface Arrival extends Pick<ExposedPlace, 'doubt' | 'earlier' | 'via'> {
+interface Arrival extends Pick<ExposedPlace, 'doubt' | 'earlier' | 'via' | 'behind'> {
   readonly place: Place;
   readonly level: number;
   /** When the values left the place again. Infinite while they are there. */
@@ -54,33 +58,18 @@ interface Arrival extends Pick<ExposedPlace, 'doubt' | 'earlier' | 'via'> {
 
 const timeOr = (time: string | undefined, otherwise: number): number => (time ? Date.parse(time) : otherwise);
 
-/** A job that writes `out/*.csv` and one that reads `out/monday.csv` name two datasets, and share a file. */
-function sameFiles(datasets: readonly Dataset[]): Route[] {
-  return datasets
-    .filter(({ name }) => name.includes('*'))
-    .flatMap((series) => {
-      const parts = series.name.split(/\*\*\/|\*+/);
-      return datasets
-        .filter(
-          (each) => each !== series && each.namespace === series.namespace && fitsPattern(each.name, parts),
-        )
-        .flatMap(({ id }): Route[] => [
-          { from: series.id, to: id, kind: 'renamed' },
-          { from: id, to: series.id, kind: 'renamed' },
-        ]);
-    });
-}
-
 class Routes {
   readonly datasets: ReadonlyMap<string, Dataset>;
   readonly #from: ReadonlyMap<string | undefined, Route[]>;
+  readonly #unreported: (from: string) => Route[];
   readonly #views: ReadonlySet<string | undefined>;
 
   constructor(graph: Graph) {
     this.#views = new Set(graph.jobs.filter(({ storesNothing }) => storesNothing).map(({ id }) => id));
     this.datasets = byId(graph.datasets);
     const today = transfersOf(graph, (id) => namespacesIn(this.datasets.get(id)!));
-    const all: Route[] = [...today, ...(graph.earlierEdges ?? []), ...sameFiles(graph.datasets)];
+    const all: Route[] = [...today, ...(graph.earlierEdges ?? [])];
+    this.#unreported = unreportedRoutes(graph);
     this.#from = groupBy(all, ({ from }) => from);
   }
 
@@ -98,7 +87,7 @@ class Routes {
     const unseen = this.#from
       .get(undefined)
       ?.filter((each) => each.to !== id && mayRead(each, namespacesIn(dataset)));
-    return [...(this.#from.get(id)?.filter(carries) ?? []), ...(unseen ?? [])];
+    return [...(this.#from.get(id)?.filter(carries) ?? []), ...this.#unreported(id), ...(unseen ?? [])];
   }
 
   /** Undefined if the values had left before the route was first taken. */
@@ -124,10 +113,10 @@ class Routes {
   }
 }
 
-function doubtOf({ job, from, kind, lastAt }: Route): Doubt | undefined {
+function doubtOf({ doubt, from, kind, lastAt }: Route): Doubt | undefined {
+  if (doubt !== undefined) return doubt;
   if (from === undefined) return 'unknown-inputs';
   if (kind === 'unknown') return 'no-lineage';
-  if (job === undefined) return 'same-files';
   return lastAt === undefined || kind === 'renamed' ? undefined : 'earlier-run';
 }
 
@@ -141,7 +130,11 @@ function spreadFrom(starts: readonly Arrival[], routes: Routes): Map<string, Arr
       const known = arrivals.get(key)?.find(({ until }) => until >= arrival.until);
       if (known !== undefined) {
         // Tags travel along edges, so many a start is itself reached from another.
-        const isOrigin = known.via === undefined && known.level === level && arrival.via?.job !== undefined;
+        const isOrigin =
+          known.via === undefined &&
+          known.behind === undefined &&
+          known.level === level &&
+          arrival.via?.job !== undefined;
         if (isOrigin && placeKey(arrival.via!.from) !== key) Object.assign(known, { via: arrival.via });
         continue;
       }
@@ -162,19 +155,40 @@ function byExposure(a: ExposedPlace, b: ExposedPlace): number {
   return order(a) - order(b);
 }
 
+interface Start extends Place, Pick<ExposedPlace, 'behind'> {
+  readonly isMasked?: boolean;
+}
+
+/** These places, and the columns that views show unchanged as one of them. The values are really there. */
+export function withColumnsBehind({ jobs, columnEdges }: Graph, places: readonly Place[]): Start[] {
+  const views = new Set(jobs.filter(({ isView }) => isView).map(({ id }) => id));
+  const shown = groupBy(
+    columnEdges.filter(
+      ({ job, kind, subtypes }) => views.has(job) && kind === 'direct' && subtypes.includes('IDENTITY'),
+    ),
+    ({ to }) => to,
+  );
+  const starts = new Map(places.map((place): [string, Start] => [placeKey(place), place]));
+  for (const { behind, ...view } of starts.values()) {
+    for (const { from, fromColumn, toColumn } of shown.get(view.dataset) ?? []) {
+      const place = { dataset: from, column: fromColumn };
+      if (toColumn === (view.column ?? toColumn) && !starts.has(placeKey(place)))
+        starts.set(placeKey(place), { ...place, behind: behind ?? view });
+    }
+  }
+  return [...starts.values()];
+}
+
 /** Every place that holds, or may hold, the values of these places. */
-export function exposure(
-  graph: Graph,
-  starts: readonly (Place & { readonly isMasked?: boolean })[],
-): Exposure {
+export function exposure(graph: Graph, starts: readonly Start[]): Exposure {
   const routes = new Routes(graph);
   const unmaskedInto = groupBy(
     graph.earlierEdges?.filter(({ kind }) => kind !== 'masked') ?? [],
     ({ to }) => to,
   );
-  const firstArrivals = starts.flatMap(({ isMasked, ...place }): Arrival[] => {
+  const firstArrivals = starts.flatMap(({ isMasked, behind, ...place }): Arrival[] => {
     const until = routes.removedAt(place.dataset);
-    if (!isMasked) return [{ place, level: CLEAR, until }];
+    if (!isMasked) return [{ place, level: CLEAR, until, behind }];
     const before = (unmaskedInto.get(place.dataset) ?? [])
       .filter(({ toColumn = place.column }) => toColumn === place.column)
       .map(
@@ -187,7 +201,7 @@ export function exposure(
           via: from === undefined ? undefined : { job, from: { dataset: from, column: fromColumn } },
         }),
       );
-    return [{ place, level: MASKED, until }, ...before];
+    return [{ place, level: MASKED, until, behind }, ...before];
   });
   const arrivals = spreadFrom(firstArrivals, routes);
   const writersOf = writersIn(graph);
@@ -195,12 +209,13 @@ export function exposure(
   const places = all
     .flatMap((ofPlace) => ofPlace.find(({ until }) => until === Infinity) ?? [])
     .map(
-      ({ place, level, doubt, earlier, via }): ExposedPlace => ({
+      ({ place, level, doubt, earlier, via, behind }): ExposedPlace => ({
         ...place,
         exposure: EXPOSURES[level]!,
         doubt: level === UNKNOWN ? doubt : undefined,
         earlier,
         via,
+        behind,
         owners: ownersOf(routes.datasets.get(place.dataset)!, writersOf(place.dataset)),
       }),
     );
@@ -216,12 +231,14 @@ export function exposure(
     places: places.sort(byExposure),
     readers: places
       .filter((place) => place.exposure !== 'masked')
-      .flatMap(({ dataset, column }) =>
-        (readersOf.get(dataset) ?? []).map(({ job }) => ({
-          job: job.id,
-          from: { dataset, column },
-          owners: job.owners,
-        })),
+      .flatMap(({ dataset, column, via }) =>
+        (readersOf.get(dataset) ?? [])
+          .filter(({ job }) => job.id !== via?.job)
+          .map(({ job }) => ({
+            job: job.id,
+            from: { dataset, column },
+            owners: job.owners,
+          })),
       ),
     removed: [...gone]
       .filter(([dataset]) => !holding.has(dataset))

@@ -15,13 +15,13 @@ export interface JobStatus {
 
 export interface FailedCheck extends DatasetCheck {
   readonly dataset: string;
-  /** Its severity is a warning's, or it is a faucet pipeline's, whose run fails if the check is meant to stop it. */
+  /** Its severity is a warning's, or it has none and is a faucet pipeline's, whose run fails if the check is meant to stop it. */
   readonly isWarning: boolean;
   readonly owners: readonly Owner[];
 }
 
 export interface Status extends Omit<Staleness, 'failures'> {
-  /** No run or check has failed, and no dataset is overdue. */
+  /** Something has run, no run or check has failed, and no dataset is overdue. */
   readonly ok: boolean;
   /** The failed first, and in each state the newest first. */
   readonly jobs: readonly JobStatus[];
@@ -53,7 +53,10 @@ export function status(graph: Graph, limits: StaleLimits): Status {
   const timeOf = ({ failures: [failure], lastRun }: JobStatus): string => (failure ?? lastRun).at;
   jobs.sort((a, b) => STATES.indexOf(a.state) - STATES.indexOf(b.state) || compareText(timeOf(b), timeOf(a)));
   const failedChecks = failedChecksIn(graph, since);
-  const ok = failures.length + stale.overdue.length === 0 && failedChecks.every(({ isWarning }) => isWarning);
+  const ok =
+    jobs.length > 0 &&
+    failures.length + stale.overdue.length === 0 &&
+    failedChecks.every(({ isWarning }) => isWarning);
   return { ok, jobs, failedChecks, ...stale, earlier };
 }
 
@@ -70,8 +73,7 @@ function failedChecksIn(graph: Graph, since: number): FailedCheck[] {
       dataset.checks.filter(hasFailed).map((check) => ({
         dataset: dataset.id,
         ...check,
-        isWarning:
-          (check.severity?.startsWith('warn') ?? false) || jobs.get(check.job)?.producer === 'faucet',
+        isWarning: check.severity?.startsWith('warn') ?? jobs.get(check.job)?.producer === 'faucet',
         owners: ownersOf(dataset, writersOf(dataset.id)),
       })),
     )

@@ -2,7 +2,7 @@ import { didYouMean, FaucetError, quoted } from '@faucet/core';
 import { unique } from '../model/collections.ts';
 import type { Graph, Tag } from '../model/model.ts';
 import { hintList, visible } from '../model/names.ts';
-import { type Exposure, exposure } from './exposure.ts';
+import { type Exposure, exposure, withColumnsBehind } from './exposure.ts';
 import { type Place, Steps } from './steps.ts';
 
 export interface Tagged extends Exposure {
@@ -32,7 +32,7 @@ function taggedPlaces({ datasets }: Graph, typed: string): Place[] {
 export function tagged(graph: Graph, tag: string): Tagged {
   const up = new Steps(graph, 'upstream');
   // A tag says what a column holds, so only masks on every way in make it less than clear.
-  const starts = taggedPlaces(graph, tag).map((place) => {
+  const starts = withColumnsBehind(graph, taggedPlaces(graph, tag)).map((place) => {
     const sources = up.from(place).filter(({ kind }) => kind !== 'indirect');
     return { ...place, isMasked: sources.length > 0 && sources.every(({ masked }) => masked) };
   });

@@ -98,13 +98,14 @@ export function outputStatisticsFacet(rowCount: number): Facet {
   return standardFacet('OutputStatisticsOutputDatasetFacet', '1-0-2', { rowCount });
 }
 
-export function assertionsFacet(verdicts: readonly Assertion[]): Facet | undefined {
+export function assertionsFacet(verdicts: readonly Assertion[], severity?: 'error'): Facet | undefined {
   if (verdicts.length === 0) return undefined;
   const assertions = verdicts.map(({ name, label, column, success }) => ({
     assertion: name,
     name: label,
     column,
     success,
+    severity,
   }));
   return standardFacet('DataQualityAssertionsDatasetFacet', '1-1-0', { assertions });
 }

@@ -92,6 +92,16 @@ export const OWN_FACET_SCHEMAS = {
         items: { type: 'string' },
       },
       storesNothing: { description: 'It is a view that keeps no rows of its own.', type: 'boolean' },
+      mayExchangeWith: {
+        description:
+          "It is a trigger, a rule or a foreign table's remote side. Values may go any way between its inputs and the datasets that fit these names. A * is any text, and with no namespace a name may be in any.",
+        type: 'array',
+        items: {
+          type: 'object',
+          properties: { namespace: { type: 'string' }, name: { type: 'string' } },
+          required: ['name'],
+        },
+      },
       maxStalenessSecs: count('How long its outputs may go without a successful write.'),
     },
     [],

@@ -10,9 +10,10 @@ export function verifiedEvents({ job, outputs }: StaticJob, success: boolean, st
   const [table] = outputs;
   if (table === undefined) return [];
   const { namespace, name } = table;
-  const dataQualityAssertions = assertionsFacet([
-    { name: 'matches_source', label: 'faucet verify', success },
-  ]);
+  const dataQualityAssertions = assertionsFacet(
+    [{ name: 'matches_source', label: 'faucet verify', success }],
+    'error',
+  );
   const common = {
     producer: PRODUCER,
     schemaURL: schemaUrlOf('RunEvent'),

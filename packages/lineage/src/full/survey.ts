@@ -84,7 +84,7 @@ export async function traceViews(
   for (const view of pending) {
     const key = JSON.stringify([view.database, view.schema, view.name]);
     if (views.has(key)) continue;
-    if (view.relatives !== undefined) views.set(key, { view, trace: { found: sharedRows(view) } });
+    if (view.relatives ?? view.remoteNames) views.set(key, { view, trace: { found: sharedRows(view) } });
     if (view.kind !== 'view' || SYSTEM_SCHEMA.test(view.schema)) continue;
     const query =
       view.definition === undefined ? undefined : { text: view.definition, dialect, database: view.database };
@@ -99,7 +99,7 @@ export async function traceViews(
 const MOST_SHARED_COLUMNS = 10_000;
 
 /** A partitioned table is as a view of its partitions, and a partition as one of the table. */
-function sharedRows({ columns, relatives = [] }: CatalogRelation): QueryLineage {
+function sharedRows({ columns, relatives = [], remoteNames }: CatalogRelation): QueryLineage {
   const fits = relatives.length * columns.length <= MOST_SHARED_COLUMNS;
   const relations = relatives.map(
     ({ lacks = [], ...name }): CatalogRelation => ({
@@ -121,5 +121,6 @@ function sharedRows({ columns, relatives = [] }: CatalogRelation): QueryLineage 
         }),
       ),
   );
-  return { relations, columns: fits ? edges : undefined, dataset: [], gaps: [] };
+  const gaps = remoteNames ? ['It has rows of a foreign table, whose remote side is not known.'] : [];
+  return { relations, columns: fits && relations.length > 0 ? edges : undefined, dataset: [], gaps };
 }

@@ -128,7 +128,8 @@ export class FullView implements RunView {
   }
 
   async #learnTheRest(outcome: RunOutcome, graceMs: number): Promise<void> {
-    const isReshaped = outcome.status === 'committed' && this.#stateChange(outcome) !== undefined;
+    const isReshaped =
+      outcome.status === 'committed' && Boolean(outcome.created || this.run.sink.destination?.replaces);
     const wasUnreachable =
       this.#fields.declared === undefined &&
       (outcome.status === 'cancelled' ||
@@ -234,9 +235,14 @@ export class FullView implements RunView {
     else if (plan !== undefined) this.#fields.written(batch, plan(batch.columns.map(({ field }) => field)));
   }
 
-  #stateChange({ created }: { readonly created?: boolean }): 'CREATE' | 'OVERWRITE' | undefined {
+  #stateChange({
+    created,
+    copied,
+  }: Extract<RunOutcome, { status: 'committed' }>): 'CREATE' | 'OVERWRITE' | undefined {
     if (created) return 'CREATE';
-    return this.run.sink.destination?.replaces ? 'OVERWRITE' : undefined;
+    // A mirror that only applies changes leaves the other rows as they were.
+    const isWhole = this.run.mirrorId === undefined || copied;
+    return isWhole && this.run.sink.destination?.replaces ? 'OVERWRITE' : undefined;
   }
 }
 

@@ -7,8 +7,9 @@ import { extractionErrors, sqlFacet } from './datasets.ts';
 import { publicText } from './discretion.ts';
 import { columnLineageOf } from './edges.ts';
 import type { Evidence } from './evidence.ts';
+import { sideEffectJobs, sideEffectJobsBehind } from './side-effects.ts';
 import { queryOf, relationsOf, type SqlTracer, type TracedView } from './survey.ts';
-import { datasetOf, enlist, type Table } from './tables.ts';
+import { datasetOf, enlist, type Table, tableAt } from './tables.ts';
 import { edgesIn, notesForEach, relationTable } from './upstream.ts';
 
 export interface ViewContext {
@@ -28,8 +29,16 @@ export interface ViewJobs {
 
 /** The jobs behind a flow's source and, if that is a view, behind its output. */
 export function viewJobsOf(evidence: Evidence, output: Table | undefined, settings: FacetSettings): ViewJobs {
-  const { jobs, unknowns } = sourceJobs(evidence, settings);
-  const names = evidence.target?.found?.writesTo ?? [];
+  const { jobs: ofSource, unknowns } = sourceJobs(evidence, settings);
+  const { writesTo: names = [], sideEffects } = evidence.target?.found ?? {};
+  const beside = (name: string): Table =>
+    tableAt(
+      evidence.flow.sink.dataset,
+      { name, columns: [] },
+      { namespace: output?.notes?.namespace },
+      evidence.aliases,
+    );
+  const jobs = [...ofSource, ...(output && sideEffects ? sideEffectJobs(output, sideEffects, beside) : [])];
   if (output === undefined || names.length === 0) return { jobs, unknowns };
   // A trigger or a rule may put any column anywhere, so this job has no column edges.
   const { namespace, name } = output;
@@ -44,10 +53,10 @@ export function viewJobsOf(evidence: Evidence, output: Table | undefined, settin
 function sourceJobs(evidence: Evidence, settings: FacetSettings): ViewJobs {
   const { flow, secrets, tracer } = evidence;
   const survey = evidence.survey?.found;
-  if (!survey?.views.length) return { jobs: [], unknowns: [] };
+  if (survey === undefined) return { jobs: [], unknowns: [] };
   const read = relationsOf(survey);
   const notes = masked(flow.row.notes?.source, secrets);
-  return viewJobs(survey.views, {
+  return viewJobs(read, survey.views, {
     settings,
     secrets,
     tracer,
@@ -61,9 +70,16 @@ function sourceJobs(evidence: Evidence, settings: FacetSettings): ViewJobs {
   });
 }
 
-export function viewJobs(views: readonly TracedView[], context: ViewContext): ViewJobs {
+export function viewJobs(
+  read: readonly CatalogRelation[],
+  views: readonly TracedView[],
+  context: ViewContext,
+): ViewJobs {
   const made = views.map((view) => viewJob(view, context));
-  return { jobs: made.map(({ job }) => job), unknowns: made.flatMap(({ unknowns }) => unknowns) };
+  return {
+    jobs: [...made.map(({ job }) => job), ...sideEffectJobsBehind(read, views, context.tableOf)],
+    unknowns: made.flatMap(({ unknowns }) => unknowns),
+  };
 }
 
 /** The job that makes a view from its tables. It is named as the view is, so every pipeline means the same one. */
@@ -99,6 +115,6 @@ function viewJob(
       inputs: tables.map((table) => datasetOf(table, settings)),
       outputs: [{ ...written, facets: { ...written.facets, columnLineage } }],
     },
-    unknowns: gaps.map((gap) => `In the view ${output.name}: ${gap}`),
+    unknowns: gaps.map((gap) => `In the ${view.kind} ${output.name}: ${gap}`),
   };
 }

@@ -14,18 +14,23 @@ export function scannedTable({ dataset, namespace }: ScannedDatabase, relation: 
   return tableAt(dataset, { ...relation, name: dataset.sql!.nameOf(relation) }, { namespace }, undefined);
 }
 
-/** A job for each of these views of a database, as a run that read them would report it. */
+/** A job for each view, trigger and foreign table among these relations, as a run that read them would report it. */
 export async function scanViews(
   database: ScannedDatabase,
-  views: readonly CatalogRelation[],
+  relations: readonly CatalogRelation[],
   loadTracer: LoadTracer,
   secrets: Secrets,
 ): Promise<ViewJobs> {
-  return viewJobs(await traceViews(views, database.dataset.sql!.dialect, database.catalog, loadTracer), {
-    settings: { mode: 'full' },
-    secrets,
-    tracer: await loadTracer(),
-    tableOf: (relation) => scannedTable(database, relation),
-    publicText: (text) => secrets.scrub(text),
-  });
+  const views = relations.filter(({ kind, remoteNames }) => kind === 'view' || remoteNames);
+  return viewJobs(
+    relations,
+    await traceViews(views, database.dataset.sql!.dialect, database.catalog, loadTracer),
+    {
+      settings: { mode: 'full' },
+      secrets,
+      tracer: await loadTracer(),
+      tableOf: (relation) => scannedTable(database, relation),
+      publicText: (text) => secrets.scrub(text),
+    },
+  );
 }

@@ -21,6 +21,7 @@ export class Totals {
   valuesAdjusted = 0;
   rowsCollapsed = 0;
   created: boolean | undefined;
+  copied: boolean | undefined;
   bookmark: Bookmark | undefined;
 
   /** What a table of a mirror counts is added to the `whole` too. */

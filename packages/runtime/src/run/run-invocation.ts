@@ -83,7 +83,9 @@ export function finishedEarlier(invocation: Invocation): RowResult {
 
 function end(run: ActiveRun, outcome: RunOutcome): void {
   for (const each of [...run.tables.values(), run])
-    each.listener.ended(outcome.status === 'committed' ? { ...outcome, created: each.created } : outcome);
+    each.listener.ended(
+      outcome.status === 'committed' ? { ...outcome, created: each.created, copied: each.copied } : outcome,
+    );
 }
 
 /** Runs one invocation under its observers. It never throws. */

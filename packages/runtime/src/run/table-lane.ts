@@ -80,6 +80,7 @@ export class TableLane extends Lane {
     const { run } = this;
     const report = this.writer?.writer.report;
     run.created ||= report?.created;
+    run.copied ||= this.copyFrom !== undefined;
     run.valuesAdjusted += report?.valuesAdjusted ?? 0;
     run.rowsCollapsed += report?.rowsCollapsed ?? 0;
     if (run.counts.read !== this.#countsAtCommit.read) {

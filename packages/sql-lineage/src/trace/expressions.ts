@@ -12,7 +12,7 @@ import { type Edges, type Use, union, usedAs } from './edges.ts';
 import { dispatch, type Handlers, nameOfNodes, selectOf, stringsOf, unwrap } from './nodes.ts';
 import { callAround, fieldOf, type Scope } from './scope.ts';
 import { traceSelect } from './select.ts';
-import { anyOf, CONSTANT, commonShape, computed, shapeOfType, type Value } from './values.ts';
+import { anyOf, CONSTANT, castGap, commonShape, computed, shapeOfType, type Value } from './values.ts';
 
 type Operands = readonly (Node | undefined)[] | undefined;
 
@@ -44,7 +44,9 @@ function traceCase({ arg, args = [], defresult }: CaseExpr, scope: Scope): Value
 
 function traceCast({ arg, typeName }: TypeCast, scope: Scope): Value {
   const values = traceAll([arg], scope);
-  const shape = shapeOfType(scope.trace.lookups.type(nameOfNodes(typeName?.names)));
+  const type = scope.trace.lookups.type(nameOfNodes(typeName?.names));
+  if (type?.hasOwnCast) scope.notes.gaps.add(castGap(type));
+  const shape = shapeOfType(type);
   return computed(values, shape !== 'scalar' && commonShape(values) === 'packed' ? 'packed' : shape);
 }
 

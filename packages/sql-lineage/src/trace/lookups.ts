@@ -20,7 +20,6 @@ type Names = Record<'relations' | 'functions' | 'types', SqlName[]>;
 
 function namesIn(statements: readonly SelectStmt[]): Names {
   const names: Names = { relations: [], functions: [], types: [] };
-  let opensValues = false;
   const pending: object[] = [...statements];
   for (const node of pending) {
     for (const [key, child] of Object.entries(node)) {
@@ -29,12 +28,10 @@ function namesIn(statements: readonly SelectStmt[]): Names {
       if (key === 'FuncCall') names.functions.push(nameOfNodes((child as FuncCall).funcname));
       if (key === 'A_Expr') names.functions.push(nameOfNodes((child as A_Expr).name));
       if (key === 'typeName') names.types.push(nameOfNodes((child as TypeName).names));
-      opensValues ||= key === 'RangeFunction' || key === 'A_Indirection';
       pending.push(child);
     }
   }
-  // Types matter only where a value is taken apart, so most queries are spared that round trip.
-  return opensValues ? names : { ...names, types: [] };
+  return names;
 }
 
 /** Asks a catalog about each name once. */

@@ -12,7 +12,7 @@ import { type Lookups, lookUpNames } from './lookups.ts';
 import type { QueryText } from './query-text.ts';
 import { type Dialect, newNotes, type Trace } from './scope.ts';
 import { traceSelect } from './select.ts';
-import { CONSTANT, type Column, computed, shapeOfType } from './values.ts';
+import { CONSTANT, type Column, castGap, computed, shapeOfType } from './values.ts';
 
 /** A second or two of work. Only contrived queries, such as deeply nested recursive ones, get near it. */
 const MOST_STEPS = 2_000_000;
@@ -28,8 +28,9 @@ function newTrace(dialect: Dialect, lookups: Lookups): Trace {
   let spent = 0;
 
   function storedColumns(relation: CatalogRelation): Column[] {
-    const stored = relation.columns.map(({ name, type, fields }) => ({
+    const stored = relation.columns.map(({ name, type, fields, hasOwnCast }) => ({
       name: dialect.fold(name),
+      gap: hasOwnCast ? castGap({ type }) : undefined,
       shape: shapeOfType({ type, fields: fields?.map(dialect.fold) }),
       edges: edgesOf([{ id: nextId++, relation, column: name, subtype: 'IDENTITY', masking: false }]),
     }));

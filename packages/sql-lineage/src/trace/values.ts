@@ -109,3 +109,7 @@ export function renamed(columns: readonly Column[], names: readonly string[]): r
   if (names.length > visible(columns).length) throw new Unresolved('it has more column aliases than columns');
   return columns.map((column, index) => ({ ...column, name: names[index] ?? column.name }));
 }
+
+export function castGap({ type }: CatalogType): string {
+  return `A cast to or from the type ${quoted(type)} may read tables that are not listed.`;
+}

@@ -1,4 +1,10 @@
-import { type DatabaseContents, SAMPLED_CHARACTERS, type SqlCatalog, type SqlDialect } from '@faucet/core';
+import {
+  type CatalogRelation,
+  type DatabaseContents,
+  SAMPLED_CHARACTERS,
+  type SqlCatalog,
+  type SqlDialect,
+} from '@faucet/core';
 import { tokenize, unquotedName } from '@faucet/core/basics/sql-tokens.ts';
 import { during } from '../write/dialect.ts';
 import type { Database, Reference, Session } from './engine.ts';
@@ -6,15 +12,19 @@ import { quoteName, quoteTable } from './quoting.ts';
 
 /** It knows relations only: the tracer has its own lists of these engines' functions. */
 export function withCatalog<Result>(
-  { connect, label, listing }: Database,
+  database: Database,
   signal: AbortSignal,
   use: (catalog: SqlCatalog) => Promise<Result>,
 ): Promise<Result> {
+  const { connect, label, listing } = database;
   return during(connect('read', `cannot read the catalog of ${label}`, signal), (session) =>
     use({
       async relations(names) {
         const found = [];
-        for (const name of names) found.push((await session.describe(name))?.relation);
+        for (const name of names) {
+          const relation = (await session.describe(name))?.relation;
+          found.push(relation && (await withTriggers(relation, session, database)));
+        }
         return found;
       },
       functions: async (names) => names.map(() => []),
@@ -22,6 +32,16 @@ export function withCatalog<Result>(
       contents: listing === undefined ? undefined : contentsOf(session, listing),
     }),
   );
+}
+
+/** Their bodies are not read, so each may touch any table. */
+export async function withTriggers(
+  relation: CatalogRelation,
+  session: Session,
+  { triggers }: Database,
+): Promise<CatalogRelation> {
+  const rows = await session.rows(triggers, [relation.schema, relation.name]);
+  return rows.length === 0 ? relation : { ...relation, triggers: rows.map(() => ({})) };
 }
 
 function contentsOf(session: Session, listing: string): DatabaseContents {

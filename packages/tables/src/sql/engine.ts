@@ -146,6 +146,8 @@ export interface Database {
   nameRule(name: string): string | undefined;
   /** Where a database can be scanned: a query for the schema and name of each of its tables and views. */
   readonly listing?: string;
+  /** A query that gives a row for each trigger of the table with this schema and name. */
+  readonly triggers: string;
   readonly connect: Connect;
 }
 

@@ -4,6 +4,7 @@ import {
   type OneStreamSink,
   type OptionValues,
   option,
+  sideEffectsOf,
   type TablesSink,
 } from '@faucet/core';
 import { certainPlan, storePlan } from '../write/column-mapping.ts';
@@ -62,12 +63,17 @@ function oneTable(
       plan: certainPlan(given),
       async describe(signal) {
         const doing = `cannot read the catalog of ${database.label}`;
-        const found = await during(database.connect('inspect', doing, signal), (session) =>
-          session.describe(table),
-        );
+        const found = await during(database.connect('inspect', doing, signal), async (session) => {
+          const { withTriggers } = await import('./catalog.ts');
+          const described = await session.describe(table);
+          return (
+            described && { ...described, relation: await withTriggers(described.relation, session, database) }
+          );
+        });
         return {
           name,
           table: found?.relation ?? { columns: [] },
+          sideEffects: found && sideEffectsOf(found.relation, database.nameOf),
           plan: storePlan(given, found?.columns, { ignoresCase: true }),
         };
       },

@@ -23,7 +23,9 @@ const DOUBTS: Readonly<Record<Doubt, string>> = {
   'no-lineage': GAPS['no-lineage'],
   'unknown-inputs': GAPS['unknown-inputs'],
   'earlier-run': 'written by an earlier run, until an overwrite',
-  'same-files': 'a pattern and a name may be the same file',
+  'same-files': 'a pattern or a folder may have the same file',
+  'same-table': 'two names may be one dataset',
+  'side-effect': 'a trigger, a rule or a foreign table may move it',
 };
 
 /** Such as `via audience · transformation · from email`. */

@@ -95,6 +95,8 @@ export function mysqlDatabase(url: string, context: ComponentContext): Database 
     listing: `select table_schema, table_name from information_schema.tables
       where table_schema = coalesce(database(), table_schema) and table_type <> 'SEQUENCE'
         and table_schema not in ('mysql', 'sys', 'information_schema', 'performance_schema') order by 1, 2`,
+    triggers:
+      'select 1 from information_schema.triggers where event_object_schema = ? and event_object_table = ?',
     connect: async (...purpose) => (await import('./session.ts')).MysqlSession.open(server, ...purpose),
   };
 }

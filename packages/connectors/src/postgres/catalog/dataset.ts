@@ -1,4 +1,11 @@
-import type { DatasetAddress, NameMask, SinkDataset, SourceDataset, SqlName } from '@faucet/core';
+import {
+  type DatasetAddress,
+  type NameMask,
+  type SinkDataset,
+  type SourceDataset,
+  type SqlName,
+  sideEffectsOf,
+} from '@faucet/core';
 import { certainPlan, storePlan } from '@faucet/tables/write/column-mapping.ts';
 import type { MappedWrite } from '@faucet/tables/write/write-options.ts';
 import { shownDatabase } from '../connection/names.ts';
@@ -108,6 +115,7 @@ export function sinkDataset(
         name: table.nameOf(relation),
         table: relation,
         writesTo: tablesBehind?.map((each) => table.nameOf(each)),
+        sideEffects: sideEffectsOf(relation, (each) => table.nameOf(each)),
         plan: storePlan(given, columns, { ignoresCase: false }),
       };
     },

@@ -69,6 +69,63 @@ const GENERATED_FROM = `(
     (select adbin::text from pg_catalog.pg_attrdef where adrelid = c.oid and adnum = a.attnum)) > 0
 )`;
 
+/** Whether a function is the system's or an extension's. */
+const isBuiltIn = (proc: string): string => `(${proc}.pronamespace = 'pg_catalog'::regnamespace or exists (
+  select from pg_catalog.pg_depend d where d.classid = ${proc}.tableoid and d.objid = ${proc}.oid and d.deptype = 'e'
+))`;
+
+const hasOwnCast = (condition: string): string => `nullif(exists (
+  select from pg_catalog.pg_cast join pg_catalog.pg_proc caster on caster.oid = castfunc
+  where castfunc >= 16384 and (${condition}) and not ${isBuiltIn('caster')}
+), false)`;
+
+/** The server applies such a cast where the query names none. */
+const castsUnasked = (type: string): string => `castcontext = 'i' and ${type} in (castsource, casttarget)`;
+
+const FAMILY = `(c.oid || case when c.relhassubclass then ${relativesBy('inhparent', 'inhrelid')} end)`;
+
+const REMOTE_NAMES = `(
+  select json_agg(distinct coalesce(
+    (select option_value from pg_catalog.pg_options_to_table(ftoptions) where option_name in ('table_name', 'table') limit 1),
+    (select relname::text from pg_catalog.pg_class where oid = ftrelid)
+  )) from pg_catalog.pg_foreign_table where ftrelid = any(${FAMILY})
+)`;
+
+/** The commonest trigger, which only notes the time in its row. */
+const STAMPS_TIME = String.raw`^\s*begin(\s+new\.\w+\s*:?=\s*(now\(\)|clock_timestamp\(\)|current_timestamp)\s*;)+\s*return\s+new\s*;\s*end\s*;?\s*$`;
+
+const isNamedInBody = (name: string): string =>
+  `(lower(${name}) = any(words) or (${name} ~ '\\W' and strpos(body, ${name}) > 0))`;
+
+// A body is not parsed: it may touch each table whose name is one of its words. It may touch any at all if it builds
+// its SQL, calls a function of the user's, or names a relation that passes rows on in turn.
+const TRIGGERS = `(
+  select json_agg(json_build_object('tables', case
+    when is_readable and not words && array['execute', 'dblink', 'dblink_exec'] and not coalesce(named.passes_on, false) and not exists (
+      select from pg_catalog.pg_proc called
+      where called.oid >= 16384 and ${isNamedInBody('called.proname')} and called.prorettype <> 'trigger'::regtype
+        and not ${isBuiltIn('called')}
+    ) then coalesce(named.tables, '[]') end
+  ) order by code.name)
+  from (
+    select tgname as name, prosrc as body, prolang = (select oid from pg_catalog.pg_language where lanname = 'plpgsql') as is_readable
+    from pg_catalog.pg_trigger join pg_catalog.pg_proc fired on fired.oid = tgfoid
+    where tgrelid = any(${FAMILY}) and prosrc !~* $pattern$${STAMPS_TIME}$pattern$
+      and prosrc !~ '^(RI_FKey_\\w+|unique_key_recheck|suppress_redundant_updates_trigger|moddatetime)$'
+    union
+    select rulename, pg_get_ruledef(oid), true from pg_catalog.pg_rewrite where ev_class = c.oid and rulename <> '_RETURN'
+  ) code,
+    lateral regexp_split_to_array(lower(body), '\\W+') words,
+    lateral (
+      select bool_or(r.relkind <> 'r' or r.relhasrules or r.relhassubclass or r.relispartition or exists (
+          select from pg_catalog.pg_trigger where tgrelid = r.oid and not tgisinternal
+        )) as passes_on,
+        json_agg(json_build_object('database', current_database(), 'schema', nspname, 'name', r.relname) order by nspname, r.relname) as tables
+      from pg_catalog.pg_class r join pg_catalog.pg_namespace rn on rn.oid = r.relnamespace
+      where r.oid >= 16384 and r.oid <> c.oid and r.relkind in ('r', 'p', 'f', 'v', 'm') and ${isNamedInBody('r.relname')}
+    ) named
+)`;
+
 // A temporary schema's real name changes from one connection to the next.
 // The system's own views have no definition here: what lies behind them is not the user's data.
 const RELATION = `
@@ -82,12 +139,15 @@ const RELATION = `
       then pg_get_viewdef(c.oid) end,
     'isMaterialized', nullif(c.relkind = 'm', false),
     'relatives', ${RELATIVES},
+    'triggers', ${TRIGGERS},
+    'remoteNames', ${REMOTE_NAMES},
     'columns', (
       select coalesce(json_agg(json_build_object(
         'name', a.attname,
         'type', format_type(a.atttypid, a.atttypmod),
         'description', col_description(c.oid, a.attnum),
         'generatedFrom', case when a.attgenerated <> '' then ${GENERATED_FROM} end,
+        'hasOwnCast', ${hasOwnCast(castsUnasked('a.atttypid'))},
         'fields', ${fieldsOf('a.atttypid')}
       ) order by a.attnum), '[]')
       from pg_catalog.pg_attribute a
@@ -97,11 +157,6 @@ const RELATION = `
   from pg_catalog.pg_class c join pg_catalog.pg_namespace n on n.oid = c.relnamespace
   where c.relname = wanted.name and c.relkind in ('r', 'p', 'f', 'v', 'm', 'S')
     and ${isWanted('pg_table_is_visible(c.oid)')}`;
-
-/** Whether a function is the system's or an extension's. */
-const isBuiltIn = (proc: string): string => `(${proc}.pronamespace = 'pg_catalog'::regnamespace or exists (
-  select from pg_catalog.pg_depend d where d.classid = ${proc}.tableoid and d.objid = ${proc}.oid and d.deptype = 'e'
-))`;
 
 // The server does not hold an IMMUTABLE function to its promise, so only an extension's is believed.
 // A few of the system's own run SQL that they are given.
@@ -160,7 +215,8 @@ const OVERLOADS = `
   ))`;
 
 const TYPE = `
-  select json_build_object('type', format_type(t.oid, null), 'fields', ${fieldsOf('t.oid')})
+  select json_build_object('type', format_type(t.oid, null), 'fields', ${fieldsOf('t.oid')},
+    'hasOwnCast', ${hasOwnCast(`casttarget = t.oid or ${castsUnasked('t.oid')}`)})
   from pg_catalog.pg_type t join pg_catalog.pg_namespace n on n.oid = t.typnamespace
   where t.typname = wanted.name and ${isWanted('pg_type_is_visible(t.oid)')}`;
 
@@ -200,14 +256,17 @@ const TABLES_BEHIND = `
   )
   select nspname as schema, relname as name
   from behind join pg_catalog.pg_class c on c.oid = id join pg_catalog.pg_namespace n on n.oid = relnamespace
-  where relkind in ('r', 'p', 'f') order by 1, 2`;
+  where relkind in ('r', 'p', 'f', 'v') order by 1, 2`;
 
 type Located = Pick<CatalogRelation, 'schema' | 'name'>;
 
 export interface Target {
   /** Of a view. */
   readonly tablesBehind?: readonly Located[];
-  readonly relation: Pick<CatalogRelation, 'schema' | 'name' | 'columns' | 'description'>;
+  readonly relation: Pick<
+    CatalogRelation,
+    'schema' | 'name' | 'columns' | 'description' | 'triggers' | 'remoteNames'
+  >;
   /** Undefined when the table is yet to be created. */
   readonly columns: TableColumns | undefined;
 }
@@ -236,11 +295,19 @@ export function findTarget(url: string, written: TableName, signal: AbortSignal)
     const table = await spellTable({ namesLike: (name) => namesLike(session, name) }, written);
     const [relation] = await catalog.relations([table]);
     if (relation !== undefined) {
-      const isView = relation.kind === 'view';
-      const tablesBehind = isView
-        ? await session.query<Located>(TABLES_BEHIND, [quoteTable(table)])
-        : undefined;
-      return { relation, tablesBehind, columns: await describeColumns(session, table) };
+      const columns = await describeColumns(session, table);
+      if (relation.kind !== 'view') return { relation, columns };
+      const names = await session.query<Located>(TABLES_BEHIND, [quoteTable(table)]);
+      const reached = (await catalog.relations(names)).filter((each) => each !== undefined);
+      return {
+        relation: {
+          ...relation,
+          triggers: reached.flatMap(({ triggers = [] }) => triggers),
+          remoteNames: reached.flatMap(({ remoteNames = [] }) => remoteNames),
+        },
+        tablesBehind: reached.filter(({ kind }) => kind === 'table'),
+        columns,
+      };
     }
     const [place] = await session.query<{ schema: string | null }>(
       'select coalesce($1::name, current_schema()) as schema',
