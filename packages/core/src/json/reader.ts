@@ -83,9 +83,19 @@ export class JsonReader {
     if (this.peek() !== Ascii.Quote) throw this.expected('a key in double quotes');
     this.#skipString();
     const keyEnd = this.offset;
-    if (this.peek() !== Ascii.Colon) throw this.expected('a colon');
-    this.offset++;
+    this.#skipColon();
     return keyEnd;
+  }
+
+  /** Takes `"key":` if the key that is next has this spelling, which must be a valid JSON string. */
+  skipKeySpelt(spelling: Uint8Array): boolean {
+    const { bytes, offset } = this;
+    const { length } = spelling;
+    if (offset + length > this.end) return false;
+    for (let index = 0; index < length; index++) if (spelling[index] !== bytes[offset + index]) return false;
+    this.offset += length;
+    this.#skipColon();
+    return true;
   }
 
   readKey(): string {
@@ -170,6 +180,11 @@ export class JsonReader {
     return true;
   }
 
+  #skipColon(): void {
+    if (this.peek() !== Ascii.Colon) throw this.expected('a colon');
+    this.offset++;
+  }
+
   #current(): number {
     return this.offset < this.end ? this.bytes[this.offset]! : END;
   }
@@ -179,6 +194,7 @@ export class JsonReader {
     let at = this.offset + 1;
     for (; at < end; at++) {
       const byte = bytes[at]!;
+      if (byte > Ascii.Quote && byte !== Ascii.Backslash) continue;
       if (byte === Ascii.Quote) {
         this.offset = at + 1;
         return;

@@ -111,7 +111,7 @@ export class RecordCollector {
     for (let more = reader.enter(Ascii.CloseBrace); more; more = reader.next(Ascii.CloseBrace)) {
       reader.peek();
       const keyStart = reader.offset;
-      const key = this.#keyAt(reader.bytes, keyStart, reader.skipKey(), previous, line);
+      const key = this.#takeKey(reader, previous, line);
       if (key.seenIn === record)
         throw new JsonSyntaxError(`the record has ${quoted(key.field.name)} twice`, keyStart, false);
       key.seenIn = record;
@@ -136,9 +136,11 @@ export class RecordCollector {
     this.#cells[this.#cellsLength++] = end;
   }
 
-  #keyAt(bytes: Buffer, start: number, end: number, previous: Key | undefined, line: number): Key {
+  #takeKey(reader: JsonReader, previous: Key | undefined, line: number): Key {
     const likely = previous === undefined ? this.#firstKey : previous.follower;
-    if (likely !== undefined && isSpelt(likely.spelling, bytes, start, end)) return likely;
+    if (likely !== undefined && reader.skipKeySpelt(likely.spelling)) return likely;
+    const { bytes, offset: start } = reader;
+    const end = reader.skipKey();
     const name = decodeJsonString(bytes, start, end);
     let key = this.#keys.get(name);
     if (key === undefined) {
@@ -156,13 +158,6 @@ export class RecordCollector {
     else previous.follower = key;
     return key;
   }
-}
-
-function isSpelt(spelling: Buffer, bytes: Buffer, start: number, end: number): boolean {
-  if (spelling.length !== end - start) return false;
-  for (let index = 0; index < spelling.length; index++)
-    if (spelling[index] !== bytes[start + index]) return false;
-  return true;
 }
 
 /** The cure for a syntax error at this offset, in a source that has an `encoding` option. */
