@@ -7,7 +7,7 @@ import { type OptionValues, option } from './options.ts';
 import type { DriftPolicy, Resilience } from './policies.ts';
 import type { ProbeResult } from './probe.ts';
 import type { LookupAnswer, RowLookup } from './row-lookup.ts';
-import type { StoredTable } from './stored-table.ts';
+import type { IdleConnection, StoredTable } from './stored-table.ts';
 import type { Stream, Truncation } from './stream.ts';
 
 /** A field that a sink really stored. */
@@ -193,7 +193,7 @@ export interface Sink {
   /** Gives an answer for each row asked about. It changes nothing, and may wait for a load that is open. */
   lookUp?(asked: RowLookup, signal: AbortSignal): Promise<LookupAnswer[]>;
   /** Set by a table sink. Undefined if its table does not exist. */
-  readBack?(signal: AbortSignal): Promise<StoredTable | undefined>;
+  readBack?(signal: AbortSignal, idle: IdleConnection[]): Promise<StoredTable | undefined>;
   /** It takes `LoadOptions.replaces`. */
   readonly canReplace?: boolean;
   /** It takes `LoadOptions.reloads`. */

@@ -31,6 +31,11 @@ export interface Repair {
   close(): Promise<void>;
 }
 
+/** A connection that the tables of one sink use in turn. Whoever holds the list of them closes those left in it. */
+export interface IdleConnection {
+  close(): Promise<void>;
+}
+
 /** A sink's table, for comparing with its source. Only `repair` changes it. */
 export interface StoredTable {
   /** All but those that the table computes. */

@@ -34,13 +34,15 @@ export interface VerifyAccess extends Access {
   onBatch?(): void;
 }
 
+type Fate = 'stored' | 'deleted' | 'rejected';
+
 /** Some rows of one side, with their digests. */
 interface Page {
   readonly batch: Batch;
   readonly columns: readonly ComparedColumn[];
   readonly words: Int32Array;
   /** What a load would do with a row. A row of the target is stored. */
-  fate(row: number): 'stored' | 'deleted' | 'rejected';
+  fate(row: number): Fate;
 }
 
 /** By the index of the column. Unset where the row lacks the field. */
@@ -64,6 +66,7 @@ interface Match {
  */
 export class Comparison {
   readonly #seen: Observations = { unreadable: 0, clocked: new Set() };
+  readonly #ledger = new DigestLedger();
   readonly #respelt = new Set<string>();
   readonly #indexes: ReadonlyMap<string, number>;
   #digester: RowDigester | undefined;
@@ -79,37 +82,47 @@ export class Comparison {
     this.#indexes = new Map(table.fields.map(({ name }, index) => [name, index]));
   }
 
-  async run(): Promise<void> {
-    const { found } = this;
-    const ledger = new DigestLedger();
-    try {
-      for await (const page of this.#source())
-        for (let row = 0; row < page.batch.rowCount; row++) {
-          const fate = page.fate(row);
-          if (fate === 'rejected') found.keptOut++;
-          else ledger.add(idAt(page.words, row), sourceWeight(page, row));
-          if (fate === 'stored') found.sourceRows++;
-        }
-      found.keptOut += this.#seen.unreadable;
-      for await (const { batch, words } of this.#target()) {
-        found.targetRows += batch.rowCount;
-        for (let row = 0; row < batch.rowCount; row++) ledger.add(idAt(words, row), -weightAt(words, row));
+  async digestSource(): Promise<void> {
+    const { found, subject } = this;
+    for await (const page of this.#source(subject.readFirst))
+      for (let row = 0; row < page.batch.rowCount; row++) {
+        const fate = page.fate(row);
+        if (fate === 'rejected') found.keptOut++;
+        else this.#ledger.add(idAt(page.words, row), sourceWeight(page, row, fate));
+        if (fate === 'stored') found.sourceRows++;
       }
-      for (const suspects of ledger.suspects(SUSPECTS_AT_ONCE)) {
-        const faults = this.#judge(await this.#examine(suspects));
-        if (this.access.repairs && faults.size > 0) await this.#repair(faults);
-      }
-      if (!this.#hasBacklog && 2 * found.pending > Math.max(found.sourceRows, found.targetRows))
-        found.unverified.add('most rows differ from one read to the next');
-    } finally {
-      ledger.close();
+    found.keptOut += this.#seen.unreadable;
+  }
+
+  /** Comes after the source, whose rows decide the columns. */
+  async digestTarget(): Promise<void> {
+    for await (const { batch, words } of this.#target()) {
+      this.found.targetRows += batch.rowCount;
+      for (let row = 0; row < batch.rowCount; row++)
+        this.#ledger.add(idAt(words, row), -weightAt(words, row));
     }
   }
 
-  async *#source(): AsyncGenerator<Page> {
+  /** Judges the suspects, and repairs them if asked to. `beforeReading` is called only if there are any. */
+  async settle(beforeReading: () => Promise<void>): Promise<void> {
+    const { found } = this;
+    for (const suspects of this.#ledger.suspects(SUSPECTS_AT_ONCE)) {
+      await beforeReading();
+      const faults = this.#judge(await this.#examine(suspects));
+      if (this.access.repairs && faults.size > 0) await this.#repair(faults);
+    }
+    if (!this.#hasBacklog && 2 * found.pending > Math.max(found.sourceRows, found.targetRows))
+      found.unverified.add('most rows differ from one read to the next');
+  }
+
+  close(): void {
+    this.#ledger.close();
+  }
+
+  async *#source(read: Subject['read'] = this.subject.read): AsyncGenerator<Page> {
     const { subject, access } = this;
     const reject = subject.row.deadLetters && ((): void => void this.#seen.unreadable++);
-    for await (const rows of expectedRows(subject.read({ reject }), subject, this.#seen, access)) {
+    for await (const rows of expectedRows(read({ reject }), subject, this.#seen, access)) {
       access.onBatch?.();
       if (rows.batch.rowCount > 0) yield this.#pageOf(rows);
     }
@@ -190,7 +203,7 @@ export class Comparison {
           const [match, fate] = [matchOf(page, row, forms), page.fate(row)];
           match.isRejected = fate === 'rejected';
           if (fate === 'rejected') continue;
-          addWeight(sums, idAt(page.words, row), sourceWeight(page, row));
+          addWeight(sums, idAt(page.words, row), sourceWeight(page, row, fate));
           // Of two rows with one key the later counts, and a field that it lacks keeps its value.
           match.expected = fate === 'deleted' ? undefined : Object.assign(match.expected ?? [], forms);
           match.expectedCount = fate === 'deleted' ? 0 : hasKey ? 1 : match.expectedCount + 1;
@@ -371,8 +384,8 @@ export class Comparison {
 }
 
 /** A deletion weighs differently from the row itself, so its key is a suspect whatever the target holds. */
-function sourceWeight(page: Page, row: number): number {
-  return weightAt(page.words, row) + Number(page.fate(row) === 'deleted');
+function sourceWeight(page: Page, row: number, fate: Fate): number {
+  return weightAt(page.words, row) + Number(fate === 'deleted');
 }
 
 function rowsAmong({ batch, words }: Page, ids: ReadonlyMap<number, unknown>): number[] {

@@ -26,6 +26,7 @@ function add(sums: Int32Array, at: number, seed: number, view: DataView, start: 
   for (let next = start; next < end; next += 4) {
     let word = 0;
     if (next + 4 <= end) word = view.getInt32(next, true);
+    else if (end >= 4) word = view.getInt32(end - 4, true) >>> (8 * (next + 4 - end));
     else for (let last = end - 1; last >= next; last--) word = (word << 8) | view.getUint8(last);
     low = Math.imul(low ^ word, 0x9e3779b1);
     low ^= low >>> 15;

@@ -36,7 +36,9 @@ export class DigestLedger {
     // The id takes part, or two rows that swapped their values would cancel out.
     const size = Math.abs(weight);
     const entry = size + (Math.imul(id ^ size, 0x9e3779b1) >>> 0) * 2 ** 16;
-    part.balance = (part.balance + (weight < 0 ? -entry : entry)) % MODULUS;
+    const balance = part.balance + (weight < 0 ? -entry : entry);
+    // The remainder of a double is slow, and seldom needed.
+    part.balance = Math.abs(balance) < MODULUS ? balance : balance % MODULUS;
     if (part.filled === BLOCK_NUMBERS) this.#spill(part);
   }
 
@@ -65,6 +67,7 @@ export class DigestLedger {
 
   close(): void {
     if (this.#file !== undefined) closeSync(this.#file);
+    this.#file = undefined;
   }
 
   #spill(part: Part): void {

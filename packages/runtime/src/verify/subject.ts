@@ -13,6 +13,8 @@ export interface Subject extends Recipe {
   readonly sink: Sink;
   /** All of the source, from its first row. */
   read(options: ReadOptions): AsyncIterable<SourceMessage>;
+  /** Stands in for the first `read`, and may come from a snapshot that other tables share. */
+  readFirst?(options: ReadOptions): AsyncIterable<SourceMessage>;
   /** A mirror's, under the names after the transforms. */
   readonly key?: readonly string[];
   /** Unset, or giving undefined, where nothing records what has changed since the last run. */

@@ -23,6 +23,7 @@ import { withTableSettings } from '../plan/table-rows.ts';
 import { RowStates } from '../state/row-states.ts';
 import { readableState, stateKey } from '../state/state-format.ts';
 import { expectedRows, type Recipe } from './expected-rows.ts';
+import { SharedSnapshot } from './shared-snapshot.ts';
 import type { Backlog, Subject } from './subject.ts';
 
 /** A table to compare. `open` throws if it cannot be. */
@@ -45,6 +46,7 @@ export class RowSubjects {
   readonly #other: PlannedRow;
   #bookmarks: Promise<ReadonlyMap<string, string>> | undefined;
   #neighbours: Promise<Invocation[]> | undefined;
+  #snapshot: SharedSnapshot | undefined;
 
   /** `whole` has every row of the config, under another clock. */
   constructor(
@@ -59,11 +61,21 @@ export class RowSubjects {
     const { row, source, sink } = this.invocation;
     if (!source.hasTables) return [{ row, sink, open: () => this.#ofRow() }];
     if (sink.tables === undefined) throw cannot('its source has tables, and its sink takes only one');
-    return (await tablesOf(this.invocation, this.access)).map((table) => ({
+    const tables = await tablesOf(this.invocation, this.access);
+    this.#snapshot = new SharedSnapshot(
+      source,
+      tables.map(({ stream }) => stream),
+      this.access.signal,
+    );
+    return tables.map((table) => ({
       row: table.invocation.row,
       sink: table.invocation.sink,
       open: () => this.#ofTable(table),
     }));
+  }
+
+  async closeSnapshot(): Promise<void> {
+    await this.#snapshot?.close();
   }
 
   async #ofRow(): Promise<Subject> {
@@ -107,6 +119,7 @@ export class RowSubjects {
       sink,
       key: writeMode === 'append' ? [] : target.key,
       read: (options) => source.read([stream], signal, options),
+      readFirst: (options) => this.#snapshot!.read(stream, () => source.read([stream], signal, options)),
       backlog: () =>
         stream.table.incremental ? this.#pastCursor(recipe, [stream], true) : this.#inLog(table),
       unmovedState: () => this.#unmovedState(),

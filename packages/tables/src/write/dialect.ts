@@ -164,6 +164,8 @@ export interface TableSession<Type> {
   scan(name: SqlName, columns: readonly string[]): Promise<TableScan>;
   /** After `reserve`: waits for the table's other writers, and holds them off until the session ends. */
   lockOutWriters?(name: SqlName): Promise<void>;
+  /** For reading table after table on one connection. `end` rolls back, and is false if that cannot be done. */
+  readonly reuse?: { end(): Promise<boolean>; begin(): Promise<void> };
   /** Says what the user may do, or throws. */
   checkRights(intent: Intent<Type>): Promise<string>;
   /** For a new column. `keyWidth` is the size of the key that it is in, or 0. */

@@ -10,24 +10,51 @@ import {
   type Value,
   valueKey,
 } from '@faucet/core';
-import type { ComparedColumn, StoredTable } from '@faucet/core/components/stored-table.ts';
+import type { ComparedColumn, IdleConnection, StoredTable } from '@faucet/core/components/stored-table.ts';
 import { Unfit } from '@faucet/core/fit/unfit.ts';
 import { ColumnMapper, deletions } from './column-mapping.ts';
 import { DELETED_AT } from './deleted-at.ts';
-import { during, type TableDialect, type TableSettings } from './dialect.ts';
+import {
+  type ColumnType,
+  during,
+  type TableDialect,
+  type TableSession,
+  type TableSettings,
+} from './dialect.ts';
 import { InvalidValues } from './fit-values.ts';
 import { openRepair } from './repair.ts';
 import { spellTable } from './spelling.ts';
 import { formOf, isSameType, mayBeRespelt } from './stored-forms.ts';
 
-/** Undefined if the table does not exist. It keeps no connection between reads. */
+/** An idle session or else a new one. Closing it makes it idle again, if it can be used again. */
+async function borrow(
+  idle: IdleConnection[],
+  connect: () => Promise<TableSession<ColumnType>>,
+): Promise<TableSession<ColumnType>> {
+  const kept = idle.pop() as TableSession<ColumnType> | undefined;
+  // The server may have ended it while it was idle.
+  const session =
+    (kept &&
+      (await kept.reuse!.begin().then(
+        () => kept,
+        () => kept.close(),
+      ))) ||
+    (await connect());
+  const { reuse } = session;
+  if (reuse === undefined) return session;
+  return { ...session, close: async () => ((await reuse.end()) ? void idle.push(session) : session.close()) };
+}
+
+/** Undefined if the table does not exist. It keeps no transaction open between reads. */
 export async function storedTable(
   dialect: TableDialect,
   settings: TableSettings & { readonly deletes?: 'hard' | 'soft' },
   signal: AbortSignal,
+  idle: IdleConnection[],
 ): Promise<StoredTable | undefined> {
-  const doing = `cannot read the table ${settings.label}`;
-  const found = await during(dialect.connect('inspect', doing, signal), async (session) => {
+  const connect = (): Promise<TableSession<ColumnType>> =>
+    borrow(idle, () => dialect.connect('inspect', 'cannot read the target', signal));
+  const found = await during(connect(), async (session) => {
     const name = await spellTable(session, settings.table);
     const table = await session.describe(name);
     const columns = [...(table?.columns.values() ?? [])].filter(({ isGenerated }) => !isGenerated);
@@ -97,7 +124,7 @@ export async function storedTable(
       };
     },
     async *read(wanted) {
-      const session = await dialect.connect('inspect', doing, signal);
+      const session = await connect();
       try {
         const scan = await session.scan(name, isSoft ? [...wanted, DELETED_AT] : wanted);
         for await (const all of scan.batches()) {
@@ -109,7 +136,10 @@ export async function storedTable(
         await session.close();
       }
     },
-    repair: (by) => openRepair(dialect, settings, { name, key: by, isSoft }, signal),
+    async repair(by) {
+      await Promise.all(idle.splice(0).map((each) => each.close()));
+      return openRepair(dialect, settings, { name, key: by, isSoft }, signal);
+    },
   };
 }
 

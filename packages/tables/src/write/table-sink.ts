@@ -38,8 +38,8 @@ export function tableSink(
     emptyAmong: async (...given) =>
       (await import('./inspect.ts')).emptyAmong(await load(), settings, ...given),
     lookUp: async (...given) => (await import('./look-up.ts')).lookUp(await load(), settings, ...given),
-    readBack: async (signal) =>
-      (await import('./stored-table.ts')).storedTable(await load(), settings, signal),
+    readBack: async (...given) =>
+      (await import('./stored-table.ts')).storedTable(await load(), settings, ...given),
     async *probe(...given) {
       yield* (await import('./inspect.ts')).probeTable(await load(), settings, ...given);
     },

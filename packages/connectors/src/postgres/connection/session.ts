@@ -87,8 +87,18 @@ export class Session {
     await this.query(`rollback; begin isolation level ${isolation} ${this.access}; ${SETTINGS}`);
   }
 
-  /** Begins another transaction after a commit, under another signal. */
-  async beginAgain(signal: AbortSignal): Promise<void> {
+  /** Ends the transaction. False if the connection is lost, or is in the middle of a statement. */
+  async rollBack(): Promise<boolean> {
+    const { readyForQuery } = this.client as pg.Client & { readyForQuery: boolean };
+    if (!readyForQuery || this.#closed !== undefined) return false;
+    return this.query('rollback').then(
+      () => true,
+      () => false,
+    );
+  }
+
+  /** Begins another transaction after one has ended, maybe under another signal. */
+  async beginAgain(signal: AbortSignal = this.signal): Promise<void> {
     signal.throwIfAborted();
     this.signal = signal;
     this.#isPledged = false;

@@ -72,6 +72,7 @@ function tableSession(session: Session, settings: Settings): TableSession<NewTyp
     async lockOutWriters(name) {
       await session.query(`lock table ${quoteTable(name)} in share row exclusive mode`);
     },
+    reuse: { end: () => session.rollBack(), begin: () => session.beginAgain() },
     checkRights: (intent) => checkRights(session, intent, settings),
     ...typeRules(new Map(), async (work) => {
       for (const loader of loaders) await loader.pause();

@@ -85,7 +85,7 @@ export function mirrorSink(parts: MirrorParts): TablesSink {
       begin: async (signal, options) => loadOf(await one.open(signal, options)),
       emptyAmong: (names, signal) => one.emptyAmong!(names, signal).catch(orElse(signal, [...names])),
       hasRows: (signal) => one.hasRows!(signal).catch(orElse(signal, false)),
-      readBack: (signal) => one.readBack!(signal).catch(orElse(signal, undefined)),
+      readBack: (signal, idle) => one.readBack!(signal, idle).catch(orElse(signal, undefined)),
       states: {
         read: (key, signal) => states.read(key, signal).catch(orElse(signal, undefined)),
         list: (prefix, signal) => states.list(prefix, signal).catch(orElse(signal, new Map())),
