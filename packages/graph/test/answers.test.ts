@@ -739,3 +739,28 @@ describe('no false all-clear', () => {
     expect(overdue.map(({ dataset }) => short(dataset))).toEqual(['users']);
   });
 });
+
+test("a trigger is a gap in evidence and audit, and verify is not its pipeline's last success", async () => {
+  const faucet = jobType('FAUCET');
+  const withFacets = (each, facets, at) => ({
+    ...each,
+    producer: 'urn:faucet:0.1.0',
+    eventTime: minute(at),
+    job: { ...each.job, facets },
+  });
+  const graph = await everyRun([
+    withFacets(event('shop::users', [table('raw')], [table('users')]), faucet, 1),
+    withFacets(event('shop::users::verify', [table('users')], []), faucet, 9),
+    withFacets(
+      jobEvent('users (triggers)', [table('users')], []),
+      { faucet_job: { mayExchangeWith: [] } },
+      1,
+    ),
+  ]);
+  const users = graph.datasets.find(({ name }) => name === 'users');
+  expect(JSON.stringify(evidence(graph, users).gaps)).toContain('A trigger, a rule');
+  expect(audit(graph, { ...LIMITS, now: ms(10) }).incompleteJobs.map(({ job }) => short(job))).toEqual([
+    'users (triggers)',
+  ]);
+  expect(Date.parse(pipelineHistory(graph, 'shop').lastCompleteAt)).toBe(ms(1));
+});

@@ -1,7 +1,7 @@
 import { compareText, groupBy } from '../model/collections.ts';
 import type { Name } from '../model/model.ts';
 import { NameMap } from '../model/name-map.ts';
-import { assignIds, fullName, type Named } from '../model/names.ts';
+import { assignIds, fullName, isReplay, type Named } from '../model/names.ts';
 import { aliasesIn, sourcesIn } from '../sources/facets.ts';
 import { writesRows } from '../sources/lifecycle.ts';
 import type { DatasetStatement, Statement } from '../sources/statement.ts';
@@ -44,9 +44,6 @@ function rootOf(record: NameRecord): NameRecord {
   }
   return root;
 }
-
-/** A replay of dead letters stores old rows, so it makes its sink no fresher. */
-const REPLAY_JOB = /\.dlq_replay(::|$)/;
 
 interface Span {
   first: number;
@@ -140,7 +137,7 @@ export class DatasetRegistry {
         noteTags(record, output, last);
         if (failed?.isAfter(record.lastFailure?.run)) record.lastFailure = { run: failed, job };
         if (!complete?.wroteAfter(record.lastWrite) || !writesRows(output, inputs)) continue;
-        if (output === outputs[0] && REPLAY_JOB.test(job.name)) continue;
+        if (output === outputs[0] && isReplay(job)) continue;
         record.lastWrite = complete;
         record.lastWriter = job;
       }

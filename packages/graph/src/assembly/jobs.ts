@@ -62,6 +62,8 @@ export function jobOf(id: string, definition: Definition, context: JobContext): 
   const parts = partsOf(id, definition, context);
   const ids = (list: (part: Edges) => readonly string[]): string[] => unique(parts.flatMap(list)).sort();
   const gaps = [definition, ...definition.former].flatMap((each) => gapsIn(each.job.extraction));
+  const mayExchangeWith = patternsIn(job.faucet?.mayExchangeWith);
+  if (mayExchangeWith) gaps.push({ reason: 'What it reads and writes is not traced.', hidesInputs: false });
   let runs: Run[] | undefined;
   return {
     columnEdges: parts.length === 1 ? parts[0]!.columnEdges : parts.flatMap((part) => part.columnEdges),
@@ -75,7 +77,7 @@ export function jobOf(id: string, definition: Definition, context: JobContext): 
       pipeline: pipelineOf(name, job),
       aliases: ifAny(histories.slice(1).map((each) => ({ namespace: each.namespace, name: each.name }))),
       storesNothing: job.faucet?.storesNothing === true || undefined,
-      mayExchangeWith: patternsIn(job.faucet?.mayExchangeWith),
+      mayExchangeWith,
       isView: job.jobType?.jobType === 'VIEW' || undefined,
       freshnessSecs: numberOf(job.faucet?.maxStalenessSecs),
       gaps: ifAny(unique(gaps.map(({ reason }) => reason))),

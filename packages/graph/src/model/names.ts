@@ -92,3 +92,8 @@ export function fitsPattern(text: string, parts: readonly string[]): boolean {
   }
   return text.slice(at).endsWith(parts.at(-1)!);
 }
+
+/** A job that replays a faucet pipeline's dead letters. Its success makes nothing fresher. */
+export function isReplay({ name }: Name): boolean {
+  return /\.dlq_replay(::|$)/.test(name);
+}

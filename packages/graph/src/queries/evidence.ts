@@ -4,6 +4,7 @@ import type { Dataset, Graph, Job, Run } from '../model/model.ts';
 import { type Draft, type EvidenceGap, type RunCheck, Trail } from './evidence-trail.ts';
 import type { Place, Step } from './steps.ts';
 import { columnNamed } from './trace.ts';
+import { unreportedRoutes } from './unreported.ts';
 
 /** How one job made one dataset, in the run whose rows went on to the figure. */
 export interface EvidenceStep extends Pick<Job, 'producer' | 'evidence' | 'manual' | 'owners'> {
@@ -110,6 +111,11 @@ export function evidence(graph: Graph, dataset: Dataset, column?: string, asOf?:
       undefined,
       `Its rows were removed by ${dataset.removed.by} at ${dataset.removed.at}.`,
     );
+  const routesFrom = unreportedRoutes(graph);
+  for (const id of unique([...trail.sources.values(), ...steps].map((each) => each.dataset)))
+    for (const { job, doubt } of routesFrom(id))
+      if (doubt === 'side-effect')
+        trail.gap(id, job, 'A trigger, a rule or a remote table may have changed its rows.');
   const times = steps.flatMap(({ run, checks }) => [...(run ? [run] : []), ...checks].map(({ at }) => at));
   const position = new Map(steps.map((step, at) => [step.dataset, at]));
   return {

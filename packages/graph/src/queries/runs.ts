@@ -1,7 +1,7 @@
 import { FaucetError, quoted } from '@faucet/core';
 import { compareText } from '../model/collections.ts';
 import type { Check, Dataset, Graph, Job, Owner, Run } from '../model/model.ts';
-import { hintList, visible } from '../model/names.ts';
+import { hintList, isReplay, visible } from '../model/names.ts';
 import { outputsOf } from './staleness.ts';
 
 export interface JobRun extends Omit<Run, 'lineage'> {
@@ -54,7 +54,13 @@ export function runHistory(graph: Graph, subject: Dataset | Job): RunHistory {
 /** The runs of all the jobs of a faucet pipeline. Undefined if none has that name. */
 export function pipelineHistory(graph: Graph, name: string): RunHistory | undefined {
   const jobs = graph.jobs.filter(({ pipeline }) => pipeline === name);
-  return jobs.length === 0 ? undefined : historyOf('pipeline', name, jobs);
+  if (jobs.length === 0) return undefined;
+  const { lastCompleteAt } = historyOf(
+    'pipeline',
+    name,
+    jobs.filter((job) => !isReplay(job) && !(job.outputs.length === 0 && job.name.endsWith('::verify'))),
+  );
+  return { ...historyOf('pipeline', name, jobs), lastCompleteAt };
 }
 
 /** The run that has this id, or the only one whose id starts so. */
