@@ -143,10 +143,23 @@ describe('rows', () => {
   });
 
   test('DDL that the log does not announce is noticed, and DDL that changes no row copies nothing', async () => {
-    const plain = ['rewritten', 'widened', 'vacuumed', 'visited', 'unkeyed', 'unlisted'];
+    const plain = [
+      'rewritten',
+      'widened',
+      'vacuumed',
+      'visited',
+      'unkeyed',
+      'unlisted',
+      'rekeyed',
+      'blinded',
+    ];
     const parted = ['attached', 'detached', 'cut', 'grown', 'passed', 'flushed', 'smuggled'];
     const { source, target } = await open(`create type mood as enum ('sad');
       create table moods (id int primary key, mood mood); insert into moods values (1, 'sad');
+      create domain feeling as mood; create type entry as (feelings feeling[]); create type pair as (a int);
+      create table diary (id int primary key, entry entry); insert into diary values (1, row('{sad}'));
+      create table pairs (id int primary key, pairs pair[]); insert into pairs values (1, '{(1)}');
+      create type size as enum ('s'); create table sizes (id int primary key, size size);
       ${plain.map((table) => ITEMS.replaceAll('items', table)).join('')}
       ${parted
         .map(
@@ -155,6 +168,7 @@ describe('rows', () => {
           create table ${table}_2 partition of ${table} for values in (2); insert into ${table} values (1), (2);`,
         )
         .join('')}`);
+    await source.query('alter table blinded add u serial unique');
     const mirror = mirrorOf(source, target);
     await mirror.run();
     const publication = await source.value('select pubname from pg_publication');
@@ -166,7 +180,13 @@ describe('rows', () => {
       alter table unkeyed drop constraint unkeyed_pkey; insert into unkeyed values (3, 3);
       alter publication ${publication} drop table unlisted; delete from unlisted where id = 1;
       alter publication ${publication} add table unlisted;
-      alter type mood rename value 'sad' to 'glad';
+      alter table rekeyed drop constraint rekeyed_pkey, replica identity full;
+      insert into rekeyed values (1, -1); delete from rekeyed where v = -1;
+      alter table rekeyed add primary key (id), replica identity default;
+      alter table blinded replica identity using index blinded_u_key; update blinded set id = 9 where id = 1;
+      delete from blinded where id = 2; alter table blinded replica identity default;
+      alter type mood rename value 'sad' to 'glad'; alter type pair add attribute b int;
+      alter type size rename value 's' to 'x'; insert into sizes values (1, 'x'); alter type size rename value 'x' to 's';
       create table attached_3 (id int primary key); insert into attached_3 values (3);
       alter table attached attach partition attached_3 for values in (3);
       alter table detached detach partition detached_2; truncate cut_1;
@@ -180,7 +200,9 @@ describe('rows', () => {
     expect(await mirror.counts()).toMatchObject({ widened: 2, vacuumed: 0, visited: 1, grown: 1 });
     await source.query('update unkeyed set v = 9; insert into grown values (4)');
     await mirror.run();
-    await mirror.expectEqual(...plain, ...parted, 'moods', 'detached_2');
+    await mirror.expectEqual(...plain, ...parted, 'moods', 'sizes', 'detached_2');
+    expect(await target.value('select entry from copy.diary')).toBe('({glad})');
+    expect(await target.value('select pairs from copy.pairs')).toContain('(1,)');
   });
 
   test('a table that is added while a transaction writes to it gets that transaction', async () => {

@@ -23,7 +23,7 @@ export interface Relation {
   readonly oid: number;
   readonly schema: string;
   readonly name: string;
-  readonly columns: readonly (TypeReference & { readonly name: string })[];
+  readonly columns: readonly (TypeReference & { readonly name: string; readonly isIdentity?: boolean })[];
 }
 
 /** What the decoder needs of a table. */
@@ -74,6 +74,16 @@ function layoutOf(relation: Relation, table: LoggedTable): Known<never>['layout'
     key: table.key.map((name) => table.columns.findIndex((column) => column.name === name)),
     hasGenerated: logged.length < table.columns.length,
   };
+}
+
+/**
+ * Whether rows were written under DDL that was undone between two looks at the catalog: to a partition that came and
+ * went, or with a replica identity that lacked the key. Either would leave rows in the target that the source has lost.
+ */
+function strays({ oid, columns }: Relation, table: LoggedTable | undefined): boolean {
+  if (table?.storage === undefined) return false;
+  const hasKey = table.key.every((key) => columns.some(({ name, isIdentity }) => isIdentity && name === key));
+  return !hasKey || !table.storage.includes(oid);
 }
 
 /** Turns the messages of pgoutput's first protocol into events. Cells stay where they arrived. */
@@ -187,8 +197,8 @@ export class PgOutput<Table extends LoggedTable> {
   #change(type: number, bytes: Buffer, first: number): void {
     const known = this.#resolve(bytes.readUInt32BE(first));
     const { table, layout } = known;
-    // A partition that came and went between two looks at the catalog would leave its rows in the target.
-    const isStray = this.#described !== undefined && table?.storage?.includes(this.#described) === false;
+    const isStray =
+      this.#described !== undefined && strays(this.#known.get(this.#described)!.relation, table);
     this.#described = undefined;
     if (table === undefined) return;
     if (layout === undefined || isStray) {
@@ -258,8 +268,13 @@ function readRelation(bytes: Buffer, first: number): Relation {
   const length = bytes.readUInt16BE(at + 1);
   at += 3;
   const columns = Array.from({ length }, () => {
-    at++;
-    const column = { name: text(), oid: bytes.readUInt32BE(at), modifier: bytes.readInt32BE(at + 4) };
+    const isIdentity = bytes[at++] === 1;
+    const column = {
+      isIdentity,
+      name: text(),
+      oid: bytes.readUInt32BE(at),
+      modifier: bytes.readInt32BE(at + 4),
+    };
     at += 8;
     return column;
   });

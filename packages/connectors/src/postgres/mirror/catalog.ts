@@ -15,8 +15,8 @@ export interface ColumnRow extends TypeReference {
   readonly is_generated: boolean;
   /** It was added with a default, which the rows before it take. */
   readonly has_missing: boolean;
-  /** The attributes of a composite type. */
-  readonly parts: number[] | null;
+  /** The attributes of the composite types in it, at any depth. */
+  readonly parts: string[] | null;
 }
 
 /** A table that holds rows itself: a plain one, or a partition. */
@@ -36,7 +36,9 @@ export interface TableRow extends Storage {
   readonly columns: ColumnRow[];
   readonly primary_key: string[] | null;
   readonly is_deferrable: boolean;
-  /** Those of the enums in its columns, oldest first. */
+  /** Of the constraint, or else of the replica identity's index. A key that is dropped and added again has another. */
+  readonly key_oid: number | null;
+  /** Those of the enums in its columns at any depth, oldest first, each with the transaction that last named it. */
   readonly labels: string[];
   /** `is_in_log`: the log has every row that the partition has, if its table was published before it joined. */
   readonly partitions: (Storage & { readonly version: string; readonly is_in_log: boolean })[] | null;
@@ -105,6 +107,15 @@ const DETAILS = `
       select ${storageOf('l')}, t.version, case when $2::text is null or l.relfilenode <> l.oid then false
         when t.is_born then true else pg_catalog.pg_relation_size(l.oid) = 0 end as is_in_log) s
     group by t.root
+  ), nested(root, oid) as (
+    select atttypid, atttypid from pg_catalog.pg_attribute where attrelid = any ($1::oid[]) and atttypid >= 16384
+    union
+    select n.root, i.oid from nested n join pg_catalog.pg_type t on t.oid = n.oid, lateral (
+      select unnest(array[t.typelem, t.typbasetype])
+      union all select m.atttypid from pg_catalog.pg_attribute m where m.attrelid = t.typrelid and m.attnum > 0
+      union all select unnest(array[g.rngtypid, g.rngsubtype]) from pg_catalog.pg_range g
+      where t.typtype in ('r', 'm') and t.oid in (g.rngtypid, (to_jsonb(g) ->> 'rngmultitypid')::oid)) i(oid)
+    where i.oid >= 16384
   ), published as materialized (
     select schemaname, tablename from pg_catalog.pg_publication_tables where pubname = $2 and $3
   )
@@ -114,13 +125,16 @@ const DETAILS = `
         'has_missing', a.atthasmissing or case when l.oids is null then false else exists (
           select from pg_catalog.pg_attribute m where m.attrelid = any (l.oids) and m.attname = a.attname and m.atthasmissing) end,
         'parts', case when a.atttypid >= 16384 then (
-          select array_agg(m.attnum order by m.attnum) from pg_catalog.pg_type t join pg_catalog.pg_attribute m
-          on m.attrelid = t.typrelid and m.attnum > 0 and not m.attisdropped where t.oid = a.atttypid) end
+          select array_agg(concat(t.oid, ' ', m.attnum) order by t.oid, m.attnum)
+          from nested d join pg_catalog.pg_type t on t.oid = d.oid join pg_catalog.pg_attribute m
+          on m.attrelid = t.typrelid and m.attnum > 0 and not m.attisdropped where d.root = a.atttypid) end
       ) order by a.attnum), '[]') from pg_catalog.pg_attribute a where a.attrelid = c.oid and a.attnum > 0) as columns,
-    array(select e.enumlabel::text from pg_catalog.pg_attribute a join pg_catalog.pg_type t on t.oid = a.atttypid
-      join pg_catalog.pg_enum e on e.enumtypid = any (array[t.oid, t.typelem, t.typbasetype])
+    array(select concat(e.xmin, ' ', e.enumlabel) from pg_catalog.pg_attribute a join nested d on d.root = a.atttypid
+      join pg_catalog.pg_enum e on e.enumtypid = d.oid
       where a.attrelid = c.oid and a.atttypid >= 16384 order by e.oid) as labels,
     ${indexColumns('c', 'i.indisprimary')} as primary_key,
+    coalesce((select k.oid from pg_catalog.pg_constraint k where k.conrelid = c.oid and k.contype = 'p'),
+      (select i.indexrelid from pg_catalog.pg_index i where i.indrelid = c.oid and i.indisreplident))::int8 as key_oid,
     exists (select from pg_catalog.pg_index i where i.indrelid = c.oid and i.indisprimary and not i.indimmediate) as is_deferrable,
     case when c.relkind = 'p' then coalesce(l.partitions, '[]') end as partitions,
     quote_ident(current_user) as user, c.relowner::regrole::text as owner,

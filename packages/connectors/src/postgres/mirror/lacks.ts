@@ -89,7 +89,8 @@ export function lacksOf(
   if (unlogged !== undefined) {
     const [why, hint] = unlogged;
     lacks.push({
-      name: 'replica identity',
+      // A key under per_table is all that a table with a full identity lacks.
+      name: key.length === 0 && loggedColumns(table).length > 0 ? 'key' : 'replica identity',
       status: 'warn',
       message: `${why}, so each run copies it whole`,
       hint,

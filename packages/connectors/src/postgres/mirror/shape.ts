@@ -15,7 +15,8 @@ export function shapeOf(
   const { columns, labels, filenode } = table;
   const partitions = table.partitions ?? [];
   // Leaving a publication and joining it again leaves a gap, and gives the membership another id.
-  const identity = [table.oid, isLogged, table.membership];
+  // While a key is off, rows may repeat it, and the delete of one would take the other from the target.
+  const identity = [table.oid, isLogged, table.membership, table.key_oid];
   const lists = (columnCount: number, labelCount: number, partitionCount: number): string =>
     digest([
       identity,
