@@ -183,6 +183,7 @@ describeWithPostgres('the postgres sink', () => {
     ['a timestamptz', 'a\n2024-01-02T10:00:00.1234567Z', 'would round it to 6 digits'],
     ['a time', 'a\n10:00:00+00\n10:00:00+02', 'line 3, column "a": a time column without a time zone'],
     ['a time', 'a\n2024-01-02 10:00', 'would lose the date'],
+    ['a time', 'a\n24:00:00\n-12:00:00', 'line 3, column "a": a time column holds only 00:00 to 24:00'],
     ['a timetz(0)', 'a\n10:00:00.0+02\n10:00:00.6+02', 'line 3, column "a": the column would round it to 0'],
     [
       'a interval(0)',

@@ -17,6 +17,8 @@ import { JSONB_OID, MONEY_OID, MONEY_PRECISION, type PostgresType } from './type
 const DATE_AND_TIME =
   /^([+-]?\d{4,})([-/]\d\d?[-/]\d\d?)(?:[T ](\d\d?:\d\d(?::\d\d)?)(?:\.(\d+))? ?(Z|UTC|[+-]\d\d(?::?\d\d){0,2})?)?( BC)?$/i;
 const DECIMAL = /^[+-]?(\d*)(?:\.(\d*))?(?:e([+-]?\d+))?$/i;
+/** A time of MySQL's that is negative, or longer than a day. */
+const DURATION = /^(?:-\d+|2[5-9]|[3-9]\d|[1-9]\d\d):|^24:[\d:.]*[1-9]/;
 /** An offset other than zero, or the name of a zone other than UTC. */
 const OTHER_ZONE =
   /[+-][\d:]*[1-9]|\d(?: ?[ap]m)? (?!(?:[ap]m|zulu|(?:etc\/)?(?:utc|uct|ut|gmt))\b)[a-z]{3}/i;
@@ -150,6 +152,11 @@ function dateAndTimeText(text: string, to: PostgresType): string {
 
 function timeText(text: string, to: PostgresType): string {
   checkTimeOfDay(text, to);
+  if (DURATION.test(text))
+    throw new Unfit(
+      'a time column holds only 00:00 to 24:00',
+      'Use an interval column, or cast the field to string, as a mirror must.',
+    );
   if (OTHER_ZONE.test(text))
     throw new Unfit('a time column without a time zone would lose the offset', 'Use a timetz column.');
   return storable(text);
