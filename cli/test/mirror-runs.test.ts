@@ -191,6 +191,40 @@ describeWithPostgres('a mirror', () => {
     await here.faucet('state', 'reset');
   });
 
+  it('lets neither soft-deleted rows nor a backup table show what a mask hides', async () => {
+    await app.query(`create schema d; create table d.users (id int primary key, email text);
+      insert into d.users values (1, 'ann@example.com'), (2, 'bo@example.com')`);
+    const config = (deletes, per_table) =>
+      mirror(
+        { tables: ['d.*'], changes: 'log' },
+        use('postgres', { connection_url: warehouse.url, schema: 'four', deletes }),
+        { per_table },
+      );
+    const { run, faucet, configure } = project(config('soft'));
+    const refusal = async (...flags) => {
+      const { code, stderr } = await faucet('run', ...flags);
+      return code === 0 ? 'none' : stderr;
+    };
+    await run();
+    await app.query('delete from d.users where id = 2');
+    configure(config('hard'));
+    expect(await refusal()).toContain('its deleted rows would pass for live ones');
+
+    const users = { transforms: [use('hash', { fields: ['email'], salt: 'pepper' })] };
+    configure(config('soft', { users }));
+    for (const flags of [[], ['--full-refresh']])
+      expect(await refusal(...flags)).toContain('now hides "email"');
+    await warehouse.query('drop table four.users');
+    await app.query(
+      'create table d.users_old as table d.users; alter table d.users_old replica identity full',
+    );
+    expect(await refusal()).toContain('"d.users_old" looks like a copy of "d.users"');
+    configure(config('soft', { users, users_old: { key: ['id'] } }));
+    expect((await run()).stderr).not.toContain('it has no key');
+    expect((await rows('four.users')).map(({ email }) => email)).toEqual([sha('pepperann@example.com')]);
+    await faucet('state', 'reset');
+  });
+
   it('follows changes through a filter, a check and a hashed key, and stops cleanly', async () => {
     const users = (...transforms) => ({
       dlq: { sink: use('jsonl', { path: 'dlq.jsonl' }), unmasked: true },

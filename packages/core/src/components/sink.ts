@@ -145,6 +145,8 @@ export interface SinkTables {
   readonly copiesAtOnce: number;
   /** Its commits are dear, so a log that never ends commits no more often than this. */
   readonly leastCommitMs?: number;
+  /** Its option `deletes: soft`. */
+  readonly keepsDeleted?: boolean;
   /** The sink as a pipeline of this table alone has it: for its names, its checks and look-ups, but not to load. */
   sinkFor(target: TargetTable): Promise<Sink>;
   /** Lets go of what it kept between loads. It never throws. */

@@ -28,6 +28,7 @@ import { hasTable, isSpread, type Shard } from '../plan/shards.ts';
 import { withTableSettings } from '../plan/table-rows.ts';
 import { digest } from '../state/subject.ts';
 import { FollowedKey } from './key.ts';
+import { MaskedTwins } from './masks.ts';
 
 export type TableStream = Stream & { readonly table: SourceTable };
 
@@ -104,7 +105,10 @@ export async function tableOf(
 ): Promise<MirrorTable> {
   const own = entry === undefined ? undefined : mirror.row.perTable!.get(entry);
   const { id } = found;
-  const table = { ...found.table, key: own?.key ?? found.table.key, incremental: own?.incremental };
+  const lacks = found.table.lacks.filter(
+    ({ name, status }) => !(own?.key && name === 'key' && status === 'warn'),
+  );
+  const table = { ...found.table, key: own?.key ?? found.table.key, incremental: own?.incremental, lacks };
   const stream = { ...found, table };
   const settled = withTableSettings(withOwnColumnNotes(mirror.row, table.fields), own);
   try {
@@ -261,13 +265,16 @@ function recipeOf(
   return digest(JSON.stringify(parts, (_, value) => (value instanceof Map ? [...value] : value)));
 }
 
-/** Refuses a table that would land in another's target, or in a table that the mirror reads. */
+/** Refuses a table that would land in another's target or in a table that the mirror reads, or show what another hides. */
 export class TargetClaims {
   /** Folded, since many systems take names that differ in case for one. */
   readonly #byTarget = new Map<string, string>();
   readonly #sources = new Set<string>();
+  readonly #twins = new MaskedTwins();
 
-  add({ stream, target, invocation: { source, sink } }: MirrorTable): void {
+  add(table: MirrorTable): void {
+    const { stream, target } = table;
+    const { source, sink } = table.invocation;
     const place = (sink.destination?.id ?? sink.uri).toLowerCase();
     const rival = this.#byTarget.get(place) ?? stream.id;
     this.#byTarget.set(place, stream.id).set(sink.uri.toLowerCase(), stream.id);
@@ -293,5 +300,6 @@ export class TargetClaims {
         `the mirror would both read and replace ${both}`,
         'Give the sink a schema or a database that tables does not match.',
       );
+    this.#twins.add(table);
   }
 }

@@ -1,4 +1,5 @@
 import { FaucetError, type Field, quoted, type ReadOptions, type TableMessage } from '@faucet/core';
+import { checkDeletedRows, clearColumns } from '../mirror/masks.ts';
 import {
   checkTable,
   type MirrorTable,
@@ -44,7 +45,7 @@ export class Mirror {
   }
 
   /** Before each attempt: finds the tables, and those that must be copied although the state has them. */
-  async prepare(state: SavedState | undefined): Promise<ReadOptions> {
+  async prepare(state: SavedState | undefined, last: SavedState | undefined): Promise<ReadOptions> {
     const { invocation, settings } = this.run;
     const tables = await tablesOf(invocation, settings);
     for (const table of tables) checkTable(table);
@@ -52,6 +53,7 @@ export class Mirror {
     this.#claims = new TargetClaims();
     for (const table of tables) await this.#admit(table);
 
+    await this.#checkSoftDeletes(new Map(Object.entries(last?.tables ?? {})));
     await this.#checkTargets(new Map(Object.entries(state?.tables ?? {})));
     return {
       copiesAtOnce: invocation.sink.tables!.copiesAtOnce,
@@ -64,10 +66,13 @@ export class Mirror {
 
   /** What a commit now would leave in each table. */
   get loaded(): SavedState['tables'] {
+    const { keepsDeleted } = this.run.invocation.sink.tables!;
     return Object.fromEntries(
-      this.lanes.flatMap(({ stream, loaded, writer }) =>
-        loaded ? [[stream.id, writer?.hasRows ? { ...loaded, has_rows: true } : loaded]] : [],
-      ),
+      this.lanes.flatMap(({ stream, table, loaded, writer }) => {
+        if (loaded === undefined) return [];
+        const soft = keepsDeleted ? { clear: clearColumns(table) } : undefined;
+        return [[stream.id, { ...loaded, has_rows: Boolean(writer?.hasRows) || loaded.has_rows, soft }]];
+      }),
     );
   }
 
@@ -144,6 +149,30 @@ export class Mirror {
 
   rewind(): void {
     for (const lane of this.#known.values()) lane.rewind();
+  }
+
+  /** Throws if a change to the config would leave soft-deleted rows unmasked, or among the live ones. */
+  async #checkSoftDeletes(held: ReadonlyMap<string, LoadedTable>): Promise<void> {
+    const { invocation, settings } = this.run;
+    const { keepsDeleted } = invocation.sink.tables!;
+    if (settings.keepBookmark || (settings.fullRefresh && !keepsDeleted)) return;
+    const changed = this.lanes.filter(({ stream, table }) => {
+      const before = held.get(stream.id);
+      return keepsDeleted ? before && before.recipe !== table.recipe : before?.soft;
+    });
+    const empty = await this.#emptyAmong(changed);
+    for (const { stream, table, target } of changed) {
+      if (empty.has(target.name)) continue;
+      if (keepsDeleted) checkDeletedRows(table, held.get(stream.id)!);
+      else
+        throw new FaucetError(
+          'STATE_INVALID',
+          `the table ${quoted(stream.id)} was loaded with deletes: soft, so its deleted rows would pass for live ones`,
+          {
+            hint: 'Nothing was changed. Put deletes: soft back, or run with --full-refresh, which removes them.',
+          },
+        );
+    }
   }
 
   /** Leaves `loaded` unset on each lane whose target cannot be built on. */

@@ -7,7 +7,7 @@ export async function pump(run: ActiveRun, committer: Committer): Promise<void> 
   const { invocation, settings, counts, meter } = run;
   const { keeper, deadLetters, mirror } = committer;
   run.failedTable = undefined;
-  const ofTables = await mirror?.prepare(keeper?.state);
+  const ofTables = await mirror?.prepare(keeper?.state, keeper?.lastState);
   const { lanes } = committer;
   // A shard may have no table.
   committer.isDone = mirror !== undefined && lanes.length === 0;

@@ -86,6 +86,12 @@ export class BookmarkKeeper {
     return this.state?.bookmark ?? undefined;
   }
 
+  /** The state of the rows that the target has, also when a full refresh does not go on from it. */
+  get lastState(): SavedState | undefined {
+    const json = this.#inSink ?? this.#inStore;
+    return this.state ?? (json === undefined ? undefined : readableState(json));
+  }
+
   get commitsInSink(): boolean {
     return this.setup.commitsInSink;
   }

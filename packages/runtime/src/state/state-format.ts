@@ -18,6 +18,8 @@ export interface LoadedTable {
   /** A digest of the config that it was copied under. */
   readonly recipe: string;
   readonly has_rows: boolean;
+  /** Set under `deletes: soft`, with the source's columns that its deleted rows may have unmasked. */
+  readonly soft?: { readonly clear: readonly string[] };
 }
 
 /** A bookmark as it is stored. Format 1 has only the first four keys. */

@@ -29,6 +29,10 @@ const SLOT = `
     floor(extract(epoch from pg_catalog.pg_postmaster_start_time()) * 1000)::text as started
   from (select) one left join pg_catalog.pg_replication_slots s on s.slot_name = $1`;
 
+/** A pipeline with a new name or target has no bookmark that would lead to its old slot. */
+const IDLE_SLOTS = `select slot_name as name from pg_catalog.pg_replication_slots
+  where database = current_database() and not active and slot_name ~ '^faucet_[0-9a-f]{20}$'`;
+
 interface SlotState {
   readonly is_present: boolean;
   readonly is_lost: boolean;
@@ -232,6 +236,11 @@ export class Slot {
     const [made] = await this.kept.run('read write', signal, async (session) => {
       await session.query('set local lock_timeout = 0; set local statement_timeout = 0');
       const create = `select lsn::text from pg_catalog.pg_create_logical_replication_slot($1, 'pgoutput')`;
+      for (const { name } of await session.query<{ name: string }>(IDLE_SLOTS)) {
+        this.settings.log.warn(
+          `the replication slot ${name} is also faucet's, and keeps the server's log. If it is of this pipeline under an earlier name or target, remove it with faucet state reset on that config, or with SELECT pg_drop_replication_slot('${name}'); DROP PUBLICATION IF EXISTS ${name};`,
+        );
+      }
       return session.query<{ lsn: string }>(create, [this.#name]);
     });
     return made!.lsn;

@@ -123,6 +123,7 @@ export function mirrorSink(parts: MirrorParts): TablesSink {
     tables: {
       copiesAtOnce,
       leastCommitMs,
+      keepsDeleted: settings.deletes === 'soft',
       sinkFor: async (target) => sinkOf(target.name, target),
       close: async () => (await loading?.catch(() => undefined))?.close?.(),
     },
