@@ -62,7 +62,8 @@ test.each([
 ])('the source %j would read again what the sink %j writes: %s', async (read, written, isRefused) => {
   const make = (kind, config) => createComponent(configured(kind, s3()).definition, { ...PLACE, ...config });
   const ends = { source: await make('source', read), sink: await make('sink', written) };
-  const conflicts = await preflight([{ row: { id: 'a', transforms: [] }, ...ends }], {}, {});
+  const row = { id: 'a', source: configured('source', s3()), sink: configured('sink', s3()), transforms: [] };
+  const conflicts = await preflight([{ row, ...ends }], {}, {});
   expect(conflicts.map(({ code }) => code)).toEqual(isRefused ? ['DESTINATION_CONFLICT'] : []);
 });
 
