@@ -29,7 +29,7 @@ export default {
     });
     return {
       ...configs(db.path),
-      dataset: { namespace: db.namespace, name: 't' },
+      dataset: { namespace: db.namespace, name: db.nameOf('t') },
       incremental: { incremental: { cursor_field: 'id' } },
       sql: (text) => db.sql(text.replaceAll('$table', 't')),
       seed: (table) => db.sql(seedSql(table, TYPES, (hex) => `cast(${hex} as text)`)),

@@ -5,7 +5,7 @@ import { startMarquez } from '../../../test/support/fake-marquez.ts';
 import { completedEvent } from '../src/index.ts';
 import { http, settingsOf } from './harness.ts';
 
-const facet = (body) => ({ _schemaURL: 'urn:test:facet', ...body });
+const facet = (body) => ({ _schemaURL: 'https://schemas.example.com/facet.json', ...body });
 const table = (name, fields, facets) => ({
   namespace: 'postgres://db:5432',
   name,

@@ -14,6 +14,7 @@ const LAYERS = [
   'mirror',
   'run',
   'replay',
+  'verify',
 ];
 
 it('has each folder import only from those before it', () => {
