@@ -9,7 +9,7 @@ import {
 } from '@faucet/core';
 import { fitsInt64, SAFE_DIGITS } from '@faucet/core/fit/number-fit.ts';
 import { bareBounds, isAmong, type UntypedCells } from '../bytes/untyped-cells.ts';
-import { momentKindOf } from './moments.ts';
+import { type MomentKind, momentKindOf } from './moments.ts';
 
 /** The kinds of value that a column has had, as bits. */
 enum Seen {
@@ -23,7 +23,6 @@ enum Seen {
 }
 
 const STRINGS = Seen.Date | Seen.Timestamp | Seen.Timestamptz | Seen.Text;
-const MOMENTS = { date: Seen.Date, timestamp: Seen.Timestamp, timestamptz: Seen.Timestamptz };
 const KINDS = new Map<number, TypeKind>([
   [Seen.Boolean, 'boolean'],
   [Seen.Date, 'date'],
@@ -77,14 +76,13 @@ export class ColumnProfile {
       const end = bare[at + 1]!;
       if (start === ABSENT) continue;
       const isString = !isCsv && start === bounds[at]! + 1 && end === bounds[at + 1]! - 1;
-      if (start === end) seen |= isString && format === 'json' ? Seen.Text : 0;
-      else if (!isString && this.#addNumber(bytes, start, end, isCsv)) seen |= Seen.Number;
-      else if (!isString && isAmong(BOOLEANS, bytes, start, end)) seen |= Seen.Boolean;
-      else if (!isString && !isCsv) seen |= Seen.Nested;
-      else if ((seen & Seen.Text) === 0) {
-        const kind = momentKindOf(bytes, start, end);
-        seen |= kind === undefined ? Seen.Text : MOMENTS[kind];
-      }
+      const moment = isCsv || isString ? momentKindOf(bytes, start, end) : undefined;
+      if (moment !== undefined) seen |= seenAs(moment);
+      else if (start === end) seen |= isString && format === 'json' ? Seen.Text : 0;
+      else if (isString) seen |= Seen.Text;
+      else if (this.#addNumber(bytes, start, end, isCsv)) seen |= Seen.Number;
+      else if (isAmong(BOOLEANS, bytes, start, end)) seen |= Seen.Boolean;
+      else seen |= isCsv ? Seen.Text : Seen.Nested;
     }
     this.#seen = seen;
   }
@@ -148,6 +146,10 @@ export class ColumnProfile {
     if (whole > this.#whole) this.#whole = whole;
     if (scale > this.#scale) this.#scale = scale;
   }
+}
+
+function seenAs(moment: MomentKind): Seen {
+  return moment === 'date' ? Seen.Date : moment === 'timestamp' ? Seen.Timestamp : Seen.Timestamptz;
 }
 
 function afterDigits(bytes: Buffer, start: number, end: number): number {

@@ -23,7 +23,7 @@ const verbatim: CellCopier = (target, to, source, start, end) =>
   start === end ? BY_VALUE : copyVerbatim(target, to, source, start, end);
 
 const quoted: CellCopier = (target, to, source, start, end) =>
-  inQuotes(target, to, verbatim(target, to + 1, source, start, end));
+  start === end ? BY_VALUE : inQuotes(target, to, copyVerbatim(target, to + 1, source, start, end));
 
 const lowerCase: CellCopier = (target, to, source, start, end) => {
   if (start === end) return BY_VALUE;
