@@ -104,6 +104,62 @@ describeWithPostgres('verify', () => {
     expect(shared.first.unverified).toEqual([expect.stringContaining('two::')]);
   });
 
+  it.each([
+    ['c', 'other'],
+    ['d', 'mine'],
+  ])('deletes no row from a table in %s that a mirror named %s loads too', async (schema, name) => {
+    await target.query(
+      `create table ${schema}_more as select n as id, n as total, n as changed from generate_series(101, 106) n`,
+    );
+    const mirror = (name, table, own, { url } = source) =>
+      project({
+        name,
+        profiles: { second: {} },
+        pipeline: {
+          source: from({ tables: [table], connection_url: url }),
+          sink: into({ schema }),
+          per_table: { [table]: { key: ['id'], incremental: { cursor_field: 'changed' }, ...own } },
+        },
+      });
+    const app = mirror('mine', 'orders');
+    await app.run();
+    await mirror(name, `${schema}_more`, { table_name: 'orders' }, target).run('--profile', 'second');
+    const { code, orders } = await verify(app, '--repair');
+    expect([code, orders]).toMatchObject([
+      1,
+      { deleted: 0, unverified: [expect.stringContaining(`${name}::`)] },
+    ]);
+    expect(await target.value(`select count(*)::int from ${schema}.orders where id > 100`)).toBe(6);
+  });
+
+  it('keeps each table of a mirror apart from the rest, and names the rows that are dead letters', async () => {
+    const names = Array.from({ length: 10 }, (_, at) => `t${at}`);
+    const tables = names.map(
+      (name) => `create table many.${name} (id int primary key, seen timestamptz);
+      insert into many.${name} select n, '2024-01-01' from generate_series(1, 3) n`,
+    );
+    await source.query(`create schema many; ${tables.join(';')}`);
+    const app = project({
+      pipeline: {
+        source: from({ tables: ['many.*'] }),
+        sink: into({ schema: 'e' }),
+        per_table: { t2: { incremental: { cursor_field: 'id' } } },
+        dlq: { sink: use('jsonl', { path: 'dlq.jsonl' }) },
+      },
+    });
+    await app.run();
+    await target.query('alter table e.t2 add check (id < 4)');
+    await source.query(`insert into many.t2 values (4, '2024-01-02')`);
+    await app.faucet('run');
+    await target.query(
+      'delete from e.t2 where id = 1; drop table e.t4; update e.t9 set seen = null where id = 2',
+    );
+    const found = await verify(app);
+    expect(names.map((name) => found[name].status[0]).join('')).toBe('eedeueeeed');
+    expect(found.t2).toMatchObject({ missing: 2, dead_letters: 1 });
+    expect(found.t2.examples.filter((each) => each.dead_letter)).toMatchObject([{ key: { id: '4' } }]);
+  });
+
   it('compares text with typed columns, and a table with no key as a multiset', async () => {
     await target.query(
       'create table typed (n numeric(6,2), at timestamptz, ok boolean, code char(4), id uuid, doc jsonb)',

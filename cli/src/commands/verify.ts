@@ -1,6 +1,7 @@
 import { parseClock } from '@faucet/config';
 import { counted, grouped, messageOf, type Run } from '@faucet/core';
 import { forecastRows, isLineageDisabled, verifiedEvents } from '@faucet/lineage';
+import type { VerifyAccess } from '@faucet/runtime/verify/comparison.ts';
 import { type Verdict, verifyPlan } from '@faucet/runtime/verify/verify-plan.ts';
 import { watchForCancellation } from '../cancellation.ts';
 import { EXIT } from '../exit-codes.ts';
@@ -9,6 +10,7 @@ import { reportError } from '../output/report-error.ts';
 import { paint, print, printable, printJson } from '../output/style.ts';
 import { type LoadFlags, load, type Pipeline, type Session } from '../session.ts';
 import { freeSpentBuffers } from '../spent-buffers.ts';
+import { visitRefusedRows } from './dlq/refused-rows.ts';
 import { Delivery } from './lineage/delivery.ts';
 
 const COLOURS = { equal: 'green', repaired: 'green', different: 'red', unverified: 'yellow' } as const;
@@ -33,7 +35,13 @@ export async function verify(
   const { envFile, profile, param, paramEnv } = flags;
   const whole = await load(path, { envFile, profile, param, paramEnv, clock: earlier }, session);
   const onBatch = freeSpentBuffers()({} as Run).read as () => void;
-  const access = { context: session, signal, repairs: flags.repair, onBatch };
+  const access: VerifyAccess = {
+    context: session,
+    signal,
+    repairs: flags.repair,
+    onBatch,
+    visitRefusedRows: (row, visit) => visitRefusedRows(row, access, visit),
+  };
   const startedAt = new Date();
   const verdicts: Verdict[] = [];
   try {
@@ -74,9 +82,10 @@ function jsonOf({ row, target, found }: Verdict, { secrets }: Session): object {
     different,
     pending,
     kept_out: found.keptOut,
+    dead_letters: found.deadLetters,
     written,
     deleted,
-    examples,
+    examples: examples.map(({ isDeadLetter, ...example }) => ({ ...example, dead_letter: isDeadLetter })),
     left_out: [...found.leftOut],
     unverified: Array.from(found.unverified, (why) => secrets.scrub(why)),
     unrepaired: [...found.unrepaired],
@@ -94,12 +103,17 @@ function printVerdict({ row, target, found }: Verdict, { secrets }: Session): vo
     `${paint(COLOURS[status], status.padEnd(10), process.stdout)}  ${printable(row.table ?? target)}${summary}`,
   );
   const notes = [
-    ...found.examples.flatMap(({ kind, key, columns }) => {
+    ...found.examples.flatMap(({ kind, key, columns, isDeadLetter }) => {
       const parts = Object.entries(key).map(([name, value]) => `${name}=${value}`);
       return parts.length === 0
         ? []
-        : `${kind}: ${parts.join(', ')}${columns ? ` (${columns.join(', ')})` : ''}`;
+        : `${kind}: ${parts.join(', ')}${columns ? ` (${columns.join(', ')})` : ''}${isDeadLetter ? ', a dead letter' : ''}`;
     }),
+    ...(found.deadLetters === 0
+      ? []
+      : [
+          `dead letters: the target refused ${counted(found.deadLetters, 'row')}; faucet dlq inspect says why`,
+        ]),
     ...(found.leftOut.size === 0 ? [] : [`left out: ${[...found.leftOut].join(', ')}`]),
     ...Array.from(found.unverified, (why) => `unverified: ${why}`),
     ...Array.from(found.unrepaired, (why) => `not repaired: ${why}`),
@@ -120,14 +134,28 @@ async function report(
   );
   if (judged.length === 0 || isLineageDisabled(pipeline.env, session.log)) return;
   const delivery = new Delivery({ ...session.log, info: () => {}, error: (text) => session.log.warn(text) });
-  for (const { row, found } of judged) {
-    try {
-      const [forecast] = await forecastRows([row], lineageOf(pipeline, session), { offline: false, signal });
-      const transports = await forecast!.settings.transport.create(session);
-      for (const event of verifiedEvents(forecast!.jobs[0]!, found.status !== 'different', startedAt))
-        await delivery.send(JSON.stringify(event), `job ${event.job.name}`, transports);
-    } catch (thrown) {
-      session.log.warn(`reporting the result failed: ${messageOf(thrown)}`);
+  const warn = (thrown: unknown): void =>
+    session.log.warn(`reporting the result failed: ${messageOf(thrown)}`);
+  // An event needs only the table's name, so the server is asked only where the config may not have it.
+  for (const offline of [true, false]) {
+    const group = new Map(
+      judged.flatMap((each) => (each.isNamedByConfig === offline ? [[each.row, each.found]] : [])),
+    );
+    if (group.size === 0) continue;
+    const forecasts = await forecastRows(
+      [...group.keys()],
+      lineageOf(pipeline, session),
+      { offline, signal },
+      warn,
+    ).catch(warn);
+    for (const { row, settings, jobs } of forecasts ?? []) {
+      try {
+        const transports = await settings.transport.create(session);
+        for (const event of verifiedEvents(jobs[0]!, group.get(row)!.status !== 'different', startedAt))
+          await delivery.send(JSON.stringify(event), `job ${event.job.name}`, transports);
+      } catch (thrown) {
+        warn(thrown);
+      }
     }
   }
   await delivery.finish();

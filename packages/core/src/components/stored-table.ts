@@ -45,6 +45,8 @@ export interface StoredTable {
   /** The sink's key, if it has one, and then the table's unique ones. */
   readonly keys: readonly (readonly string[])[];
   readonly hasLocks: boolean;
+  /** It is known to be a table, not a view, whose name is spelt as in the config. */
+  readonly isAsNamed: boolean;
   /** The column that a field goes to. */
   columnOf(field: string): string;
   place(batch: Batch): PlacedBatch;

@@ -19,6 +19,7 @@ import { answerOf, type DryRun, dryRunOf, type Reach } from './dry-run.ts';
 
 /** One matrix row's lineage, as far as it is known without a run. */
 export interface RowForecast {
+  readonly row: PlannedRow;
   /** What a message calls the row: its config, and its id if there are several. */
   readonly place: string;
   readonly settings: LineageSettings;
@@ -61,7 +62,7 @@ export async function forecastRows(
         : pipeline.configPath;
     if (isMirror(row)) {
       const unknowns = reach.offline ? ["Offline, a mirror's tables are not known."] : [];
-      forecasts.set(row, { place, settings, jobs: [{ job, inputs: [], outputs: [] }], unknowns });
+      forecasts.set(row, { row, place, settings, jobs: [{ job, inputs: [], outputs: [] }], unknowns });
       continue;
     }
     const failHere = (thrown: unknown): undefined => {
@@ -89,7 +90,7 @@ export async function forecastRows(
     const outputs = own!.outputs.map((output) => withFacets(output, custom));
     if (deadLetters !== undefined) outputs.push(deadLetters);
     storedByRow.set(row.id, forecast.stored);
-    forecasts.set(row, { place, settings, jobs: [{ ...own!, outputs }, ...views], unknowns });
+    forecasts.set(row, { row, place, settings, jobs: [{ ...own!, outputs }, ...views], unknowns });
   }
   return rows.flatMap((row) => forecasts.get(row) ?? []);
 }

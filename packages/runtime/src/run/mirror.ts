@@ -71,7 +71,10 @@ export class Mirror {
       this.lanes.flatMap(({ stream, table, loaded, writer }) => {
         if (loaded === undefined) return [];
         const soft = keepsDeleted ? { clear: clearColumns(table) } : undefined;
-        return [[stream.id, { ...loaded, has_rows: Boolean(writer?.hasRows) || loaded.has_rows, soft }]];
+        const target = stream.id.split('.').at(-1) === table.target.name ? undefined : table.target.name;
+        return [
+          [stream.id, { ...loaded, has_rows: loaded.has_rows || Boolean(writer?.hasRows), soft, target }],
+        ];
       }),
     );
   }

@@ -17,6 +17,8 @@ export interface PendingRecord {
 export interface LoadedTable {
   /** A digest of the config that it was copied under. */
   readonly recipe: string;
+  /** Its name in the target, if that is not the last part of the source's. */
+  readonly target?: string;
   readonly has_rows: boolean;
   /** Set under `deletes: soft`, with the source's columns that its deleted rows may have unmasked. */
   readonly soft?: { readonly clear: readonly string[] };

@@ -6,6 +6,8 @@ import {
   DecodedCells,
   type Field,
   MASK,
+  messageOf,
+  type PlannedRow,
   quoted,
   sourceBatch,
   takeRows,
@@ -32,6 +34,8 @@ export interface VerifyAccess extends Access {
   readonly repairs?: boolean;
   /** Called for each batch that is read. */
   onBatch?(): void;
+  /** Gives the rows that a target refused, from the dead letters that can be read. */
+  visitRefusedRows?(row: PlannedRow, visit: (batch: Batch) => void): Promise<void>;
 }
 
 type Fate = 'stored' | 'deleted' | 'rejected';
@@ -58,6 +62,7 @@ interface Match {
   storedCount: number;
   isRejected?: boolean;
   isPending?: boolean;
+  isDeadLetter?: true;
 }
 
 /**
@@ -72,6 +77,7 @@ export class Comparison {
   #digester: RowDigester | undefined;
   #keyFields: Field[] = [];
   #hasBacklog = false;
+  #otherFlow: string | undefined;
 
   constructor(
     private readonly subject: Subject,
@@ -108,7 +114,10 @@ export class Comparison {
     const { found } = this;
     for (const suspects of this.#ledger.suspects(SUSPECTS_AT_ONCE)) {
       await beforeReading();
-      const faults = this.#judge(await this.#examine(suspects));
+      const matches = await this.#examine(suspects);
+      await this.#markDeadLetters(matches);
+      this.#otherFlow = await this.subject.otherFlow();
+      const faults = this.#judge(matches);
       if (this.access.repairs && faults.size > 0) await this.#repair(faults);
     }
     if (!this.#hasBacklog && 2 * found.pending > Math.max(found.sourceRows, found.targetRows))
@@ -235,7 +244,25 @@ export class Comparison {
     return matches;
   }
 
-  #formsAt({ columns }: Page, row: number): Forms {
+  /** Marks the rows that a dead letter holds with the values that the source has now. */
+  async #markDeadLetters(matches: ReadonlyMap<string, Match>): Promise<void> {
+    const { table, found, subject, access } = this;
+    const visit = (batch: Batch): void => {
+      const columns = table.place(batch).columns.filter(({ field }) => !found.leftOut.has(field.name));
+      for (let row = 0; row < batch.rowCount; row++) {
+        const stored = this.#formsAt({ columns }, row);
+        const match = matches.get(this.#identity(stored));
+        if (match?.expected && this.#differing({ ...match, stored }).length === 0) match.isDeadLetter = true;
+      }
+    };
+    await access.visitRefusedRows?.(subject.row, visit).catch((thrown: unknown) => {
+      // The letters only explain a difference, so the comparison goes on without them.
+      access.signal.throwIfAborted();
+      access.context.log.warn(`the dead letters cannot be read: ${messageOf(thrown)}`);
+    });
+  }
+
+  #formsAt({ columns }: Pick<Page, 'columns'>, row: number): Forms {
     const forms: Forms = [];
     for (const column of columns) {
       if (column.cells.isAbsent(row)) continue;
@@ -288,18 +315,20 @@ export class Comparison {
       const note = (kind: Example['kind'], count: number, columns?: string[]): void => {
         found[kind] += count;
         faults.set(identity, match);
+        const isDeadLetter = kind === 'extra' ? undefined : match.isDeadLetter;
+        if (isDeadLetter) found.deadLetters += count;
         if (found.examples.filter((each) => each.kind === kind).length === MOST_EXAMPLES) return;
         const shown = found.key.map((name, part) => {
           const value = match.key[part] ?? null;
           return [name, sensitive.mayHave(name) ? MASK : value === null ? null : textOf(value)];
         });
-        found.examples.push({ kind, key: Object.fromEntries(shown), columns });
+        found.examples.push({ kind, key: Object.fromEntries(shown), columns, isDeadLetter });
       };
       const surplus = match.storedCount - match.expectedCount;
       if (surplus < 0) note('missing', -surplus);
-      if (surplus > 0 && subject.otherFlow === undefined) note('extra', surplus);
+      if (surplus > 0 && this.#otherFlow === undefined) note('extra', surplus);
       else if (surplus > 0)
-        found.unverified.add(`rows that the source lacks may be those of ${subject.otherFlow}`);
+        found.unverified.add(`rows that the source lacks may be those of ${this.#otherFlow}`);
       const columns = this.#differing(match).filter((name) => {
         const isLacking =
           match.expected![this.#indexes.get(name)!] === undefined && table.defaulted.has(name);
@@ -320,8 +349,8 @@ export class Comparison {
     const refuse = (why: string): void => void found.unrepaired.add(why);
     if (found.key.length === 0)
       return refuse('the table has no key; faucet run --full-refresh copies it again');
-    if (subject.otherFlow !== undefined && [...faults.values()].some(({ storedCount }) => storedCount > 0)) {
-      refuse(`${subject.otherFlow} also writes to it, and its rows may be the newer ones`);
+    if (this.#otherFlow !== undefined && [...faults.values()].some(({ storedCount }) => storedCount > 0)) {
+      refuse(`${this.#otherFlow} also writes to it, and its rows may be the newer ones`);
       for (const [identity, { storedCount }] of faults) if (storedCount > 0) faults.delete(identity);
     }
     for (const [identity, { storedCount }] of faults) {

@@ -24,7 +24,7 @@ export interface Subject extends Recipe {
   /** A row that is turned away leaves its earlier version in the target. */
   readonly keepsOldVersions: boolean;
   /** Names another flow into the table. Rows that the source lacks may then be its. */
-  readonly otherFlow?: string;
+  otherFlow(): Promise<string | undefined>;
   /** Why rows that the source lacks may be there by design, so that no repair deletes them. */
   readonly keepsRows?: string;
 }
@@ -35,6 +35,7 @@ export interface Example {
   readonly key: Readonly<Record<string, string | null>>;
   /** Those that differ. */
   readonly columns?: readonly string[];
+  readonly isDeadLetter?: true;
 }
 
 /** What was found in one table. It holds no value of a masked or tagged column. */
@@ -47,6 +48,8 @@ export class Findings {
   pending = 0;
   /** By checks, or as dead letters. */
   keptOut = 0;
+  /** Of the missing and different rows, those that the target refused as they are now. */
+  deadLetters = 0;
   written = 0;
   deleted = 0;
   key: readonly string[] = [];

@@ -21,7 +21,8 @@ import { endOfRange } from '../plan/partition-bound.ts';
 import type { Access } from '../plan/settings.ts';
 import { withTableSettings } from '../plan/table-rows.ts';
 import { RowStates } from '../state/row-states.ts';
-import { readableState, stateKey } from '../state/state-format.ts';
+import { readableState, type SavedState, stateKey } from '../state/state-format.ts';
+import { sourceChanges, subjectOf } from '../state/subject.ts';
 import { expectedRows, type Recipe } from './expected-rows.ts';
 import { SharedSnapshot } from './shared-snapshot.ts';
 import type { Backlog, Subject } from './subject.ts';
@@ -44,7 +45,6 @@ function recipeOf(row: PlannedRow, other: PlannedRow): Recipe {
 /** The tables of one matrix row. */
 export class RowSubjects {
   readonly #other: PlannedRow;
-  #bookmarks: Promise<ReadonlyMap<string, string>> | undefined;
   #neighbours: Promise<Invocation[]> | undefined;
   #snapshot: SharedSnapshot | undefined;
 
@@ -101,7 +101,7 @@ export class RowSubjects {
           : undefined,
       unmovedState: () => this.#unmovedState(),
       keepsOldVersions: isKeyed(sink.writeMode),
-      otherFlow: await this.#otherFlow(sink),
+      otherFlow: () => this.#otherFlow(sink),
       keepsRows: hasAllRows && isLasting ? undefined : 'the target keeps the rows of earlier runs',
     };
   }
@@ -124,7 +124,7 @@ export class RowSubjects {
         stream.table.incremental ? this.#pastCursor(recipe, [stream], true) : this.#inLog(table),
       unmovedState: () => this.#unmovedState(),
       keepsOldVersions: stream.table.incremental !== undefined || writeMode === 'upsert',
-      otherFlow: await this.#otherFlow(sink),
+      otherFlow: () => this.#otherFlow(sink),
       keepsRows: writeMode && `write_mode: ${writeMode} keeps the rows of earlier runs`,
     };
   }
@@ -206,7 +206,7 @@ export class RowSubjects {
   }
 
   /** Another row of the config with this target, or another pipeline whose bookmark is stored for it. */
-  async #otherFlow({ destination, statesTable }: Sink): Promise<string | undefined> {
+  async #otherFlow({ destination, states, statesTable }: Sink): Promise<string | undefined> {
     const { whole, invocation, access } = this;
     this.#neighbours ??= Promise.all(
       whole.rows
@@ -217,13 +217,39 @@ export class RowSubjects {
       ({ sink }) => destination && sink.destination?.id === destination.id,
     );
     if (neighbour !== undefined) return `the row ${neighbour.row.id}`;
-    this.#bookmarks ??= invocation.sink.states?.list('', access.signal);
-    const own = stateKey(whole.name, invocation.row.id);
-    for (const [key, json] of (await this.#bookmarks) ?? []) {
-      const isOwn = key === own || key.startsWith(`${own}@`) || key.startsWith(`${own}::`);
+    const saved = [...((await states?.list('', access.signal)) ?? [])].flatMap(([key, json]) => {
+      const state = readableState(json);
+      return state && statesTable !== undefined && loadsTable(state, statesTable) ? { key, state } : [];
+    });
+    for (const { key, state } of saved) {
       // The rest of a key may be a parent's value.
-      if (!isOwn && readableState(json)?.table === statesTable) return key.split(/::|@/, 2).join('::');
+      const name = key.split(/::|@/, 2).join('::');
+      const own = stateKey(whole.name, invocation.row.id);
+      if (key !== own && !key.startsWith(`${own}@`) && !key.startsWith(`${own}::`)) return name;
+      const isEmptiedSince = saved.some((each) => (each.state.emptied_at ?? '') >= state.updated_at);
+      if (!isEmptiedSince && !state.is_reloaded && !(await this.#isOwn(key, state)))
+        return `${name} with another source`;
     }
     return undefined;
   }
+
+  /** For a state under this row's name, which another config may have too. */
+  async #isOwn(key: string, { of }: SavedState): Promise<boolean> {
+    const subject = subjectOf(this.invocation);
+    if (
+      of === undefined ||
+      (of.source_host === subject.source_host && sourceChanges(of, subject).length === 0)
+    )
+      return true;
+    return (await this.#states())?.show().some((entry) => entry.key === key) ?? false;
+  }
+}
+
+/** A mirror's state lists its tables by the source's names. Names are folded, as a sink takes one that differs in case. */
+function loadsTable({ table, tables }: SavedState, name: string): boolean {
+  const wanted = name.toLowerCase();
+  if (tables === undefined) return table?.toLowerCase() === wanted;
+  return Object.entries(tables).some(
+    ([id, { target }]) => (target ?? id.split('.').at(-1)!).toLowerCase() === wanted,
+  );
 }

@@ -10,6 +10,8 @@ export interface Verdict {
   readonly row: PlannedRow;
   readonly target: string;
   readonly found: Findings;
+  /** Lineage can name the target without asking its server. */
+  readonly isNamedByConfig: boolean;
 }
 
 /**
@@ -56,6 +58,7 @@ async function* verifyTables(
 class TableCheck {
   readonly #found = new Findings();
   #comparison: Comparison | undefined;
+  #isNamedByConfig = false;
 
   constructor(
     private readonly candidate: Candidate,
@@ -64,7 +67,7 @@ class TableCheck {
   ) {}
 
   readSource(): Promise<void> {
-    const { sink, open } = this.candidate;
+    const { row, sink, open } = this.candidate;
     return this.#step(async () => {
       if (sink.readBack === undefined && sink.tables === undefined)
         throw new FaucetError('NOT_SUPPORTED', 'its sink is not a table');
@@ -73,6 +76,7 @@ class TableCheck {
       const table = await sink.readBack!(this.access.signal, this.idle);
       if (table === undefined)
         throw new FaucetError('NOT_FOUND', 'the target does not exist', { hint: 'faucet run creates it.' });
+      this.#isNamedByConfig = table.isAsNamed && sink.dataset.name !== undefined && row.table !== undefined;
       this.#comparison = new Comparison(subject, table, this.#found, this.access);
       await this.#comparison.digestSource();
     });
@@ -85,7 +89,12 @@ class TableCheck {
   async verdict(beforeReading: () => Promise<void>): Promise<Verdict> {
     await this.#step(async () => this.#comparison?.settle(beforeReading));
     this.close();
-    return { row: this.candidate.row, target: this.candidate.sink.uri, found: this.#found };
+    return {
+      row: this.candidate.row,
+      target: this.candidate.sink.uri,
+      found: this.#found,
+      isNamedByConfig: this.#isNamedByConfig,
+    };
   }
 
   close(): void {

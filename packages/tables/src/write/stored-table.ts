@@ -110,6 +110,7 @@ export async function storedTable(
   return {
     fields,
     hasLocks,
+    isAsNamed: name.name === settings.table.name && table.uniqueKeys !== undefined,
     defaulted: new Set(columns.flatMap((each) => (each.hasDefault || key.length > 0 ? each.name : []))),
     keys: [key, ...(table.uniqueKeys ?? [])].filter((each) => each.length > 0),
     columnOf: (field) => mapper.spelling.of(field),
