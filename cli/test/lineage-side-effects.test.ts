@@ -1,3 +1,4 @@
+import { symlinkSync } from 'node:fs';
 import Database from 'libsql';
 import { expect, test } from 'vitest';
 import { project, use } from '../../test/support/cli.ts';
@@ -178,4 +179,17 @@ test("a SQLite trigger may reach any table of its file, and no other file's", as
     'side-effect',
     undefined,
   ]);
+});
+
+test('a file that is read through a symbolic link is the same dataset', async () => {
+  const csv = (path, more) => ({ ...use('csv', { path }), ...more });
+  const flow = (name, source, sink) => ({ name, pipeline: { source, sink }, lineage: LINEAGE });
+  const app = project(flow('first', csv('people.csv', tag('pii')), csv('extract.csv')), {
+    'people.csv': `email\n${CANARY}\n`,
+  });
+  await app.run();
+  symlinkSync('extract.csv', app.path('latest.csv'));
+  app.configure(flow('second', csv('latest.csv'), csv('mailing.csv')));
+  await app.run();
+  expect(await exposureOf(app, 'tagged', 'pii')).toMatchObject({ 'mailing.csv': 'clear' });
 });

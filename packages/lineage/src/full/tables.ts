@@ -1,3 +1,4 @@
+import { realpathSync } from 'node:fs';
 import {
   type CatalogColumn,
   type DatasetAddress,
@@ -101,12 +102,25 @@ export function holdersOf(name: string, columns: Iterable<string>): string[] {
   return [...columns].filter((column) => starts.has(foldedName(column)));
 }
 
+/** A local file's name past its symbolic links, so that two routes to it are one dataset. */
+function realNames({ namespace, name }: Identity): (Identity & { type: string })[] {
+  if (namespace !== 'file' || !name.startsWith('/')) return [];
+  const fixed = name.replace(/\/[^/]*[*?[{].*/s, '');
+  try {
+    const real = realpathSync(fixed) + name.slice(fixed.length);
+    return real === name ? [] : [{ namespace, name: real, type: 'PATH' }];
+  } catch {
+    // The file is not there yet, as at the start of its first run.
+    return [];
+  }
+}
+
 export function datasetOf(table: Table, settings: FacetSettings): Dataset {
   const { namespace, name, uri, notes } = table;
   const columns = [...table.columns.values()];
   const fields = columns.map(({ name, type, description }) => ({ name, type, description }));
   const columnTags = columns.flatMap(({ name: field, tags = [] }) => tags.map((tag) => ({ ...tag, field })));
-  const identifiers = notes?.symlinks ?? [];
+  const identifiers = [...(notes?.symlinks ?? []), ...realNames(table)];
   return {
     namespace,
     name,
