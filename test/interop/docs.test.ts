@@ -45,7 +45,13 @@ test('each scene is of something that the docs still have', () => {
 describeWithPostgres('the docs', () => {
   const shop = useDatabase(SHOP);
   const warehouse = useDatabase();
-  beforeEach(() => warehouse.query('drop schema public cascade; create schema public'));
+  beforeEach(async () => {
+    await warehouse.query('drop schema public cascade; create schema public');
+    // A mirror warns of a slot that an earlier one left.
+    await shop.query(
+      'select pg_drop_replication_slot(slot_name) from pg_replication_slots where database = current_database()',
+    );
+  });
 
   /** A folder like a built checkout, with the config in it as faucet.yaml and under pipelines/. */
   async function checkout(page, block, variables) {
@@ -94,7 +100,8 @@ describeWithPostgres('the docs', () => {
       expect(command).toMatch(RUNNABLE);
       const before = Object.entries(BEFORE).find(([start]) => command.startsWith(start))?.[1] ?? '';
       const breaks = command.startsWith('faucet lineage diff --base');
-      return `${before}\n${command}${breaks ? ' > ../../diff.txt && exit 9 || test $? = 1' : ''}`;
+      const fails = breaks || command.startsWith('faucet status $FROM');
+      return `${before}\n${command}${breaks ? ' > ../../diff.txt' : ''}${fails ? ' && exit 9 || test $? = 1' : ''}`;
     });
   }
 

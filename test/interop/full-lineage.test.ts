@@ -137,7 +137,7 @@ describeWithPostgres('full lineage across pipelines', () => {
       ).report();
       for (const datasets of [loaded.outputs, last.inputs])
         expect(namesOf(datasets)).toEqual([`${BIGQUERY_PROJECT}.traced.orders`]);
-      expect(tracesOf(last)).toEqual({ latest: 'orders.id AGGREGATION' });
+      expect(tracesOf(last)).toEqual({ latest: 'orders.id AGGREGATION (max(id))' });
     },
   );
 });

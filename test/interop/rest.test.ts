@@ -64,7 +64,7 @@ describe('Datasette', () => {
   });
 });
 
-test('Marquez takes events from the http sink, and its jobs are paged by offset', async () => {
+test('Marquez takes events from the http sink, and its unordered pages of jobs are refused', async () => {
   const { url } = await startMarquez();
   const namespace = `test-${randomUUID()}`;
   const names = Array.from({ length: 25 }, (_, index) => `job-${100 + index}`);
@@ -96,7 +96,11 @@ test('Marquez takes events from the http sink, and its jobs are paged by offset'
     pagination,
   };
   made.configure(pipeline(use('rest', jobs), OUT));
-  expect((await made.run()).stderr).toContain('25 records in 4 pages');
+  const paged = await made.faucet('run');
+  expect([paged.code, paged.stderr]).toEqual([1, expect.stringContaining('the order changes')]);
+
+  made.configure(pipeline(use('rest', { ...jobs, pagination: { ...pagination, limit: 100 } }), OUT));
+  await made.run();
   expect(
     made
       .records('out.jsonl')

@@ -19,9 +19,12 @@ async function onServer(sql) {
   await client.query(sql).finally(() => client.end());
 }
 
+let databasesMade = 0;
+
 /** A database of its own for the tests of the enclosing `describe`, on the real server. */
 export function useDatabase(setupSql = '') {
-  const name = `faucet_test_${randomBytes(6).toString('hex')}`;
+  // The names sort in the order made, so that a sorted answer is the same in every run.
+  const name = `faucet_test_${String(databasesMade++).padStart(4, '0')}${randomBytes(4).toString('hex')}`;
   const url = serverUrl && Object.assign(new URL(serverUrl), { pathname: `/${name}` }).href;
   let client;
   beforeAll(async () => {
