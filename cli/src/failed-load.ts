@@ -23,7 +23,7 @@ export async function reportFailedLoad(
   flags: LoadFlags,
   error: unknown,
 ): Promise<LineageReport | undefined> {
-  if (!(error instanceof ConfigError)) return undefined;
+  if (!(error instanceof ConfigError) || error.isFatal) return undefined;
   const pipeline = await load(path, { ...flags, secrets: false, paramPlaceholders: true }, session).catch(
     () => undefined,
   );

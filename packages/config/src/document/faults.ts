@@ -16,7 +16,11 @@ export interface ConfigFault {
 export class ConfigError extends FaucetError {
   override readonly name: string = 'ConfigError';
 
-  constructor(readonly faults: readonly ConfigFault[]) {
+  constructor(
+    readonly faults: readonly ConfigFault[],
+    /** The file cannot be read past its fault, whatever values it is given. */
+    readonly isFatal = false,
+  ) {
     const unsupported = faults.every((fault) => fault.code === 'NOT_SUPPORTED');
     super(
       unsupported ? 'NOT_SUPPORTED' : 'CONFIG_INVALID',
@@ -61,7 +65,7 @@ function faultAt({ file, line, column, path }: Place, { code, message, hint }: P
 
 /** For a fault after which nothing more can be learnt from the file. */
 export function fatal(at: Place, problem: Problem): ConfigError {
-  return new ConfigError([faultAt(at, problem)]);
+  return new ConfigError([faultAt(at, problem)], true);
 }
 
 /** Gathers faults. One that many rows or aliases run into is kept once. */
