@@ -28,7 +28,20 @@ export function firstCopy(servers: Servers): void {
     samples: ours,
     target: 1,
   });
+  checkRepair(servers, verify);
+  servers.check('whole', tables);
   servers.retire('whole');
+}
+
+/** Among all the rows, one changed cell must be found, and one row written. */
+function checkRepair({ source, target }: Servers, verify: readonly string[]): void {
+  target.sql('update whole_copy.t0 set amount = amount + 0.01 where id = 1');
+  const { tables }: { tables: { different: number; written: number }[] } = JSON.parse(
+    source.run([...verify, '--repair', '--json']),
+  );
+  const total = (key: 'different' | 'written'): number => tables.reduce((sum, table) => sum + table[key], 0);
+  if (total('different') !== 1 || total('written') !== 1)
+    throw new Error(`verify found ${total('different')} changed rows, and wrote ${total('written')}`);
 }
 
 export function largeTransaction(servers: Servers): void {
