@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { event, lineage, table } from '../../packages/graph/test/support.ts';
 import { pipeline, project, use } from '../../test/support/cli.ts';
 import { gitIn } from '../../test/support/git.ts';
-import { toHtml, toMarkdown } from '../src/commands/lineage/report-formats.ts';
+import { toHtml, toMarkdown } from '../src/commands/lineage/text/report-formats.ts';
 
 const LINEAGE = { namespace: 'shop', mode: 'full', transport: use('file', { path: 'events.jsonl' }) };
 const FROM = ['--from', 'events.jsonl'];

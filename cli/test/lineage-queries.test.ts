@@ -7,8 +7,8 @@ import { trace } from '../../packages/graph/src/index.ts';
 import { event, graphOf, sqlJob, table } from '../../packages/graph/test/support.ts';
 import { pipeline, project, use } from '../../test/support/cli.ts';
 import { gitIn } from '../../test/support/git.ts';
-import { diffMarkdown } from '../src/commands/lineage/diff-text.ts';
-import { traceLines } from '../src/commands/lineage/trace-text.ts';
+import { diffMarkdown } from '../src/commands/lineage/text/diff-text.ts';
+import { traceLines } from '../src/commands/lineage/text/trace-text.ts';
 
 const TOUR = new URL('../../examples/lineage-tour', import.meta.url);
 const FROM = ['--from', 'out/events.jsonl', '--from', 'declared.yaml'];

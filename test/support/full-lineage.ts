@@ -1,5 +1,5 @@
 import { NO_METRICS } from '@faucet/core';
-import { forecastPipeline } from '../../cli/src/commands/lineage/forecast.ts';
+import { forecastPipeline } from '../../cli/src/commands/lineage/events/forecast.ts';
 import { lineageOf } from '../../cli/src/lineage.ts';
 import { load } from '../../cli/src/session.ts';
 import { startLineage, staticEvents } from '../../packages/lineage/src/index.ts';

@@ -11,7 +11,7 @@ import { paint, print, printable, printJson } from '../output/style.ts';
 import { type LoadFlags, load, type Pipeline, type Session } from '../session.ts';
 import { freeSpentBuffers } from '../spent-buffers.ts';
 import { visitRefusedRows } from './dlq/refused-rows.ts';
-import { Delivery } from './lineage/delivery.ts';
+import { Delivery } from './lineage/events/delivery.ts';
 
 const COLOURS = { equal: 'green', repaired: 'green', different: 'red', unverified: 'yellow' } as const;
 /** 400 days and 13:01:01, which changes every part of a date and a time. */

@@ -2,9 +2,9 @@ import { counted, grouped } from '@faucet/core';
 import { type Audit, audit as auditGraph, type Coverage, type Problem, percentOf } from '@faucet/graph';
 import { EXIT } from '../../exit-codes.ts';
 import type { Session } from '../../session.ts';
-import { nowOf, openGraph, type QueryFlags } from './graph-source.ts';
+import { nowOf, openGraph, type QueryFlags } from './events/graph-source.ts';
+import { aligned, firstLine, labelOf, printAnswer, section, withAge } from './text/wording.ts';
 import { FINDINGS, type Finding, type Maximums, type Minimum } from './thresholds.ts';
-import { aligned, firstLine, labelOf, printAnswer, section, withAge } from './wording.ts';
 
 const MOST_LISTED = 20;
 const WHOLES: Partial<Record<Finding, string>> = {

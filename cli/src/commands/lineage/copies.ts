@@ -1,9 +1,9 @@
 import { type Copies, copies as findCopies } from '@faucet/graph';
 import { EXIT } from '../../exit-codes.ts';
 import type { Session } from '../../session.ts';
-import { exposureLines } from './exposure-text.ts';
-import { findTyped, openGraph, type QueryFlags } from './graph-source.ts';
-import { placeText, printAnswer } from './wording.ts';
+import { findTyped, openGraph, type QueryFlags } from './events/graph-source.ts';
+import { exposureLines } from './text/exposure-text.ts';
+import { placeText, printAnswer } from './text/wording.ts';
 
 export async function copies(
   session: Session,

@@ -7,12 +7,12 @@ import { staticEvents } from '@faucet/lineage';
 import { watchForCancellation } from '../../cancellation.ts';
 import { EXIT } from '../../exit-codes.ts';
 import { load, type Session } from '../../session.ts';
-import { diffLines, diffMarkdown } from './diff-text.ts';
-import { configsAt, isConfig, namedBy } from './find-configs.ts';
-import { forecastPipeline } from './forecast.ts';
-import { inBaseTree } from './git-base.ts';
-import { type QueryFlags, readGraph } from './graph-source.ts';
-import { printAnswer } from './wording.ts';
+import { configsAt, isConfig, namedBy } from './events/find-configs.ts';
+import { forecastPipeline } from './events/forecast.ts';
+import { inBaseTree } from './events/git-base.ts';
+import { type QueryFlags, readGraph } from './events/graph-source.ts';
+import { diffLines, diffMarkdown } from './text/diff-text.ts';
+import { printAnswer } from './text/wording.ts';
 
 interface DiffFlags extends QueryFlags {
   readonly base: string;

@@ -5,10 +5,10 @@ import { type EvidenceReport, type EvidenceStep, evidence as findEvidence, type 
 import { EXIT } from '../../exit-codes.ts';
 import { timeOf } from '../../lineage.ts';
 import type { Session } from '../../session.ts';
-import { findTyped, openGraph, type QueryFlags } from './graph-source.ts';
-import { type Block, toHtml, toMarkdown } from './report-formats.ts';
+import { findTyped, openGraph, type QueryFlags } from './events/graph-source.ts';
+import { type Block, toHtml, toMarkdown } from './text/report-formats.ts';
+import { checkText, codeText, extentText, jsonText, nominalText, ownersText } from './text/wording.ts';
 import { save } from './view.ts';
-import { checkText, codeText, extentText, jsonText, nominalText, ownersText } from './wording.ts';
 
 interface EvidenceFlags extends QueryFlags {
   readonly column?: string;

@@ -14,9 +14,9 @@ import { timeOf } from '../../lineage.ts';
 import { reportError } from '../../output/report-error.ts';
 import { print } from '../../output/style.ts';
 import { type LoadFlags, load, type Session } from '../../session.ts';
-import { checkEnabled, Delivery, noTransport } from './delivery.ts';
-import { EVENT_KINDS } from './event-kinds.ts';
-import { forecastPipeline } from './forecast.ts';
+import { checkEnabled, Delivery, noTransport } from './events/delivery.ts';
+import { EVENT_KINDS } from './events/event-kinds.ts';
+import { forecastPipeline } from './events/forecast.ts';
 
 /** Datasets come last: a job's event lists only the columns that it stores, and a catalog keeps the latest list. */
 export interface ExportFlags extends LoadFlags {

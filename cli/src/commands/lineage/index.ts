@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { CONFIG_DEFAULT, repeated, withLoadFlags, withSelectFlags } from '../../flags.ts';
 import type { Action } from '../../session.ts';
-import { EVENT_KINDS } from './event-kinds.ts';
+import { EVENT_KINDS } from './events/event-kinds.ts';
 import { addQueryCommands } from './queries.ts';
 
 function eventKinds(text: string): string[] {

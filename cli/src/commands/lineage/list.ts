@@ -2,8 +2,8 @@ import { counted, quoted } from '@faucet/core';
 import { type Listing, listing, type Tag } from '@faucet/graph';
 import { EXIT } from '../../exit-codes.ts';
 import type { Session } from '../../session.ts';
-import { openGraph, type QueryFlags } from './graph-source.ts';
-import { aligned, labelOf, ownersText, placeText, printAnswer, section } from './wording.ts';
+import { openGraph, type QueryFlags } from './events/graph-source.ts';
+import { aligned, labelOf, ownersText, placeText, printAnswer, section } from './text/wording.ts';
 
 export async function list(
   session: Session,

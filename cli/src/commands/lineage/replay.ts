@@ -6,7 +6,7 @@ import { environmentTransports, type Transport } from '@faucet/lineage';
 import { namedComponent } from '../../components.ts';
 import { UsageError } from '../../exit-codes.ts';
 import { type LoadFlags, load, type Session } from '../../session.ts';
-import { checkEnabled, Delivery, noTransport } from './delivery.ts';
+import { checkEnabled, Delivery, noTransport } from './events/delivery.ts';
 
 export interface ReplayFlags extends LoadFlags {
   readonly from: readonly string[];

@@ -13,7 +13,7 @@ import {
 import { EXIT, UsageError } from '../../exit-codes.ts';
 import { duration } from '../../output/style.ts';
 import type { Session } from '../../session.ts';
-import { findTyped, nowOf, openGraph, type QueryFlags } from './graph-source.ts';
+import { findTyped, nowOf, openGraph, type QueryFlags } from './events/graph-source.ts';
 import {
   aligned,
   checkText,
@@ -27,7 +27,7 @@ import {
   section,
   timeText,
   withAge,
-} from './wording.ts';
+} from './text/wording.ts';
 
 interface RunsFlags extends QueryFlags {
   readonly limit: number;

@@ -19,7 +19,7 @@ import { EXIT, UsageError } from '../../exit-codes.ts';
 import { loadTracer } from '../../lineage.ts';
 import { print, printJson } from '../../output/style.ts';
 import type { Session } from '../../session.ts';
-import { readGraph } from './graph-source.ts';
+import { readGraph } from './events/graph-source.ts';
 
 export interface ScanFlags {
   readonly schema?: readonly string[];

@@ -2,7 +2,7 @@ import { counted, grouped } from '@faucet/core';
 import { type JobStatus, type Run, type Stale, type Status, status as statusOf } from '@faucet/graph';
 import { EXIT } from '../../exit-codes.ts';
 import type { Session } from '../../session.ts';
-import { nowOf, openGraph, type QueryFlags } from './graph-source.ts';
+import { nowOf, openGraph, type QueryFlags } from './events/graph-source.ts';
 import {
   aligned,
   checkText,
@@ -14,7 +14,7 @@ import {
   spanText,
   timeText,
   withAge,
-} from './wording.ts';
+} from './text/wording.ts';
 
 interface StatusFlags extends QueryFlags {
   /** Both are in seconds. */

@@ -1,9 +1,9 @@
 import { tagged as findTagged } from '@faucet/graph';
 import { EXIT } from '../../exit-codes.ts';
 import type { Session } from '../../session.ts';
-import { exposureLines } from './exposure-text.ts';
-import { openGraph, type QueryFlags } from './graph-source.ts';
-import { printAnswer } from './wording.ts';
+import { openGraph, type QueryFlags } from './events/graph-source.ts';
+import { exposureLines } from './text/exposure-text.ts';
+import { printAnswer } from './text/wording.ts';
 
 export async function tagged(session: Session, tag: string, flags: QueryFlags): Promise<number> {
   const { graph } = await openGraph(session, flags);

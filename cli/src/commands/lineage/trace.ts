@@ -1,10 +1,10 @@
 import { type Direction, staleness, trace } from '@faucet/graph';
 import { EXIT } from '../../exit-codes.ts';
 import type { Session } from '../../session.ts';
-import { findTyped, nowOf, openGraph, type QueryFlags } from './graph-source.ts';
+import { findTyped, nowOf, openGraph, type QueryFlags } from './events/graph-source.ts';
 import { staleLines } from './status.ts';
-import { traceLines } from './trace-text.ts';
-import { printAnswer } from './wording.ts';
+import { traceLines } from './text/trace-text.ts';
+import { printAnswer } from './text/wording.ts';
 
 export interface TraceFlags extends QueryFlags {
   readonly column?: string;

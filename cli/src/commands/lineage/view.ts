@@ -4,8 +4,8 @@ import { counted, FaucetError, messageOf } from '@faucet/core';
 import { neighbourhood, staleness, toDot, toMermaid } from '@faucet/graph';
 import { EXIT, UsageError } from '../../exit-codes.ts';
 import type { Session } from '../../session.ts';
-import { findTyped, nowOf, openGraph, type QueryFlags } from './graph-source.ts';
-import { jsonText, labelOf } from './wording.ts';
+import { findTyped, nowOf, openGraph, type QueryFlags } from './events/graph-source.ts';
+import { jsonText, labelOf } from './text/wording.ts';
 
 /** More than this is no picture that anyone can read. */
 const MOST_DATASETS = 200;

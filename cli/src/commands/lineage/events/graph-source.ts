@@ -12,7 +12,7 @@ import {
   type SourcedEvent,
   visible,
 } from '@faucet/graph';
-import { type LoadFlags, load, type Session } from '../../session.ts';
+import { type LoadFlags, load, type Session } from '../../../session.ts';
 
 const MOST_WARNINGS = 20;
 const FROM_HINT = 'Name event files, folders or a Marquez URL with --from.';

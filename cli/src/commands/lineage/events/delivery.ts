@@ -1,7 +1,7 @@
 import type { Environment } from '@faucet/config';
 import { counted, FaucetError, type Logger } from '@faucet/core';
 import { isLineageDisabled, Sender, type Transport } from '@faucet/lineage';
-import { EXIT } from '../../exit-codes.ts';
+import { EXIT } from '../../../exit-codes.ts';
 
 /** Sends events one after another, and reports each that fails. */
 export class Delivery {

@@ -1,8 +1,8 @@
 import { isMirror, type PlannedRow } from '@faucet/core';
 import { defaultSettings, forecastRows, type RowForecast } from '@faucet/lineage';
 import { preflight, prepareInvocation, tablesOf } from '@faucet/runtime';
-import { lineageOf } from '../../lineage.ts';
-import type { Pipeline, Session } from '../../session.ts';
+import { lineageOf } from '../../../lineage.ts';
+import type { Pipeline, Session } from '../../../session.ts';
 
 /** A loaded pipeline's lineage without a run. One that reports none is seen as OPENLINEAGE_URL would have it. */
 export async function forecastPipeline(
