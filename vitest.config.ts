@@ -12,6 +12,21 @@ class LongestFirst extends BaseSequencer {
   }
 }
 
+/** Each runs the CLI many times. With them, `npm test` would pass its four minutes. */
+const LONG_TESTS = [
+  'bookmarks',
+  'canaries',
+  'dlq-privacy',
+  'dlq-replay',
+  'late-commits',
+  'partition-nulls',
+  'pending-children',
+  'proxy',
+  'repeated-runs',
+  'rest-end',
+  'side-channels',
+].map((name) => `cli/test/${name}.test.ts`);
+
 const shared = {
   setupFiles: ['test/support/seed.ts'],
   // Cloud clients would otherwise probe a metadata address for credentials.
@@ -54,8 +69,13 @@ export default defineConfig({
           ...shared,
           name: 'system',
           include: ['cli/test/**/*.test.ts'],
+          exclude: LONG_TESTS,
           globalSetup: ['test/support/system-setup.ts'],
         },
+      },
+      {
+        resolve,
+        test: { ...shared, name: 'long', include: LONG_TESTS, globalSetup: ['test/support/system-setup.ts'] },
       },
       {
         resolve,
