@@ -47,7 +47,8 @@ describeWithPostgres('the docs', () => {
   const warehouse = useDatabase();
   beforeEach(async () => {
     await warehouse.query('drop schema public cascade; create schema public');
-    // A mirror warns of a slot that an earlier one left.
+    // A mirror warns of the Kafka page's table, which has no key, and of a slot that an earlier mirror left.
+    await shop.query('drop table if exists order_messages');
     await shop.query(
       'select pg_drop_replication_slot(slot_name) from pg_replication_slots where database = current_database()',
     );
