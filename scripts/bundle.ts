@@ -100,9 +100,9 @@ export async function bundle(folder: string, metafilePath?: string): Promise<str
     banner: { js: REQUIRE_SHIM },
     // libpg-query reads its WASM file from the folder of the chunk that it ends up in.
     define: { __dirname: 'import.meta.dirname', VALIDATORS_FOLDER: JSON.stringify(VALIDATORS) },
-    // libsql is native, so it is installed beside the bundle.
+    // libsql and DuckDB are native, so they are installed beside the bundle.
     // ssh2 tries two native add-ons, and does without them.
-    external: ['pg-native', 'libsql', 'cpu-features', '*.node'],
+    external: ['pg-native', 'libsql', '@duckdb/node-api', 'cpu-features', '*.node'],
     plugins: [...START_UP_PLUGINS, proxyAgentByName],
     logLevel: 'warning',
   });

@@ -14,7 +14,7 @@ const LICENCE_FILE = /^(licen[cs]e|copying|notice)/i;
 const README_SECTION = /^#+ *licen[cs]e *\n(.*?)(?=^#|(?!.))/ims;
 const PREFACE =
   'The files in this folder hold code of the packages below, each under its own licence.\n' +
-  'libsql is not among them: it is installed beside faucet, with its own.';
+  'libsql and DuckDB are not among them: they are installed beside faucet, with their own.';
 const RULE = '='.repeat(78);
 
 /** A package that ships no licence file has only its readme and its manifest to go by. */

@@ -13,12 +13,14 @@ const MAY_IMPORT = {
   'sql-lineage': ['core'],
   files: ['core', 'net'],
   tables: ['core', 'files'],
-  transforms: ['core', 'files'],
-  connectors: ['core', 'net', 'files', 'tables'],
+  duckdb: ['core', 'files'],
+  transforms: ['core', 'files', 'duckdb', 'sql-lineage'],
+  connectors: ['core', 'net', 'files', 'tables', 'duckdb'],
   runtime: ['core'],
   lineage: ['core', 'net'],
   graph: ['core', 'net', 'files'],
   viewer: ['core', 'graph'],
+  collector: ['core', 'net', 'files', 'connectors', 'lineage', 'graph', 'viewer'],
 };
 
 const IMPORT = /^(?:import|export)\b[^';]*?'([^']+)';|\bimport\(\s*'([^']+)'/gm;
