@@ -71,6 +71,9 @@ importers:
 
   cli:
     dependencies:
+      '@faucet/alerts':
+        specifier: workspace:*
+        version: link:../packages/alerts
       '@faucet/collector':
         specifier: workspace:*
         version: link:../packages/collector
@@ -120,8 +123,23 @@ importers:
         specifier: ^2.9.1
         version: 2.9.1
 
+  packages/alerts:
+    dependencies:
+      '@faucet/core':
+        specifier: workspace:*
+        version: link:../core
+      '@faucet/graph':
+        specifier: workspace:*
+        version: link:../graph
+      '@faucet/net':
+        specifier: workspace:*
+        version: link:../net
+
   packages/collector:
     dependencies:
+      '@faucet/alerts':
+        specifier: workspace:*
+        version: link:../alerts
       '@faucet/connectors':
         specifier: workspace:*
         version: link:../connectors
@@ -190,6 +208,9 @@ importers:
 
   packages/connectors:
     dependencies:
+      '@aws-sdk/client-secrets-manager':
+        specifier: 3.1189.0
+        version: 3.1189.0
       '@faucet/core':
         specifier: workspace:*
         version: link:../core
@@ -451,6 +472,10 @@ packages:
 
   '@aws-sdk/client-s3@3.1194.0':
     resolution: {integrity: sha512-scABXLy7luUoFY8c7hDxul38lhfheavePbECFINiLfPQENA22aThyR8dAE5KL6P+p6XrlsO1Tu4uWRCuWsgY/Q==}
+    engines: {node: '>=20.0.0'}
+
+  '@aws-sdk/client-secrets-manager@3.1189.0':
+    resolution: {integrity: sha512-x+qSnW0TNKvb6ELX1wROGFELAtEiaf7xKcWbUbceF6ZFSEOP9yczxgmZlB00JUuW8J+5dAOnQfbep2BAr3LrEg==}
     engines: {node: '>=20.0.0'}
 
   '@aws-sdk/core@3.982.2':
@@ -2130,6 +2155,17 @@ snapshots:
       '@aws-sdk/credential-provider-node': 3.973.2
       '@aws-sdk/middleware-sdk-s3': 3.972.98
       '@aws-sdk/signature-v4-multi-region': 3.996.53
+      '@aws-sdk/types': 3.975.2
+      '@smithy/core': 3.43.3
+      '@smithy/fetch-http-handler': 5.8.1
+      '@smithy/node-http-handler': 4.14.2
+      '@smithy/types': 4.21.0
+      tslib: 2.9.1
+
+  '@aws-sdk/client-secrets-manager@3.1189.0':
+    dependencies:
+      '@aws-sdk/core': 3.982.2
+      '@aws-sdk/credential-provider-node': 3.973.2
       '@aws-sdk/types': 3.975.2
       '@smithy/core': 3.43.3
       '@smithy/fetch-http-handler': 5.8.1

@@ -53,6 +53,7 @@ export * from './json/slips.ts';
 export * from './json/stringify.ts';
 export * from './lifecycle.ts';
 export * from './metadata-columns.ts';
+export * from './notifications.ts';
 export * from './partition/block.ts';
 export * from './partition/grid.ts';
 export * from './partition/rules.ts';

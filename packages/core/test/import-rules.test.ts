@@ -20,7 +20,8 @@ const MAY_IMPORT = {
   lineage: ['core', 'net'],
   graph: ['core', 'net', 'files'],
   viewer: ['core', 'graph'],
-  collector: ['core', 'net', 'files', 'connectors', 'lineage', 'graph', 'viewer'],
+  alerts: ['core', 'net', 'graph'],
+  collector: ['core', 'net', 'files', 'connectors', 'lineage', 'graph', 'viewer', 'alerts'],
 };
 
 const IMPORT = /^(?:import|export)\b[^';]*?'([^']+)';|\bimport\(\s*'([^']+)'/gm;
