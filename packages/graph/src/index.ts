@@ -34,4 +34,7 @@ export { type Direction, type Place, placeKey, type Step } from './queries/steps
 export { type Tagged, tagged } from './queries/tagged.ts';
 export { type Reach, type ReachedPlace, type Trace, trace, traceAll } from './queries/trace.ts';
 export { readEventSources } from './sources/event-files.ts';
+export { datasetFault, runFault, statementFault } from './sources/facet-schemas.ts';
+export { isAbsent, isObject, type JsonObject } from './sources/json.ts';
 export type { OnProblem, SourcedEvent, StoredEvent } from './sources/sourced-event.ts';
+export { datasetStatementOf, statementOf, timeOf, type ValidEvent } from './sources/statement.ts';

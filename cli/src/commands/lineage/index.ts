@@ -3,6 +3,7 @@ import { CONFIG_DEFAULT, repeated, withLoadFlags, withSelectFlags } from '../../
 import type { Action } from '../../session.ts';
 import { EVENT_KINDS } from './events/event-kinds.ts';
 import { addQueryCommands } from './queries.ts';
+import { addServerCommands } from './server/commands.ts';
 
 function eventKinds(text: string): string[] {
   const kinds = text.split(',').map((kind) => kind.trim());
@@ -46,4 +47,5 @@ export function addLineageCommands(program: Command, action: Action): void {
     .action(action(async () => (await import('./replay.ts')).replay));
 
   addQueryCommands(lineage, action);
+  addServerCommands(lineage, action);
 }

@@ -1,0 +1,116 @@
+import { hash } from 'node:crypto';
+import { LIMITS } from '@faucet/core';
+import { timeOf, type ValidEvent } from '@faucet/graph';
+import type { JsonObject, NewEvent } from '../store/event-store.ts';
+
+/** The facets that make the graph, and do not change from run to run. */
+const LASTING = new Set([
+  'schema',
+  'columnLineage',
+  'lineage',
+  'tags',
+  'ownership',
+  'symlinks',
+  'lifecycleStateChange',
+  'faucet_views',
+]);
+/** How deep a dataset's facets are. Those of a job or a run are less deep. */
+const FACET_DEPTH = 3;
+
+function mixed(bits: number): number {
+  const once = Math.imul(bits ^ (bits >>> 16), 0x85ebca6b);
+  const twice = Math.imul(once ^ (once >>> 13), 0xc2b2ae35);
+  return twice ^ (twice >>> 16);
+}
+
+/**
+ * 64 bits of a JSON value, whatever its spacing and the order of its keys. Writing it out in a canonical form and hashing
+ * that would take several times as long as parsing it did.
+ */
+class Fingerprint {
+  high = 0;
+  low = 0;
+  /** Of the lasting facets alone. */
+  lasting = 0;
+  /** Of the facets' `_producer` and `_schemaURL`, which an upgrade changes, and so are no part of `lasting`. */
+  versions = 0;
+  isTooDeep = false;
+
+  /** Leaves the value's bits in `high` and `low`. */
+  take(value: unknown, depth: number): void {
+    if (typeof value === 'string') this.#takeText(value, 1, 1);
+    else if (typeof value !== 'object' || value === null) this.#takeText(String(value), 2, 2);
+    else if (depth >= LIMITS.jsonDepth) this.isTooDeep = true;
+    else if (Array.isArray(value)) this.#takeList(value, depth);
+    else this.#takeObject(value as JsonObject, depth);
+  }
+
+  #takeText(text: string, high: number, low: number): void {
+    for (let at = 0; at < text.length; at++) {
+      const code = text.charCodeAt(at);
+      high = Math.imul(high ^ code, 0x9e3779b1);
+      high ^= high >>> 15;
+      low = Math.imul(low + code, 0x01000193);
+    }
+    this.high = mixed(high ^ text.length);
+    this.low = mixed(low ^ high);
+  }
+
+  #takeList(list: readonly unknown[], depth: number): void {
+    let high = 3;
+    let low = 3;
+    for (const item of list) {
+      this.take(item, depth + 1);
+      high = mixed(Math.imul(high, 31) ^ this.high);
+      low = mixed(Math.imul(low, 31) ^ this.low);
+    }
+    this.high = high;
+    this.low = low;
+  }
+
+  #takeObject(object: JsonObject, depth: number): void {
+    let high = 4;
+    let low = 4;
+    for (const key in object) {
+      this.take(object[key], depth + 1);
+      this.#takeText(key, this.high, this.low);
+      if (key === '_producer' || key === '_schemaURL') {
+        this.versions = (this.versions + this.low) | 0;
+        continue;
+      }
+      high = (high + this.high) | 0;
+      low = (low + this.low) | 0;
+      if (depth <= FACET_DEPTH && LASTING.has(key)) this.lasting = (this.lasting + this.low) | 0;
+    }
+    this.high = high;
+    this.low = low;
+  }
+}
+
+/** 96 bits, in 16 characters. */
+const shortHash = (text: string): string => hash('sha256', text, 'base64url').slice(0, 16);
+
+function outline(datasets: ValidEvent['inputs']): unknown[] | undefined {
+  return datasets?.map(({ namespace, name, outputFacets }) => {
+    const facets = outputFacets as
+      | { outputStatistics?: { rowCount?: unknown }; subset?: unknown }
+      | undefined;
+    return [namespace, name, facets?.outputStatistics?.rowCount === 0, facets?.subset === undefined];
+  });
+}
+
+/** Undefined if the event nests too deep. */
+export function identified(event: ValidEvent, text: string): NewEvent | undefined {
+  const print = new Fingerprint();
+  print.take(event, 0);
+  if (print.isTooDeep) return undefined;
+  const { job, dataset, run, eventType, inputs, outputs } = event;
+  const { namespace, name } = job ?? dataset!;
+  const subject = shortHash(JSON.stringify([job ? 'job' : 'dataset', namespace, name]));
+  // The subject is hashed soundly, so that no writer can make an event pass for a repeat of another job's.
+  const digest = shortHash(`${subject} ${run?.runId} ${print.high} ${print.low} ${print.versions}`);
+  const { lasting } = print;
+  print.take([Boolean(run), run ? eventType : null, outline(inputs), outline(outputs), lasting], 0);
+  const shape = (print.high >>> 0) * 256 + (print.low & 0xff);
+  return { text, event, time: timeOf(event.eventTime), digest, run: run?.runId ?? digest, subject, shape };
+}
