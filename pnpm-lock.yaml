@@ -19,6 +19,9 @@ importers:
       '@duckdb/node-api':
         specifier: 1.5.5-r.5
         version: 1.5.5-r.5
+      '@duckdb/node-bindings':
+        specifier: 1.5.5-r.5
+        version: 1.5.5-r.5
       libsql:
         specifier: 0.5.29
         version: 0.5.29
@@ -270,6 +273,9 @@ importers:
   packages/duckdb:
     dependencies:
       '@duckdb/node-api':
+        specifier: 1.5.5-r.5
+        version: 1.5.5-r.5
+      '@duckdb/node-bindings':
         specifier: 1.5.5-r.5
         version: 1.5.5-r.5
       '@faucet/core':

@@ -102,7 +102,7 @@ export async function bundle(folder: string, metafilePath?: string): Promise<str
     define: { __dirname: 'import.meta.dirname', VALIDATORS_FOLDER: JSON.stringify(VALIDATORS) },
     // libsql and DuckDB are native, so they are installed beside the bundle.
     // ssh2 tries two native add-ons, and does without them.
-    external: ['pg-native', 'libsql', '@duckdb/node-api', 'cpu-features', '*.node'],
+    external: ['pg-native', 'libsql', '@duckdb/*', 'cpu-features', '*.node'],
     plugins: [...START_UP_PLUGINS, proxyAgentByName],
     logLevel: 'warning',
   });
