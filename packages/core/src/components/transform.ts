@@ -19,13 +19,29 @@ export interface UnmatchedField {
   readonly slip: string | undefined;
 }
 
+export interface InputFacts {
+  /** The batch has no rows, and declares every field that the step will get. */
+  readonly knowsFields: boolean;
+}
+
 export interface Transform {
   /** Makes each output column and its origins together. It takes batches with no rows too. */
-  apply(batch: Batch): Batch | Promise<Batch>;
-  /** The fields that its config expects in its input. The run warns about one that never comes. */
+  apply(batch: Batch, input?: InputFacts): Batch | Promise<Batch>;
+  /**
+   * Set by a step that needs the whole run. Its `apply` keeps the rows and gives only fields, and this gives
+   * the result: first a batch with no rows. No checkpoint is committed before it.
+   */
+  finish?(): AsyncIterable<Batch>;
+  /** Forgets the rows that it keeps, which another attempt will read again. */
+  rewind?(): void;
+  /** Stops its work, and removes its temporary files. */
+  close?(): Promise<void>;
+  /** As in a definition, for a step whose options decide it. */
+  readonly multiplies?: boolean;
+  /** The fields that its config expects in its input, as far as it knows yet. The run warns about one that never comes. */
   readonly expectedFields: readonly string[];
   /** What a slip in one of those names would lose. Where it is plainly a slip, the run then fails. */
-  readonly slipLoses?: 'rows' | 'fields';
+  readonly slipLoses?: 'rows' | 'fields' | 'values';
   /** Set by a masking step. While it gives any, the rows that the step has passed may not be stored. */
   unmatchedFields?(): readonly UnmatchedField[];
   /** The files that it takes values from, beside its input. */
@@ -37,6 +53,8 @@ export interface TransformDefinition<Options = unknown> extends Definition<Trans
   readonly restructures?: boolean;
   /** It may make several rows of one, so that a table's key no longer tells them apart. */
   readonly multiplies?: boolean;
+  /** Why its result depends on all of a run's rows, as in "has a group by". Undefined if it works row by row. */
+  needsWholeRun?(options: NoInfer<Options>): Promise<string | undefined>;
   /** Whether values that differ still do after it has rewritten them from one type to the other, so that a key stays one. */
   keepsApart?(from: FieldType, to: FieldType): boolean;
 }

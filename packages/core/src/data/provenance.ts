@@ -9,25 +9,29 @@ export interface Origin {
   /** The keys below the column that the value was taken from; empty for the whole of it. */
   readonly path: readonly string[];
   /**
-   * Direct: the column as it came, the part of it at `path` as it came, or something computed from that.
-   * Indirect: it only decides the value, as a condition or as a lookup's key.
+   * Direct: the column as it came, the part of it at `path` as it came, or something computed from that
+   * in one row or in many. Indirect: it only decides the value, as a condition, a lookup's key or a window's order.
    */
-  readonly kind: 'identity' | 'extraction' | 'transformation' | IndirectKind;
+  readonly kind: 'identity' | 'extraction' | 'transformation' | 'aggregation' | IndirectKind;
   /** Whether every route from the column passed something that hides its value. */
   readonly masked: boolean;
   /** Set for a copy in which only some parts were masked or dropped: the keys that lead to each, through any lists. */
   readonly maskedParts?: readonly (readonly string[])[];
+  /** The SQL expressions that the value passed through, with no literal. */
+  readonly description?: string;
 }
 
-export type IndirectKind = 'conditional' | 'join';
+export type IndirectKind = 'conditional' | 'join' | 'window';
 
 /** An input column that decides which rows there are, without being their value. */
 export interface Influence {
   readonly column: string;
   /** As in an origin. */
   readonly dataset?: { readonly path: string };
-  /** Which rows stay, how many rows each one becomes, or which rows of a lookup they meet. */
-  readonly kind: 'filter' | 'explode' | 'join';
+  /** Which rows stay, how many rows each one becomes, which rows of a lookup they meet, their groups or their order. */
+  readonly kind: 'filter' | 'explode' | 'join' | 'group' | 'sort';
+  /** It decides only through a digest or a count. */
+  readonly masked?: boolean;
 }
 
 export function originOf(column: string): Origin[] {
@@ -35,13 +39,16 @@ export function originOf(column: string): Origin[] {
 }
 
 export function isIndirect({ kind }: Origin): boolean {
-  return kind === 'conditional' || kind === 'join';
+  return kind === 'conditional' || kind === 'join' || kind === 'window';
 }
 
 /** The origins of a value computed from one with these origins. */
-export function computedFrom(origins: readonly Origin[]): Origin[] {
+export function computedFrom(
+  origins: readonly Origin[],
+  kind: 'transformation' | 'aggregation' = 'transformation',
+): Origin[] {
   return origins.map((origin) =>
-    isIndirect(origin) ? origin : { ...withoutParts(origin), kind: 'transformation' },
+    isIndirect(origin) || origin.kind === 'aggregation' ? origin : { ...withoutParts(origin), kind },
   );
 }
 
@@ -68,7 +75,8 @@ export function partlyMaskedFrom(
 
 /** The keys of a computed value need not be the source's. */
 function keepsKeys(origin: Origin): boolean {
-  return !isIndirect(origin) && (origin.kind !== 'transformation' || origin.maskedParts !== undefined);
+  if (isIndirect(origin) || origin.kind === 'aggregation') return false;
+  return origin.kind !== 'transformation' || origin.maskedParts !== undefined;
 }
 
 /** The origins of the part at `path` of a value with these origins. */
@@ -97,7 +105,8 @@ export function mergeOrigins(...routes: readonly (readonly Origin[])[]): Origin[
     const role = isIndirect(origin) ? origin.kind : 'direct';
     const place = JSON.stringify([origin.dataset?.path, origin.column, origin.path, role]);
     const known = merged.get(place) ?? origin;
-    const kind = known.kind === origin.kind ? known.kind : 'transformation';
+    const mixed = [known.kind, origin.kind].includes('aggregation') ? 'aggregation' : 'transformation';
+    const kind = known.kind === origin.kind ? known.kind : mixed;
     // A part that one route masked may have come in the clear by the other.
     const common = known === origin ? origin : withoutParts(origin);
     merged.set(place, { ...common, kind, masked: known.masked && origin.masked });
@@ -106,7 +115,7 @@ export function mergeOrigins(...routes: readonly (readonly Origin[])[]): Origin[
 }
 
 export function mergeInfluences(...lists: readonly (readonly Influence[])[]): Influence[] {
-  const keyOf = ({ kind, dataset, column }: Influence): string =>
-    JSON.stringify([kind, dataset?.path, column]);
+  const keyOf = ({ kind, dataset, column, masked = false }: Influence): string =>
+    JSON.stringify([kind, dataset?.path, column, masked]);
   return [...new Map(lists.flat().map((each) => [keyOf(each), each])).values()];
 }

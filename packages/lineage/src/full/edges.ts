@@ -27,13 +27,17 @@ const SUBTYPE_OF_ORIGIN: Record<Origin['kind'], Subtype> = {
   identity: 'IDENTITY',
   extraction: 'TRANSFORMATION',
   transformation: 'TRANSFORMATION',
+  aggregation: 'AGGREGATION',
   conditional: 'CONDITIONAL',
+  window: 'WINDOW',
   join: 'JOIN',
 };
 /** Exploding is a join with the array's elements, as `unnest` is in SQL. */
 const USE_OF_INFLUENCE: Record<Influence['kind'], Omit<Use, 'masking'>> = {
   filter: { subtype: 'FILTER' },
   join: { subtype: 'JOIN' },
+  group: { subtype: 'GROUP_BY' },
+  sort: { subtype: 'SORT' },
   explode: { subtype: 'JOIN', description: 'decides how many rows a record gives' },
 };
 
@@ -50,11 +54,12 @@ export function edgesThrough(origin: Origin, edges: readonly Edge[]): Edge[] {
   const use = useOf(origin);
   return edges.map((edge) => {
     const masking = edge.masking || use.masking;
-    if (!isDirect(use)) return { ...edge, subtype: use.subtype, masking };
-    if (!isDirect(edge)) return { ...edge, masking };
+    const computed = [edge.description, origin.description].filter(Boolean).join('; ') || undefined;
+    if (!isDirect(use)) return { ...edge, subtype: use.subtype, masking, description: computed };
+    if (!isDirect(edge)) return { ...edge, masking, description: computed };
     // The keys of a computed value are not its input's.
     const hasPath = origin.path.length > 0 && edge.subtype === 'IDENTITY';
-    const description = hasPath ? edge.column + origin.path.map(stepTo).join('') : edge.description;
+    const description = hasPath ? edge.column + origin.path.map(stepTo).join('') : computed;
     return { ...edge, subtype: stronger(edge, use), masking, description };
   });
 }
@@ -63,8 +68,13 @@ function stepTo(key: string): string {
   return /^[\p{L}_][\p{L}\p{N}_]*$/u.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`;
 }
 
-export function edgesOfInfluence({ kind }: Influence, edges: readonly Edge[]): Edge[] {
-  return edges.map((edge) => ({ ...edge, description: undefined, ...USE_OF_INFLUENCE[kind] }));
+export function edgesOfInfluence({ kind, masked = false }: Influence, edges: readonly Edge[]): Edge[] {
+  return edges.map((edge) => ({
+    ...edge,
+    masking: edge.masking || masked,
+    description: undefined,
+    ...USE_OF_INFLUENCE[kind],
+  }));
 }
 
 /** A description follows a value that is only ever copied; a tag follows it unless it is masked. */

@@ -6,8 +6,10 @@ import {
   extractedFrom,
   type FaucetError,
   findColumn,
+  isIndirect,
   isList,
   isMap,
+  type Origin,
   type PlannedRow,
   type RunObserver,
   stringifyJson,
@@ -159,7 +161,12 @@ export class ParentRecords {
     const origins = extractedFrom(column.field.origins, keys);
     if (origins.length === 0 && this.invocation.parentPrivacy?.storesValues) return true;
     const isMasked = batch.untracedBy === undefined && origins.every(({ masked }) => masked);
-    return !isMasked && this.#sensitive.has(path);
+    if (isMasked) return false;
+    // Only its origins say where a query has put a value.
+    if (batch.untracedBy === 'sql') return this.#sensitive.mayHave(path);
+    const fromSensitive = (origin: Origin): boolean =>
+      !origin.masked && !isIndirect(origin) && this.#sensitive.has([origin.column, ...origin.path].join('.'));
+    return this.#sensitive.has(path) || origins.some(fromSensitive);
   }
 
   #take(batch: Batch): void {

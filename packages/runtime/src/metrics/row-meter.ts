@@ -68,12 +68,16 @@ export class RowMeter {
     }
   }
 
-  async transform(input: Batch, work: () => Promise<Batch>): Promise<Batch> {
+  async transform(rowsIn: number, work: () => Promise<Batch>): Promise<Batch> {
     const { recordsIn, recordsOut, errors } = this.metrics.transform;
-    recordsIn(this.#row, input.rowCount);
+    recordsIn(this.#row, rowsIn);
     const output = await measure(this.#row, { errors }, work);
     recordsOut(this.#row, output.rowCount);
     return output;
+  }
+
+  finishTransform<Result>(work: () => Promise<Result>): Promise<Result> {
+    return this.#waitOn('a transform', measure(this.#row, { errors: this.metrics.transform.errors }, work));
   }
 
   open<Result>(work: () => Promise<Result>): Promise<Result> {

@@ -73,7 +73,7 @@ export class FollowedKey {
       return [...moved, ...rewritten];
     });
     const lost = this.sourceNames.find((_, index) => this.#carriers[index]!.length === 0);
-    if (definition.multiplies) this.lostBy = `${label} may make several rows of one`;
+    if (transform.multiplies ?? definition.multiplies) this.lostBy = `${label} may make several rows of one`;
     else if (lost !== undefined)
       this.lostBy = `${label} drops the key column ${quoted(lost)}, or may give two keys the same value`;
   }

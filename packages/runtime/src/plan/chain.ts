@@ -22,13 +22,20 @@ export interface ChainStep {
 }
 
 interface Step extends ChainStep {
-  /** The fields that its config names, and that have not come yet. */
-  readonly awaited: Set<string>;
+  /** The fields that came while one that its config names had not. */
   readonly seen: Set<string>;
   /** It has passed on rows of the source, or only the few of a replay. */
   passed?: 'rows' | 'letters';
   /** The source's declaration says which fields it gets. */
   knowsFields?: boolean;
+}
+
+type OnStep = (step: ChainStep, before: Batch, after: Batch) => void;
+
+/** Rows that a step gives at the end of a run, and the steps that they have yet to pass. */
+export interface KeptRows {
+  readonly batch: Batch;
+  rest(rows: Batch): Promise<Batch>;
 }
 
 /** A row's transforms, in order. */
@@ -52,7 +59,6 @@ export class Chain {
         label,
         transform,
         definition,
-        awaited: new Set(transform.expectedFields),
         seen: new Set(),
       });
     }
@@ -64,25 +70,51 @@ export class Chain {
     return this.steps.flatMap(({ transform }) => transform.inputs ?? []);
   }
 
-  async apply(input: Batch, onStep?: (step: ChainStep, before: Batch, after: Batch) => void): Promise<Batch> {
+  get needsWholeRun(): boolean {
+    return this.steps.some(({ transform }) => transform.finish !== undefined);
+  }
+
+  apply(input: Batch, onStep?: OnStep): Promise<Batch> {
+    return this.#applyFrom(0, input, onStep);
+  }
+
+  /** The results of the steps that kept their rows. Each batch must pass its `rest` before the next is asked for. */
+  async *finish(): AsyncGenerator<KeptRows> {
+    for (const [index, { transform }] of this.steps.entries())
+      for await (const batch of transform.finish?.() ?? [])
+        yield { batch, rest: (rows) => this.#applyFrom(index + 1, rows) };
+  }
+
+  rewind(): void {
+    for (const { transform } of this.steps) transform.rewind?.();
+  }
+
+  async close(): Promise<void> {
+    for (const { transform } of this.steps) await transform.close?.();
+  }
+
+  async #applyFrom(first: number, input: Batch, onStep?: OnStep): Promise<Batch> {
     if (input.replay?.isTransformed) return input;
     // Skip a batch with no rows and no columns: the fields that a step adds to it would look like the whole schema.
     const isBlank = input.rowCount === 0 && input.columns.length === 0;
     let knowsFields = this.#isFirstBatch && this.sourceDeclaresFields && input.rowCount === 0 && !isBlank;
     this.#isFirstBatch = false;
     let batch = input;
-    for (const step of this.steps) {
-      const { transform, definition, awaited, seen } = step;
-      for (const { field } of awaited.size > 0 && !isBlank ? presentColumns(batch) : []) {
-        awaited.delete(field.name);
-        seen.add(field.name);
-      }
+    for (const step of this.steps.slice(first)) {
+      const { transform, definition, seen } = step;
       const before = batch;
-      batch = await transform.apply(before);
+      try {
+        batch = await transform.apply(before, { knowsFields });
+      } finally {
+        // After the step, which may only now have learnt what it expects.
+        if (!isBlank && awaitedBy(step).length > 0)
+          for (const { field } of presentColumns(before)) seen.add(field.name);
+      }
       onStep?.(step, before, batch);
       if (before.rowCount > 0) step.passed = input.replay === undefined ? 'rows' : 'letters';
       step.knowsFields ||= knowsFields;
       knowsFields &&= batch.untracedBy === undefined && !(definition.restructures && hasNestedValues(before));
+      if (transform.finish !== undefined && before.rowCount > 0) break;
     }
     return isBlank ? { ...batch, columns: [] } : batch;
   }
@@ -91,9 +123,9 @@ export class Chain {
   missedFields(): string[] {
     return this.steps
       .filter(({ seen }) => seen.size > 0)
-      .flatMap(({ label, awaited, seen }) =>
-        Array.from(awaited, (name) =>
-          `${label} names ${quoted(name)}, which no record had. ${didYouMean(name, seen) ?? ''}`.trim(),
+      .flatMap((step) =>
+        awaitedBy(step).map((name) =>
+          `${step.label} names ${quoted(name)}, which no record had. ${didYouMean(name, step.seen) ?? ''}`.trim(),
         ),
       );
   }
@@ -121,13 +153,16 @@ export class Chain {
   /** A `filter` or `select` whose field never came. In sparse records that is normal, unless another spelling did come. */
   #lossBySlip(): FaucetError | undefined {
     const folded = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, '');
-    for (const { label, transform, awaited, seen, passed, knowsFields } of this.steps) {
+    for (const step of this.steps) {
+      const { label, transform, seen, passed, knowsFields } = step;
       if (transform.slipLoses === undefined || passed !== 'rows') continue;
-      for (const name of awaited) {
+      for (const name of awaitedBy(step)) {
         const others = [...seen].filter((each) => !transform.expectedFields.includes(each));
         const slip = didYouMean(
           name,
-          knowsFields ? others : others.filter((each) => folded(each) === folded(name)),
+          knowsFields || transform.slipLoses === 'values'
+            ? others
+            : others.filter((each) => folded(each) === folded(name)),
         );
         if (slip === undefined && !(knowsFields && transform.slipLoses === 'rows')) continue;
         const hint = slip ?? 'Name it as the steps before leave it.';
@@ -151,6 +186,11 @@ export class Chain {
     }
     return undefined;
   }
+}
+
+/** The fields that its config names, and that have not come yet. */
+function awaitedBy({ transform, seen }: Step): string[] {
+  return [...new Set(transform.expectedFields)].filter((name) => !seen.has(name));
 }
 
 function hasNestedValues({ columns }: Batch): boolean {

@@ -13,7 +13,7 @@ import { FIRST_FEW, runsAfter, sharedDestination } from './destinations.ts';
 import { commitsBookmarkInSink, guaranteeOf, readsOnlyNewRows } from './guarantee.ts';
 import type { Invocation } from './invocation.ts';
 import type { RunSettings } from './settings.ts';
-import { formsOf, hasCursorTables } from './table-rows.ts';
+import { formsOf, hasCursorTables, withTableSettings } from './table-rows.ts';
 
 type Flags = Pick<RunSettings, 'limit' | 'shard' | 'sideFiles' | 'followUntil'>;
 
@@ -229,6 +229,8 @@ const RULES: readonly Rule[] = [
         : 'Set write_mode: upsert and key on the sink, or load an incremental source into a table or an appended file.',
     ),
 
+  wholeRunFault,
+
   // Drift and quality
   refuse(
     ({ row: { drift, deadLetters } }) =>
@@ -357,6 +359,32 @@ function conflict(message: string, hint: string): FaucetError {
 
 function writersOf(id: string, all: readonly Invocation[]): Invocation[] {
   return all.filter(({ sink }) => sink.destination?.id === id);
+}
+
+/** An aggregate, a window or a `distinct` over only some of the rows would pass for that of all. */
+async function wholeRunFault({ row, source }: Facts): Promise<FaucetError | undefined> {
+  const inTarget = 'Load the rows first, and run the query on the destination';
+  for (const own of [undefined, ...(row.perTable?.values() ?? [])]) {
+    const parts: [unknown, string, string][] = [
+      [row.replays, 'a replay has only those that failed', 'Mend the cause, and run the pipeline again.'],
+      [source.changeLog, 'a change log gives only changes', `${inTarget}.`],
+      [
+        source.hasTables ? own?.incremental : source.increments,
+        'an incremental source gives only the new ones',
+        `${inTarget}, or read the whole source on each run.`,
+      ],
+      [row.partition, 'each partition has only its own', `${inTarget}, or take partition off.`],
+      [row.parent, "each parent record's run has only its own", `${inTarget}.`],
+    ];
+    const [, lack, hint] = parts.find(([applies]) => applies) ?? [];
+    if (lack === undefined) continue;
+    for (const [index, { definition, options }] of withTableSettings(row, own).transforms.entries()) {
+      const why = await definition.needsWholeRun?.(options);
+      const step = `transform ${index + 1} (${definition.type})`;
+      if (why !== undefined) return invalid(row, `${step} ${why}, so it needs all rows, and ${lack}`, hint);
+    }
+  }
+  return undefined;
 }
 
 async function partitionFault(facts: Facts): Promise<FaucetError | undefined> {

@@ -66,6 +66,7 @@ export async function runToCompletion(run: ActiveRun): Promise<void> {
     );
     for (const { run: own, quality } of mirror?.lanes ?? [])
       own.assertions.push(...(quality?.assertions ?? []));
+    for (const { chain } of mirror?.lanes ?? lanes) await chain.close();
     await sink.tables?.close?.();
     await keeper?.release();
   }

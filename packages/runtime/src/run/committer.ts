@@ -201,7 +201,13 @@ export class Committer {
       sink.destination?.replaces ||
       replacesTarget ||
       settings.limit !== undefined;
-    return !isOneLoad && records === undefined && !this.lanes.some(({ quality }) => quality?.needsWholeRun);
+    return (
+      !isOneLoad &&
+      records === undefined &&
+      !this.lanes.some(
+        ({ quality, chain }) => quality?.needsWholeRun || (chain.needsWholeRun && !this.mirror),
+      )
+    );
   }
 
   /** Not before there is something to write: a load may lock its target, and the source may be slow to answer. */

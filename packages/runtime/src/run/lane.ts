@@ -7,7 +7,7 @@ import {
   sliceRows,
   type TargetTable,
 } from '@faucet/core';
-import { Chain } from '../plan/chain.ts';
+import { Chain, type KeptRows } from '../plan/chain.ts';
 import { MetadataStamp } from '../plan/metadata.ts';
 import { QualityGate } from '../quality/gate.ts';
 import type { LaneLetters } from '../rejection/dead-letters.ts';
@@ -18,6 +18,8 @@ import type { LaneWriter } from './lane-writer.ts';
 /** How much may wait in memory for a field to turn up, before a sink that cannot take writes back. */
 const MOST_ROWS_HELD = 10_000;
 const MOST_BATCHES_HELD = 100;
+
+type Steps = KeptRows['rest'];
 
 /** One stream's transforms, checks and writer, through all the attempts of a run. */
 export class Lane {
@@ -65,13 +67,30 @@ export class Lane {
   rolledBack(): void {
     this.writer = undefined;
     this.#held = [];
+    this.chain.rewind();
   }
 
   /** Transforms and checks one batch. Gives the batches that may be written now, each with the page that it was read in. */
-  async pass(input: Batch, page: object): Promise<[Batch, object][]> {
+  pass(input: Batch, page: object): Promise<[Batch, object][]> {
+    return this.#pass(input, page, (rows) => this.chain.apply(rows));
+  }
+
+  /** After the stream's last row: what the steps that need all of them give, as `pass` gives it. */
+  async *finish(): AsyncGenerator<[Batch, object][]> {
+    const { settings, counts, meter } = this.run;
+    const kept = this.chain.finish();
+    for (;;) {
+      const next = await meter.finishTransform(() => abortable(kept.next(), settings.signal));
+      if (next.done) return;
+      counts.transformDelta += next.value.batch.rowCount;
+      yield await this.#pass(next.value.batch, {}, next.value.rest, true);
+    }
+  }
+
+  async #pass(input: Batch, page: object, steps: Steps, wasKept = false): Promise<[Batch, object][]> {
     const { invocation, counts, listener } = this.run;
     const readAtMs = Date.now();
-    const batches = await this.#transform(input, page);
+    const batches = await this.#transform(input, page, steps, wasKept);
     if (input.rowCount === 0) {
       this.declared = this.#metadata.apply(batches[0]!);
       if (counts.written === 0) listener.written(this.declared, this.declared.columns);
@@ -89,14 +108,16 @@ export class Lane {
   }
 
   /** More than one batch comes out when a row between them was rejected. */
-  async #transform(given: Batch, page: object): Promise<Batch[]> {
+  async #transform(given: Batch, page: object, steps: Steps, wasKept: boolean): Promise<Batch[]> {
     const { settings, counts, listener, meter } = this.run;
     const { deadLetters } = this;
     const input = deadLetters === undefined ? given : withSerials(given, 0);
     const outputs: Batch[] = [];
     const attempt = async (start: number, end: number): Promise<void> => {
       const rows = sliceRows(input, start, end);
-      const output = await meter.transform(rows, () => abortable(this.chain.apply(rows), settings.signal));
+      const output = await meter.transform(wasKept ? 0 : rows.rowCount, () =>
+        abortable(steps(rows), settings.signal),
+      );
       counts.transformDelta += output.rowCount - rows.rowCount;
       listener.transformed(output);
       outputs.push(output);

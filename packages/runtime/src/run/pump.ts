@@ -1,6 +1,7 @@
 import { emptyBatch, type FaucetError, isKeyed, type ReadOptions } from '@faucet/core';
 import type { ActiveRun } from './active-run.ts';
 import type { Committer } from './committer.ts';
+import type { Lane } from './lane.ts';
 
 /** One attempt: sends the source's messages down their lanes, from the last commit to the end of the source. */
 export async function pump(run: ActiveRun, committer: Committer): Promise<void> {
@@ -31,6 +32,16 @@ export async function pump(run: ActiveRun, committer: Committer): Promise<void> 
     followUntil: invocation.source.changeLog && settings.followUntil,
     ...ofTables,
   };
+  const finish = async (lane: Lane): Promise<void> => {
+    if (!lane.chain.needsWholeRun) return;
+    run.failedTable = mirror && lane.stream.id;
+    for await (const passed of lane.finish()) {
+      for (const [batch, ofPage] of passed) await committer.write(lane, batch, ofPage);
+      await deadLetters?.write();
+      if (committer.isCutShort) break;
+    }
+    run.failedTable = undefined;
+  };
   try {
     committer.beginAttempt();
     const streams = lanes.map(({ stream }) => stream);
@@ -41,6 +52,7 @@ export async function pump(run: ActiveRun, committer: Committer): Promise<void> 
         continue;
       }
       if (message.kind !== 'rows' && message.kind !== 'schema') {
+        if (message.kind === 'copied') await finish(mirror!.laneOf(message.stream));
         await mirror!.take(message, committer);
         continue;
       }
@@ -61,6 +73,7 @@ export async function pump(run: ActiveRun, committer: Committer): Promise<void> 
       if (committer.isCutShort) break;
       page = {};
     }
+    for (const lane of mirror ? [] : lanes) await finish(lane);
     await committer.finish();
   } catch (thrown) {
     await committer.abort();

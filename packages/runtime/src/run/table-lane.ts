@@ -36,6 +36,7 @@ export class TableLane extends Lane {
 
   /** Takes the table as the catalog has it now. Its chain is new, so a mask whose column was renamed shows as unmatched. */
   become(table: MirrorTable): void {
+    if (table.chain !== this.chain) void this.chain.close();
     Object.assign(this, { table, stream: table.stream, chain: table.chain, declared: table.declared });
     const { listener, counts } = this.run;
     listener.read(table.key.declared);

@@ -9,7 +9,7 @@ import {
   takeRows,
   valuesEqual,
 } from '@faucet/core';
-import { Chain } from '../plan/chain.ts';
+import { Chain, type KeptRows } from '../plan/chain.ts';
 import type { Access } from '../plan/settings.ts';
 import { QualityGate } from '../quality/gate.ts';
 import type { LaneLetters } from '../rejection/dead-letters.ts';
@@ -52,16 +52,29 @@ export async function* expectedRows(
   const quiet = { ...context.log, warn: (): void => {}, info: (): void => {}, debug: (): void => {} };
   const gate = row.quality && (await QualityGate.create(row.quality, letters, quiet, row.id));
 
-  for await (const message of messages) {
-    if (message.kind !== 'rows' && message.kind !== 'schema') continue;
-    const given = message.kind === 'rows' ? message.batch : emptyBatch(message.fields);
+  async function* inputs(): AsyncGenerator<KeptRows> {
+    const rest = async (rows: Batch): Promise<Batch> => {
+      const output = await chain.apply(rows);
+      if (otherChain) noteClocked(output, await otherChain.apply(rows), seen.clocked);
+      return output;
+    };
+    try {
+      for await (const message of messages) {
+        if (message.kind === 'rows') yield { batch: message.batch, rest };
+        else if (message.kind === 'schema') yield { batch: emptyBatch(message.fields), rest };
+      }
+      yield* chain.finish();
+    } finally {
+      await chain.close();
+      await otherChain?.close();
+    }
+  }
+
+  for await (const { batch: given, rest } of inputs()) {
     const input = row.deadLetters === undefined ? given : withSerials(given, 0);
     const pieces: Batch[] = [];
     const attempt = async (start: number, end: number): Promise<void> => {
-      const rows = sliceRows(input, start, end);
-      const output = await chain.apply(rows);
-      if (otherChain) noteClocked(output, await otherChain.apply(rows), seen.clocked);
-      pieces.push(output);
+      pieces.push(await rest(sliceRows(input, start, end)));
     };
     await attempt(0, input.rowCount).catch((thrown: unknown) => {
       if (row.deadLetters === undefined || input.rowCount === 0 || !isRowFault(thrown)) throw thrown;
@@ -70,7 +83,7 @@ export async function* expectedRows(
     });
     const undeclared = input.rowCount > 0 && chain.undeclaredMask();
     if (undeclared) throw undeclared;
-    const passed = gate?.screen(pieces, message) ?? pieces;
+    const passed = gate?.screen(pieces, given) ?? pieces;
     for (const batch of input.rowCount === 0 ? pieces : passed) yield { batch, isRejected: false };
     for (const [batch, rows] of rejected) yield { batch: takeRows(batch, rows), isRejected: true };
     rejected.clear();
