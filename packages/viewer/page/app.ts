@@ -1,143 +1,165 @@
+import { counted } from '@faucet/core';
 import { visible } from '@faucet/graph';
-import type { PageData } from '../src/page-data.ts';
+import { type Address, addressIn, hashOf } from '../src/model/address.ts';
+import { boxOf, keyOf, type Side, type Subject } from '../src/model/subject.ts';
+import type { View, ViewRequest } from '../src/view/view.ts';
 import { Canvas } from './canvas/canvas.ts';
+import type { Actions } from './elements/actions.ts';
 import { fill, html } from './elements/dom.ts';
-import { header } from './header.ts';
-import type { Actions } from './model/actions.ts';
-import { type Address, addressIn, hashOf } from './model/address.ts';
-import { Atlas, type Side } from './model/atlas.ts';
-import { type Path, pathOf } from './model/path.ts';
-import { type Choices, type Scene, sceneOf } from './model/scene.ts';
-import { busiest, fitsWhole, includes, moreBeside, scopeOf, withBoxes } from './model/scope.ts';
-import { boxOf, keyOf, type Subject } from './model/subject.ts';
+import { header } from './elements/header.ts';
 import { Panel } from './panel/panel.ts';
 import { ScopeNote } from './scope-note.ts';
 import { SearchBox } from './search-box.ts';
+import type { Source } from './sources/source.ts';
 
-const FIRST_DEPTH = 2;
+const isSame = (a?: Subject, b?: Subject): boolean => (a && keyOf(a)) === (b && keyOf(b));
+const isSameScope = (a: Address, b: Address): boolean => a.depth === b.depth && isSame(a.focus, b.focus);
+const differ = (a: object, b: object): boolean => JSON.stringify(a) !== JSON.stringify(b);
 
-/** Holds the page's state, keeps it in the URL, and has the parts show it. */
+/** Asks its source for what the reader wants to see, keeps that in the URL, and has the parts show it. */
 export class App implements Actions {
-  readonly #atlas: Atlas;
-  readonly #canvas: Canvas;
-  readonly #panel: Panel;
-  readonly #note: ScopeNote;
+  readonly #canvas = new Canvas(this);
+  readonly #panel = new Panel(this);
+  readonly #note = new ScopeNote(this);
+  readonly #totals = html('span', 'muted');
   readonly #search: SearchBox;
-  readonly #opening: Address;
-  /** The focus when none is chosen: a graph that is too large to draw always has one. */
-  readonly #home: Subject | undefined;
-  readonly #choices: Choices = { rows: new Map(), boxes: [] };
-  #scene: Scene | undefined;
-  #address: Address | undefined;
-  #path: Path | undefined;
+  readonly #parts: readonly HTMLElement[];
+  /** The latest, which may not be answered yet. */
+  #request: ViewRequest;
+  #asking: AbortController | undefined;
+  #view: View | undefined;
 
-  constructor(data: PageData) {
-    const atlas = new Atlas(data);
-    this.#atlas = atlas;
-    this.#canvas = new Canvas(atlas, this);
-    this.#panel = new Panel(atlas, this);
-    this.#note = new ScopeNote(atlas, this);
-    this.#search = new SearchBox(atlas, (subject) => {
-      this.select(subject);
-      this.#canvas.takeKeyboard();
-    });
-    this.#home = fitsWhole(atlas) ? undefined : busiest(atlas);
-    const focus = data.focus === undefined ? undefined : { dataset: data.focus };
-    this.#opening = { focus, depth: data.depth ?? FIRST_DEPTH };
+  constructor(
+    private readonly source: Source,
+    private readonly opening: Address,
+  ) {
+    this.#request = { ...opening, more: [], rows: [], lengths: [] };
+    this.#search = new SearchBox(source, (selection) =>
+      this.#go({ ...this.#request, selection }, 'select', () => this.#canvas.takeKeyboard()),
+    );
+    this.#parts = [
+      header(this.#search.element, this.#totals, source.light),
+      html('main', '', source.notice, this.#note.element, this.#canvas.viewport, this.#canvas.footer),
+      this.#panel.element,
+    ];
   }
 
-  start(body: HTMLElement): void {
-    fill(body, [
-      header(this.#atlas.graph, this.#search.element),
-      html('main', '', this.#note.element, this.#canvas.viewport, this.#canvas.footer),
-      this.#panel.element,
-    ]);
+  start(): void {
     addEventListener('hashchange', () => this.#followLink());
-    addEventListener('keydown', (event) => this.#onKey(event));
-    addEventListener('resize', () => this.#canvas.revealPath());
+    addEventListener('keydown', (event) => this.#isShown && this.#onKey(event));
+    addEventListener('resize', () => this.#isShown && this.#canvas.revealPath());
     this.#followLink();
   }
 
   select(selection: Subject | undefined): void {
-    this.#go({ ...this.#address!, selection });
+    this.#go({ ...this.#request, selection }, 'select');
   }
 
   focusOn(subject: Subject | undefined): void {
-    this.#goAround(subject && boxOf(subject), this.#address!.depth);
-    if (document.activeElement === document.body || subject === undefined) this.#canvas.takeKeyboard();
+    this.#go({ ...this.#request, focus: subject && boxOf(subject) }, 'focus', () => {
+      if (document.activeElement === document.body || subject === undefined) this.#canvas.takeKeyboard();
+    });
   }
 
   setDepth(depth: number): void {
-    this.#goAround(this.#address!.focus, depth);
+    this.#go({ ...this.#request, depth }, 'focus');
   }
 
   setRows(dataset: string, count: number): void {
-    this.#choices.rows.set(dataset, count);
-    this.#draw({ dataset });
+    this.#adjust({ rows: [...new Map(this.#request.rows).set(dataset, count)] }, { dataset });
   }
 
   drawMore(subject: Subject, side: Side): void {
-    const more = moreBeside(this.#atlas, this.#scene!.scope, subject, side);
-    this.#choices.boxes = [...this.#choices.boxes, subject, ...more];
-    this.#draw(subject);
+    this.#adjust({ more: [...this.#request.more, { subject, side }] }, subject);
   }
 
-  /** A selection that is no longer drawn is dropped. */
-  #goAround(focus: Subject | undefined, depth: number): void {
-    const { selection } = this.#address!;
-    const stays = selection !== undefined && includes(scopeOf(this.#atlas, focus, depth), selection);
-    this.#go({ selection: stays ? selection : undefined, focus, depth });
+  setLength(list: string, count: number): void {
+    this.#adjust({ lengths: [...new Map(this.#request.lengths).set(list, count)] });
   }
 
-  #go(address: Address): void {
-    const before = hashOf(this.#address!, this.#opening);
-    this.#show(address);
-    const hash = hashOf(this.#address!, this.#opening);
-    if (hash !== before) history.pushState(null, '', hash);
+  /** Not before the first view, nor while a source asks for a key. */
+  get #isShown(): boolean {
+    return this.#panel.element.isConnected;
+  }
+
+  #adjust(change: Partial<ViewRequest>, anchor?: Subject): void {
+    void this.#ask({ ...this.#request, ...change }, (view, before) => this.#update(view, before, anchor));
+  }
+
+  #go(address: Address, move: ViewRequest['move'], then?: () => void): void {
+    void this.#ask(this.#requestFor(address, move), (view, before) => {
+      this.#show(view, before);
+      const hash = hashOf(view.request, this.opening);
+      if (hash !== hashOf(before.request, this.opening)) history.pushState(null, '', hash);
+      then?.();
+    });
   }
 
   #followLink(): void {
-    const { selection, focus, depth } = addressIn(location.hash, this.#opening);
-    const known = (subject?: Subject): Subject | undefined =>
-      subject && this.#atlas.has(subject) ? subject : undefined;
-    this.#show({ selection: known(selection), focus: known(focus), depth });
-    if (known(selection) !== selection || known(focus) !== focus)
-      this.#panel.warn('The link names something that is not in this graph.');
+    const request = this.#requestFor(addressIn(location.hash, this.opening), 'select');
+    void this.#ask(request, (view, before) => this.#show(view, before));
   }
 
-  /** The focus follows a selection that lies outside its neighbourhood. */
-  #show({ selection, focus: asked = this.#home, depth }: Address): void {
-    const before = this.#address;
-    const isKept = (focus?: Subject): boolean =>
-      before?.depth === depth && (before.focus && keyOf(before.focus)) === (focus && keyOf(focus));
-    const drawn = withBoxes(scopeOf(this.#atlas, asked, depth), isKept(asked) ? this.#choices.boxes : []);
-    const focus = selection === undefined || includes(drawn, selection) ? asked : boxOf(selection);
-    const isNewScope = !isKept(focus);
-    if (isNewScope) this.#choices.boxes = [];
-    this.#address = { selection, focus, depth };
-    this.#path = selection && pathOf(this.#atlas, selection);
-    // A column's path opens what the reader had closed.
-    if (selection?.column !== undefined) {
-      for (const { dataset } of [selection, ...this.#path!.wires]) {
-        if (this.#choices.rows.get(dataset) === 0) this.#choices.rows.delete(dataset);
-      }
+  #requestFor(address: Address, move: ViewRequest['move']): ViewRequest {
+    const { selection, focus, depth } = address;
+    const last = this.#request;
+    const more = isSameScope(address, last) ? last.more : [];
+    const lengths = isSame(selection, last.selection) ? last.lengths : [];
+    return { selection, focus, depth, move, more, rows: last.rows, lengths };
+  }
+
+  /** `onAnswer` shows the first view. Any later one is news of the graph, until something else is asked. */
+  async #ask(request: ViewRequest, onAnswer: (view: View, before: View) => void): Promise<void> {
+    this.#asking?.abort();
+    this.#asking = new AbortController();
+    const { signal } = this.#asking;
+    this.#request = request;
+    let isAnswer = true;
+    for await (const view of this.source.views(request, signal)) {
+      if (signal.aborted) return;
+      const before = this.#isShown ? this.#view : undefined;
+      this.#view = view;
+      this.#request = view.request;
+      if (before === undefined) {
+        fill(document.body, this.#parts);
+        this.#show(view, undefined);
+      } else if (isAnswer) onAnswer(view, before);
+      else this.#update(view, before, undefined);
+      isAnswer = false;
+      const { totals, details, namesUnknown } = view;
+      fill(this.#totals, [`${counted(totals.datasets, 'dataset')} · ${counted(totals.jobs, 'job')}`]);
+      document.title = 'subject' in details ? `${visible(details.caption.title)} · Lineage` : 'Lineage';
+      if (namesUnknown) this.#panel.warn('The link names something that is not in this graph.');
     }
-    this.#panel.show(selection, this.#path);
-    this.#draw(selection ?? (isNewScope ? focus : before?.selection));
+  }
+
+  /** Another address. */
+  #show({ scene, details }: View, before: View | undefined): void {
+    const isNewScope = before === undefined || !isSameScope(scene, before.scene);
+    this.#panel.show(details);
+    this.#note.show(scene);
+    this.#canvas.draw(scene, scene.selection ?? (isNewScope ? scene.focus : before.scene.selection));
     if (isNewScope) this.#canvas.frame();
     this.#canvas.revealPath();
-    document.title = selection ? `${visible(this.#atlas.captionOf(selection).title)} · Lineage` : 'Lineage';
   }
 
-  #draw(anchor: Subject | undefined): void {
-    const scene = sceneOf(this.#atlas, this.#address!, this.#path, this.#choices);
-    this.#scene = scene;
+  /** More or newer of the same address. What has not changed is left alone. */
+  #update(view: View, before: View, anchor: Subject | undefined): void {
+    const { scene, details } = view;
+    if (!isSameScope(scene, before.scene) || !isSame(scene.selection, before.scene.selection)) {
+      this.#show(view, before);
+      history.replaceState(null, '', hashOf(scene, this.opening));
+      return;
+    }
+    if (differ(details, before.details)) this.#panel.update(details);
     this.#note.show(scene);
-    this.#canvas.draw(scene, anchor);
+    if (anchor !== undefined) this.#canvas.draw(scene, anchor);
+    else if (differ({ ...scene, note: undefined }, { ...before.scene, note: undefined }))
+      this.#canvas.update(scene);
   }
 
   #onKey(event: KeyboardEvent): void {
-    if (event.key === 'Escape' && this.#address!.selection !== undefined) this.select(undefined);
+    if (event.key === 'Escape' && this.#request.selection !== undefined) this.select(undefined);
     if (event.key !== '/' || event.target === this.#search.input) return;
     event.preventDefault();
     this.#search.input.focus();

@@ -1,11 +1,16 @@
-import type { PageData } from '../src/page-data.ts';
+import type { PageData } from '../src/model/page-data.ts';
 import { App } from './app.ts';
-import { restoreTheme } from './header.ts';
+import { restoreTheme } from './elements/header.ts';
+import { fileSource, unpack } from './sources/file.ts';
+import { ServerSource } from './sources/server.ts';
 
-function unpack(base64: string): Promise<PageData> {
-  const bytes = Uint8Array.from(atob(base64), (char) => char.charCodeAt(0));
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream('gzip'))).json();
+const FIRST_DEPTH = 2;
+
+function fileApp(data: PageData): App {
+  const focus = data.focus === undefined ? undefined : { dataset: data.focus };
+  return new App(fileSource(data), { focus, depth: data.depth ?? FIRST_DEPTH });
 }
 
 restoreTheme();
-new App(await unpack(document.getElementById('data')!.textContent)).start(document.body);
+const packed = document.getElementById('data')?.textContent;
+(packed ? fileApp(await unpack(packed)) : new App(new ServerSource(), { depth: FIRST_DEPTH })).start();

@@ -1,2 +1,3 @@
-export { lineagePage } from './html.ts';
-export type { PageData } from './page-data.ts';
+export { lineagePage, livePage } from './html.ts';
+export { type Found, LONGEST_SEARCH, type View, type ViewRequest } from './view/view.ts';
+export { Viewer } from './view/viewer.ts';

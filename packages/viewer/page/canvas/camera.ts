@@ -34,6 +34,11 @@ export class Camera {
     this.#viewport = select(viewport).call(this.#zoom).on('dblclick.zoom', null);
   }
 
+  /** Changes with every move. */
+  get position(): string {
+    return this.#view.toString();
+  }
+
   zoomBy(steps: number): void {
     this.#zoom.scaleBy(this.#viewport, ZOOM_STEP ** steps);
   }

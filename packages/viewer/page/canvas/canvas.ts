@@ -1,9 +1,8 @@
+import { boxKeyOf, keyOf, type Subject } from '../../src/model/subject.ts';
+import { FIRST_ROWS, type Scene } from '../../src/view/view.ts';
+import type { Actions } from '../elements/actions.ts';
 import { html } from '../elements/dom.ts';
 import { iconButton } from '../elements/icons.ts';
-import type { Actions } from '../model/actions.ts';
-import type { Atlas } from '../model/atlas.ts';
-import { FIRST_ROWS, type Scene } from '../model/scene.ts';
-import { boxKeyOf, keyOf, type Subject } from '../model/subject.ts';
 import { Boxes } from './boxes.ts';
 import { Camera } from './camera.ts';
 import { legend } from './legend.ts';
@@ -36,11 +35,10 @@ export class Canvas {
   #picture: Picture | undefined;
   /** Where the keyboard is, or comes back to. */
   #cursor: Subject | undefined;
+  /** Where `frame` left the camera. */
+  #framedAt: string | undefined;
 
-  constructor(
-    private readonly atlas: Atlas,
-    private readonly actions: Actions,
-  ) {
+  constructor(private readonly actions: Actions) {
     this.viewport.addEventListener('keydown', (event) => this.#onKey(event));
     this.viewport.addEventListener('click', ({ target }) => {
       if (target === this.viewport) actions.select(undefined);
@@ -55,7 +53,7 @@ export class Canvas {
   draw(scene: Scene, anchor: Subject | undefined): void {
     const hadKeyboard = this.viewport.contains(document.activeElement);
     const before = anchor && this.#picture?.rectOf(anchor);
-    const picture = new Picture(this.#world, scene, new Boxes(this.atlas, scene, this.actions));
+    const picture = new Picture(this.#world, scene, new Boxes(scene, this.actions));
     this.#picture = picture;
     this.#world.classList.toggle('has-selection', scene.selection !== undefined);
     const after = anchor && picture.rectOf(anchor);
@@ -68,14 +66,21 @@ export class Canvas {
     if (cursor !== undefined) this.#moveCursor(cursor, hadKeyboard);
   }
 
+  /** For a graph that has changed. The camera takes in what is new, unless the reader has moved it. */
+  update(scene: Scene): void {
+    const isFramed = this.#framedAt === this.#camera.position || this.#cursor === undefined;
+    this.draw(scene, this.#cursor);
+    if (isFramed) this.frame();
+  }
+
   /** For a new part of the graph. Where not all of it fits, the newest failure comes before the first box. */
   frame(): void {
     const picture = this.#picture!;
     const bounds = picture.bounds('all');
-    const { selection, focus } = picture.scene;
-    const [failure] = this.atlas.data.staleness.failures;
-    const heart = selection ?? focus ?? (failure && { job: failure.job }) ?? this.#cursor;
+    const { selection, focus, newestFailure } = picture.scene;
+    const heart = selection ?? focus ?? newestFailure ?? this.#cursor;
     if (bounds !== undefined) this.#camera.frame(bounds, picture.rectOf(heart!)!);
+    this.#framedAt = this.#camera.position;
   }
 
   revealPath(): void {
@@ -107,8 +112,8 @@ export class Canvas {
   }
 
   #toggle({ dataset }: Subject): void {
-    const box = this.#picture!.scene.datasets.find((each) => each.dataset.id === dataset);
-    if (box !== undefined) this.actions.setRows(box.dataset.id, box.rows.length === 0 ? FIRST_ROWS : 0);
+    const box = this.#picture!.scene.datasets.find((each) => each.id === dataset);
+    if (box !== undefined) this.actions.setRows(box.id, box.rows.length === 0 ? FIRST_ROWS : 0);
   }
 
   #onKey(event: KeyboardEvent): void {

@@ -1,6 +1,6 @@
 import { Graph, layout } from '@dagrejs/dagre';
-import { keyOf } from '../model/subject.ts';
-import { routeKeyOf, type Wire } from '../model/wires.ts';
+import { keyOf } from '../../src/model/subject.ts';
+import { routeKeyOf, type Wire } from '../../src/model/wires.ts';
 
 export interface Point {
   readonly x: number;

@@ -1,5 +1,5 @@
+import { WIRE_KINDS, type WireKind } from '../../src/model/wires.ts';
 import { html, svg } from '../elements/dom.ts';
-import { WIRE_KINDS, type WireKind } from '../model/wires.ts';
 import { line } from './lines.ts';
 
 const MEANINGS: Record<WireKind, [name: string, meaning: string]> = {

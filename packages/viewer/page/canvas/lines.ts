@@ -1,6 +1,6 @@
+import type { WireKind } from '../../src/model/wires.ts';
 import { classes, svg } from '../elements/dom.ts';
 import { ICONS, type IconName } from '../elements/icons.ts';
-import type { WireKind } from '../model/wires.ts';
 import type { Point, Rect } from './layout.ts';
 
 const BADGES: Partial<Record<WireKind, IconName>> = { masked: 'lock', manual: 'pencil' };

@@ -1,4 +1,4 @@
-import { boxKeyOf, type Subject } from '../model/subject.ts';
+import { boxKeyOf, type Subject } from '../../src/model/subject.ts';
 import { centreOf, endsOf, type Point } from './layout.ts';
 import type { Picture } from './picture.ts';
 
@@ -27,7 +27,7 @@ export function nextStop(picture: Picture, from: Subject, arrow: Point): Subject
     const { x, y } = centreOf(picture.rectOf(subject)!);
     const [dx, dy] = [Math.round(x - origin.x), y - origin.y];
     if (dx * arrow.x + dy * arrow.y <= 0 || (arrow.x === 0 && dx !== 0)) return [];
-    const isOnPath = scene.lit.has(here) && scene.lit.has(key);
+    const isOnPath = boxes.lit.has(here) && boxes.lit.has(key);
     const isColumn = subject.column !== undefined;
     if (arrow.x !== 0 && isColumn && !isOnPath) return [];
     const rank = arrow.x === 0 ? 0 : !joined.has(boxKeyOf(subject)) ? 3 : !isOnPath ? 2 : Number(!isColumn);

@@ -1,7 +1,7 @@
+import { boxKeyOf, keyOf, type Subject } from '../../src/model/subject.ts';
+import { routeKeyOf, type Wire } from '../../src/model/wires.ts';
+import type { Scene } from '../../src/view/view.ts';
 import { fill, svg } from '../elements/dom.ts';
-import type { Scene } from '../model/scene.ts';
-import { boxKeyOf, keyOf, type Subject } from '../model/subject.ts';
-import { routeKeyOf, type Wire } from '../model/wires.ts';
 import type { Boxes } from './boxes.ts';
 import { boundsOf, type Layout, layOut, type Rect } from './layout.ts';
 import { line, stopsBetween } from './lines.ts';
@@ -42,7 +42,7 @@ export class Picture {
 
   /** Around the lit boxes or all of them; nothing when there are none. */
   bounds(which: 'lit' | 'all'): Rect | undefined {
-    const boxes = [...this.#layout.boxes].filter(([key]) => which === 'all' || this.scene.lit.has(key));
+    const boxes = [...this.#layout.boxes].filter(([key]) => which === 'all' || this.boxes.lit.has(key));
     return boxes.length === 0 ? undefined : boundsOf(boxes.map(([, rect]) => rect));
   }
 

@@ -1,70 +1,61 @@
-import { button, type Child, fill, html } from '../elements/dom.ts';
-import { icon, iconButton } from '../elements/icons.ts';
-import type { Actions } from '../model/actions.ts';
-import type { Atlas } from '../model/atlas.ts';
-import type { Path } from '../model/path.ts';
-import { kindOf, type Subject } from '../model/subject.ts';
-import { columnDetails } from './column.ts';
-import { datasetDetails } from './dataset.ts';
-import { jobDetails } from './job.ts';
+import type { Details } from '../../src/view/view.ts';
+import type { Actions } from '../elements/actions.ts';
+import { fill, html } from '../elements/dom.ts';
+import { listSection } from './list.ts';
 import { overview } from './overview.ts';
-import type { Context } from './parts.ts';
+import { selected } from './selected.ts';
+
+const FOCUSABLE = 'button, [tabindex]';
 
 export class Panel {
   readonly element = html('aside', { 'aria-label': 'Details' });
-  readonly #context: Context;
+  readonly #warning = html('p', { class: 'warning', role: 'alert' });
+  #sections = new Map<string, HTMLElement>();
 
-  constructor(atlas: Atlas, actions: Actions) {
-    this.#context = { atlas, actions };
+  constructor(private readonly actions: Actions) {}
+
+  /** For another subject. */
+  show(details: Details): void {
+    const hadKeyboard = this.element.contains(document.activeElement);
+    this.#fill(details);
+    this.element.scrollTop = 0;
+    if (hadKeyboard) this.#heading.focus();
   }
 
-  show(selection: Subject | undefined, path: Path | undefined): void {
-    const hadKeyboard = this.element.contains(document.activeElement);
-    const title = selection ? this.#context.atlas.captionOf(selection).title : 'Overview';
-    const heading = html('h2', { tabindex: -1 }, title);
-    fill(
-      this.element,
-      selection && path
-        ? [this.#toolbar(selection), heading, this.#whereabouts(selection), ...this.#details(selection, path)]
-        : [heading, ...overview(this.#context)],
-    );
-    this.element.scrollTop = 0;
-    if (hadKeyboard) heading.focus();
+  /** For news of the same subject. The reader keeps their place, and so does the keyboard. */
+  update(details: Details): void {
+    const { element } = this;
+    const { scrollTop } = element;
+    const active = document.activeElement;
+    const [title] = [...this.#sections].find(([, section]) => section.contains(active)) ?? [];
+    const stops = (): HTMLElement[] => {
+      const part = title === undefined ? element : this.#sections.get(title);
+      return [...(part?.querySelectorAll<HTMLElement>(FOCUSABLE) ?? [])];
+    };
+    // The first of a list's new entries takes the place of its button for more.
+    const at = stops().indexOf(active as HTMLElement);
+    const hadWarning = this.#warning.isConnected;
+    this.#fill(details);
+    if (hadWarning) element.prepend(this.#warning);
+    element.scrollTop = scrollTop;
+    if (at >= 0) (stops()[at] ?? this.#heading).focus({ preventScroll: true });
   }
 
   warn(text: string): void {
-    this.element.prepend(html('p', { class: 'warning', role: 'alert' }, text));
+    fill(this.#warning, [text]);
+    this.element.prepend(this.#warning);
   }
 
-  #toolbar(selection: Subject): HTMLElement {
-    const { atlas, actions } = this.#context;
-    return html(
-      'div',
-      'toolbar',
-      html('span', 'kind', icon(atlas.captionOf(selection).icon), kindOf(selection)),
-      button({ class: 'action' }, () => actions.focusOn(selection), icon('focus'), 'Focus here'),
-      iconButton('cross', 'Clear the selection', () => actions.select(undefined)),
+  get #heading(): HTMLElement {
+    return this.element.querySelector('h2')!;
+  }
+
+  #fill(details: Details): void {
+    this.#sections = new Map(details.lists.map((list) => [list.title, listSection(list, this.actions)]));
+    const lists = [...this.#sections.values()];
+    fill(
+      this.element,
+      'subject' in details ? selected(details, lists, this.actions) : overview(details, lists),
     );
-  }
-
-  #whereabouts({ job, dataset, column }: Subject): HTMLElement {
-    const { atlas, actions } = this.#context;
-    if (job !== undefined) return html('p', 'whereabouts', job);
-    const label = atlas.labelOf(dataset);
-    if (column === undefined) return html('p', 'whereabouts', label);
-    return html(
-      'p',
-      'whereabouts',
-      button({}, () => actions.select({ dataset }), label),
-    );
-  }
-
-  #details({ job, dataset, column }: Subject, { traces }: Path): Child[] {
-    const context = this.#context;
-    if (job !== undefined) return jobDetails(context, context.atlas.jobs.get(job)!, traces);
-    const found = context.atlas.datasets.get(dataset)!;
-    return column === undefined
-      ? datasetDetails(context, found, traces)
-      : columnDetails(context, found, column, traces);
   }
 }

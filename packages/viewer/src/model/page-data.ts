@@ -1,12 +1,12 @@
 import type { Graph, Staleness } from '@faucet/graph';
 
-/** All that the page knows. */
+/** All that a page can show. A file holds it, and a server keeps it to itself. */
 export interface PageData {
   readonly graph: Graph;
   /** Judged over all the events, so it is true of any part of the graph. */
   readonly staleness: Staleness;
-  /** When that was. */
-  readonly judgedAt: string;
+  /** When that was. A live page has no such time. */
+  readonly judgedAt?: string;
   /** How many events could not be read. */
   readonly skipped: number;
   /** Each dataset's id, with what people call it where that differs. */

@@ -1,5 +1,5 @@
-import { type Atlas, SIDES, type Side } from './atlas.ts';
-import type { Subject } from './subject.ts';
+import type { Atlas } from './atlas.ts';
+import { SIDES, type Side, type Subject } from './subject.ts';
 import type { Wire } from './wires.ts';
 
 /** Past these a picture is neither readable nor quick to lay out. */

@@ -5,6 +5,9 @@ export type Subject =
   | (Place & { readonly job?: undefined })
   | { readonly job: string; readonly dataset?: undefined; readonly column?: undefined };
 
+export type Side = 'inputs' | 'outputs';
+export const SIDES: readonly Side[] = ['inputs', 'outputs'];
+
 export function keyOf({ job, dataset, column }: Subject): string {
   return JSON.stringify([job, dataset, column]);
 }

@@ -1,6 +1,7 @@
 import { groupBy } from '@faucet/graph';
 
 function cut(text: string, most: number): string {
+  if (text.length <= most) return text;
   const chars = [...text];
   if (chars.length <= most) return text;
   const half = Math.floor(most / 2);

@@ -1,5 +1,6 @@
 import { groupBy, type Job, type Place } from '@faucet/graph';
-import { type Atlas, SIDES, type Side } from './atlas.ts';
+import type { Atlas } from './atlas.ts';
+import { SIDES, type Side } from './subject.ts';
 
 /** The strongest first. */
 export const WIRE_KINDS = ['direct', 'masked', 'indirect', 'manual', 'possible'] as const;

@@ -18,24 +18,20 @@ import {
   trace,
   traceAll,
 } from '@faucet/graph';
-import type { PageData } from '../../src/page-data.ts';
-import type { IconName } from '../elements/icons.ts';
-import { dotted, tagText } from '../elements/wording.ts';
+import type { PageData } from './page-data.ts';
 import { shortNames, shortNamespaces } from './short-names.ts';
-import { keyOf, type Subject } from './subject.ts';
+import { keyOf, type Side, type Subject } from './subject.ts';
+import { dotted, tagText } from './wording.ts';
 
 const LONGEST_JOB_TITLE = 24;
 /** In a box, in characters. */
 const LONGEST = { title: 30, context: 32 };
 
-export type Side = 'inputs' | 'outputs';
-export const SIDES: readonly Side[] = ['inputs', 'outputs'];
-
 /** A short name, and what tells it from its namesakes. */
 export interface Caption {
   readonly title: string;
   readonly context: string;
-  readonly icon: IconName;
+  readonly icon: 'dataset' | 'file' | 'column' | 'job' | 'pencil' | 'lock';
 }
 
 /** What a job does not say about how it makes a dataset. */
@@ -44,7 +40,7 @@ export interface Gap {
   readonly kind: 'unknown-inputs' | 'incomplete' | 'no-lineage';
 }
 
-/** The page's data, indexed. What draws the page asks all its questions here. */
+/** The page's data, indexed. A view gets all its answers here. */
 export class Atlas {
   readonly graph: Graph;
   readonly datasets: ReadonlyMap<string, Dataset>;

@@ -1,5 +1,4 @@
-import type { Side } from './atlas.ts';
-import type { Subject } from './subject.ts';
+import type { Side, Subject } from '../../src/model/subject.ts';
 
 /** What the parts of the page can ask of it. */
 export interface Actions {
@@ -11,4 +10,6 @@ export interface Actions {
   setRows(dataset: string, count: number): void;
   /** Draws more of the neighbours on one side of a dataset or job. */
   drawMore(subject: Subject, side: Side): void;
+  /** Shows this many entries of one of the panel's lists. */
+  setLength(list: string, count: number): void;
 }

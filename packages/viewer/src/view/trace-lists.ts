@@ -9,14 +9,15 @@ import {
   type ReachedPlace,
   type Step,
 } from '@faucet/graph';
-import { type Child, html } from '../elements/dom.ts';
-import { chip, dotted } from '../elements/wording.ts';
-import { GAPS, MAYBE_CLEAR, maskingChips, stateChips } from '../marks/marks.ts';
 import type { Atlas } from '../model/atlas.ts';
+import { type Chip, GAPS, MASKED, MAYBE_CLEAR, maskingChips, stateChips } from '../model/marks.ts';
 import type { Path } from '../model/path.ts';
 import type { Subject } from '../model/subject.ts';
-import { type Context, link, listSection } from './parts.ts';
+import { dotted } from '../model/wording.ts';
+import { type Context, link, list, note } from './lists.ts';
+import type { Entry, List } from './view.ts';
 
+const POSSIBLE: Chip = { text: 'possible' };
 const MOST_WAYS = 3;
 
 const DOUBTS: Readonly<Record<Doubt, string>> = {
@@ -43,103 +44,92 @@ function stepText(atlas: Atlas, step: Step, direction: Direction): string {
 }
 
 /** `first` are a job's own inputs or outputs, which come before all that its trace finds. */
-function traceSection(
+function traceList(
   context: Context,
   { direction, places, steps }: Reach,
-  chipsOf: (place: ReachedPlace) => Child[],
+  chipsOf: (place: ReachedPlace) => Chip[],
   first: readonly string[] = [],
-): Child {
+): List {
   const { atlas } = context;
   const isUp = direction === 'upstream';
   const stepsTo = groupBy(steps, ({ to }) => to && placeKey(to));
-  const render = (place: string | ReachedPlace): Child[] => {
+  const entryOf = (place: string | ReachedPlace): Entry => {
     if (typeof place === 'string')
-      return [
-        link(context, { dataset: place }, ...stateChips(atlas, place)),
-        html('p', 'detail', `${isUp ? 'read' : 'written'} by this job`),
-      ];
+      return note(
+        link(atlas, { dataset: place }, stateChips(atlas, place)),
+        `${isUp ? 'read' : 'written'} by this job`,
+      );
     const { dataset, column } = place;
     const ways = new Set(stepsTo.get(placeKey(place))!.map((step) => stepText(atlas, step, direction)));
-    return [
-      link(context, { dataset, column }, ...stateChips(atlas, dataset), ...chipsOf(place)),
-      ...[...ways].slice(0, MOST_WAYS).map((way) => html('p', 'detail', way)),
-      ways.size > MOST_WAYS && html('p', 'detail', `and ${counted(ways.size - MOST_WAYS, 'other way')}`),
-    ];
+    return note(
+      link(atlas, { dataset, column }, [...stateChips(atlas, dataset), ...chipsOf(place)]),
+      ...[...ways].slice(0, MOST_WAYS),
+      ways.size > MOST_WAYS && `and ${counted(ways.size - MOST_WAYS, 'other way')}`,
+    );
   };
-  return listSection(isUp ? 'Comes from' : 'Goes to', [...first, ...places], render);
+  return list(context, isUp ? 'Comes from' : 'Goes to', [...first, ...places], entryOf);
 }
 
 /** The lists of a dataset or a job. */
-export function reachSections(
+export function reachLists(
   context: Context,
   { job }: Subject,
   { upstream, downstream }: Path['traces'],
-): Child[] {
-  const chipsOf = ({ kind }: ReachedPlace): Child[] => [kind !== 'direct' && chip(kind, kind)];
+): List[] {
+  const { atlas } = context;
+  const chipsOf = ({ kind }: ReachedPlace): Chip[] => (kind === 'direct' ? [] : [{ text: kind, kind }]);
   const unseen = downstream.possibleReaders?.flatMap(({ id, outputs }) =>
     outputs.map((dataset) => ({ id, dataset })),
   );
   return [
     ...[upstream, downstream].map((reach) =>
-      traceSection(
-        context,
-        reach,
-        chipsOf,
-        job === undefined ? [] : context.atlas.endsOf(job, reach.direction),
+      traceList(context, reach, chipsOf, job === undefined ? [] : atlas.endsOf(job, reach.direction)),
+    ),
+    list(context, 'May also go to', unseen ?? [], ({ id, dataset }) =>
+      note(
+        link(atlas, { dataset }, [POSSIBLE]),
+        dotted(`via ${atlas.jobs.get(id)!.name}`, GAPS['unknown-inputs']),
       ),
     ),
-    listSection('May also go to', unseen ?? [], ({ id, dataset }) => [
-      link(context, { dataset }, chip('possible')),
-      html('p', 'detail', dotted(`via ${context.atlas.jobs.get(id)!.name}`, GAPS['unknown-inputs'])),
-    ]),
   ];
 }
 
 /** The lists of a column. What is downstream is called masked only where `faucet lineage copies` has no doubt. */
-export function columnSections(
+export function columnLists(
   context: Context,
   start: Place,
   isTagged: boolean,
   { upstream, downstream }: Path['traces'],
-): Child[] {
+): List[] {
   const { atlas } = context;
   const copies = atlas.copiesOf(start).places;
   const doubted = new Set(copies.filter(({ exposure }) => exposure === 'unknown').map(placeKey));
   const isMasked = atlas.maskingOf(start) === 'masked';
   const isSensitive = isTagged && !isMasked;
-  const ownChip = ({ kind, ...place }: ReachedPlace, otherwise: string = kind): Child =>
-    (kind === 'direct' && maskingChips(atlas, place)[0]) || chip(otherwise, kind);
-  const copyChip = (place: ReachedPlace): Child => {
+  const ownChip = ({ kind, ...place }: ReachedPlace, text: string = kind): Chip =>
+    (kind === 'direct' && maskingChips(atlas, place)[0]) || { text, kind };
+  const copyChip = (place: ReachedPlace): Chip => {
     const isDoubted = [place, { dataset: place.dataset }].some((each) => doubted.has(placeKey(each)));
-    if (isDoubted && (place.masked || (isSensitive && place.kind !== 'direct')))
-      return chip(MAYBE_CLEAR, 'doubt');
-    return place.masked ? chip('masked', 'masked') : ownChip(place);
+    if (isDoubted && (place.masked || (isSensitive && place.kind !== 'direct'))) return MAYBE_CLEAR;
+    return place.masked ? MASKED : ownChip(place);
   };
   const traced = new Set(downstream.places.map(placeKey));
   const others = copies.filter((place) => !traced.has(placeKey(place)));
   return [
-    traceSection(context, upstream, (place) => [
+    traceList(context, upstream, (place) => [
       ownChip(place, isMasked && place.kind === 'direct' ? 'not masked' : place.kind),
     ]),
-    traceSection(context, downstream, (place) => [copyChip(place)]),
-    listSection('May also go to', others, ({ dataset, column, exposure, doubt, via }) => [
-      link(
-        context,
-        { dataset, column },
-        exposure === 'masked'
-          ? chip('masked', 'masked')
-          : isSensitive
-            ? chip(MAYBE_CLEAR, 'doubt')
-            : chip('possible'),
-      ),
-      html(
-        'p',
-        'detail',
+    traceList(context, downstream, (place) => [copyChip(place)]),
+    list(context, 'May also go to', others, ({ dataset, column, exposure, doubt, via }) =>
+      note(
+        link(atlas, { dataset, column }, [
+          exposure === 'masked' ? MASKED : isSensitive ? MAYBE_CLEAR : POSSIBLE,
+        ]),
         dotted(
           via?.job !== undefined && `via ${atlas.jobs.get(via.job)?.name ?? via.job}`,
           doubt && DOUBTS[doubt],
         ),
       ),
-    ]),
+    ),
   ];
 }
