@@ -31,12 +31,12 @@ import { binderOf, type EndsOf, fanOutOf, tableBinderOf } from './matrix/fan-out
 import { plannedStep } from './matrix/parent-transforms.ts';
 import { partitionedRow } from './matrix/partitioning.ts';
 import type { LabelledPlan, LabelledRow } from './matrix/select-rows.ts';
-import { withNameTemplates } from './name-templates.ts';
 import type { Catalog } from './schema/catalog.ts';
 import { EXECUTION, outlineShape, SLA } from './schema/config-shape.ts';
 import { checkPrometheus, PROMETHEUS, type PrometheusOptions } from './schema/observability.ts';
 import { blocksUnder, PARTITION_BLOCK, type RowBlock } from './schema/row-blocks.ts';
 import { type Clock, nowFormatterFor, parseClock } from './tokens/clock.ts';
+import { withNameTemplates } from './tokens/name-templates.ts';
 import { OutsideValues } from './tokens/outside-values.ts';
 import { PARAMS, Params } from './tokens/params.ts';
 import { Secrecy } from './tokens/secrecy.ts';

@@ -20,6 +20,7 @@ export * from './components/options.ts';
 export * from './components/policies.ts';
 export * from './components/probe.ts';
 export * from './components/read-options.ts';
+export * from './components/relation.ts';
 export * from './components/row-error.ts';
 export * from './components/row-lookup.ts';
 export * from './components/sink.ts';

@@ -7,7 +7,7 @@ import type { Facet, Identity } from './model/events.ts';
 import type { Report, RunView } from './model/run-view.ts';
 import { includesColumnLineage, includesSchemas, type LineageSettings } from './settings/settings.ts';
 
-/** Basic mode's view of a run: one input and one output, named by their URIs, and plain edges. */
+/** Basic mode's view of a run: its sources and its sink, named by their URIs, and plain edges. */
 export class BasicView implements RunView {
   readonly #fields: RunFields;
   readonly #followsFields: boolean;
@@ -33,17 +33,28 @@ export class BasicView implements RunView {
     const { flow, settings, namespace } = this;
     const fields = this.#fields;
     const input = { namespace, name: flow.source.uriTemplate ?? flow.source.uri };
+    const relations = new Map(
+      flow.inputs.flatMap(({ path, relation }) =>
+        relation ? [[path, { namespace, name: relation.source.uri }]] : [],
+      ),
+    );
+    const others = new Set(
+      [...relations.values()].map(({ name }) => name).filter((name) => name !== input.name),
+    );
     const schemaOf = (census: FieldCensus): Facet | undefined =>
       includesSchemas(settings) && !census.isEmpty
         ? schemaFacet(census.fields().map(({ name, sampled }) => ({ name, type: sampled })))
         : undefined;
     const obstacle = includesColumnLineage(settings) && this.#whyNoEdges();
     const traced = obstacle === undefined && !fields.output.isEmpty;
-    const columnLineage = traced ? columnLineageFacet(edgesOf(fields, input)) : undefined;
+    const columnLineage = traced ? columnLineageFacet(edgesOf(fields, input, relations)) : undefined;
     const hasUnused =
       (flow.row.notes?.source ?? flow.row.notes?.sink ?? settings.namespace_aliases) !== undefined;
     return {
-      inputs: [{ ...input, facets: { schema: schemaOf(fields.input) } }],
+      inputs: [
+        { ...input, facets: { schema: schemaOf(fields.input) } },
+        ...Array.from(others, (name) => ({ namespace, name, facets: {} })),
+      ],
       outputs: [
         {
           namespace,
@@ -52,6 +63,7 @@ export class BasicView implements RunView {
         },
       ],
       warnings: [
+        ...flow.inputs.flatMap(({ relation }) => relation?.unknown ?? []),
         ...(obstacle ? [`Column lineage is left out: ${obstacle}.`] : []),
         ...(hasUnused
           ? ['Dataset blocks and lineage.namespace_aliases apply only with lineage.mode: full.']
@@ -77,7 +89,11 @@ export class BasicView implements RunView {
   }
 }
 
-function edgesOf({ input, output }: RunFields, dataset: Identity): Map<string, InputField[]> {
+function edgesOf(
+  { input, output }: RunFields,
+  dataset: Identity,
+  relations: ReadonlyMap<string, Identity>,
+): Map<string, InputField[]> {
   return new Map(
     output.fields().map(({ name, origins }) => {
       // A key alone would pass for the origin of a value that a lookup file gave, and that file is no input here.
@@ -86,7 +102,11 @@ function edgesOf({ input, output }: RunFields, dataset: Identity): Map<string, I
         (origin) => origin.dataset === undefined && !(isLookedUp && origin.kind === 'join'),
       );
       const columns = new Set(ofSource.map(({ column }) => column).filter((column) => input.has(column)));
-      return [name, Array.from(columns, (field) => ({ ...dataset, field }))];
+      const ofRelations = origins.flatMap((origin) => {
+        const relation = origin.kind !== 'join' && relations.get(origin.dataset?.path ?? '');
+        return relation ? [{ ...relation, field: origin.column }] : [];
+      });
+      return [name, [...Array.from(columns, (field) => ({ ...dataset, field })), ...ofRelations]];
     }),
   );
 }

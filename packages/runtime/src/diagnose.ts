@@ -9,6 +9,7 @@ import {
   type ProbeResult,
   peek,
   probe,
+  relationsOf,
 } from '@faucet/core';
 import { firstRows, personalColumns } from './diagnose-personal.ts';
 import { type MirrorTable, problemsOf, tablesOf } from './mirror/tables.ts';
@@ -17,6 +18,7 @@ import { commitsBookmarkInSink } from './plan/guarantee.ts';
 import type { Invocation } from './plan/invocation.ts';
 import { MetadataStamp } from './plan/metadata.ts';
 import { endOfRange } from './plan/partition-bound.ts';
+import { formsOf } from './plan/table-rows.ts';
 import { probeStates } from './state/sink-rights.ts';
 
 export interface Diagnosis extends ProbeResult {
@@ -52,18 +54,22 @@ export async function* diagnoseRow(
     yield { component: 'partition', ...found };
   }
   const varies = row.parent?.varies;
+  const softened = (result: ProbeResult): ProbeResult =>
+    result.code === 'NOT_FOUND' && row.dependsOn.length > 0
+      ? { ...result, status: 'warn', hint: 'That is fine if a row that this one depends on makes it.' }
+      : result;
   let canDescribe = !source.readsOnce && !varies?.source;
   for await (const result of varies?.source ? [AWAITS_PARENT] : source.probe(deadline())) {
     // What one table lacks does not keep the others from being checked.
     canDescribe &&=
       result.status !== 'fail' ||
       (Boolean(source.hasTables) && !['connection', 'tables'].includes(result.name));
-    const mayComeLater = result.code === 'NOT_FOUND' && row.dependsOn.length > 0;
-    const softened = mayComeLater
-      ? ({ status: 'warn', hint: 'That is fine if a row that this one depends on makes it.' } as const)
-      : {};
-    yield { component: `source ${row.source.definition.type}`, ...result, ...softened };
+    yield { component: `source ${row.source.definition.type}`, ...softened(result) };
   }
+  const steps = new Set(formsOf(row).flatMap(({ transforms }) => transforms));
+  for (const [component, relation] of [...steps].flatMap(relationsOf))
+    for await (const result of (await relation.create(context)).probe(deadline()))
+      yield { component, ...softened(result) };
 
   if (source.hasTables)
     yield* canDescribe && sink.tables ? diagnoseTables(invocation, context, deadline) : [];
@@ -98,7 +104,7 @@ async function* diagnoseStream(
   let warnings: string[] = [];
   let [read, stored]: (Batch | undefined)[] = [];
   const applied = await probe('fields', async () => {
-    const chain = await Chain.create(row, context);
+    const chain = await Chain.create(row, context, { signal: deadline(), depth: 'fields' });
     for await (const declared of canDescribe ? peek(source, deadline()) : []) {
       read = declared;
       const transformed = new MetadataStamp(row, source).apply(await chain.apply(declared));

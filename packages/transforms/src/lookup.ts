@@ -1,39 +1,27 @@
 import {
-  ANY,
   type Batch,
   type Cell,
   type Column,
-  checkColumnCount,
   DecodedCells,
   decidedBy,
   defineTransform,
-  didYouMean,
-  FaucetError,
   type Field,
-  type FieldType,
   findColumn,
-  HEAP_BYTES,
-  heapBytesOf,
-  isNumeric,
-  MemoryBudget,
   mergeOrigins,
-  Numeral,
   type OptionFault,
   type OptionType,
   option,
-  originOf,
-  quoted,
+  relationSourceOption,
   rowError,
   type Transform,
   type TransformInput,
-  textOf,
   type Value,
-  type ValueMap,
-  valueKey,
 } from '@faucet/core';
-import { influencedBy, putColumn, typeOfConstant } from './columns/columns.ts';
+import { influencedBy, putColumn } from './columns/columns.ts';
 import { commonType } from './columns/merge.ts';
 import { fileFaults } from './file-faults.ts';
+import type { LookupTable } from './lookup/table.ts';
+import { sourceFaults } from './relations/options.ts';
 
 const options = option.object('', {
   values: option
@@ -47,6 +35,11 @@ const options = option.object('', {
     )
     .optional()
     .example('./countries.jsonl'),
+  source: relationSourceOption(
+    'Instead of `values`: any source that is not incremental, such as a CSV file, a sheet or a table. It is read into memory once for each run, and may have a `dataset` block.',
+  )
+    .optional()
+    .example({ type: 'csv', config: { path: './countries.csv' } }),
   on: option
     .object('What must be equal, as text or as numbers. The first row that matches wins.', {
       record: option.string('The field of the record.').example('country_code'),
@@ -75,41 +68,28 @@ export const lookup = defineTransform({
   type: 'lookup',
   summary: 'Add fields from the matching row of a small table.',
   options,
-  check({ values, jsonl }): OptionFault[] {
-    if ((values === undefined) === (jsonl === undefined))
-      return [{ path: [], message: 'needs exactly one of `values` and `jsonl`' }];
+  check({ values, jsonl, source }): OptionFault[] {
+    if ([values, jsonl, source].filter((each) => each !== undefined).length !== 1)
+      return [{ path: [], message: 'needs exactly one of `values`, `jsonl` and `source`' }];
+    if (source !== undefined) return sourceFaults(source, ['source']);
     return jsonl === undefined ? [] : fileFaults('jsonl', jsonl);
   },
-  async create(given): Promise<Transform> {
-    const { values, jsonl, on, add } = given;
-    const table = new LookupTable(on.ref, [...add.values()], jsonl);
-    for (const row of values ?? []) table.add(row);
-    const digest =
-      jsonl && (await (await import('./lookup/read-rows.ts')).readRows(jsonl, (row) => table.add(row)));
-    const { names } = table;
-    for (const name of new Set([on.ref, ...add.values()])) {
-      if (names.length === 0 || names.includes(name)) continue;
-      const problem = `lookup names ${quoted(name)}, which no row of ${jsonl ?? '`values`'} has`;
-      const hint = didYouMean(name, names) ?? `Its columns are ${names.map(quoted).join(', ')}.`;
-      throw new FaucetError('UNKNOWN_FIELD', problem, { hint });
-    }
-    return new Lookup(given, table, digest);
+  async create(given, context): Promise<Transform> {
+    const { loadTable } = await import('./lookup/load.ts');
+    const { table, inputs } = await loadTable(given, context);
+    return new Lookup(given, table, inputs);
   },
 });
 
 class Lookup implements Transform {
   readonly expectedFields: readonly string[];
-  readonly inputs: readonly TransformInput[];
 
   constructor(
     readonly options: Options,
     readonly table: LookupTable,
-    digest: string | undefined,
+    readonly inputs: readonly TransformInput[],
   ) {
-    const { path, names } = table;
     this.expectedFields = [options.on.record];
-    this.inputs =
-      path === undefined ? [] : [{ path, digest, fields: names.map((name) => table.field(name)) }];
   }
 
   apply(batch: Batch): Batch {
@@ -139,7 +119,7 @@ class Lookup implements Transform {
         problem:
           value === undefined
             ? 'the record has no such field to look up'
-            : `lookup finds no match in ${this.table.path ?? '`values`'}`,
+            : `lookup finds no match in ${this.table.name}`,
         value,
         hint: 'To go on past such records, set `on_missing` to `null` or `keep`.',
       });
@@ -159,78 +139,4 @@ class Lookup implements Transform {
     const origins = mergeOrigins(old.field.origins, field.origins);
     return { field: { name: field.name, type: commonType(old.field.type, field.type), origins }, cells };
   }
-}
-
-/** The list of a row's values, which has no spare room. */
-const ROW_BYTES = 48;
-
-/** A lookup's rows by key, with only the columns that it adds. */
-class LookupTable {
-  readonly #rows = new Map<string, readonly Value[]>();
-  /** The rows whose key is a number, by its value: a numeric(9,1) column spells 7 as 7.0. */
-  readonly #byNumber = new Map<string, readonly Value[]>();
-  /** Undefined while a column has had only nulls. */
-  readonly #types = new Map<string, FieldType | undefined>();
-  readonly #budget: MemoryBudget;
-
-  /** `path` is the file that the rows are from. Without one they are constants, and have no origins. */
-  constructor(
-    private readonly keyColumn: string,
-    private readonly columns: readonly string[],
-    readonly path: string | undefined,
-  ) {
-    this.#budget = new MemoryBudget(
-      `the lookup table of ${path ?? '`values`'}`,
-      "Join so large a table in the source's query, or in the destination.",
-    );
-  }
-
-  add(row: ValueMap): void {
-    const { keyColumn, columns, path } = this;
-    for (const [name, value] of row) this.#types.set(name, widened(this.#types.get(name), value));
-    checkColumnCount(this.#types.size, path ?? 'the lookup values');
-    const key = keyOf(row.get(keyColumn));
-    if (key === undefined || this.#rows.has(key)) return;
-    const values = columns.map((name) => row.get(name) ?? null);
-    const number = row.get(keyColumn);
-    const keyBytes = (HEAP_BYTES.member + key.length) * (number instanceof Numeral ? 2 : 1);
-    this.#budget.spend(
-      values.reduce<number>((sum, value) => sum + HEAP_BYTES.item + heapBytesOf(value), ROW_BYTES + keyBytes),
-    );
-    this.#rows.set(key, values);
-    if (number instanceof Numeral && !this.#byNumber.has(valueKey(number)))
-      this.#byNumber.set(valueKey(number), values);
-  }
-
-  get names(): string[] {
-    return [...this.#types.keys()];
-  }
-
-  /** A column that no row has is all null, and comes from nowhere. */
-  field(name: string): Field {
-    const { path } = this;
-    const origins =
-      path === undefined || !this.#types.has(name)
-        ? []
-        : originOf(name).map((origin) => ({ ...origin, dataset: { path } }));
-    return { name, type: this.#types.get(name) ?? ANY, origins };
-  }
-
-  /** The values of the first row with this key, in the order of `columns`. */
-  find(cell: Cell): readonly Value[] | undefined {
-    const key = keyOf(cell);
-    const found = key === undefined ? undefined : this.#rows.get(key);
-    return found ?? (cell instanceof Numeral ? this.#byNumber.get(valueKey(cell)) : undefined);
-  }
-}
-
-function keyOf(cell: Cell): string | undefined {
-  return cell === undefined ? undefined : textOf(cell ?? '');
-}
-
-function widened(known: FieldType | undefined, value: Value): FieldType | undefined {
-  if (value === null) return known;
-  const type = typeOfConstant(value);
-  if (known === undefined || known.kind === type.kind) return type;
-  return isNumeric(known.kind) && isNumeric(type.kind) ? { kind: 'decimal' } : ANY;
 }

@@ -7,6 +7,7 @@ import {
   type PlannedRow,
   quoted,
   readOption,
+  relationsOf,
   rowError,
   type Transform,
   type Value,
@@ -22,6 +23,7 @@ import {
   toValue,
   usesParent,
 } from '../document/nodes.ts';
+import { withNameTemplates } from '../tokens/name-templates.ts';
 import type { Services } from '../validation/resolver.ts';
 
 type Step = PlannedRow['transforms'][number];
@@ -39,8 +41,13 @@ export function checkParentTokens(step: Node, faults: FaultLog): void {
   }
 }
 
-export function readStep(step: Node, { catalog }: Services, ofScalar?: (scalar: Scalar) => Value): Step {
-  return readOption(TRANSFORM, toValue(step, ofScalar), catalog.components) as Step;
+export function readStep(
+  step: Node,
+  { catalog, secrecy }: Services,
+  ofScalar?: (scalar: Scalar) => Value,
+): Step {
+  const read = readOption(TRANSFORM, toValue(step, ofScalar), catalog.components);
+  return (relationsOf(read).length > 0 ? withNameTemplates(read, step, secrecy) : read) as Step;
 }
 
 interface ParentOrigin {

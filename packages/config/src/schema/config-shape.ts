@@ -67,9 +67,13 @@ export const SLA = option
   })
   .unsupported('min_rows_per_run', 'volume_anomaly');
 
-export function typeOption(catalog: Catalog, kind: ComponentKind): Option<string> {
+export function typeOption(
+  catalog: Catalog,
+  kind: ComponentKind,
+  others: readonly string[] = [],
+): Option<string> {
   return option
-    .choice(`The type of ${kind}.`, typesOf(catalog.components, kind))
+    .choice(`The type of ${kind}.`, [...typesOf(catalog.components, kind), ...others])
     .unsupported(...(catalog.unsupportedTypes[kind] ?? []));
 }
 

@@ -147,11 +147,18 @@ function constraintsOf(shape: Shape, dialect: Dialect): JsonSchema {
           when(hasType(type, shape.tag), schemaOf(each, dialect)),
         ),
       };
-    case 'component':
+    case 'component': {
+      const { relation } = shape;
+      const types = typesOf(dialect.components, shape.of);
+      const allOf = [dialect.configByType(shape.of)];
+      if (relation === undefined) return { ...wrapperOf(types, dialect), allOf };
+      const wrapper = wrapperOf([...types, 'values'], dialect);
       return {
-        ...wrapperOf(typesOf(dialect.components, shape.of), dialect),
-        allOf: [dialect.configByType(shape.of)],
+        ...wrapper,
+        properties: { ...(wrapper.properties as JsonSchema), dataset: schemaOf(relation.dataset, dialect) },
+        allOf: [...allOf, branchesByType([['values', relation.values]], dialect)],
       };
+    }
     case 'either': {
       const ofTypes = (each: Shape): JsonSchema => ({ anyOf: jsonTypesOf(each).map((type) => ({ type })) });
       const branches = shape.alternatives.map((each) => when(ofTypes(each), schemaOf(each, dialect)));

@@ -1,4 +1,14 @@
-import { FaucetError, type OptionFault, readOption, type Secrets, type Shape } from '@faucet/core';
+import {
+  type Definition,
+  FaucetError,
+  filteredLogger,
+  type OptionFault,
+  readOption,
+  relationRefusal,
+  type Secrets,
+  type Shape,
+  type Source,
+} from '@faucet/core';
 import {
   below,
   childOf,
@@ -32,11 +42,26 @@ export class Checker {
     const resolver = new Resolver(this.services);
     const holder = mapNode(node.at, { block: resolver.resolve(node, shape, scope) });
     await this.#validate(holder, 'block', shape, scope);
-    for (const { definition, wrapper } of resolver.components) {
+    for (const { definition, wrapper, isRelation } of resolver.components) {
       await this.#validate(wrapper, 'config', definition.options.shape, scope);
-      if (!scope.partial) this.queueRules(childOf(wrapper, 'config')!, definition, scope.blamedRow);
+      const ruled = isRelation ? this.#asRelation(definition) : definition;
+      if (!scope.partial) this.queueRules(childOf(wrapper, 'config')!, ruled, scope.blamedRow);
     }
     return childOf(holder, 'block')!;
+  }
+
+  /** A source's own rules, and those for one that a transform reads. */
+  #asRelation(definition: Definition): Ruled<unknown> {
+    const context = { secrets: this.secrets, log: filteredLogger(() => {}, String, []) };
+    return {
+      options: definition.options,
+      async check(options): Promise<readonly OptionFault[]> {
+        const faults = (await definition.check?.(options)) ?? [];
+        if (faults.length > 0) return faults;
+        const refusal = relationRefusal((await definition.create(options, context)) as Source);
+        return refusal === undefined ? [] : [{ ...refusal, path: [] }];
+      },
+    };
   }
 
   /** As `check`, for a block that has rules too. */

@@ -1,5 +1,6 @@
 import {
   type Definition,
+  Option,
   option,
   type QueryOption,
   type Shape,
@@ -76,7 +77,11 @@ function itemUnder(key: Scalar, item: Shape): Shape {
 /** Copies a tree with its tokens substituted, and each node fitted to and labelled with its shape. */
 export class Resolver {
   /** The `{type, config}` of each component that was met, innermost first. */
-  readonly components: { readonly definition: Definition; readonly wrapper: MapNode }[] = [];
+  readonly components: {
+    readonly definition: Definition;
+    readonly wrapper: MapNode;
+    readonly isRelation: boolean;
+  }[] = [];
 
   constructor(private readonly services: Services) {}
 
@@ -241,13 +246,19 @@ export class Resolver {
     return this.resolve(provider, { ...shape, takesRef: false }, PROVIDER_SCOPE);
   }
 
-  #wrapper(node: MapNode, shape: ShapeOf<'wrapped' | 'component'>, scope: ResolveScope): Node {
+  #wrapper(given: MapNode, shape: ShapeOf<'wrapped' | 'component'>, scope: ResolveScope): Node {
     const { catalog } = this.services;
+    const relation = shape.kind === 'component' ? shape.relation : undefined;
+    const node = relation ? withOptionsInConfig(given) : given;
     const types =
       shape.kind === 'component'
-        ? typeOption(catalog, shape.of)
+        ? typeOption(catalog, shape.of, relation ? ['values'] : [])
         : option.choice('', Object.keys(shape.variants)).unsupported(...(shape.unsupported ?? []));
-    const outline = option.object('', { type: types, config: option.value() }).shape;
+    const keys = { type: types, config: option.value() };
+    const outline = option.object(
+      '',
+      relation ? { ...keys, dataset: new Option(relation.dataset) } : keys,
+    ).shape;
     const wrapper = this.resolve(node, outline, {
       ...scope,
       secret: false,
@@ -262,16 +273,28 @@ export class Resolver {
     const variant =
       shape.kind === 'wrapped' && Object.hasOwn(shape.variants, type)
         ? shape.variants[type]
-        : definition?.options.shape;
+        : relation && type === 'values'
+          ? relation.values
+          : definition?.options.shape;
     if (variant === undefined) return wrapper;
     const written = childOf(wrapper, 'config');
     const config = written === undefined || isNull(written) ? mapNode(below(node.at, 'config')) : written;
     setChild(wrapper, 'config', this.resolve(config, variant, scope, definition));
     if (definition?.query !== undefined)
       this.#fitParamsToQuery(childOf(wrapper, 'config')!, definition.query);
-    if (definition !== undefined) this.components.push({ definition, wrapper });
+    if (definition !== undefined)
+      this.components.push({ definition, wrapper, isRelation: relation !== undefined });
     return wrapper;
   }
+}
+
+/** faucet-stream writes the options of a relation's source beside its type. */
+function withOptionsInConfig(node: MapNode): MapNode {
+  const config = without(node, 'type', 'dataset');
+  if (node.entries.has('config') || config.entries.size === 0) return node;
+  const wrapper = without(node, ...config.entries.keys());
+  setChild(wrapper, 'config', config);
+  return wrapper;
 }
 
 /** The entries keep their old names in the map, so a key that is given both ways is found to be repeated. */

@@ -3,6 +3,7 @@ import type { Secrets } from '../basics/secrets.ts';
 import type { Logger } from '../basics/telemetry.ts';
 import type { ValueMap } from '../data/value.ts';
 import type { Option } from './options.ts';
+import type { Resilience } from './policies.ts';
 import type { SqlLexer } from './sql-lexer.ts';
 
 export type ComponentKind = 'source' | 'sink' | 'transform' | 'transport' | 'state';
@@ -16,6 +17,15 @@ export interface ComponentContext {
   readonly parentTemplates?: ReadonlyMap<string, string>;
   /** For a source that keeps something on its server: the same in each run, and another for any other pipeline. */
   readonly readerId?: string;
+  /** For a transform that reads another source as it is created. */
+  readonly relations?: RelationReading;
+}
+
+export interface RelationReading {
+  readonly signal?: AbortSignal;
+  readonly resilience?: Resilience;
+  /** What is wanted of it: the rows (the default), those and their digest, the fields, or the fields with no connection. */
+  readonly depth?: 'rows' | 'digest' | 'fields' | 'offline';
 }
 
 /** The parameter that stands for a value in a query, or why none can stand there. */

@@ -62,7 +62,12 @@ export type ShapeBody =
   /** Alternatives of different JSON types. */
   | { readonly kind: 'either'; readonly alternatives: readonly Shape[] }
   /** `{type, config}`, where the type names a registered component. */
-  | { readonly kind: 'component'; readonly of: ComponentKind };
+  | {
+      readonly kind: 'component';
+      readonly of: ComponentKind;
+      /** For a source inside a transform: the config of its one further type, and its `dataset` block. */
+      readonly relation?: { readonly values: Shape; readonly dataset: Shape };
+    };
 
 /** An option as plain data. Validation, JSON Schema, `init` and the reference all derive from it. */
 export type Shape = ShapeBody & ShapeNotes;

@@ -83,8 +83,13 @@ function read(shape: Shape, given: Cell, registry: readonly Definition[]): unkno
     case 'either':
       return read(shape.alternatives.find((each) => hasTypeOf(each, given))!, given, registry);
     case 'component': {
-      const definition = registry.find((each) => each.kind === shape.of && each.type === members.get('type'));
-      return configure(definition!, members.get('config'), registry);
+      const [type, config] = [members.get('type'), members.get('config')];
+      const { relation } = shape;
+      const notes = relation && { dataset: read(relation.dataset, members.get('dataset'), registry) };
+      if (relation && type === 'values')
+        return { type, config: read(relation.values, config, registry), ...notes };
+      const definition = registry.find((each) => each.kind === shape.of && each.type === type);
+      return { ...configure(definition!, config, registry), ...notes };
     }
     default:
       return given;

@@ -1,13 +1,22 @@
 import type { Batch } from '../data/batch.ts';
 import type { Field, FieldType } from '../data/field.ts';
+import type { DatasetNotes } from './dataset-notes.ts';
 import type { Definition } from './definition.ts';
+import type { Source } from './source.ts';
 
-/** A lookup file. Its path is as configured, and is the `dataset` of the origins that start in it. */
+/** A lookup file, or another source that a transform reads. */
 export interface TransformInput {
+  /** The `dataset` of the origins that start in it: a file's path as configured, or an id of the source. */
   readonly path: string;
   readonly fields: readonly Field[];
   /** Of its content, so that a mirror can tell when it has changed. */
   readonly digest?: string;
+  readonly relation?: {
+    readonly source: Pick<Source, 'uri' | 'dataset'>;
+    readonly notes: DatasetNotes | undefined;
+    /** Why its fields could not be read, where no rows were wanted. */
+    readonly unknown: string | undefined;
+  };
 }
 
 /** A field that a masking step names, and that has matched nothing so far. */
@@ -44,7 +53,7 @@ export interface Transform {
   readonly slipLoses?: 'rows' | 'fields' | 'values';
   /** Set by a masking step. While it gives any, the rows that the step has passed may not be stored. */
   unmatchedFields?(): readonly UnmatchedField[];
-  /** The files that it takes values from, beside its input. */
+  /** The files and sources that it takes values from, beside its input. */
   readonly inputs?: readonly TransformInput[];
 }
 

@@ -1,17 +1,24 @@
-import { fileAddress, MASK, PARENT_RECORD, type Secrets, type SqlQuery } from '@faucet/core';
+import {
+  fileAddress,
+  MASK,
+  PARENT_RECORD,
+  type Secrets,
+  type SqlQuery,
+  type TransformInput,
+} from '@faucet/core';
 import { standardFacet } from '../events/facets.ts';
 import { FieldCensus } from '../fields/field-census.ts';
 import type { Dataset, Facet } from '../model/events.ts';
 import { masked } from '../model/masked.ts';
 import { includesColumnLineage, type LineageSettings } from '../settings/settings.ts';
 import { publicText } from './discretion.ts';
-import { columnLineageOf, edgesOfInfluence, type TracedColumn } from './edges.ts';
-import type { Evidence } from './evidence.ts';
+import { columnLineageOf, edgesOfInfluence } from './edges.ts';
+import { type Evidence, evidenceOfRelation } from './evidence.ts';
 import { parentColumns, parentGaps } from './neighbours.ts';
 import { type ColumnFinder, outputOf } from './output.ts';
 import { queryOf, type SqlTracer } from './survey.ts';
 import { datasetOf, enlist, type Table, tableAt } from './tables.ts';
-import { columnsOf, ownColumns, upstreamOf } from './upstream.ts';
+import { columnsOf, NOTHING, ownColumns, type Upstream, upstreamOf } from './upstream.ts';
 
 const TASKS = ['source', 'transforms', 'sink'] as const;
 
@@ -39,13 +46,14 @@ export function fullDatasets(evidence: Evidence, settings: LineageSettings): Ful
   const notes = masked(flow.row.notes, secrets);
   const upstream = upstreamOf(evidence, notes?.source);
   const tables = [...upstream.tables];
-  const lookups = lookupColumns(evidence, tables);
+  const lookups = lookupsOf(evidence, tables);
+  const others = [...lookups.values()];
   const isTraced = fields.untracedBy === undefined;
   const ofParent = parentColumns(evidence, tables);
   const find: ColumnFinder = ({ column, dataset }) => {
     if (!isTraced) return undefined;
     if (dataset?.path === PARENT_RECORD) return ofParent(column);
-    return (dataset === undefined ? upstream.columns : lookups.get(dataset.path))?.get(column);
+    return (dataset === undefined ? upstream.columns : lookups.get(dataset.path)?.columns)?.get(column);
   };
   const output = outputOf(evidence, notes?.sink, find);
 
@@ -53,14 +61,19 @@ export function fullDatasets(evidence: Evidence, settings: LineageSettings): Ful
   const wantsEdges = includesColumnLineage(settings);
   const columnLineage =
     wantsEdges && isTraced && upstream.columns && output?.edges.size
-      ? columnLineageOf(output.edges, [...upstream.datasetEdges, ...influences])
+      ? columnLineageOf(output.edges, [
+          ...[upstream, ...others].flatMap((each) => each.datasetEdges),
+          ...influences,
+        ])
       : undefined;
 
   const query = queryOf(flow.source.dataset.sql);
   const reasons = {
     source: upstream.gaps,
-    transforms:
-      isTraced || !wantsEdges ? [] : [`${fields.untracedBy} does not say where its fields come from`],
+    transforms: [
+      ...(isTraced || !wantsEdges ? [] : [`${fields.untracedBy} does not say where its fields come from`]),
+      ...others.flatMap((each) => each.gaps),
+    ],
     sink: target?.problem ? [target.problem.message] : [],
   };
   const gaps = TASKS.flatMap((task) =>
@@ -79,6 +92,9 @@ export function fullDatasets(evidence: Evidence, settings: LineageSettings): Ful
         ({ task, reason }) => `Lineage of the ${task} is incomplete: ${reason.replace(/\.$/, '')}.`,
       ),
       ...upstream.strayNotes.map((why) => `Part of the source's dataset block is unused: ${why}.`),
+      ...others
+        .flatMap((each) => each.strayNotes)
+        .map((why) => `Part of the dataset block of a transform's source is unused: ${why}.`),
       ...(output?.strayNotes ?? []).map((why) => `Part of the sink's dataset block is unused: ${why}.`),
     ],
   };
@@ -94,21 +110,23 @@ export function extractionErrors(gaps: readonly Gap[]): object | undefined {
   };
 }
 
-/** Adds each lookup file to the tables, and gives its columns by its configured path. */
-function lookupColumns(
-  { flow, secrets, aliases }: Evidence,
-  tables: Table[],
-): Map<string, Map<string, TracedColumn>> {
-  return new Map(
-    flow.inputs.map(({ path, fields }) => {
-      const address = fileAddress(path, { secrets });
-      const columns = columnsOf(FieldCensus.of(fields));
-      return [
-        path,
-        ownColumns(enlist(tables, tableAt(address, { name: address.name, columns }, undefined, aliases))),
-      ];
-    }),
-  );
+/** What lies behind each input of the transforms, by its `path`. Its tables are added to the list. */
+function lookupsOf(evidence: Evidence, tables: Table[]): Map<string, Upstream> {
+  const { flow, secrets, aliases } = evidence;
+  const upstreamOfInput = (input: TransformInput): Upstream => {
+    const own = evidenceOfRelation(evidence, input);
+    if (own === undefined) {
+      const address = fileAddress(input.path, { secrets });
+      const facts = { name: address.name, columns: columnsOf(FieldCensus.of(input.fields)) };
+      return { ...NOTHING, columns: ownColumns(enlist(tables, tableAt(address, facts, undefined, aliases))) };
+    }
+    const upstream = upstreamOf(own, masked(input.relation!.notes, secrets));
+    for (const table of upstream.tables) enlist(tables, table);
+    const query = queryOf(own.flow.source.dataset.sql);
+    const gaps = [...upstream.gaps, input.relation!.unknown ?? []].flat();
+    return { ...upstream, gaps: gaps.map((gap) => publicText(gap, query, secrets)) };
+  };
+  return new Map(flow.inputs.map((input) => [input.path, upstreamOfInput(input)]));
 }
 
 /** A query's text with no secret, literal or comment in it. */

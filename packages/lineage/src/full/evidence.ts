@@ -1,5 +1,5 @@
-import type { Run, Secrets, SinkDescription } from '@faucet/core';
-import type { RunFields } from '../fields/run-fields.ts';
+import { emptyBatch, type Run, type Secrets, type SinkDescription, type TransformInput } from '@faucet/core';
+import { RunFields } from '../fields/run-fields.ts';
 import type { Answer, SqlTracer, Survey } from './survey.ts';
 import type { Table } from './tables.ts';
 
@@ -11,6 +11,8 @@ export interface Evidence {
   readonly flow: Flow;
   readonly fields: RunFields;
   readonly survey: Answer<Survey> | undefined;
+  /** Those of the sources that its transforms read, by the `path` of each input. */
+  readonly relationSurveys?: ReadonlyMap<string, Answer<Survey> | undefined>;
   readonly target: Answer<SinkDescription> | undefined;
   /** What a child's parent stored. */
   readonly parent: Table | undefined;
@@ -19,4 +21,22 @@ export interface Evidence {
   readonly isFinal: boolean;
   readonly aliases: ReadonlyMap<string, string> | undefined;
   readonly secrets: Secrets;
+}
+
+/** What is known of a source that a transform reads, as if it were the flow's own. Undefined for a lookup file. */
+export function evidenceOfRelation(
+  evidence: Evidence,
+  { path, fields, relation }: TransformInput,
+): Evidence | undefined {
+  if (relation === undefined) return undefined;
+  const { flow } = evidence;
+  const read = new RunFields(0);
+  if (relation.unknown === undefined) read.read(emptyBatch(fields));
+  const row = { ...flow.row, notes: { source: relation.notes } };
+  return {
+    ...evidence,
+    flow: { ...flow, row, source: { ...flow.source, ...relation.source } },
+    fields: read,
+    survey: evidence.relationSurveys?.get(path),
+  };
 }

@@ -65,8 +65,11 @@ export function tableAt(
 export function enlist(tables: Table[], table: Table): Table {
   const known = tables.find(({ namespace, name }) => namespace === table.namespace && name === table.name);
   if (known === undefined) tables.push(table);
-  for (const [name, column] of table.columns)
-    if (known?.columns.has(name) === false) known.columns.set(name, column);
+  for (const [name, column] of known ? table.columns : []) {
+    const own = known!.columns.get(name);
+    if (own === undefined) known!.columns.set(name, column);
+    else if (column.tags?.length) own.tags = distinctTags([...(own.tags ?? []), ...column.tags]);
+  }
   return known ?? table;
 }
 

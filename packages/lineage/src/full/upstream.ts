@@ -38,7 +38,7 @@ export interface Upstream {
   readonly strayNotes: readonly string[];
 }
 
-const NOTHING: Upstream = { tables: [], datasetEdges: [], gaps: [], strayNotes: [] };
+export const NOTHING: Upstream = { tables: [], datasetEdges: [], gaps: [], strayNotes: [] };
 
 export function upstreamOf(evidence: Evidence, notes: DatasetNotes | undefined): Upstream {
   const { flow, fields, survey } = evidence;

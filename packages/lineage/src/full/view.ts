@@ -7,6 +7,7 @@ import type {
   RunOutcome,
   Secrets,
   SinkDescription,
+  SqlReading,
   StoredField,
 } from '@faucet/core';
 import { MASK } from '@faucet/core';
@@ -41,6 +42,7 @@ export interface FullServices {
 export class FullView implements RunView {
   readonly #fields: RunFields;
   readonly #survey: BackgroundQuery<Survey> | undefined;
+  readonly #relationSurveys = new Map<string, BackgroundQuery<Survey>>();
   readonly #target: BackgroundQuery<SinkDescription> | undefined;
   readonly #deadLetters: BackgroundQuery<SinkDescription> | undefined;
   readonly #parent: FullView | undefined;
@@ -60,7 +62,6 @@ export class FullView implements RunView {
   ) {
     const [{ sql }, { describe }] = [run.source.dataset, run.sink.dataset];
     const { viewByRow } = services;
-    const loadTracer = async (): Promise<SqlTracer> => (this.#tracer = await services.loadTracer());
     const { row, deadLetterSink } = run;
     const { name: certainName, describe: describeDeadLetters } = deadLetterSink?.dataset ?? {};
     this.#deadLetters =
@@ -68,14 +69,34 @@ export class FullView implements RunView {
     this.#parent = row.parent && viewByRow.get(row.parent.rowId);
     if (!viewByRow.has(row.id)) viewByRow.set(row.id, this);
     this.#fields = new RunFields(settings.sample_records);
-    this.#survey =
-      sql &&
-      new BackgroundQuery((signal) => sql.withCatalog(signal, (catalog) => survey(sql, catalog, loadTracer)));
+    this.#survey = sql && this.#surveyOf(sql);
     this.#target = describe && new BackgroundQuery(describe);
     this.#preparing = Promise.allSettled([
       services.codeLocation.then((facet) => (this.#codeLocation = facet)),
-      queryOf(sql) && loadTracer(),
+      queryOf(sql) && this.#loadTracer(),
     ]);
+  }
+
+  async #loadTracer(): Promise<SqlTracer> {
+    this.#tracer = await this.services.loadTracer();
+    return this.#tracer;
+  }
+
+  #surveyOf(sql: SqlReading): BackgroundQuery<Survey> {
+    const loadTracer = (): Promise<SqlTracer> => this.#loadTracer();
+    return new BackgroundQuery((signal) =>
+      sql.withCatalog(signal, (catalog) => survey(sql, catalog, loadTracer)),
+    );
+  }
+
+  /** The sources that the transforms read are known only once those are created. */
+  #surveysOfRelations(isAfterRun: boolean): BackgroundQuery<Survey>[] {
+    for (const { path, relation } of this.run.inputs) {
+      const { sql, connects } = relation?.source.dataset ?? {};
+      if (sql && (isAfterRun || connects !== 'afterRun') && !this.#relationSurveys.has(path))
+        this.#relationSurveys.set(path, this.#surveyOf(sql));
+    }
+    return [...this.#relationSurveys.values()];
   }
 
   read(batch: Batch): void {
@@ -108,6 +129,7 @@ export class FullView implements RunView {
     return Promise.all([
       source.dataset.connects !== 'afterRun' && this.#survey?.begin(),
       sink.dataset.connects !== 'afterRun' && this.#target?.begin(),
+      ...this.#surveysOfRelations(false).map((each) => each.begin()),
     ]);
   }
 
@@ -138,6 +160,7 @@ export class FullView implements RunView {
       wasUnreachable ? undefined : this.#survey?.conclude(graceMs),
       this.#target?.conclude(graceMs, isReshaped && this.run.sink.dataset.connects !== undefined),
       this.#deadLetters?.conclude(graceMs),
+      ...this.#surveysOfRelations(true).map((each) => each.conclude(graceMs)),
       this.#parent?.concluding,
       this.#preparing,
     ]);
@@ -147,6 +170,7 @@ export class FullView implements RunView {
   abandon(): void {
     this.#survey?.abandon();
     this.#target?.abandon();
+    for (const each of this.#relationSurveys.values()) each.abandon();
   }
 
   private evidence(): Evidence {
@@ -158,6 +182,7 @@ export class FullView implements RunView {
       flow: run,
       fields: this.#fields,
       survey: this.#survey?.answer,
+      relationSurveys: new Map(Array.from(this.#relationSurveys, ([path, { answer }]) => [path, answer])),
       target: this.#target?.answer,
       parent: parent && fullDatasets(parent.evidence(), parent.settings).stored,
       tracer: this.#tracer,

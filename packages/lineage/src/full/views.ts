@@ -6,7 +6,7 @@ import { type FacetSettings, includesColumnLineage } from '../settings/settings.
 import { extractionErrors, sqlFacet } from './datasets.ts';
 import { publicText } from './discretion.ts';
 import { columnLineageOf } from './edges.ts';
-import type { Evidence } from './evidence.ts';
+import { type Evidence, evidenceOfRelation } from './evidence.ts';
 import { sideEffectJobs, sideEffectJobsBehind } from './side-effects.ts';
 import { queryOf, relationsOf, type SqlTracer, type TracedView } from './survey.ts';
 import { datasetOf, enlist, type Table, tableAt } from './tables.ts';
@@ -29,7 +29,13 @@ export interface ViewJobs {
 
 /** The jobs behind a flow's source and, if that is a view, behind its output. */
 export function viewJobsOf(evidence: Evidence, output: Table | undefined, settings: FacetSettings): ViewJobs {
-  const { jobs: ofSource, unknowns } = sourceJobs(evidence, settings);
+  const ofRelations = evidence.flow.inputs.flatMap((input) => evidenceOfRelation(evidence, input) ?? []);
+  const behind = [evidence, ...ofRelations].map((each) => sourceJobs(each, settings));
+  const byName = new Map(
+    behind.flatMap(({ jobs }) => jobs).map((each) => [`${each.job.namespace} ${each.job.name}`, each]),
+  );
+  const ofSource = behind.length === 1 ? behind[0]!.jobs : byName.values();
+  const unknowns = behind.flatMap((each) => each.unknowns);
   const { writesTo: names = [], sideEffects } = evidence.target?.found ?? {};
   const beside = (name: string): Table =>
     tableAt(

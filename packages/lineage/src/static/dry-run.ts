@@ -46,7 +46,8 @@ export async function answerOf<Found>(asking: Promise<Found>): Promise<Answer<Fo
 export async function dryRunOf(row: PlannedRow, context: ComponentContext, reach: Reach): Promise<DryRun> {
   const [source, sink] = await Promise.all([row.source.create(context), row.sink.create(context)]);
   const steps: Transform[] = [];
-  for (const configured of row.transforms) steps.push(await configured.create(context));
+  const relations = { signal: reach.signal, depth: reach.offline ? 'offline' : 'fields' } as const;
+  for (const configured of row.transforms) steps.push(await configured.create({ ...context, relations }));
   const deadLetterSink = await row.deadLetters?.sink.create(context);
   const flow = { row, source, sink, deadLetterSink, inputs: steps.flatMap((step) => step.inputs ?? []) };
   const unknowns: string[] = [];

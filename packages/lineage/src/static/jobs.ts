@@ -1,4 +1,4 @@
-import { FaucetError, isMirror, type PlannedRow } from '@faucet/core';
+import { FaucetError, isMirror, type PlannedRow, type SqlReading } from '@faucet/core';
 import { BasicView } from '../basic-view.ts';
 import { customFacets } from '../events/curated.ts';
 import { ownFacet } from '../events/facets.ts';
@@ -7,7 +7,7 @@ import { RunFields } from '../fields/run-fields.ts';
 import { codeLocationFacet } from '../full/code-location.ts';
 import { extractionErrors, fullDatasets, sqlFacet } from '../full/datasets.ts';
 import { deadLetterDataset } from '../full/neighbours.ts';
-import { queryOf, survey } from '../full/survey.ts';
+import { type Answer, queryOf, type Survey, survey } from '../full/survey.ts';
 import type { Table } from '../full/tables.ts';
 import { viewJobsOf } from '../full/views.ts';
 import type { Dataset, Facets, Job, StaticJob } from '../model/events.ts';
@@ -127,14 +127,32 @@ async function fullForecast(
     if (stored !== undefined) fields.written(batches.transformed, stored);
   }
   const { sql } = flow.source.dataset;
-  const found =
-    sql === undefined || offline
+  const surveyOf = async (reading: SqlReading | undefined): Promise<Answer<Survey> | undefined> =>
+    reading === undefined || offline
       ? undefined
-      : await answerOf(sql.withCatalog(signal, (catalog) => survey(sql, catalog, loadTracer)));
+      : answerOf(reading.withCatalog(signal, (catalog) => survey(reading, catalog, loadTracer)));
+  const found = await surveyOf(sql);
+  const relationSurveys = new Map<string, Answer<Survey> | undefined>();
+  for (const { path, relation } of flow.inputs)
+    relationSurveys.set(path, await surveyOf(relation?.source.dataset.sql));
   const query = queryOf(sql);
-  const tracer = query !== undefined || found?.found?.views.length ? await loadTracer() : undefined;
+  const tracer =
+    query !== undefined || found?.found?.views.length || [...relationSurveys.values()].some(Boolean)
+      ? await loadTracer()
+      : undefined;
   const aliases = masked(settings.namespace_aliases, secrets);
-  const evidence = { flow, fields, survey: found, target, parent, tracer, isFinal: true, aliases, secrets };
+  const evidence = {
+    flow,
+    fields,
+    survey: found,
+    relationSurveys,
+    target,
+    parent,
+    tracer,
+    isFinal: true,
+    aliases,
+    secrets,
+  };
 
   const { inputs, output, stored: table, gaps, warnings } = fullDatasets(evidence, settings);
   const errors = extractionErrors(gaps);

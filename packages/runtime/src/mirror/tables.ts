@@ -101,7 +101,7 @@ export async function tableOf(
   mirror: Invocation,
   found: TableStream,
   entry: string | undefined,
-  { context }: Access,
+  { context, signal }: Access,
 ): Promise<MirrorTable> {
   const own = entry === undefined ? undefined : mirror.row.perTable!.get(entry);
   const { id } = found;
@@ -123,7 +123,7 @@ export async function tableOf(
             table.fields.map(({ name }) => name),
           ) ?? 'key and cursor_field name columns of the source.',
       });
-    const chain = await Chain.create(settled, context);
+    const chain = await Chain.create(settled, context, { signal, depth: 'digest' });
     const key = new FollowedKey(table.key, table.fields);
     const transformed = await chain.apply(key.declared, (step, before, after) =>
       key.follow(step, before, after),

@@ -7,6 +7,7 @@ import {
   type PlannedRow,
   presentColumns,
   quoted,
+  type RelationReading,
   type SourceDefinition,
   type Transform,
   type TransformDefinition,
@@ -47,12 +48,15 @@ export class Chain {
     private readonly sourceDeclaresFields: boolean,
   ) {}
 
-  static async create(row: PlannedRow, context: ComponentContext): Promise<Chain> {
+  static async create(row: PlannedRow, context: ComponentContext, reading?: RelationReading): Promise<Chain> {
     const [fault] = missingSaltFaults(row);
     if (fault !== undefined) throw fault;
     const steps: Step[] = [];
     for (const [index, configured] of row.transforms.entries()) {
-      const transform = await configured.create(context);
+      const transform = await configured.create({
+        ...context,
+        relations: { resilience: row.resilience, ...reading },
+      });
       const { definition } = configured;
       const label = `transform ${index + 1} (${definition.type})`;
       steps.push({

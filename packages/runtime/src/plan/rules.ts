@@ -6,6 +6,7 @@ import {
   type PlannedRow,
   quarantinesRows,
   quoted,
+  relationsOf,
 } from '@faucet/core';
 import { shortKeyFaults } from '../privacy/letter-key.ts';
 import { MASKING_TRANSFORMS, SensitiveFields } from '../privacy/sensitive-fields.ts';
@@ -147,6 +148,14 @@ const RULES: readonly Rule[] = [
     destination?.replaces &&
     (await source.reads?.([destination.id]))?.includes(destination.id) &&
     conflict(`${destination.id} is both an input and the output of ${nameOf(row)}`, WRITE_ELSEWHERE),
+  async ({ row, sink: { destination }, context }) => {
+    if (!destination?.replaces) return false;
+    const { id } = destination;
+    for (const [name, relation] of row.transforms.flatMap(relationsOf))
+      if ((await (await relation.create(context)).reads?.([id]))?.includes(id))
+        return conflict(`${id} is both the ${name} and the output of ${nameOf(row)}`, WRITE_ELSEWHERE);
+    return false;
+  },
   ({ row, sink: { destination }, all }) => {
     if (!destination?.replaces) return false;
     const writers = writersOf(destination.id, all);

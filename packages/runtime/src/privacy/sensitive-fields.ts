@@ -1,4 +1,4 @@
-import { ANY_KEY, foldedName, keysOfPattern, type PlannedRow } from '@faucet/core';
+import { ANY_KEY, foldedName, keysOfPattern, type PlannedRow, relationsOf } from '@faucet/core';
 
 export const MASKING_TRANSFORMS = ['redact', 'hash', 'drop'];
 
@@ -87,8 +87,9 @@ function hasPiiTag(tags: Tags): boolean {
 }
 
 /** Of a whole dataset's tags only `pii` counts: others, such as its tier, say nothing of its values. */
-function taggedNames({ notes }: PlannedRow, counts: (tags: Tags) => boolean): string[] {
-  return [notes?.source, notes?.sink].flatMap((block) => {
+function taggedNames({ notes, transforms }: PlannedRow, counts: (tags: Tags) => boolean): string[] {
+  const ofRelations = transforms.flatMap(relationsOf).map(([, { dataset }]) => dataset);
+  return [notes?.source, notes?.sink, ...ofRelations].flatMap((block) => {
     if (hasPiiTag(block?.tags)) return [ANY_KEY];
     // A query's columns may be tagged as `table.column`.
     return [...(block?.columns ?? [])].flatMap(([name, { tags }]) =>
@@ -118,22 +119,13 @@ interface RouteOptions {
   readonly value_name?: string;
   readonly path?: string;
   readonly prefix?: string;
+  readonly source?: unknown;
+  readonly add?: ReadonlyMap<string, string>;
   readonly lineage?: ReadonlyMap<string, readonly string[]>;
 }
 
 /** These leave each value under its name, or under another spelling of it. A digest is not the value. */
-const IN_PLACE = [
-  'select',
-  'drop',
-  'set',
-  'cast',
-  'redact',
-  'hash',
-  'value_case',
-  'keys_case',
-  'filter',
-  'lookup',
-];
+const IN_PLACE = ['select', 'drop', 'set', 'cast', 'redact', 'hash', 'value_case', 'keys_case', 'filter'];
 
 export function routesOf({ transforms }: PlannedRow): Routes {
   const routes: Routes = { pairs: [], spreads: false, leadAnywhere: false };
@@ -161,6 +153,8 @@ function pairsOf(type: string, options: RouteOptions): Routes['pairs'] | undefin
     case 'split':
     case 'join':
       return all(field ?? (fields as readonly string[]), into);
+    case 'lookup':
+      return options.source === undefined ? [] : [...options.add!];
     case 'coalesce':
       return all(from, field);
     case 'unpivot':

@@ -49,7 +49,8 @@ export async function runToCompletion(run: ActiveRun): Promise<void> {
       const message = `the source has ${streams.length} streams, and a ${quoted(row.sink.definition.type)} sink takes one`;
       throw new FaucetError('NOT_SUPPORTED', message, { hint: 'Give each stream a row of the matrix.' });
     }
-    for (const stream of streams) lanes.push(await Lane.create(stream, run, deadLetters));
+    for (const stream of streams)
+      lanes.push(await retrying(row, settings, () => Lane.create(stream, run, deadLetters)));
     run.inputs.push(...(lanes[0]?.chain.inputs ?? []));
     await attemptUntilDone(run, new Committer(run, lanes, keeper, deadLetters, drift, mirror));
     await noteIfEmptied(run, keeper);

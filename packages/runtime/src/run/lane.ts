@@ -44,9 +44,9 @@ export class Lane {
 
   static async create(stream: Stream, run: ActiveRun, deadLetters: LaneLetters | undefined): Promise<Lane> {
     const { row } = run.invocation;
-    const { context } = run.settings;
+    const { context, signal } = run.settings;
     const quality = row.quality && (await QualityGate.create(row.quality, deadLetters, context.log, row.id));
-    return new Lane(stream, quality, await Chain.create(row, context), run, deadLetters);
+    return new Lane(stream, quality, await Chain.create(row, context, { signal }), run, deadLetters);
   }
 
   /** In a mirror: the table that takes it. */

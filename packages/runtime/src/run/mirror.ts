@@ -209,7 +209,7 @@ export class Mirror {
       const why =
         lane.loaded.recipe === recipe
           ? 'its target is gone or empty'
-          : 'its config or a lookup file has changed';
+          : 'its config or the rows of a lookup have changed';
       settings.context.log.info(`copying ${stream.id} again: ${why}`, { row: row.id });
       lane.loaded = undefined;
     }

@@ -8,12 +8,14 @@ import {
   FaucetError,
   type FieldType,
   firstPresentRow,
+  isNumeric,
   mergeOrigins,
   quoted,
   rowError,
+  type Value,
   withNaming,
 } from '@faucet/core';
-import { withoutNative } from './columns.ts';
+import { typeOfConstant, withoutNative } from './columns.ts';
 
 /** A column under its new name. */
 export interface Candidate {
@@ -95,4 +97,12 @@ export function overlay(batch: Batch, over: Column, under: Column): Column {
 export function commonType(one: FieldType, other: FieldType): FieldType {
   if (isDeepStrictEqual(one, other)) return one;
   return isDeepStrictEqual(withoutNative(one), withoutNative(other)) ? withoutNative(one) : ANY;
+}
+
+/** The type of a column of constants, once it has this value too. Undefined while it has had only nulls. */
+export function widenedBy(known: FieldType | undefined, value: Value): FieldType | undefined {
+  if (value === null) return known;
+  const type = typeOfConstant(value);
+  if (known === undefined || known.kind === type.kind) return type;
+  return isNumeric(known.kind) && isNumeric(type.kind) ? { kind: 'decimal' } : ANY;
 }

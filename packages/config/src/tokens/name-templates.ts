@@ -1,6 +1,6 @@
 import type { Configured } from '@faucet/core';
-import { childrenOf, type Node, type Part } from './document/nodes.ts';
-import type { Secrecy } from './tokens/secrecy.ts';
+import { childrenOf, type Node, type Part } from '../document/nodes.ts';
+import type { Secrecy } from './secrecy.ts';
 
 function templatesIn(node: Node, secrecy: Secrecy, isWanted: (part: Part) => boolean): [string, string][] {
   if (node.kind !== 'scalar')
