@@ -7,14 +7,22 @@ import { fitsInMemory, MemoryLimitError, UNMEASURED_BYTES } from '../data/memory
  */
 export function countJsonValues(text: string): number {
   let count = 1;
-  let isInString = false;
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
-    if (code === Ascii.Quote) isInString = !isInString;
-    else if (isInString) at += Number(code === Ascii.Backslash);
+    if (code === Ascii.Quote) at = closingQuote(text, at);
     else if (code === Ascii.Comma || code === Ascii.OpenBrace || code === Ascii.OpenBracket) count++;
   }
   return count;
+}
+
+/** Found with indexOf, since one string may be megabytes long, as a drop folder's bookmark is. */
+function closingQuote(text: string, opening: number): number {
+  for (let at = text.indexOf('"', opening + 1); at >= 0; at = text.indexOf('"', at + 1)) {
+    let start = at;
+    while (text.charCodeAt(start - 1) === Ascii.Backslash) start--;
+    if ((at - start) % 2 === 0) return at;
+  }
+  return text.length;
 }
 
 /** An empty object, which is the most that JSON.parse makes of one value. */

@@ -48,8 +48,9 @@ export function fileSource(
     newFiles?: NewFiles,
   ): AsyncGenerator<InputFile> {
     const settledBy = stable_for_secs ? Date.now() - stable_for_secs * 1000 : Infinity;
-    for await (const file of location.list(signal, purpose)) {
-      if (newFiles?.isUnchanged(file) || !isData(file)) continue;
+    const isLoaded = newFiles && ((file: FileEntry): boolean => newFiles.isUnchanged(file));
+    for await (const file of location.list(signal, purpose, isLoaded)) {
+      if (isLoaded?.(file) || !isData(file)) continue;
       if (stable_for_secs && file.modifiedMs === undefined) {
         const hint = 'Leave stable_for_secs out.';
         throw new FaucetError('NOT_SUPPORTED', `cannot tell when ${file.name} was last changed`, { hint });

@@ -1,5 +1,6 @@
 import { type Bookmark, builtIn, counted, FaucetError } from '@faucet/core';
 import type { FileEntry } from '../location.ts';
+import { DigestIndex } from './digest-index.ts';
 
 const FORMAT = 1;
 // The lengths of an entry's digests, in base64: of the path, of the path with its size and version, of the size and time,
@@ -17,8 +18,9 @@ function digest(text: string, length: number): string {
   return builtIn('crypto').hash('sha256', text, 'base64').slice(0, length);
 }
 
-function listingDigest({ path, size, version, changedMs }: FileEntry): string {
-  return digest(`${path}\n${size}\n${version}\n${changedMs}`, LISTING);
+/** A local file is told by its two times, and an object by its version. */
+function listingDigest({ path, size, version, modifiedMs, changedMs }: FileEntry): string {
+  return digest(`${path}\n${size}\n${changedMs === undefined ? version : modifiedMs}\n${changedMs}`, LISTING);
 }
 
 /** What a rename leaves as it was. */
@@ -33,13 +35,12 @@ function timeDigest({ size, modifiedMs }: FileEntry): string {
 export class LoadedFiles {
   /** The entries of the bookmark, end to end. */
   readonly #stored: string;
-  /** By the digest of its listing, where each entry starts. */
-  readonly #listings = new Map<string, number>();
+  readonly #byListing: DigestIndex;
+  readonly #byName: DigestIndex;
   /** By entry, 1 if this run has listed a file of its name. */
   readonly #isListed: Uint8Array;
   /** By the digest of the path, the entries that this run has added or replaced. */
   readonly #changes = new Map<string, string>();
-  #offsets: Map<string, number> | undefined;
   /** Of the files that are gone: by the digest of their size and time, those of their bytes. */
   #gone: Map<string, string[]> | undefined;
 
@@ -55,8 +56,8 @@ export class LoadedFiles {
       throw new FaucetError('STATE_INVALID', `the bookmark ${problem}`, { hint });
     }
     this.#stored = isWhole ? files : '';
-    for (let at = 0; at < this.#stored.length; at += ENTRY)
-      this.#listings.set(this.#stored.slice(at + NAME, at + NAME + LISTING), at);
+    this.#byName = new DigestIndex(this.#stored, ENTRY, 0);
+    this.#byListing = new DigestIndex(this.#stored, ENTRY, NAME);
     this.#isListed = new Uint8Array(this.#stored.length / ENTRY);
   }
 
@@ -66,9 +67,10 @@ export class LoadedFiles {
 
   /** Whether it was loaded with this size and version. It also notes that the file is still there. */
   hasListing(file: FileEntry): boolean {
-    if (this.#listings.size === 0) return false;
-    const same = file.version === undefined ? undefined : this.#listings.get(listingDigest(file));
-    const at = same ?? this.#offsetOf(digest(file.path, NAME));
+    if (this.#stored === '') return false;
+    const hasVersion = (file.changedMs ?? file.version) !== undefined;
+    const same = hasVersion ? this.#byListing.find(listingDigest(file)) : undefined;
+    const at = same ?? this.#byName.find(digest(file.path, NAME));
     if (at !== undefined) this.#isListed[at / ENTRY] = 1;
     return same !== undefined;
   }
@@ -102,7 +104,7 @@ export class LoadedFiles {
   bookmark(): Bookmark {
     const kept: string[] = [];
     let from = 0;
-    const replaced = [...this.#changes.keys()].flatMap((name) => this.#offsetOf(name) ?? []);
+    const replaced = [...this.#changes.keys()].flatMap((name) => this.#byName.find(name) ?? []);
     for (const at of replaced.sort((a, b) => a - b)) {
       kept.push(this.#stored.slice(from, at));
       from = at + ENTRY;
@@ -112,7 +114,7 @@ export class LoadedFiles {
   }
 
   #contentOf({ path }: FileEntry): string | undefined {
-    const at = this.#offsetOf(digest(path, NAME));
+    const at = this.#byName.find(digest(path, NAME));
     return at === undefined ? undefined : this.#stored.slice(at + ENTRY - CONTENT, at + ENTRY);
   }
 
@@ -125,14 +127,5 @@ export class LoadedFiles {
       gone.get(time)!.push(this.#stored.slice(end - CONTENT, end));
     }
     return gone;
-  }
-
-  #offsetOf(name: string): number | undefined {
-    if (this.#offsets === undefined) {
-      this.#offsets = new Map();
-      for (let at = 0; at < this.#stored.length; at += ENTRY)
-        this.#offsets.set(this.#stored.slice(at, at + NAME), at);
-    }
-    return this.#offsets.get(name);
   }
 }

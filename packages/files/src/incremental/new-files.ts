@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { Readable } from 'node:stream';
 import { type Bookmark, counted, FaucetError, type ReadOptions } from '@faucet/core';
 import { failing } from '../bytes/file-errors.ts';
-import type { InputFile } from '../location.ts';
+import type { FileEntry, InputFile } from '../location.ts';
 import { LoadedFiles } from './loaded-files.ts';
 
 const MOST_NAMED_FILES = 10;
@@ -23,7 +23,7 @@ export class NewFiles {
     return this.#loaded.hasChanges ? () => this.#loaded.bookmark() : undefined;
   }
 
-  isUnchanged(file: InputFile): boolean {
+  isUnchanged(file: FileEntry): boolean {
     return this.#loaded.hasListing(file);
   }
 

@@ -86,10 +86,13 @@ function listedInput(
       return (await realPathsOf(listing)).filter((real) => files.includes(real));
     },
 
-    async *list(): AsyncGenerator<InputFile> {
+    async *list(_signal, _purpose, isLoaded): AsyncGenerator<InputFile> {
       const committed = new CommittedFiles();
       const { paths, prefix } = await listing();
-      for (const each of paths) yield inputFile(each, committed, prefix);
+      for (const each of paths) {
+        const entry = entryOf(each, prefix);
+        if (!isLoaded?.(entry)) yield openable(entry, committed);
+      }
     },
   };
 }
@@ -127,20 +130,26 @@ function statusOf(path: string): Stats | undefined {
   }
 }
 
-export function inputFile(path: string, committed = new CommittedFiles(), prefix?: string): InputFile {
-  const isStdin = path === STDIN;
-  const found = isStdin ? undefined : statusOf(path);
+/** Only a regular file has a size and times. */
+function entryOf(path: string, prefix?: string): FileEntry {
+  const found = path === STDIN ? undefined : statusOf(path);
   const status = found?.isFile() ? found : undefined;
+  return { path, prefix, size: status?.size, modifiedMs: status?.mtimeMs, changedMs: status?.ctimeMs };
+}
+
+export function inputFile(path: string): InputFile {
+  return openable(entryOf(path), new CommittedFiles());
+}
+
+function openable(entry: FileEntry, committed: CommittedFiles): InputFile {
+  const { path, modifiedMs } = entry;
+  const isStdin = path === STDIN;
   return {
+    ...entry,
     name: path,
-    path,
-    prefix,
     isStdin,
-    isLocal: status !== undefined,
-    size: status?.size,
-    version: status && new Date(status.mtimeMs).toISOString(),
-    modifiedMs: status?.mtimeMs,
-    changedMs: status?.ctimeMs,
+    isLocal: modifiedMs !== undefined,
+    version: modifiedMs === undefined ? undefined : new Date(modifiedMs).toISOString(),
     open: async () => (isStdin ? openStdin() : committed.open(path, CHUNK_BYTES)),
     openRanges: (format) => openRanges(path, format).catch(failing('read', path)),
   };
