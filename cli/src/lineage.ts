@@ -4,16 +4,17 @@ import type { PipelineLineage, SqlTracer } from '@faucet/lineage';
 import type { Pipeline } from './session.ts';
 
 export async function loadTracer(): Promise<SqlTracer> {
-  const { fingerprint, traceBigQuery, traceEngine, tracePostgres, withoutLiterals } = await import(
-    '@faucet/sql-lineage'
-  );
+  const { fingerprint, traceBigQuery, traceDuckdbQuery, traceEngine, tracePostgres, withoutLiterals } =
+    await import('@faucet/sql-lineage');
   return {
     trace: ({ text, dialect, database }, catalog) =>
       dialect === 'postgres'
         ? tracePostgres(text, catalog)
         : dialect === 'bigquery'
           ? traceBigQuery(text, catalog, { project: database })
-          : traceEngine(text, catalog, dialect),
+          : dialect === 'duckdb'
+            ? traceDuckdbQuery(text, catalog)
+            : traceEngine(text, catalog, dialect),
     withoutLiterals,
     fingerprint,
   };

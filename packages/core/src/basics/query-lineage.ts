@@ -1,4 +1,4 @@
-export type SqlDialect = 'postgres' | 'bigquery' | 'mysql' | 'sqlite';
+export type SqlDialect = 'postgres' | 'bigquery' | 'mysql' | 'sqlite' | 'duckdb';
 
 /** The name of a relation, function or type as a query wrote it, unquoted. */
 export interface SqlName {
@@ -78,6 +78,8 @@ export interface SqlCatalog {
   /** Every overload that the name can mean. For an operator, those that the user defined. */
   functions(names: readonly SqlName[]): Promise<CatalogFunction[][]>;
   types(names: readonly SqlName[]): Promise<(CatalogType | undefined)[]>;
+  /** In DuckDB, which parses its own SQL: runs a SELECT, and gives its one cell of text. */
+  ask?(sql: string): Promise<string>;
   /** Where a whole database can be scanned. */
   readonly contents?: DatabaseContents;
 }

@@ -68,6 +68,7 @@ const RULES: Record<SqlDialect, readonly Rule[]> = {
   bigquery: BIGQUERY,
   mysql: MYSQL,
   sqlite: SQLITE,
+  duckdb: [['parameter', /\?\d*/y], ...POSTGRES],
 };
 
 function nestedCommentAt(sql: string, start: number): Token {
@@ -83,7 +84,8 @@ function nestedCommentAt(sql: string, start: number): Token {
 }
 
 function tokenAt(sql: string, start: number, dialect: SqlDialect): Token {
-  if (dialect === 'postgres' && sql.startsWith('/*', start)) return nestedCommentAt(sql, start);
+  if ((dialect === 'postgres' || dialect === 'duckdb') && sql.startsWith('/*', start))
+    return nestedCommentAt(sql, start);
   const [kind, pattern] = RULES[dialect].find(([, each]) => {
     each.lastIndex = start;
     return each.test(sql);

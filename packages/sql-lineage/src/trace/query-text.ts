@@ -1,5 +1,11 @@
 import type { SqlDialect } from '@faucet/core';
-import { isSignificant, type Token, tokenize, wordSet } from '@faucet/core/basics/sql-tokens.ts';
+import {
+  isSignificant,
+  type Token,
+  tokenize,
+  unquotedName,
+  wordSet,
+} from '@faucet/core/basics/sql-tokens.ts';
 import type { ResTarget } from 'libpg-query';
 import { Unresolved, UnresolvedAt } from '../unresolved.ts';
 
@@ -8,6 +14,9 @@ const ENDS_TARGET = wordSet(
 );
 /** After one of these, such a word is a name or part of a phrase. */
 const CONTINUES_TARGET = wordSet('. as distinct within');
+const PRECEDES_TARGET = wordSet(', ) select distinct all');
+const OPENS = wordSet('( [ {');
+const CLOSES = wordSet(') ] }');
 const LONGEST_EXPRESSION = 300;
 
 /** What a translation puts before a piece, to say where the query has it. */
@@ -44,6 +53,17 @@ export class QueryText {
     return this.#expressions.get(target)!;
   }
 
+  /** For a parser that places only operands and operators: the entry of a select list whose first one is here. */
+  targetAround(location: number, alias: string): ResTarget {
+    let at = this.#tokenAt(location);
+    const wordAt = (index: number): string => this.#tokens[index]?.text.toLowerCase() ?? ',';
+    const isInReplace = (): boolean => wordAt(at - 1) === '(' && wordAt(at - 2) === 'replace';
+    while (!PRECEDES_TARGET.has(wordAt(at - 1)) && !isInReplace()) at--;
+    const start = this.#marks![at]![0];
+    const last = this.#tokensOf({ location: start }).at(-1);
+    return { location: start, name: last && unquotedName(last.text) === alias ? alias : undefined };
+  }
+
   /** What was thrown, with its line and column if it is a fault that has a place. */
   placed(thrown: unknown): unknown {
     if (!(thrown instanceof Unresolved) || thrown.code !== 'NOT_SUPPORTED') return thrown;
@@ -62,7 +82,7 @@ export class QueryText {
     for (let at = this.#tokenAt(location), depth = 0; at < this.#tokens.length; at++) {
       const token = this.#tokens[at]!;
       const word = token.text.toLowerCase();
-      depth += word === '(' || word === '[' ? 1 : word === ')' || word === ']' ? -1 : 0;
+      depth += OPENS.has(word) ? 1 : CLOSES.has(word) ? -1 : 0;
       const ends = ENDS_TARGET.has(word) && own.length > 0 && !CONTINUES_TARGET.has(wordAt(-1)!);
       if (depth < 0 || (depth === 0 && ends)) break;
       own.push(token);
@@ -85,7 +105,7 @@ export class QueryText {
   #findMarks(): [number, number][] {
     const indexes = new Map(this.#tokens.map(({ start }, index) => [start, index]));
     const places =
-      this.dialect === 'postgres'
+      this.dialect === 'postgres' || this.dialect === 'duckdb'
         ? this.#tokens.map(({ start }) => [start, start] as const)
         : Array.from(
             this.parsed.matchAll(/\/\*(\d+)\*\//g),

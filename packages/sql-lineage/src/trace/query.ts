@@ -8,11 +8,11 @@ import {
 import { parseSelect } from '../parser.ts';
 import { Unresolved, withinStack } from '../unresolved.ts';
 import { datasetWide, type Edge, edgesOf, isDatasetWide, isDirect, union } from './edges.ts';
-import { type Lookups, lookUpNames } from './lookups.ts';
+import { lookUpNames } from './lookups.ts';
 import type { QueryText } from './query-text.ts';
-import { type Dialect, newNotes, type Trace } from './scope.ts';
+import { type Dialect, type Notes, newNotes, type Trace } from './scope.ts';
 import { traceSelect } from './select.ts';
-import { CONSTANT, type Column, castGap, computed, shapeOfType } from './values.ts';
+import { CONSTANT, type Column, castGap, computed, shapeOfType, type Table } from './values.ts';
 
 /** A second or two of work. Only contrived queries, such as deeply nested recursive ones, get near it. */
 const MOST_STEPS = 2_000_000;
@@ -22,7 +22,10 @@ function systemColumn(name: string): Column {
   return { ...CONSTANT, name, hidden: true, gap };
 }
 
-function newTrace(dialect: Dialect, lookups: Lookups): Trace {
+/** Gives each stored column one identity for a whole trace, and counts its work. */
+export function newLedger(
+  dialect: Pick<Dialect, 'fold' | 'systemColumns' | 'rowIds'>,
+): Pick<Trace, 'columnsOf' | 'spend'> {
   const known = new Map<CatalogRelation, Column[]>();
   let nextId = 0;
   let spent = 0;
@@ -47,9 +50,6 @@ function newTrace(dialect: Dialect, lookups: Lookups): Trace {
   }
 
   return {
-    dialect,
-    lookups,
-    subqueryNames: new Map(),
     columnsOf(relation: CatalogRelation): Column[] {
       if (!known.has(relation)) known.set(relation, storedColumns(relation));
       return known.get(relation)!;
@@ -73,9 +73,17 @@ export async function traceQuery(
   dialect: Dialect,
 ): Promise<QueryLineage> {
   const statement = await parseSelect(text.parsed);
-  const trace = newTrace(dialect, await lookUpNames(statement, catalog));
+  const lookups = await lookUpNames(statement, catalog);
+  const trace: Trace = { ...newLedger(dialect), dialect, lookups, subqueryNames: new Map() };
   const notes = newNotes();
-  const { columns, influences } = withinStack(() => traceSelect(statement, { trace, notes, items: [] }));
+  return lineageOf(
+    withinStack(() => traceSelect(statement, { trace, notes, items: [] })),
+    notes,
+    text,
+  );
+}
+
+export function lineageOf({ columns, influences }: Table, notes: Notes, text: QueryText): QueryLineage {
   const dataset = union([influences, ...columns.map((column) => datasetWide(column.edges))]);
   return {
     relations: [...notes.relations],

@@ -34,7 +34,7 @@ export function withoutLiterals(sql: string, dialect: SqlDialect): string {
 function spelling({ kind, text }: Token, dialect: SqlDialect): string {
   const lower = text.toLowerCase();
   // BigQuery's and MySQL's table names are case-sensitive.
-  return kind === 'word' && (dialect === 'postgres' || dialect === 'sqlite' || RESERVED.has(lower))
+  return kind === 'word' && ((dialect !== 'bigquery' && dialect !== 'mysql') || RESERVED.has(lower))
     ? lower
     : text;
 }
