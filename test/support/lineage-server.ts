@@ -4,7 +4,17 @@ import { join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
 import { hashOf, keyFileText, newToken } from '../../packages/collector/src/access/key-file.ts';
 import { startServer } from '../../packages/collector/src/server/start.ts';
+import { createRegistry } from '../../packages/runtime/src/metrics/prometheus.ts';
 import { scratchFolder } from './scratch.ts';
+
+const SETTINGS = {
+  listen: { host: '127.0.0.1', port: 0 },
+  maxBodyMib: 16,
+  rateLimit: 20_000,
+  keepRunsDays: 400,
+  keepDeadLettersDays: 30,
+  forward: [],
+};
 
 /** A valid RunEvent, with `changes` over it. */
 export const runEvent = (changes = {}) => ({
@@ -69,7 +79,7 @@ export async function lineageServer({ keys: wanted, ...settings } = {}) {
   const note = (message) => void logged.push(message);
   const location = settings.store ?? join(folder, 'lineage.db');
   const server = await startServer(
-    { listen: { host: '127.0.0.1', port: 0 }, keys: keys?.path, ...settings, store: location },
+    { ...SETTINGS, registry: createRegistry(), keys: keys?.path, ...settings, store: location },
     { debug() {}, info: note, warn: note, error: note },
   );
   let stopped;

@@ -240,7 +240,9 @@ function viewOfRow(outline: Node, rows: readonly ResolvedRow[], rowId: string): 
   });
 }
 
-type BlockRequest = Required<Pick<LoadRequest<unknown>, 'path' | 'text' | 'env' | 'secrets' | 'catalog'>>;
+type BlockRequest = Pick<LoadRequest<unknown>, 'text' | 'env' | 'secrets' | 'catalog'> & {
+  readonly path: string;
+};
 
 /** One block of a config by itself, such as a transport, with a config's tokens, checks and secrecy. */
 export async function loadBlock<Type>(declared: Option<Type>, request: BlockRequest): Promise<Type> {

@@ -10,6 +10,7 @@ const LASTING = new Set([
   'lineage',
   'tags',
   'ownership',
+  'documentation',
   'symlinks',
   'lifecycleStateChange',
   'faucet_views',
@@ -23,6 +24,8 @@ function mixed(bits: number): number {
   return twice ^ (twice >>> 16);
 }
 
+const joined = (first: number, second: number): number => mixed(Math.imul(first, 31) ^ second);
+
 /**
  * 64 bits of a JSON value, whatever its spacing and the order of its keys. Writing it out in a canonical form and hashing
  * that would take several times as long as parsing it did.
@@ -30,13 +33,13 @@ function mixed(bits: number): number {
 class Fingerprint {
   high = 0;
   low = 0;
-  /** Of the lasting facets alone. */
+  /** 32 bits that leave out each `_producer` and `_schemaURL`, which an upgrade changes. */
+  content = 0;
+  /** The `content` of the lasting facets. */
   lasting = 0;
-  /** Of the facets' `_producer` and `_schemaURL`, which an upgrade changes, and so are no part of `lasting`. */
-  versions = 0;
   isTooDeep = false;
 
-  /** Leaves the value's bits in `high` and `low`. */
+  /** Leaves the value's bits in `high`, `low` and `content`. */
   take(value: unknown, depth: number): void {
     if (typeof value === 'string') this.#takeText(value, 1, 1);
     else if (typeof value !== 'object' || value === null) this.#takeText(String(value), 2, 2);
@@ -54,36 +57,42 @@ class Fingerprint {
     }
     this.high = mixed(high ^ text.length);
     this.low = mixed(low ^ high);
+    this.content = this.low;
   }
 
   #takeList(list: readonly unknown[], depth: number): void {
     let high = 3;
     let low = 3;
+    let content = 3;
     for (const item of list) {
       this.take(item, depth + 1);
-      high = mixed(Math.imul(high, 31) ^ this.high);
-      low = mixed(Math.imul(low, 31) ^ this.low);
+      high = joined(high, this.high);
+      low = joined(low, this.low);
+      content = joined(content, this.content);
     }
     this.high = high;
     this.low = low;
+    this.content = content;
   }
 
   #takeObject(object: JsonObject, depth: number): void {
     let high = 4;
     let low = 4;
+    let content = 4;
     for (const key in object) {
+      this.#takeText(key, 5, 5);
+      const { high: keyHigh, low: keyLow } = this;
       this.take(object[key], depth + 1);
-      this.#takeText(key, this.high, this.low);
-      if (key === '_producer' || key === '_schemaURL') {
-        this.versions = (this.versions + this.low) | 0;
-        continue;
-      }
-      high = (high + this.high) | 0;
-      low = (low + this.low) | 0;
-      if (depth <= FACET_DEPTH && LASTING.has(key)) this.lasting = (this.lasting + this.low) | 0;
+      high = (high + joined(keyHigh, this.high)) | 0;
+      low = (low + joined(keyLow, this.low)) | 0;
+      if (key === '_producer' || key === '_schemaURL') continue;
+      const entry = joined(keyLow, this.content);
+      content = (content + entry) | 0;
+      if (depth <= FACET_DEPTH && LASTING.has(key)) this.lasting = (this.lasting + entry) | 0;
     }
     this.high = high;
     this.low = low;
+    this.content = content;
   }
 }
 
@@ -108,7 +117,7 @@ export function identified(event: ValidEvent, text: string): NewEvent | undefine
   const { namespace, name } = job ?? dataset!;
   const subject = shortHash(JSON.stringify([job ? 'job' : 'dataset', namespace, name]));
   // The subject is hashed soundly, so that no writer can make an event pass for a repeat of another job's.
-  const digest = shortHash(`${subject} ${run?.runId} ${print.high} ${print.low} ${print.versions}`);
+  const digest = shortHash(`${subject} ${run?.runId} ${print.high} ${print.low}`);
   const { lasting } = print;
   print.take([Boolean(run), run ? eventType : null, outline(inputs), outline(outputs), lasting], 0);
   const shape = (print.high >>> 0) * 256 + (print.low & 0xff);

@@ -17,7 +17,7 @@ export interface Judged {
   readonly verdicts: readonly Verdict[];
 }
 
-function rejected(fault: string, body: Buffer, namespace?: string): Verdict {
+export function rejected(fault: string, body: Buffer, namespace?: string): Verdict {
   return { namespace, letter: { fault, namespace, body } };
 }
 

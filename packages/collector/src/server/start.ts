@@ -1,17 +1,27 @@
-import type { AddressInfo } from 'node:net';
-import { type Logger, NO_METRICS } from '@faucet/core';
-import Fastify, { type FastifyError } from 'fastify';
-import { type GuardedRoute, guardRoutes } from '../access/guard.ts';
+import { setMaxListeners } from 'node:events';
+import { FaucetError, type Logger, messageOf } from '@faucet/core';
+import type { Transport } from '@faucet/lineage';
+import { type GuardedRoute, guardRoutes, isLoopback } from '../access/guard.ts';
 import { Keyring } from '../access/keyring.ts';
 import type { ServerContext } from '../context.ts';
-import { addIngestRoutes } from '../ingest/routes.ts';
+import { Intake } from '../ingest/intake.ts';
+import { addIngestRoutes, type IngestLimits } from '../ingest/routes.ts';
 import { openStore } from '../store/open.ts';
+import { forward } from '../tasks/forward.ts';
+import type { TopicOptions } from '../tasks/kafka.ts';
+import { keepTrimmed, type Retention } from '../tasks/retention.ts';
+import { type Address, createApp, drain, listen } from './http.ts';
+import { addOperationRoutes, type MetricsRegistry } from './operations.ts';
 import { addReaders } from './parts.ts';
 
-export interface ServerSettings {
+export interface ServerSettings extends IngestLimits, Retention {
   readonly store: string;
-  readonly listen: { readonly host: string; readonly port: number };
+  readonly listen: Address;
+  /** The path of the key file. */
   readonly keys?: string;
+  readonly kafka?: TopicOptions;
+  readonly forward: readonly Transport[];
+  readonly registry: MetricsRegistry;
 }
 
 export interface Server {
@@ -22,36 +32,47 @@ export interface Server {
 }
 
 export async function startServer(settings: ServerSettings, log: Logger): Promise<Server> {
+  if (settings.keys === undefined && !isLoopback(settings.listen.host))
+    throw new FaucetError('CONFIG_INVALID', 'without --keys, the server listens on loopback only', {
+      hint: 'Make keys with `faucet lineage key add`, or listen on 127.0.0.1.',
+    });
   const keys = settings.keys === undefined ? undefined : new Keyring(settings.keys, log);
   const store = await openStore(settings.store);
   const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
   const lastWork: (() => Promise<unknown>)[] = [];
   const context: ServerContext = {
     store,
     log,
-    metrics: NO_METRICS,
+    metrics: settings.registry.metrics,
     hasKeys: keys !== undefined,
     signal: stopping.signal,
     onStop: (work) => void lastWork.push(work),
   };
-  const app = Fastify({ forceCloseConnections: true });
-  const routes = guardRoutes(app, keys);
-  app.setErrorHandler((error: FastifyError, _request, reply) =>
-    reply.code(error.statusCode ?? 500).send({ error: error.message }),
-  );
-  app.get('/healthz', { config: { access: 'public' } }, async () => ({ status: 'ok' }));
-  app.register(async (scope) => addIngestRoutes(scope, context));
-  await addReaders(app, context);
-  await app.listen(settings.listen);
-  return {
-    url: `http://${settings.listen.host}:${(app.server.address() as AddressInfo).port}`,
-    routes,
-    context,
-    async stop(): Promise<void> {
-      stopping.abort();
-      await app.close();
-      for (const work of lastWork) await work();
-      await store.close();
-    },
-  };
+  const app = createApp(context);
+
+  async function stop(): Promise<void> {
+    stopping.abort();
+    await drain(app);
+    for (const work of lastWork)
+      await work().catch((thrown: unknown) => log.warn(`while stopping: ${messageOf(thrown)}`));
+    await store.close();
+  }
+
+  try {
+    const routes = guardRoutes(app, keys);
+    const intake = new Intake(context);
+    app.register(async (scope) => addIngestRoutes(scope, intake, settings));
+    addOperationRoutes(app, context, settings.registry, settings.forward);
+    await addReaders(app, context);
+    const url = await listen(app, settings.listen);
+    keepTrimmed(context, settings, settings.forward);
+    forward(context, settings.forward);
+    if (settings.kafka !== undefined)
+      (await import('../tasks/kafka.ts')).readTopic(context, intake, settings.kafka, settings.maxBodyMib);
+    return { url, routes, context, stop };
+  } catch (thrown) {
+    await stop();
+    throw thrown;
+  }
 }

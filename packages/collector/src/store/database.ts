@@ -14,7 +14,6 @@ export interface Inserted {
 
 export interface Transaction {
   readonly query: Query;
-  /** Holds back other writers of events until the transaction ends, so that positions commit in order. */
   insertEvents(events: readonly NewEvent[], receivedAt: number): Promise<Inserted>;
 }
 
@@ -27,7 +26,9 @@ export interface Database {
   readonly read: Query;
   /** As `read`, for a query that takes long and must hold up nothing else. */
   readonly scan: Query;
-  /** Resolves once the work is durable. */
+  /** Makes the scan under way fail. */
+  stopScan(): void;
+  /** Resolves once the work is durable. Writers take turns, across replicas, so positions commit in order. */
   write<Result>(work: (transaction: Transaction) => Promise<Result>): Promise<Result>;
   close(): Promise<void>;
 }

@@ -34,7 +34,10 @@ export async function removeExpired(
   ]);
   let removed = 0;
   for (let hasMore = old.length > 0; hasMore && !signal.aborted; ) {
-    const found = await database.scan<[number, string]>(REPEATED, [runsBefore, through]);
+    signal.addEventListener('abort', database.stopScan);
+    const found = await database
+      .scan<[number, string]>(REPEATED, [runsBefore, through])
+      .finally(() => signal.removeEventListener('abort', database.stopScan));
     hasMore = found.length === MOST_FOUND;
     // A run goes whole: half of one would have a shape of its own, and stay.
     if (hasMore) found.length = found.findIndex(([, run]) => run === found.at(-1)![1]) || found.length;
@@ -43,9 +46,9 @@ export async function removeExpired(
       while (end < found.length && found[end]![1] === found[end - 1]![1]) end++;
       const positions = found.slice(start, end).map(([position]) => Number(position));
       await database.write(async ({ query }) => {
-        // Two statements, so that the head is read only once writers are held back.
-        await query(`update faucet_lineage_store set removed = removed + ${positions.length}`);
-        await query(`update faucet_lineage_store set head = (${HEAD})`);
+        await query(`update faucet_lineage_store set head = (${HEAD}), removed = removed + $1`, [
+          positions.length,
+        ]);
         await query(`delete from faucet_lineage_events where position in (${positions.join()})`);
       });
       removed += positions.length;

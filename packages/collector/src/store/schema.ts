@@ -5,7 +5,7 @@ export const FORMAT_VERSION = 1;
 
 /** `head` is the highest position that was given out, as far as the events themselves do not show it. */
 export const HEAD = `
-  select max(position) from (
+  select max(position) as position from (
     select head as position from faucet_lineage_store union all select max(position) from faucet_lineage_events
   ) as heads`;
 

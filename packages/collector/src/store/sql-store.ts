@@ -45,6 +45,7 @@ export class SqlStore implements EventStore {
   readonly #poll: NodeJS.Timeout;
   #announced = 0;
   #isPolling = false;
+  #hasClaimed = false;
 
   constructor(private readonly database: Database) {
     this.#commits = new GroupCommit(database, (after, entries) => {
@@ -128,6 +129,7 @@ export class SqlStore implements EventStore {
   }
 
   async claim(task: string, forMs: number): Promise<boolean> {
+    this.#hasClaimed = true;
     const { now } = this.database;
     const sql = `
       insert into faucet_lineage_claims as held values ($1, $2, ${now} + $3)
@@ -148,9 +150,9 @@ export class SqlStore implements EventStore {
     clearInterval(this.#poll);
     await this.#commits.settled();
     // If the database is away, the claims run out by themselves.
-    await this.database
-      .write(({ query }) => query('delete from faucet_lineage_claims where holder = $1', [this.#holder]))
-      .catch(() => {});
+    const release = 'delete from faucet_lineage_claims where holder = $1';
+    if (this.#hasClaimed)
+      await this.database.write(({ query }) => query(release, [this.#holder])).catch(() => {});
     await this.database.close();
   }
 

@@ -1,5 +1,8 @@
+import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { BUSY, resultCodeOf } from '@faucet/connectors/sqlite/errors.ts';
 import { FaucetError, messageOf } from '@faucet/core';
 import Libsql from 'libsql/promise';
 import type { Database, Inserted, Parameter, Query, Transaction } from './database.ts';
@@ -22,16 +25,31 @@ interface Handle {
   readonly inTransaction: boolean;
   prepare(sql: string): Promise<Statement>;
   exec(sql: string): Promise<void>;
+  interrupt(): void;
   close(): void;
 }
 
-function queryOn(handle: Handle): Query {
+function queryOn(handle: Handle, doing: string): Query {
+  // libsql frees a statement only when it is garbage collected, which its size does not hasten.
+  const prepared = new Map<string, Statement>();
   return async <Row>(sql: string, values: readonly Parameter[] = []): Promise<Row[]> => {
-    const statement = await handle.prepare(sql.replaceAll('$', '?'));
-    if (statement.columns().length > 0) return [...(await statement.raw().iterate(values))] as Row[];
-    statement.run(values);
-    return [];
+    try {
+      if (values.length === 0 && !/^\s*select/.test(sql)) return await handle.exec(sql).then(() => []);
+      const statement = prepared.get(sql) ?? (await handle.prepare(sql.replaceAll('$', '?')));
+      // A statement holds on to its last values, and a snapshot is large.
+      if (!values.some(Buffer.isBuffer)) prepared.set(sql, statement);
+      if (statement.columns().length > 0) return [...(await statement.raw().iterate(values))] as Row[];
+      statement.run(values);
+      return [];
+    } catch (thrown) {
+      throw sqliteError(doing, thrown);
+    }
   };
+}
+
+function sqliteError(doing: string, cause: unknown): FaucetError {
+  if (cause instanceof FaucetError) return cause;
+  return new FaucetError('QUERY_FAILED', `${doing}: ${messageOf(cause)}`, { cause });
 }
 
 /** A connection does one thing at a time, and a call that waited for it would stop the whole server. */
@@ -46,16 +64,27 @@ function inTurn<Args extends unknown[], Result>(
   };
 }
 
+/** SQLite's own wait for a lock would hold one of libsql's few threads, which the lock's holder may need. */
+async function onceFree<Result>(work: () => Result | Promise<Result>): Promise<Result> {
+  for (const giveUpAt = Date.now() + LOCK_WAIT_MS; ; await sleep(1 + 10 * Math.random())) {
+    try {
+      return await work();
+    } catch (thrown) {
+      const cause = thrown instanceof FaucetError ? thrown.cause : thrown;
+      if (resultCodeOf(cause ?? {}) !== BUSY || Date.now() > giveUpAt) throw thrown;
+    }
+  }
+}
+
 async function connect(path: string): Promise<Handle> {
   const handle = new Libsql(path, {}) as unknown as Handle;
-  await handle.exec(
-    `pragma busy_timeout = ${LOCK_WAIT_MS}; pragma synchronous = full; pragma fullfsync = on`,
-  );
+  await onceFree(() => handle.exec('pragma synchronous = full; pragma fullfsync = on'));
   return handle;
 }
 
 async function setUp(writer: Handle, name: string): Promise<void> {
-  const query = queryOn(writer);
+  const query = queryOn(writer, `cannot open ${name}`);
+  if (writer.inTransaction) await writer.exec('rollback');
   await writer.exec('pragma page_size = 8192; begin immediate');
   const tables = (await query<[string]>(`select name from sqlite_schema where type = 'table'`)).flat();
   if (tables.length === 0) await createTables(query, { position: 'integer', bytes: 'blob' });
@@ -68,15 +97,18 @@ async function setUp(writer: Handle, name: string): Promise<void> {
   await query('pragma journal_mode = wal');
 }
 
-export async function openSqlite(given: string): Promise<Database> {
+export async function openSqlite(given: string, mayCreate: boolean): Promise<Database> {
   // An absolute path is never taken for a URL, or for a database in memory.
   const path = resolve(given);
   const name = `the store ${given}`;
+  if (!mayCreate && !existsSync(path)) throw new FaucetError('NOT_FOUND', `there is no store ${given}`);
+  // libsql has a thread for each core. With one, a long scan would hold up every commit.
+  process.env.TOKIO_WORKER_THREADS ??= '4';
   let writer: Handle | undefined;
   try {
     await mkdir(dirname(path), { recursive: true });
     writer = await connect(path);
-    await setUp(writer, name);
+    await onceFree(() => setUp(writer!, name));
     return await databaseOn(name, writer, await connect(path), await connect(path));
   } catch (cause) {
     if (writer?.inTransaction) await writer.exec('rollback');
@@ -90,10 +122,11 @@ export async function openSqlite(given: string): Promise<Database> {
 }
 
 async function databaseOn(name: string, writer: Handle, reader: Handle, scanner: Handle): Promise<Database> {
+  const begin = await writer.prepare('begin immediate');
   const insert = await writer.prepare(INSERT);
   const head = (await writer.prepare(HEAD)).raw();
   const transaction: Transaction = {
-    query: queryOn(writer),
+    query: queryOn(writer, `cannot write to ${name}`),
     async insertEvents(events: readonly NewEvent[], receivedAt: number): Promise<Inserted> {
       const after = Number(head.get([])[0]);
       let last = after;
@@ -105,28 +138,34 @@ async function databaseOn(name: string, writer: Handle, reader: Handle, scanner:
     },
   };
   const write = inTurn(async (work: (transaction: Transaction) => Promise<unknown>) => {
-    await writer.exec('begin immediate');
     try {
+      await onceFree(() => begin.run([]));
       const result = await work(transaction);
       await writer.exec('commit');
       return result;
     } catch (thrown) {
       if (writer.inTransaction) await writer.exec('rollback');
-      throw thrown;
+      throw sqliteError(`cannot write to ${name}`, thrown);
     }
   }) as Database['write'];
-  const read = inTurn(queryOn(reader)) as Query;
-  const scan = inTurn(queryOn(scanner)) as Query;
+  function readerOn(handle: Handle): Query {
+    const query = queryOn(handle, `cannot read ${name}`);
+    return inTurn((sql: string, values?: readonly Parameter[]) =>
+      onceFree(() => query(sql, values)),
+    ) as Query;
+  }
+  const [read, scan] = [readerOn(reader), readerOn(scanner)];
   return {
     name,
     now: `cast(unixepoch('subsec') * 1000 as integer)`,
     read,
     scan,
+    stopScan: () => scanner.interrupt(),
     write,
     async close(): Promise<void> {
       await Promise.allSettled([read('select 1'), scan('select 1'), write(async () => {})]);
       // A stopped server leaves one file, which can be copied.
-      await transaction.query('pragma wal_checkpoint(truncate)');
+      await transaction.query('pragma busy_timeout = 1000; pragma wal_checkpoint(truncate)').catch(() => {});
       for (const handle of [scanner, reader, writer]) handle.close();
     },
   };

@@ -64,11 +64,16 @@ export async function edgeOf(
   return offsetsIn(answers);
 }
 
+interface Start extends Pick<SourceOptions, 'auto_offset_reset' | 'on_lost_offset'> {
+  readonly topics: readonly string[];
+  readonly group_id?: string;
+}
+
 /** By the bookmark, else by the group, else by auto_offset_reset. The bookmark's other topics are kept. */
 export async function startingPosition(
   cluster: Cluster,
   partitions: readonly TopicPartition[],
-  options: SourceOptions,
+  options: Start,
   { bookmark, fromStart }: ReadOptions,
   log: Pick<Logger, 'warn'>,
 ): Promise<Position> {
@@ -76,7 +81,7 @@ export async function startingPosition(
   const starts = await edgeOf(cluster, partitions, 'start');
   if (fromStart) return { offsets: starts, clusterId: cluster.id, topicIds };
   const saved = new Map([
-    ...(await new Group(cluster, options.group_id).offsets(partitions)),
+    ...(options.group_id === undefined ? [] : await new Group(cluster, options.group_id).offsets(partitions)),
     ...offsetsOf(bookmark, cluster.id),
   ]);
   const savedIds = (bookmark?.context as { topic_ids?: TopicIds } | undefined)?.topic_ids ?? {};

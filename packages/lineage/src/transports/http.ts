@@ -85,12 +85,12 @@ class HttpTransport implements Transport {
     if (status >= 200 && status < 300) return;
     if (status !== 408 && status !== 429 && status < 500) {
       const { job } = JSON.parse(line) as SentEvent;
-      throw new Error(`${this.#describe(answer)}${job ? `, for job ${job.name}` : ''}`);
+      throw Object.assign(new Error(`${this.#describe(answer)}${job ? `, for job ${job.name}` : ''}`), {
+        status,
+      });
     }
-    throw new Unavailable(
-      this.#describe(answer),
-      waitAskedBy(answer.headers['retry-after']?.toString()) ?? 0,
-    );
+    const waitMs = waitAskedBy(answer.headers['retry-after']?.toString()) ?? 0;
+    throw Object.assign(new Unavailable(this.#describe(answer), waitMs), { status });
   }
 
   async probe(cancelled: AbortSignal): Promise<ProbeResult> {

@@ -26,6 +26,9 @@ export class Unavailable extends Error {
   }
 }
 
+/** The HTTP status of a failure that came from the receiver's answer. */
+export const statusOf = (failure: unknown): number | undefined => (failure as { status?: number }).status;
+
 export const DEFAULT_TIMEOUT_SECONDS = 10;
 
 /** A definition creates a list, so that the children of a composite each get a queue of their own. */

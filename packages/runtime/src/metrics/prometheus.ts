@@ -40,6 +40,20 @@ export async function exposeToPrometheus(
   };
 }
 
+/** For a server that has a route of its own for them. */
+export function createRegistry(buckets?: readonly number[]): {
+  readonly metrics: Metrics;
+  readonly contentType: string;
+  text(): Promise<string>;
+} {
+  const registry = new Registry();
+  return {
+    metrics: metricsIn(registry, buckets),
+    contentType: registry.contentType,
+    text: () => registry.metrics(),
+  };
+}
+
 function metricsIn(registry: Registry, buckets: readonly number[] | undefined): Metrics {
   const configOf = <Label extends string>({ name, help, labels }: MetricSpec<Label>) => ({
     name,

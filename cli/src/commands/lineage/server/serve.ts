@@ -1,14 +1,33 @@
 import { once } from 'node:events';
 import { type ServerSettings, startServer } from '@faucet/collector/server/start.ts';
+import { secretsInUrl } from '@faucet/core';
+import { createRegistry } from '@faucet/runtime/metrics/prometheus.ts';
 import { watchForCancellation } from '../../../cancellation.ts';
 import { EXIT } from '../../../exit-codes.ts';
 import type { Session } from '../../../session.ts';
+import { forwardsOf, topicOf } from './peers.ts';
 
-export async function serve({ log }: Session, flags: ServerSettings): Promise<number> {
+const DELAY_BUCKETS = [1, 10, 60, 600, 3600, 86_400];
+
+interface ServeFlags extends Omit<ServerSettings, 'kafka' | 'forward' | 'registry'> {
+  readonly kafka?: string;
+  readonly forward?: readonly string[];
+}
+
+export async function serve(session: Session, flags: ServeFlags): Promise<number> {
+  const { log, secrets } = session;
+  for (const secret of secretsInUrl(flags.store)) secrets.add(secret);
+  const settings: ServerSettings = {
+    ...flags,
+    kafka: flags.kafka === undefined ? undefined : await topicOf(flags.kafka, session),
+    forward: await forwardsOf(flags.forward ?? [], session),
+    registry: createRegistry(DELAY_BUCKETS),
+  };
+  const server = await startServer(settings, log);
   const { signal } = watchForCancellation();
-  const server = await startServer(flags, log);
   log.result(`listening on ${server.url}`);
-  if (!signal.aborted) await once(signal, 'abort');
+  await once(signal, 'abort');
   await server.stop();
+  log.result('stopped');
   return EXIT.ok;
 }
