@@ -36,7 +36,7 @@ function columnLineage(table: number): object {
   return facet('ColumnLineageDatasetFacet', { fields: Object.fromEntries(fields) });
 }
 
-function eventOf(index: number, tables: number): object {
+export function eventOf(index: number, tables: number): object {
   const run = index >> 1;
   const table = 1 + (run % (tables - 1));
   const isStart = index % 2 === 0;

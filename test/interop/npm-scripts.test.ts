@@ -41,6 +41,7 @@ const BENCHMARKS = {
       /^\| A change to each /m,
     ],
   ],
+  'bench:server': ['--events 200 --datasets 10 --rounds 1', [/^\| faucet, on SQLite \| \d/m]],
   'bench:shapes': ['--mib 1 --rounds 1 --only flatten', [/^\| JSONL -> flatten -> JSONL \| .* \| \d/m]],
 };
 
