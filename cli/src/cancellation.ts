@@ -23,7 +23,7 @@ export function watchForCancellation(timeoutSeconds?: number, follows = false): 
   let exitCode: number = EXIT.failed;
   function onSignal(name: NodeJS.Signals): void {
     if (!controller.signal.aborted) exitCode = EXIT.signalBase + constants.signals[name];
-    const reason = new FaucetError('CANCELLED', `cancelled by ${name}`);
+    const reason = new FaucetError('CANCELLED', `cancelled by ${name}`, { cause: name });
     (stop ?? controller).abort(reason);
     if (stop) setTimeout(() => controller.abort(reason), STOP_GRACE_MS).unref();
     setTimeout(() => {

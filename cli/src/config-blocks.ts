@@ -12,6 +12,7 @@ const BLOCK_KEYS = [
   'observability',
   'lineage',
   'sla',
+  'notifications',
 ];
 
 export function propertiesOf(shape: Shape): [string, Shape][] {

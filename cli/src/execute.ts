@@ -1,4 +1,4 @@
-import type { RunObserver } from '@faucet/core';
+import { type RunObserver, takesEvent } from '@faucet/core';
 import { isLineageDisabled, startLineage } from '@faucet/lineage';
 import { exposeMetrics, type RowResult, type RunSettings, runPlan } from '@faucet/runtime';
 import type { ShardFlags } from './flags.ts';
@@ -13,6 +13,11 @@ export interface ExecuteFlags
     ShardFlags,
     Pick<RunSettings, 'dryRun' | 'limit' | 'fullRefresh' | 'keepBookmark' | 'dropPending' | 'followUntil'> {}
 
+export interface RunWatcher {
+  readonly observer: RunObserver;
+  onResult(result: RowResult): void;
+}
+
 /** Runs a loaded pipeline with its lineage and metrics, for `run`, `dlq replay` and the library. */
 export async function execute(
   session: Session,
@@ -20,6 +25,7 @@ export async function execute(
   flags: ExecuteFlags,
   signal: AbortSignal,
   ownObserver?: RunObserver,
+  watcher?: RunWatcher,
 ): Promise<Pick<RunRecord, 'results' | 'lineage'>> {
   const { plan, lineageByRow, env } = pipeline;
   const { log } = session;
@@ -34,7 +40,8 @@ export async function execute(
   const { metrics } = exposition;
   try {
     const isReported = lineageByRow.size > 0 && !dryRun && !isLineageDisabled(env, log);
-    if (pipeline.maxStalenessSecs !== undefined && lineageByRow.size === 0)
+    const alertsOfSla = pipeline.alerts?.notifications.some((rule) => takesEvent(rule, 'sla_breach'));
+    if (pipeline.maxStalenessSecs !== undefined && lineageByRow.size === 0 && !alertsOfSla)
       log.warn('Nothing checks sla: faucet status does so from lineage events, and this config sends none.', {
         hint: 'Add a lineage block.',
       });
@@ -51,10 +58,14 @@ export async function execute(
       : undefined;
     const observers = [
       ownObserver,
+      watcher?.observer,
       lineage?.observer,
       log.isInteractive ? showProgress(log) : undefined,
     ].filter((each) => each !== undefined);
-    const onResult = (result: RowResult): void => logResult(log, result, dryRun);
+    const onResult = (result: RowResult): void => {
+      logResult(log, result, dryRun);
+      watcher?.onResult(result);
+    };
     const settings = {
       ...flags,
       context: session,

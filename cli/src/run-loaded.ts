@@ -1,6 +1,6 @@
 import { asFaucetError } from '@faucet/core';
 import { watchForCancellation } from './cancellation.ts';
-import { type ExecuteFlags, execute } from './execute.ts';
+import { type ExecuteFlags, execute, type RunWatcher } from './execute.ts';
 import { EXIT, UsageError } from './exit-codes.ts';
 import { reportError } from './output/report-error.ts';
 import { hasSucceeded, jsonSummary, logSummary, type RunRecord, summaryStream } from './output/summary.ts';
@@ -13,12 +13,18 @@ export interface RunFlags extends LoadFlags, ExecuteFlags {
   readonly output: 'text' | 'json' | 'ndjson';
 }
 
+export interface Alerts {
+  watch(pipeline: Pipeline): Promise<RunWatcher | undefined>;
+  finish(signal: AbortSignal, thrown?: unknown): Promise<void>;
+}
+
 /** Runs the pipeline that `prepare` gives, prints its summary, and gives the exit code. */
 export async function runLoaded(
   session: Session,
   flags: RunFlags,
   prepare: (signal: AbortSignal) => Promise<Pipeline>,
   reportFailedLoad?: (thrown: unknown) => Promise<RunRecord['lineage']>,
+  alerts?: Alerts,
 ): Promise<number> {
   const cancellation = watchForCancellation(flags.timeout, flags.follow);
   let record: RunRecord = {
@@ -36,6 +42,7 @@ export async function runLoaded(
       { ...flags, followUntil: cancellation.stop },
       cancellation.signal,
       freeSpentBuffers(),
+      await alerts?.watch(pipeline),
     );
     record = { ...record, ...outcome };
     logSummary(session.log, record);
@@ -51,6 +58,7 @@ export async function runLoaded(
       record = { ...record, lineage };
     }
   }
+  await alerts?.finish(cancellation.signal, record.error);
   if (flags.output !== 'text') printSummary(session, record, flags.output);
   return hasSucceeded(record) ? EXIT.ok : cancellation.exitCode();
 }

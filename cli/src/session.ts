@@ -1,5 +1,6 @@
 import {
   type Clock,
+  type FetchSecret,
   type LoadedPipeline,
   type LoadRequest,
   loadPipeline,
@@ -7,8 +8,8 @@ import {
   type RowSelection,
   selectRows,
 } from '@faucet/config';
-import { stateStores } from '@faucet/connectors';
-import { type ComponentContext, configure, Secrets } from '@faucet/core';
+import { secretManagers, stateStores } from '@faucet/connectors';
+import { type ComponentContext, type Configured, configure, Secrets, type StateStore } from '@faucet/core';
 import type { LineageSettings } from '@faucet/lineage';
 import { defaultSettings, transportOfEnvironment } from '@faucet/lineage/settings/environment.ts';
 import { catalog } from './catalog.ts';
@@ -27,6 +28,8 @@ export interface LoadFlags extends RowSelection {
   readonly clock?: Clock;
   /** False with --no-secrets. */
   readonly secrets?: boolean;
+  /** No secret manager is asked. */
+  readonly offline?: boolean;
   readonly profile?: string;
   /** A file store for every row, in place of the config's. */
   readonly statePath?: string;
@@ -64,9 +67,18 @@ function assignments(
   return new Map(pairs);
 }
 
+export function fileStoreAt(path: string): Configured<StateStore> {
+  return configure(stateStores.find(({ type }) => type === 'file')!, new Map([['path', path]]));
+}
+
+export function secretFetcher(session: Session, signal?: AbortSignal): FetchSecret {
+  return async (manager, name, env) =>
+    (await secretManagers()).fetchSecret(manager, name, env, session, signal);
+}
+
 function withStatePath(plan: Pipeline['plan'], path: string | undefined): Pipeline['plan'] {
   if (path === undefined) return plan;
-  const state = configure(stateStores.find(({ type }) => type === 'file')!, new Map([['path', path]]));
+  const state = fileStoreAt(path);
   return { ...plan, rows: plan.rows.map((row) => ({ ...row, state })) };
 }
 
@@ -75,7 +87,9 @@ export async function load(
   path: string | undefined,
   flags: LoadFlags,
   session: Session,
-  own: Partial<Pick<LoadRequest<LineageSettings>, 'text' | 'catalog'>> = {},
+  own: Partial<
+    Pick<LoadRequest<LineageSettings>, 'text' | 'catalog' | 'fetchSecret' | 'onAlertSettings'>
+  > = {},
 ): Promise<Pipeline> {
   const { secrets } = session;
   const { envFile, clock = parseClock(), paramPlaceholders } = flags;
@@ -88,6 +102,7 @@ export async function load(
     envFile,
     clock,
     placeholders: flags.secrets === false,
+    fetchSecret: flags.secrets === false || flags.offline ? undefined : secretFetcher(session),
     secrets,
     catalog,
     ...own,

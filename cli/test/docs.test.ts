@@ -18,6 +18,7 @@ import {
   spansOf,
 } from '../../test/support/doc-blocks.ts';
 import { COMMANDS_NOT_RUN, isRun, OTHER_LANGUAGES, RUNNABLE } from '../../test/support/doc-exceptions.ts';
+import { startApi } from '../../test/support/http-api.ts';
 import { moveAll } from '../../test/support/in-process.ts';
 import { scratchFolder } from '../../test/support/scratch.ts';
 import { catalog } from '../src/catalog.ts';
@@ -34,7 +35,7 @@ function stubVariable(name, value) {
 }
 
 function sampleOf(variable) {
-  if (variable === 'API_URL') return 'https://api.invalid';
+  if (variable === 'API_URL' || variable.endsWith('WEBHOOK_URL')) return 'https://api.invalid';
   if (variable === 'MYSQL_URL') return 'mysql://db.invalid/shop';
   return variable.endsWith('_URL') ? 'postgres://db.invalid/shop' : 'some-token';
 }
@@ -42,6 +43,11 @@ function sampleOf(variable) {
 /** What `faucet validate` finds. Each variable has a value, since a placeholder would leave options unchecked. */
 async function faultsOf(config, files = {}) {
   for (const [, name] of config.matchAll(/\$[{<](?:env|secret):(\w+)/g)) stubVariable(name, sampleOf(name));
+  if (config.includes('${vault:')) {
+    const vault = await startApi(() => ({ json: { data: { url: sampleOf('PG_URL') } } }));
+    for (const [name, value] of Object.entries({ VAULT_ADDR: vault.url, VAULT_TOKEN: 'some-token' }))
+      stubVariable(name, value);
+  }
   const params = Object.entries(parse(config, { logLevel: 'error' }).params ?? {});
   const flags = params.filter(([, { required }]) => required).map(([name]) => `--param=${name}=1`);
   const before = process.cwd();

@@ -29,8 +29,8 @@ test.each([
     /incremental: \{cursor_field/,
   ],
   [
-    pipeline(rest({ path: '/', auth: use('bearer', { token: '${vault:team/api#key}' }) }), OUT),
-    'the token ${vault:...}',
+    pipeline(rest({ path: '/', auth: use('bearer', { token: '${azure-kv:team/api}' }) }), OUT),
+    'the token ${azure-kv:...}',
     /\$\{secret:NAME\}/,
   ],
 ])('what is missing is named, with what to write instead: %#', async (config, what, hint) => {

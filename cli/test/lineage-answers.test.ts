@@ -73,10 +73,10 @@ test('no event is sent when the lineage block lacks a variable too, and limits a
   expect(await app.faucet('run')).toMatchObject({ code: 1 });
   expect(app.list()).toEqual(['faucet.yaml']);
   app.configure(
-    config({ dataset: { freshness: '6 hours' } }, { sla: { max_staleness_secs: 1, min_rows_per_run: 1 } }),
+    config({ dataset: { freshness: '6 hours' } }, { sla: { max_staleness_secs: 1, volume_anomaly: {} } }),
   );
   const { stderr } = await app.faucet('validate', '--no-secrets');
-  expect(stderr).toMatch(/freshness: is not a duration.*min_rows_per_run.*not supported/s);
+  expect(stderr).toMatch(/freshness: is not a duration.*volume_anomaly.*not supported/s);
 });
 
 test('runs finds a renamed job by its pipeline, and one run with its parent, commit and files', async () => {

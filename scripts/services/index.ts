@@ -2,10 +2,12 @@ import { type AzureService, startAzure } from './azure.ts';
 import { type BigQueryService, startBigQuery } from './bigquery.ts';
 import { type GcsService, startGcs } from './gcs.ts';
 import { type KafkaService, startKafka } from './kafka.ts';
+import { type MotoService, startMoto } from './moto.ts';
 import { type MysqlService, startMysql, startMysql8 } from './mysql.ts';
 import { type PostgresService, startPostgres } from './postgres.ts';
 import { type S3Service, startS3 } from './s3.ts';
 import { type SftpService, startSftp } from './sftp.ts';
+import { startVault, type VaultService } from './vault.ts';
 
 export interface Services {
   readonly postgres: PostgresService;
@@ -15,6 +17,8 @@ export interface Services {
   readonly gcs: GcsService;
   readonly azure: AzureService;
   readonly sftp: SftpService;
+  readonly vault: VaultService;
+  readonly moto: MotoService;
   readonly kafka: KafkaService;
   readonly bigquery: BigQueryService;
 }
@@ -76,6 +80,14 @@ const DEFINITIONS: { readonly [Name in ServiceName]: Definition<Services[Name]> 
       SFTP_KNOWN_HOSTS: knownHosts,
       SFTP_KEY_FILE: keyFile,
     }),
+  },
+  vault: {
+    start: startVault,
+    variables: ({ url, token }: VaultService): Variables => ({ VAULT_ADDR: url, VAULT_TOKEN: token }),
+  },
+  moto: {
+    start: startMoto,
+    variables: ({ url }: MotoService): Variables => ({ AWS_ENDPOINT_URL_SECRETS_MANAGER: url }),
   },
   mysql: {
     start: startMysql,

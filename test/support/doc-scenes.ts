@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { gunzipSync } from 'node:zlib';
 import { expect, inject } from 'vitest';
 import { queryEmulator } from './bigquery-emulator.ts';
+import { startApi } from './http-api.ts';
 import { messagesIn, newTopic, topicWith } from './kafka.ts';
 import { freshMysql } from './mysql.ts';
 import { rclone } from './places.ts';
@@ -123,6 +124,17 @@ export const CONFIG_SCENES = {
     },
     setup: `mkdir ~/.ssh; cp "$SFTP_KNOWN_HOSTS" ~/.ssh
       sed -i "s|^\\( *\\)host: .*|\\1host: 127.0.0.1\\n\\1port: $SFTP_PORT|" faucet.yaml`,
+  },
+  'docs/reference/alerts.md: Alerts': {
+    start: async () => ({ env: { SLACK_WEBHOOK_URL: (await startApi(() => ({ body: 'ok' }))).url } }),
+  },
+  'docs/reference/secrets.md: Secret managers': {
+    needs: 'VAULT_ADDR',
+    start() {
+      const { VAULT_ADDR, VAULT_TOKEN } = inject('services');
+      return { env: { VAULT_ADDR, VAULT_TOKEN, VAULT_URL: VAULT_ADDR } };
+    },
+    setup: `curl -sf -H "X-Vault-Token: $VAULT_TOKEN" -d '{"data": {"url": "'"$PG_URL"'"}}' "$VAULT_ADDR/v1/secret/data/shop"`,
   },
   'docs/reference/transforms.md: cast': {
     setup: `echo '{"price": "1.234,50", "day": "1/02/2024", "seen": "Feb 1 2024 9:30 PM", "sent": "2024-02-01 09:30:00+01"}' > input.jsonl`,

@@ -10,7 +10,6 @@ const COLOURS = { ok: 'green', warn: 'yellow', fail: 'red', skip: 'dim' } as con
 
 export interface DoctorFlags extends LoadFlags {
   readonly timeoutSecs: number;
-  readonly offline?: boolean;
   readonly json?: boolean;
 }
 
@@ -43,6 +42,12 @@ export async function doctor(
 
 async function* examine(session: Session, pipeline: Pipeline, flags: DoctorFlags): AsyncGenerator<Finding> {
   yield { component: 'config', name: 'file', status: 'ok', message: `${pipeline.path} is valid` };
+  // Components cannot be made from placeholders.
+  if (pipeline.placeholders.length > 0) {
+    const message = `--offline does not fetch ${pipeline.placeholders.join(', ')}`;
+    yield { component: 'config', name: 'rows', status: 'skip', message };
+    return;
+  }
   const invocations = await prepareInvocations(pipeline.plan, session);
   for (const { message, hint, code } of await preflight(invocations, session, {
     sideFiles: sideFilesOf(pipeline),
@@ -55,6 +60,11 @@ async function* examine(session: Session, pipeline: Pipeline, flags: DoctorFlags
   for (const invocation of invocations) {
     for await (const diagnosis of diagnoseRow(invocation, session, deadline))
       yield { row_id: invocation.row.id, ...diagnosis };
+  }
+  if (pipeline.alerts !== undefined) {
+    const { probeAlerts } = await import('../alerts/probe-alerts.ts');
+    for await (const result of probeAlerts(pipeline, flags, session, deadline))
+      yield { component: 'alerts', ...result };
   }
   if (isLineageDisabled(pipeline.env)) {
     yield {

@@ -112,7 +112,10 @@ export const COMMANDS: Readonly<Record<string, (program: Command, action: Action
   validate(program, action): void {
     pipelineCommand(program, 'validate', 'check pipeline files, with no network')
       .argument('[configs...]', CONFIG_ARGUMENT)
-      .option('--no-secrets', 'let unset variables and missing secret files pass, as in CI')
+      .option(
+        '--no-secrets',
+        'ask no secret manager, and let unset variables and missing secret files pass, as in CI',
+      )
       .addOption(shardOption('also check that it is safe to run in shards'))
       .option('--show-composed', 'print the config with its files and profile merged, and secrets masked')
       .option('--json', 'print the result as JSON')

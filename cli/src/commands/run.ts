@@ -1,11 +1,18 @@
+import { RunAlerts } from '../alerts/run-alerts.ts';
 import { type RunFlags, runLoaded } from '../run-loaded.ts';
-import { load, type Session } from '../session.ts';
+import { load, type Session, secretFetcher } from '../session.ts';
 
 export function run(session: Session, path: string | undefined, flags: RunFlags): Promise<number> {
+  const failedLoad = (): Promise<typeof import('../failed-load.ts')> => import('../failed-load.ts');
+  const alerts = new RunAlerts(session, flags, async () =>
+    (await failedLoad()).salvage(session, path, flags),
+  );
+  const { onAlertSettings } = alerts;
   return runLoaded(
     session,
     flags,
-    () => load(path, flags, session),
-    async (thrown) => (await import('../failed-load.ts')).reportFailedLoad(session, path, flags, thrown),
+    (signal) => load(path, flags, session, { onAlertSettings, fetchSecret: secretFetcher(session, signal) }),
+    async (thrown) => (await failedLoad()).reportFailedLoad(session, path, flags, thrown),
+    alerts,
   );
 }

@@ -9,7 +9,7 @@ import {
   type Transport,
 } from '@faucet/lineage';
 import { catalog } from '../catalog.ts';
-import type { Session } from '../session.ts';
+import { type Session, secretFetcher } from '../session.ts';
 import type { Component, LineageEvent } from './index.ts';
 import { exactJson, NO_FILE } from './session.ts';
 
@@ -49,6 +49,7 @@ async function transportsOf(
     text: exactJson(given, 'transport'),
     env,
     secrets: session.secrets,
+    fetchSecret: secretFetcher(session),
     catalog,
   };
   return (await loadBlock(TRANSPORT, request)).create(session);

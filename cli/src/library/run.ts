@@ -1,8 +1,9 @@
 import { FaucetError, quoted } from '@faucet/core';
+import { RunAlerts } from '../alerts/run-alerts.ts';
 import { catalog } from '../catalog.ts';
 import { execute } from '../execute.ts';
 import { jsonSummary } from '../output/summary.ts';
-import { load, type Session } from '../session.ts';
+import { load, type Session, secretFetcher } from '../session.ts';
 import type { PipelineConfig, RunOptions, RunSummary } from './index.ts';
 import { programSource } from './program-source.ts';
 import { exactJson, NO_FILE } from './session.ts';
@@ -21,22 +22,31 @@ export async function runInProcess(
       'the config must be the path of a file, or an object with a name',
     );
   const flags = { envFile: false, param: paramFlags(params) } as const;
-  const pipeline = await load(isFile ? config : NO_FILE, flags, session, {
-    text: isFile ? undefined : exactJson(config, 'config'),
-    catalog: withSources(sources),
-  });
+  const path = isFile ? config : NO_FILE;
+  const own = { text: isFile ? undefined : exactJson(config, 'config'), catalog: withSources(sources) };
+  const alerts = new RunAlerts(session, {}, async () =>
+    (await import('../failed-load.ts')).salvage(session, path, flags, own),
+  );
 
   const cancellation = new AbortController();
   const cancel = (): void => cancellation.abort(new FaucetError('CANCELLED', 'cancelled by the program'));
   if (signal?.aborted) cancel();
   signal?.addEventListener('abort', cancel);
   try {
+    const pipeline = await load(path, flags, session, {
+      ...own,
+      onAlertSettings: alerts.onAlertSettings,
+      fetchSecret: secretFetcher(session, cancellation.signal),
+    });
     const outcome = await execute(
       session,
       pipeline,
       { fullRefresh, keepBookmark, dropPending },
       cancellation.signal,
+      undefined,
+      await alerts.watch(pipeline),
     );
+    await alerts.finish(cancellation.signal);
     const record = { pipeline: pipeline.plan.name, startedAt, dryRun: false, ...outcome };
     const unfinished = outcome.results.filter(({ status }) => status !== 'committed');
     return {
@@ -44,6 +54,9 @@ export async function runInProcess(
       summary: JSON.parse(JSON.stringify(jsonSummary(record, session.secrets))),
       error: (unfinished.find(({ status }) => status === 'failed') ?? unfinished[0])?.error,
     };
+  } catch (thrown) {
+    await alerts.finish(cancellation.signal, thrown);
+    throw thrown;
   } finally {
     signal?.removeEventListener('abort', cancel);
   }

@@ -1,7 +1,9 @@
+export type { AlertSettings } from './alert-settings.ts';
 export { defaultConfigFile } from './document/config-file.ts';
 export { type Environment, loadEnvironment } from './document/environment.ts';
 export { ConfigError, type ConfigFault } from './document/faults.ts';
-export { type LoadedPipeline, type LoadRequest, loadBlock, loadPipeline } from './load.ts';
+export { type LoadedPipeline, type LoadRequest, loadPipeline } from './load.ts';
+export { loadBlock, loadNotifications } from './load-block.ts';
 export { PARENT_POLICIES, type RowSelection, selectRows } from './matrix/select-rows.ts';
 export type { Catalog } from './schema/catalog.ts';
 export { configShape } from './schema/config-shape.ts';
@@ -10,6 +12,7 @@ export { isRequired, type JsonSchema, jsonSchemaOf } from './schema/json-schema.
 export { STATUSES, type Status } from './schema/labels.ts';
 export type { PrometheusOptions } from './schema/observability.ts';
 export { type Clock, parseClock } from './tokens/clock.ts';
+export type { FetchSecret } from './tokens/managed-secrets.ts';
 export { asText } from './tokens/scan.ts';
 export { yamlOf } from './tokens/secrecy.ts';
 export { validatorSources } from './validation/precompiled-source.ts';

@@ -10,6 +10,7 @@ import {
   readOption,
   type Secrets,
 } from '@faucet/core';
+import { type AlertSettings, alertSettingsOf } from './alert-settings.ts';
 import { findConfigFile, readConfigFile } from './document/config-file.ts';
 import { type Environment, loadEnvironment } from './document/environment.ts';
 import { FaultLog } from './document/faults.ts';
@@ -20,6 +21,7 @@ import {
   itemsOf,
   mapNode,
   type Node,
+  scalarsIn,
   stringOf,
   textNode,
   toValue,
@@ -32,10 +34,11 @@ import { plannedStep } from './matrix/parent-transforms.ts';
 import { partitionedRow } from './matrix/partitioning.ts';
 import type { LabelledPlan, LabelledRow } from './matrix/select-rows.ts';
 import type { Catalog } from './schema/catalog.ts';
-import { EXECUTION, outlineShape, SLA } from './schema/config-shape.ts';
+import { EXECUTION, outlineShape } from './schema/config-shape.ts';
 import { checkPrometheus, PROMETHEUS, type PrometheusOptions } from './schema/observability.ts';
 import { blocksUnder, PARTITION_BLOCK, type RowBlock } from './schema/row-blocks.ts';
-import { type Clock, nowFormatterFor, parseClock } from './tokens/clock.ts';
+import { type Clock, nowFormatterFor } from './tokens/clock.ts';
+import { type FetchSecret, fetchManagedSecrets, unfetchedInNames } from './tokens/managed-secrets.ts';
 import { withNameTemplates } from './tokens/name-templates.ts';
 import { OutsideValues } from './tokens/outside-values.ts';
 import { PARAMS, Params } from './tokens/params.ts';
@@ -63,6 +66,10 @@ export interface LoadRequest<Lineage> {
   readonly clock: Clock;
   /** Unset variables and missing secret files become placeholders. The plan is then not for running. */
   readonly placeholders?: boolean;
+  /** Without it, the tokens of secret managers become placeholders. */
+  readonly fetchSecret?: FetchSecret;
+  /** Receives whom to alert, also when loading fails. */
+  readonly onAlertSettings?: (settings: AlertSettings, env: Environment) => void;
   /** Receives the config's secrets, also when loading fails. */
   readonly secrets: Secrets;
   readonly catalog: Catalog<Lineage>;
@@ -76,6 +83,9 @@ export interface LoadedPipeline<Lineage> {
   readonly prometheus?: PrometheusOptions;
   /** From `sla`. */
   readonly maxStalenessSecs?: number;
+  readonly alerts?: AlertSettings;
+  /** The placeholders of managed secrets without which its datasets cannot be named. */
+  readonly unfetchedInNames: readonly string[];
   /** Such as `env:PG_URL` and `file:key.json`. */
   readonly placeholders: readonly string[];
   /** The real environment over that of the env file. */
@@ -93,7 +103,8 @@ export async function loadPipeline<Lineage>(request: LoadRequest<Lineage>): Prom
   const faults = new FaultLog();
   const root = applyProfile(readConfigFile(path, faults, request.text), request.profile, faults);
   const env = await loadEnvironment(request.env, request.envFile);
-  const outside = new OutsideValues(env, request.placeholders ?? false);
+  const managed = request.fetchSecret && (await fetchManagedSecrets(root, request.fetchSecret, env, secrets));
+  const outside = new OutsideValues(env, request.placeholders ?? false, managed);
   const secrecy = new Secrecy(secrets);
   const given = {
     values: request.params ?? new Map(),
@@ -103,12 +114,13 @@ export async function loadPipeline<Lineage>(request: LoadRequest<Lineage>): Prom
   const formatNow = await nowFormatterFor(root, request.clock);
   const substitution = new Substitution(root, outside, params, formatNow, faults);
   const services = { catalog, substitution, secrecy, faults, providers: childOf(root, 'auth') };
-  const { outline, rows } = await resolveConfig(root, params, services, secrets);
+  const { outline, rows, alerts } = await resolveConfig(root, params, services, request);
+  if (alerts !== undefined) request.onAlertSettings?.(alerts, env);
+  faults.throwIfAny();
 
   const read = <Type>(declared: Option<Type>, node: Node): Type =>
     readOption(declared, toValue(node), catalog.components);
   const prometheus = childOf(outline, 'observability', 'prometheus');
-  const sla = childOf(outline, 'sla');
   return {
     path,
     env,
@@ -117,7 +129,11 @@ export async function loadPipeline<Lineage>(request: LoadRequest<Lineage>): Prom
       rows.flatMap(({ id, lineage }) => (lineage ? [[id, read(catalog.lineage.options, lineage)]] : [])),
     ),
     prometheus: prometheus && read(PROMETHEUS, prometheus),
-    maxStalenessSecs: sla && read(SLA, sla).max_staleness_secs,
+    maxStalenessSecs: alerts?.sla?.max_staleness_secs,
+    alerts,
+    unfetchedInNames: unfetchedInNames(
+      rows.flatMap(({ source, sink, transforms }) => [source, sink, ...transforms]).flatMap(scalarsIn),
+    ),
     placeholders: [...outside.placeholders].sort(),
     publicConfig: (rowId) => secrecy.publicYaml(viewOfRow(outline, rows, rowId)),
     composed: () => secrecy.writtenYaml(root),
@@ -128,10 +144,10 @@ async function resolveConfig(
   root: Node,
   params: Params,
   services: Services,
-  secrets: Secrets,
-): Promise<{ outline: Node; rows: ResolvedRow[] }> {
-  const { catalog, secrecy, faults } = services;
-  const checker = new Checker(services, secrets);
+  request: Pick<LoadRequest<unknown>, 'secrets' | 'params'>,
+): Promise<{ outline: Node; rows: ResolvedRow[]; alerts?: AlertSettings }> {
+  const { catalog, secrecy } = services;
+  const checker = new Checker(services, request.secrets);
   const declared = childOf(root, 'params');
   params.declare(
     declared === undefined || isNull(declared)
@@ -156,10 +172,10 @@ async function resolveConfig(
   const prometheus = childOf(outline, 'observability', 'prometheus');
   if (prometheus !== undefined)
     checker.queueRules(prometheus, { options: PROMETHEUS, check: checkPrometheus });
+  const alerts = await alertSettingsOf(root, checker, services, request);
   secrecy.registerMaskedForms();
   await checker.applyRules();
-  faults.throwIfAny();
-  return { outline, rows };
+  return { outline, rows, alerts };
 }
 
 async function planOf(
@@ -238,26 +254,4 @@ function viewOfRow(outline: Node, rows: readonly ResolvedRow[], rowId: string): 
     observability: childOf(outline, 'observability'),
     lineage: row.lineage,
   });
-}
-
-type BlockRequest = Pick<LoadRequest<unknown>, 'text' | 'env' | 'secrets' | 'catalog'> & {
-  readonly path: string;
-};
-
-/** One block of a config by itself, such as a transport, with a config's tokens, checks and secrecy. */
-export async function loadBlock<Type>(declared: Option<Type>, request: BlockRequest): Promise<Type> {
-  const { catalog, secrets } = request;
-  const faults = new FaultLog();
-  const written = readConfigFile(request.path, faults, request.text);
-  const outside = new OutsideValues(request.env, false);
-  const secrecy = new Secrecy(secrets);
-  const params = new Params({ values: new Map(), allowsPlaceholders: false }, outside, secrecy, faults);
-  const formatNow = await nowFormatterFor(written, parseClock());
-  const substitution = new Substitution(mapNode(written.at), outside, params, formatNow, faults);
-  const checker = new Checker({ catalog, substitution, secrecy, faults }, secrets);
-  const block = await checker.check(written, declared.shape, { hasClock: true });
-  secrecy.registerMaskedForms();
-  await checker.applyRules();
-  faults.throwIfAny();
-  return readOption(declared, toValue(block), catalog.components);
 }

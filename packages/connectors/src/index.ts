@@ -38,6 +38,9 @@ export { authProviders } from './http/auth-options.ts';
 export const singerDiscovery = (): Promise<typeof import('./singer/discover.ts')> =>
   import('./singer/discover.ts');
 
+export const secretManagers = (): Promise<typeof import('./secrets/fetch-secret.ts')> =>
+  import('./secrets/fetch-secret.ts');
+
 export const sources: readonly SourceDefinition[] = [
   postgresSource,
   postgresCdcSource,

@@ -24,10 +24,12 @@ export {
 export {
   type FailedRun,
   type Overdue,
+  ownersOf,
   type Stale,
   type StaleLimits,
   type Staleness,
   staleness,
+  writersIn,
 } from './queries/staleness.ts';
 export { type JobStatus, type Status, status } from './queries/status.ts';
 export { type Direction, type Place, placeKey, type Step } from './queries/steps.ts';

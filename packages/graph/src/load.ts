@@ -12,6 +12,8 @@ export interface GraphSources extends BuildOptions {
   readonly events?: readonly SourcedEvent[];
   /** For Marquez. */
   readonly apiKey?: string;
+  /** Stops the reading, at the next page or chunk. */
+  readonly signal?: AbortSignal;
 }
 
 export async function loadGraph(sources: GraphSources, onProblem: OnProblem): Promise<Graph> {
@@ -23,7 +25,10 @@ export async function loadGraph(sources: GraphSources, onProblem: OnProblem): Pr
       continue;
     }
     const chunks = isUrl ? readMarquez(location, sources.apiKey) : readEventChunks([location], onProblem);
-    for await (const chunk of chunks) for (const event of chunk) builder.add(event);
+    for await (const chunk of chunks) {
+      sources.signal?.throwIfAborted();
+      for (const event of chunk) builder.add(event);
+    }
   }
   for (const event of sources.events ?? []) builder.add(event);
   return builder.build();

@@ -1,4 +1,4 @@
-import { counted, FaucetError, quoted } from '@faucet/core';
+import { counted, type ErrorCode, FaucetError, quoted } from '@faucet/core';
 import type { KeyPath, Place } from './nodes.ts';
 
 export interface ConfigFault {
@@ -7,7 +7,8 @@ export interface ConfigFault {
   readonly column: number;
   /** Such as `matrix[0].source.config.path`; empty for the file as a whole. */
   readonly path: string;
-  readonly code: 'CONFIG_INVALID' | 'NOT_SUPPORTED';
+  /** CONFIG_INVALID or NOT_SUPPORTED, unless a secret manager failed. */
+  readonly code: ErrorCode;
   readonly message: string;
   readonly hint?: string;
 }
@@ -21,9 +22,9 @@ export class ConfigError extends FaucetError {
     /** The file cannot be read past its fault, whatever values it is given. */
     readonly isFatal = false,
   ) {
-    const unsupported = faults.every((fault) => fault.code === 'NOT_SUPPORTED');
+    const [code = 'CONFIG_INVALID', ...others] = new Set(faults.map((fault) => fault.code));
     super(
-      unsupported ? 'NOT_SUPPORTED' : 'CONFIG_INVALID',
+      others.length === 0 ? code : 'CONFIG_INVALID',
       `${faults[0]?.file} has ${counted(faults.length, 'problem')}`,
     );
   }

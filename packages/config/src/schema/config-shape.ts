@@ -1,6 +1,7 @@
 import {
   type ComponentKind,
   datasetNotesOption,
+  NOTIFICATIONS,
   Option,
   option,
   type Shape,
@@ -35,7 +36,6 @@ const UNSUPPORTED_BLOCKS: readonly Unsupported[] = [
   'kind',
   'local_outputs',
   'mirror',
-  'notifications',
   'policy',
   'profiling',
   'reconcile',
@@ -58,14 +58,18 @@ export const EXECUTION = option
   .unsupported('adaptive_batch_size', 'schedule');
 
 export const SLA = option
-  .object('What `faucet status` expects of the pipeline. It never fails a run.', {
+  .object('What alerts and `faucet status` expect of the pipeline. It never fails a run.', {
     max_staleness_secs: option
       .integer('How long its sinks may go without a successful write before they are overdue.', {
         minimum: 1,
       })
+      .optional()
       .example(21_600),
+    min_rows_per_run: option
+      .integer('The fewest rows that each matrix row is expected to write in a run.', { minimum: 0 })
+      .optional(),
   })
-  .unsupported('min_rows_per_run', 'volume_anomaly');
+  .unsupported('volume_anomaly');
 
 export function typeOption(
   catalog: Catalog,
@@ -187,6 +191,7 @@ function topLevel(catalog: Catalog, perRow: PerRow): Shape {
         .default([]),
       execution: EXECUTION.optional(),
       sla: SLA.optional(),
+      notifications: perRow(NOTIFICATIONS).optional(),
       ...inheritedBlocks('top', perRow),
       observability: option
         .object('Metrics.', { prometheus: PROMETHEUS.optional() })

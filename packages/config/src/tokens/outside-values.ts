@@ -3,10 +3,11 @@ import type { Environment } from '../document/environment.ts';
 import type { Problem } from '../document/faults.ts';
 import type { Part } from '../document/nodes.ts';
 import { readTextFile } from '../document/text-file.ts';
+import { malformed } from './managed-secrets.ts';
 
 const MAX_FILE_BYTES = 2 ** 20;
 
-/** What tokens take from outside the config: environment variables and files. */
+/** What tokens take from outside the config: environment variables, files and managed secrets. */
 export class OutsideValues {
   /** What was missing and has a placeholder, such as `env:PG_URL`. */
   readonly placeholders = new Set<string>();
@@ -15,7 +16,15 @@ export class OutsideValues {
   constructor(
     private readonly env: Environment,
     private readonly allowsPlaceholders: boolean,
+    /** By their tokens' bodies. One that was not fetched has a placeholder. */
+    private readonly managedSecrets: ReadonlyMap<string, Part | Problem> = new Map(),
   ) {}
+
+  managed(body: string): Part | Problem {
+    const found = this.managedSecrets.get(body);
+    if (found !== undefined && !('message' in found && this.allowsPlaceholders)) return found;
+    return malformed(body) ?? { ...this.placeholder(body), origin: body };
+  }
 
   /** `argument` is `NAME` or `NAME:-fallback`. As in a shell, the fallback also replaces an empty value. */
   variable(argument: string, secret: boolean): Part | Problem {

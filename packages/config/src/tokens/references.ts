@@ -8,6 +8,9 @@ const TOKEN_PREFIXES = [
   'env:',
   'secret:',
   'file:',
+  'vault:',
+  'aws-sm:',
+  'gcp-sm:',
   'param.',
   'vars.',
   'sources.',
@@ -16,7 +19,6 @@ const TOKEN_PREFIXES = [
   'partition.',
 ];
 const UNSUPPORTED = /^backfill\.|^(?:bookmark|job_id|window)(?:\.|$)/;
-const SECRET_MANAGER = /^(?:vault|aws-sm|gcp-sm|azure-kv):/;
 
 export function isReference(body: string): boolean {
   return /^(?:vars|sources|sinks)\./.test(body);
@@ -73,7 +75,7 @@ export function unknownToken(
 ): Problem {
   if (UNSUPPORTED.test(body)) return notSupported(`the token ${written}`);
   const [prefix = ''] = /^[^.:]*[.:]?/.exec(body)!;
-  if (SECRET_MANAGER.test(body))
+  if (prefix === 'azure-kv:')
     return notSupported(
       `the token \${${prefix}...}`,
       'Pass the secret in as ${secret:NAME} or ${file:PATH}.',

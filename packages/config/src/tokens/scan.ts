@@ -5,7 +5,8 @@ export interface Token {
   readonly body: string;
 }
 
-const TOKEN_START = String.raw`(?:env|secret|file):|(?:vars|sources|sinks|now|param|partition|backfill)\.`;
+export const MANAGER_PREFIX = 'vault|aws-sm|gcp-sm';
+const TOKEN_START = String.raw`(?:env|secret|file|${MANAGER_PREFIX}):|(?:vars|sources|sinks|now|param|partition|backfill)\.`;
 const TOKEN_BODY = new RegExp(String.raw`^(?:${TOKEN_START}|(?:name|row_id|config\.dir)$)`);
 // An escape, either spelling, or a token that lacks its closing brace.
 const candidate = (braced: string): RegExp =>

@@ -59,6 +59,7 @@ export class Secrecy {
       if (part.origin === undefined) continue;
       if (!secret && !part.secret && !(hasUrl && isUrlCredential(parts, part))) continue;
       this.#secretOrigins.add(part.origin);
+      if (part.placeholder) continue;
       for (const each of [part.text, ...credentialsIn(part.text)]) this.secrets.add(each);
     }
   }

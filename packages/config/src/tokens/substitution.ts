@@ -14,6 +14,7 @@ import {
 } from '../document/nodes.ts';
 import { Budget } from './budget.ts';
 import type { NowFormatter } from './clock.ts';
+import { isManaged, withLoginsEncoded } from './managed-secrets.ts';
 import type { OutsideValues } from './outside-values.ts';
 import type { Params } from './params.ts';
 import { concatenated, type Expansion, joined, jsonParts } from './parts.ts';
@@ -105,7 +106,7 @@ export class Substitution {
       return broken(node.at);
     }
     const { row } = scope;
-    const parts = expansion.map((part) =>
+    const parts = withLoginsEncoded(expansion).map((part) =>
       part.needs === 'row' && typeof row === 'string' ? { text: row } : part,
     );
     if (typeof node.value !== 'string') return { ...node, parts };
@@ -186,6 +187,7 @@ export class Substitution {
   }
 
   #fromOutside(body: string): Part | Problem | undefined {
+    if (isManaged(body)) return this.outside.managed(body);
     const [, prefix, argument = ''] = /^(env:|secret:|file:|now\.)(.*)$/s.exec(body) ?? [];
     if (prefix === undefined) return undefined;
     if (prefix === 'file:') return this.outside.file(argument);

@@ -1,6 +1,6 @@
-import { datasetNotesOption, option } from '@faucet/core';
+import { datasetNotesOption, NOTIFICATIONS, option } from '@faucet/core';
 import type { Catalog } from '../schema/catalog.ts';
-import { outlineShape } from '../schema/config-shape.ts';
+import { outlineShape, SLA } from '../schema/config-shape.ts';
 import { validationSchemaOf } from '../schema/json-schema.ts';
 import { ROW_BLOCKS } from '../schema/row-blocks.ts';
 import { PARAMS } from '../tokens/params.ts';
@@ -15,6 +15,8 @@ export async function validatorSources(catalog: Catalog): Promise<Map<string, st
     datasetNotesOption.shape,
     ...(['source', 'sink', 'transform'] as const).map((kind) => option.component('', kind).shape),
     PARAMS.shape,
+    NOTIFICATIONS.shape,
+    SLA.shape,
     ...ROW_BLOCKS.map((each) => each.options.shape),
     ...catalog.components.map((each) => each.options.shape),
   ];

@@ -8,7 +8,7 @@ import type { GcsSettings } from './gcs.ts';
 const SCOPES = ['https://www.googleapis.com/auth/devstorage.read_write'];
 
 /** Google's library keeps a token, and renews it before it expires. */
-export function gcsTokens(auth: GcsSettings['auth'], secrets: Secrets): Tokens {
+export function gcsTokens(auth: GcsSettings['auth'], secrets: Secrets, scopes: string[] = SCOPES): Tokens {
   let client: Promise<AuthClient> | undefined;
   async function signIn(): Promise<AuthClient> {
     const credentials =
@@ -17,7 +17,7 @@ export function gcsTokens(auth: GcsSettings['auth'], secrets: Secrets): Tokens {
         : auth.type === 'service_account_json_inline'
           ? parseKey(auth.config.json)
           : undefined;
-    return (await clientOf(new GoogleAuth({ scopes: SCOPES, credentials }), secrets)).client;
+    return (await clientOf(new GoogleAuth({ scopes, credentials }), secrets)).client;
   }
   async function token(): Promise<string> {
     client ??= signIn();

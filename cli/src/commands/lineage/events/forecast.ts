@@ -1,4 +1,4 @@
-import { isMirror, type PlannedRow } from '@faucet/core';
+import { FaucetError, isMirror, type PlannedRow } from '@faucet/core';
 import { defaultSettings, forecastRows, type RowForecast } from '@faucet/lineage';
 import { preflight, prepareInvocation, tablesOf } from '@faucet/runtime';
 import { lineageOf } from '../../../lineage.ts';
@@ -11,7 +11,14 @@ export async function forecastPipeline(
   reach: { readonly offline: boolean; readonly signal: AbortSignal },
   onFailure?: (thrown: unknown) => undefined,
 ): Promise<RowForecast[]> {
-  const { plan, env } = pipeline;
+  const { plan, env, unfetchedInNames } = pipeline;
+  if (unfetchedInNames.length > 0) {
+    const message = `${pipeline.path} names its datasets by ${unfetchedInNames.join(', ')}, which --offline does not fetch`;
+    const hint = 'Leave out --offline, or take only the user and the password from the secret manager.';
+    const error = new FaucetError('CONFIG_INVALID', message, { hint });
+    if (onFailure === undefined) throw error;
+    return onFailure(error) ?? [];
+  }
   const lineageByRow =
     pipeline.lineageByRow.size > 0
       ? pipeline.lineageByRow

@@ -9,7 +9,7 @@ import { transportOption } from '@faucet/lineage/transports/transport.ts';
 import { catalog } from '../../../catalog.ts';
 import { namedComponent } from '../../../components.ts';
 import { UsageError } from '../../../exit-codes.ts';
-import type { Session } from '../../../session.ts';
+import { type Session, secretFetcher } from '../../../session.ts';
 
 type Peer = Configured<readonly Transport[]>;
 
@@ -22,7 +22,8 @@ async function fromOptions(flag: string, type: string, options: Record<string, s
   return peer;
 }
 
-async function peerOf(flag: string, given: string, { secrets }: Session): Promise<Peer> {
+async function peerOf(flag: string, given: string, session: Session): Promise<Peer> {
+  const { secrets } = session;
   for (const secret of secretsInUrl(given)) secrets.add(secret);
   if (/^https?:\/\//i.test(given)) return fromOptions(flag, 'http', { url: given });
   const [, brokers, topic] = /^kafka:\/\/([^/]*)\/(.*)$/.exec(given) ?? [];
@@ -32,7 +33,8 @@ async function peerOf(flag: string, given: string, { secrets }: Session): Promis
       `${flag} is neither a URL nor a file`,
       'A collector is http://HOST:PORT, and a topic kafka://BROKER:PORT/TOPIC.',
     );
-  return loadBlock(transportOption(''), { path: given, env: process.env, secrets, catalog });
+  const fetchSecret = secretFetcher(session);
+  return loadBlock(transportOption(''), { path: given, env: process.env, secrets, catalog, fetchSecret });
 }
 
 export async function topicOf(given: string, session: Session): Promise<TopicOptions> {
