@@ -10,6 +10,7 @@ import { type ServerProcess, startProcess } from './server-process.ts';
 
 const WRITERS = 16;
 const LEAST_RATIO = 0.5;
+const WARM_UP_SHARE = 0.1;
 const CLI = join(ROOT, 'dist/faucet.js');
 const BARE = join(import.meta.dirname, 'bare-server.mjs');
 
@@ -64,10 +65,13 @@ async function sample(
   const folder = mkdtempSync(join(parent, 'round-'));
   const server = await startProcess(args, folder);
   try {
+    // A server runs for months, so the time in which V8 compiles it is left out.
+    const timed = requests.slice(Math.floor(requests.length * WARM_UP_SHARE));
+    await send(server.url, requests.slice(0, -timed.length));
     const [began, cpuBefore] = [performance.now(), server.cpuSeconds()];
-    await send(server.url, requests);
-    const perSecond = (1000 * requests.length) / (performance.now() - began);
-    const cpuMicros = (1e6 * (server.cpuSeconds() - cpuBefore)) / requests.length;
+    await send(server.url, timed);
+    const perSecond = (1000 * timed.length) / (performance.now() - began);
+    const cpuMicros = (1e6 * (server.cpuSeconds() - cpuBefore)) / timed.length;
     const held = await count(server, folder);
     if (held !== requests.length) throw new Error(`${name} holds ${held} of ${requests.length} events`);
     return { perSecond, cpuMicros, peakMiB: server.peakMiB() };

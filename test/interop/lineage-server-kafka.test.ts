@@ -25,6 +25,7 @@ test('reads a topic, goes on where it stopped, and forwards to another', async (
     ]);
     expect(await linesAt(first, '/metrics')).toContain('faucet_collector_events_total{outcome="repeated"} 1');
   });
+  expect(await linesAt(first, '/metrics')).toContain('faucet_collector_kafka_up 1');
   first.child.kill('SIGTERM');
   expect((await first.done).code).toBe(0);
 

@@ -7,6 +7,7 @@ export const COMMANDS_NOT_RUN = [
   [/^examples\/airflow-dbt\//, 'It needs Airflow and dbt. test/airflow runs the example with them.'],
   [/: npm (run|test)\b/, '.ci/run or test/interop/npm-scripts.test.ts runs each, which the latter checks.'],
   [/: FAUCET_TEST_MARQUEZ_URL=\S+ npm /, 'It needs the Marquez that docker starts.'],
+  [/: faucet lineage serve /, 'It does not end. cli/test/lineage-serve.test.ts runs it.'],
   [/: (docker|kubectl) /, 'The suites have no container engine and no cluster.'],
 ];
 

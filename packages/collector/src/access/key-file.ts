@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { hash, randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { FaucetError, systemCodeOf } from '@faucet/core';
 import { fileError } from '@faucet/files/bytes/file-errors.ts';
@@ -14,7 +14,7 @@ export interface Key {
 }
 
 /** A key is 256 random bits, so a quick hash with no salt hides it. */
-export const hashOf = (token: string): string => createHash('sha256').update(token).digest('hex');
+export const hashOf = (token: string): string => hash('sha256', token);
 
 export const newToken = (): string => `faucet_${randomBytes(32).toString('base64url')}`;
 

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Database, Query } from './database.ts';
 import type { LogEntry, NewDeadLetter, NewEvent } from './event-store.ts';
@@ -17,7 +17,7 @@ export type OnCommit = (after: number, entries: LogEntry[]) => void;
 
 async function insertDeadLetter(query: Query, letter: NewDeadLetter, receivedAt: number): Promise<void> {
   const { fault, namespace, sender, body } = letter;
-  const id = createHash('sha256').update(body).digest('hex').slice(0, 32);
+  const id = hash('sha256', body).slice(0, 32);
   // The namespace is kept as JSON, since PostgreSQL's text cannot hold every string.
   const values = [id, receivedAt, fault, JSON.stringify(namespace) ?? null, sender ?? null, body];
   await query(

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { mkdir } from 'node:fs/promises';
+import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BUSY, resultCodeOf } from '@faucet/connectors/sqlite/errors.ts';
@@ -82,19 +82,19 @@ async function connect(path: string): Promise<Handle> {
   return handle;
 }
 
-async function setUp(writer: Handle, name: string): Promise<void> {
+async function setUp(writer: Handle, name: string, mayCreate: boolean): Promise<void> {
   const query = queryOn(writer, `cannot open ${name}`);
   if (writer.inTransaction) await writer.exec('rollback');
-  await writer.exec('pragma page_size = 8192; begin immediate');
+  await writer.exec(mayCreate ? 'pragma page_size = 8192; begin immediate' : 'begin');
   const tables = (await query<[string]>(`select name from sqlite_schema where type = 'table'`)).flat();
-  if (tables.length === 0) await createTables(query, { position: 'integer', bytes: 'blob' });
+  if (tables.length === 0 && mayCreate) await createTables(query, { position: 'integer', bytes: 'blob' });
   else if (!tables.includes('faucet_lineage_store'))
     throw new FaucetError('STATE_INVALID', `${name} is a database of something else`, {
       hint: 'Give --store a file of its own.',
     });
   await checkFormat(query, name);
   await writer.exec('commit');
-  await query('pragma journal_mode = wal');
+  if (mayCreate) await query('pragma journal_mode = wal');
 }
 
 export async function openSqlite(given: string, mayCreate: boolean): Promise<Database> {
@@ -107,8 +107,10 @@ export async function openSqlite(given: string, mayCreate: boolean): Promise<Dat
   let writer: Handle | undefined;
   try {
     await mkdir(dirname(path), { recursive: true });
+    // Keys would guard little if every user of the machine could read the file.
+    if (!existsSync(path)) await writeFile(path, '', { flag: 'a', mode: 0o600 });
     writer = await connect(path);
-    await onceFree(() => setUp(writer!, name));
+    await onceFree(() => setUp(writer!, name, mayCreate));
     return await databaseOn(name, writer, await connect(path), await connect(path));
   } catch (cause) {
     if (writer?.inTransaction) await writer.exec('rollback');

@@ -4,7 +4,7 @@ import { Refusal } from '../access/access.ts';
 import type { ServerContext } from '../context.ts';
 import type { Intake } from '../ingest/intake.ts';
 import { judge, rejected, type Verdict } from '../ingest/judge.ts';
-import { runClaimed } from './claimed.ts';
+import { runClaimed, type Task } from './claimed.ts';
 
 const BOOKMARK_VERSION = 1;
 
@@ -31,7 +31,12 @@ export function readTopic(
 ): void {
   const { store, log } = context;
   const name = `the topic ${options.topic}`;
-  runClaimed(context, `read ${name}`, async (signal, progressed) => {
+  const setUp = context.metrics.level({
+    name: 'faucet_collector_kafka_up',
+    help: '1 on the replica that reads the topic, while it can.',
+    labels: [],
+  });
+  const read: Task = async (signal, progressed) => {
     const slot = `offsets of ${name}`;
     const saved = await store.load(slot, BOOKMARK_VERSION);
     const from: Bookmark | undefined = saved && JSON.parse(saved.toString());
@@ -42,7 +47,14 @@ export function readTopic(
         ),
       );
       if (bookmark) await store.save(slot, BOOKMARK_VERSION, Buffer.from(JSON.stringify(bookmark)));
+      setUp({}, 1);
       progressed();
     }
-  });
+  };
+  runClaimed(context, `read ${name}`, (signal, progressed) =>
+    read(signal, progressed).catch((thrown: unknown) => {
+      setUp({}, 0);
+      throw thrown;
+    }),
+  );
 }

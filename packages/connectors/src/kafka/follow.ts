@@ -26,7 +26,7 @@ export interface Round {
 }
 
 /**
- * A topic's committed values, from a bookmark or else from the oldest, with no consumer group.
+ * A topic's committed values, from a bookmark of this cluster or else from the oldest, with no consumer group.
  * It ends after a minute: begun again, it finds the partitions that were added.
  */
 export async function* followTopic(
@@ -43,7 +43,15 @@ export async function* followTopic(
       auto_offset_reset: 'earliest',
       on_lost_offset: 'earliest',
     } as const;
-    const position = await startingPosition(cluster, partitions, start, { bookmark }, log);
+    const isOurs =
+      (bookmark?.context as { cluster_id?: unknown } | undefined)?.cluster_id === (cluster.id ?? null);
+    const position = await startingPosition(
+      cluster,
+      partitions,
+      start,
+      { bookmark: isOurs ? bookmark : undefined },
+      log,
+    );
     const fetcher = new Fetcher(cluster, partitions, position.offsets);
     yield { messages: [], bookmark: bookmarkOf(position) };
     for (const endAt = performance.now() + LIFE_MS; performance.now() < endAt; ) {
