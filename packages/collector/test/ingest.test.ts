@@ -73,6 +73,7 @@ describe('POST /api/v1/lineage', () => {
     for (const body of [bad, '{"eventTime": ', Buffer.from([0xff, 0xfe]), ''])
       expect((await server.post(body)).status).toBe(400);
     expect(await logOf(server)).toEqual([good]);
+    expect(judge(Buffer.from('{"a": 1,}')).verdicts[0].letter.fault).toMatch(/not valid JSON\. .*comma/);
     const letters = (await linesAt(server, '/api/v1/dead-letters')).map((line) => JSON.parse(line));
     expect(letters.toSorted((a, b) => a.fault.localeCompare(b.fault))).toMatchObject([
       { fault: 'it is empty', body: '' },

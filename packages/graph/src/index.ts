@@ -35,7 +35,7 @@ export { type JobStatus, type Status, status } from './queries/status.ts';
 export { type Direction, type Place, placeKey, type Step } from './queries/steps.ts';
 export { type Tagged, tagged } from './queries/tagged.ts';
 export { type Reach, type ReachedPlace, type Trace, trace, traceAll } from './queries/trace.ts';
-export { readEventSources } from './sources/event-files.ts';
+export { readEventSources, slipIn } from './sources/event-files.ts';
 export { datasetFault, runFault, statementFault } from './sources/facet-schemas.ts';
 export { isAbsent, isObject, type JsonObject } from './sources/json.ts';
 export type { OnProblem, SourcedEvent, StoredEvent } from './sources/sourced-event.ts';

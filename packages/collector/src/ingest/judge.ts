@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { counted, countJsonValues, LIMITS } from '@faucet/core';
-import { isAbsent, isObject, type ValidEvent } from '@faucet/graph';
+import { isAbsent, isObject, slipIn, type ValidEvent } from '@faucet/graph';
 import { Refusal } from '../access/access.ts';
 import type { NewDeadLetter, NewEvent } from '../store/event-store.ts';
 import { coreFault } from './core-schema.ts';
@@ -64,6 +64,11 @@ function parsed(text: string): unknown {
   }
 }
 
+function syntaxFault(text: string): string {
+  const slip = slipIn(text);
+  return slip === undefined ? 'it is not valid JSON' : `it is not valid JSON. ${slip}`;
+}
+
 function checkCount(events: number): void {
   if (events > MOST_BATCH_EVENTS)
     throw new Refusal(413, `the batch is over the limit of ${counted(MOST_BATCH_EVENTS, 'event')}`);
@@ -85,11 +90,11 @@ export function judge(body: Buffer): Judged {
   }
   if (value !== undefined) return { isBatch: false, verdicts: [verdictOn(value, text)] };
   const lines = text.split(/[\r\n]\s*/, MOST_BATCH_EVENTS + 1).map((line) => line.trim());
-  if (!isObject(parsed(lines[0]!))) return whole(text === '' ? 'it is empty' : 'it is not valid JSON');
+  if (!isObject(parsed(lines[0]!))) return whole(text === '' ? 'it is empty' : syntaxFault(text));
   checkCount(lines.length);
   const verdicts = lines.map((line) => {
     const event = parsed(line);
-    return event === undefined ? rejected('it is not valid JSON', Buffer.from(line)) : verdictOn(event, line);
+    return event === undefined ? rejected(syntaxFault(line), Buffer.from(line)) : verdictOn(event, line);
   });
   return { isBatch: true, verdicts };
 }

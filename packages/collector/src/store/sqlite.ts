@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { mkdir, writeFile } from 'node:fs/promises';
+import { mkdir, stat, writeFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BUSY, resultCodeOf } from '@faucet/connectors/sqlite/errors.ts';
@@ -109,6 +109,7 @@ export async function openSqlite(given: string, mayCreate: boolean): Promise<Dat
     await mkdir(dirname(path), { recursive: true });
     // Keys would guard little if every user of the machine could read the file.
     if (!existsSync(path)) await writeFile(path, '', { flag: 'a', mode: 0o600 });
+    if ((await stat(path)).isDirectory()) throw new Error('it is a folder');
     writer = await connect(path);
     await onceFree(() => setUp(writer!, name, mayCreate));
     return await databaseOn(name, writer, await connect(path), await connect(path));
@@ -166,7 +167,7 @@ async function databaseOn(name: string, writer: Handle, reader: Handle, scanner:
     write,
     async close(): Promise<void> {
       await Promise.allSettled([read('select 1'), scan('select 1'), write(async () => {})]);
-      // A stopped server leaves one file, which can be copied.
+      // A stopped server leaves everything in the one file, which can then be copied.
       await transaction.query('pragma busy_timeout = 1000; pragma wal_checkpoint(truncate)').catch(() => {});
       for (const handle of [scanner, reader, writer]) handle.close();
     },

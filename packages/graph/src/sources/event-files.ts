@@ -108,7 +108,7 @@ function parse(text: string): Record<string, unknown> | string {
 }
 
 /** `JSON.parse` does not always say where it stopped, so the text is parsed again. */
-function slipIn(text: string): string | undefined {
+export function slipIn(text: string): string | undefined {
   const bytes = Buffer.from(`${text}\n`);
   try {
     const reader = new JsonReader(bytes, 0, bytes.length - 1);
