@@ -28,7 +28,7 @@ const PROTOCOLS = ['graphql', 'grpc', 'webhook', 'websocket', 'xml'];
 export const unsupportedTypes: Catalog['unsupportedTypes'] = {
   source: [...SYSTEMS, ...CHANGE_CAPTURE, ...PROTOCOLS],
   sink: [...SYSTEMS, 'singer'],
-  transform: ['cross_join', 'sql', 'tree_flatten', 'wasm', 'zip_columns'].map((name) => ({
+  transform: ['cross_join', 'tree_flatten', 'wasm', 'zip_columns'].map((name) => ({
     name,
     instead: 'A "custom" transform runs your own JavaScript on each record.',
   })),

@@ -20,6 +20,7 @@ import { select } from './select.ts';
 import { set } from './set.ts';
 import { spellSymbols } from './spell-symbols.ts';
 import { split } from './split.ts';
+import { sql } from './sql.ts';
 import { unpivot } from './unpivot.ts';
 import { valueCase } from './value-case.ts';
 
@@ -47,6 +48,7 @@ export const transforms: readonly TransformDefinition[] = [
   join,
   unpivot,
   lookup,
+  sql,
   cdcUnwrap,
   custom,
 ];

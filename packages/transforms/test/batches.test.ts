@@ -56,7 +56,7 @@ test('the examples of the required options make a working step', async () => {
     );
     const config = Object.fromEntries(required.map(([key, { example }]) => [key, example]));
     expect(Object.values(config), type).not.toContain(undefined);
-    expect(check ? faultsOf(type, config) : [], type).toEqual([]);
+    expect(check ? await faultsOf(type, config) : [], type).toEqual([]);
     const record = type === 'cdc_unwrap' ? { op: 'c', after: { id: 1 } } : { status: 'paid' };
     expect((await apply(type, config, [record])).rowCount, type).toBe(1);
   }

@@ -6,7 +6,7 @@ import { lines } from './support.ts';
 
 const [TABLE] = /^\| Transform .*?\n\n/ms.exec(readPage('docs/reference/transforms.md'));
 const codeIn = (cell) => Array.from(cell.matchAll(/`(.*?)`/g), ([, code]) => code);
-const ROWS = TABLE.match(/^\| `.*/gm).map((row) => row.split('|').slice(1, -1).map(codeIn));
+const ROWS = TABLE.match(/^\| \[?`.*/gm).map((row) => row.split('|').slice(1, -1).map(codeIn));
 
 test("the docs' table has every transform", () => {
   expect(ROWS.map(([[type]]) => type).sort()).toEqual(transforms.map(({ type }) => type).sort());

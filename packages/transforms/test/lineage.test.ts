@@ -77,9 +77,9 @@ async function holds(check, numRuns) {
 }
 
 test('chains are built from every transform', () => {
-  // No random record is one of a change feed, so its own test has the edges of cdc_unwrap.
+  // No random record is one of a change feed, so its own test has the edges of cdc_unwrap. So do those of sql.
   expect(Object.keys(CONFIGS)).toEqual(
-    transforms.map(({ type }) => type).filter((type) => type !== 'cdc_unwrap'),
+    transforms.map(({ type }) => type).filter((type) => type !== 'cdc_unwrap' && type !== 'sql'),
   );
 });
 
