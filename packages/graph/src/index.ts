@@ -1,10 +1,22 @@
 export { type BuildOptions, GraphBuilder } from './assembly/builder.ts';
+export { type EveryRun, namesOfJob } from './assembly/every-run.ts';
 export type { Change, Gap } from './diff/compare.ts';
 export { type BreakingChange, type Diff, diff } from './diff/diff.ts';
-export { type GraphSources, loadGraph } from './load.ts';
+export { type BuilderState, emptyState, revived, STATE_VERSION } from './history/state.ts';
+export { ask, type GraphSources, loadGraph } from './load.ts';
 export { groupBy } from './model/collections.ts';
 export type * from './model/model.ts';
-export { findNamed, type Named, visible } from './model/names.ts';
+export {
+  findNamed,
+  findTyped,
+  fullName,
+  isRestricted,
+  isRestrictedId,
+  type Named,
+  RESTRICTED,
+  type Typed,
+  visible,
+} from './model/names.ts';
 export { type LabelOf, toDot, toMermaid } from './pictures.ts';
 export { type Audit, type AuditLimits, audit, type Coverage, percentOf } from './queries/audit.ts';
 export { type Copies, type Copy, copies } from './queries/copies.ts';
@@ -35,6 +47,18 @@ export { type JobStatus, type Status, status } from './queries/status.ts';
 export { type Direction, type Place, placeKey, type Step } from './queries/steps.ts';
 export { type Tagged, tagged } from './queries/tagged.ts';
 export { type Reach, type ReachedPlace, type Trace, trace, traceAll } from './queries/trace.ts';
+export {
+  type Answers,
+  answer,
+  historyNamed,
+  type Kind,
+  type Question,
+  subjectOfRuns,
+} from './questions/questions.ts';
+export { type Intake, PROTOCOL, QUESTION_FAULTS, ROUTES, type Skipped } from './remote/protocol.ts';
+export { Disguise } from './restriction/disguise.ts';
+export { restrictedEvent } from './restriction/restricted-event.ts';
+export { Restriction, restrictedProblems } from './restriction/restricted-graph.ts';
 export { readEventSources, slipIn } from './sources/event-files.ts';
 export { datasetFault, runFault, statementFault } from './sources/facet-schemas.ts';
 export { isAbsent, isObject, type JsonObject } from './sources/json.ts';

@@ -1,8 +1,9 @@
 import { counted, grouped } from '@faucet/core';
-import { type Audit, audit as auditGraph, type Coverage, type Problem, percentOf } from '@faucet/graph';
+import { type Audit, type Coverage, type Intake, type Problem, percentOf } from '@faucet/graph';
 import { EXIT } from '../../exit-codes.ts';
+import { duration } from '../../output/style.ts';
 import type { Session } from '../../session.ts';
-import { nowOf, openGraph, type QueryFlags } from './events/graph-source.ts';
+import { answerTo, nowOf, type QueryFlags } from './events/graph-source.ts';
 import { aligned, firstLine, labelOf, printAnswer, section, withAge } from './text/wording.ts';
 import { FINDINGS, type Finding, type Maximums, type Minimum } from './thresholds.ts';
 
@@ -21,6 +22,10 @@ interface AuditFlags extends QueryFlags {
   readonly minColumnCoverage?: readonly Minimum[];
 }
 
+interface ServerIntake extends Intake {
+  readonly server: string;
+}
+
 interface Report extends Audit {
   /** The first few; `counts` has their number. */
   readonly invalidEvents: readonly Problem[];
@@ -28,6 +33,24 @@ interface Report extends Audit {
   /** Each count as a share of the jobs or datasets that could be in it. Runs and events have no known total. */
   readonly percentages: Readonly<Partial<Record<Finding, number>>>;
   readonly failures: readonly string[];
+  /** The lineage servers among the sources. */
+  readonly servers?: readonly ServerIntake[];
+}
+
+function deadLettersIn(servers: readonly Intake[]): number {
+  return servers.flatMap(({ deadLetters }) => deadLetters).reduce((sum, { count }) => sum + count, 0);
+}
+
+function serverLines({ servers = [] }: Report): string[] {
+  return servers.flatMap((intake) => {
+    const { server, delay } = intake;
+    return section(`Server ${server}`, [
+      `${counted(deadLettersIn([intake]), 'dead letter')}.`,
+      delay === undefined
+        ? 'No event has arrived lately.'
+        : `Delay from event to arrival: ${duration(delay.meanSecs * 1000)} on average and ${duration(delay.maxSecs * 1000)} at most, of ${counted(delay.events, 'event')} in ${counted(delay.days, 'day')}.`,
+    ]);
+  });
 }
 
 /** A tag that nothing has fails too: it may be mistyped, and nothing is known to meet its minimum. */
@@ -46,35 +69,54 @@ function coverageText({ traced, outputs, percent }: Coverage): string {
 }
 
 export async function audit(session: Session, flags: AuditFlags): Promise<number> {
-  const { graph, skipped } = await openGraph(session, flags);
-  const { max = {}, minColumnCoverage = [] } = flags;
+  const { unfinishedHours, silentDays, unreadDays, max = {}, minColumnCoverage = [] } = flags;
   const tags = [...new Set(minColumnCoverage.flatMap(({ tag }) => tag ?? []))];
-  const found = auditGraph(graph, { ...flags, tags, now: nowOf(flags) });
+  const servers: ServerIntake[] = [];
+  const { found: answer, skipped } = await answerTo<'audit'>(
+    session,
+    flags,
+    { kind: 'audit', unfinishedHours, silentDays, unreadDays, tags, now: nowOf(flags) },
+    (server, intake) => servers.push({ server, ...intake }),
+  );
+  const { found, totals, facetFaults } = answer;
+  const deadLetters = servers.flatMap(({ server, deadLetters }) =>
+    deadLetters.map(({ fault, count }) => ({
+      location: `${server}, ${counted(count, 'dead letter')}`,
+      message: fault,
+    })),
+  );
   const counts = {
     unfinished: found.unfinishedRuns.length,
     orphans: found.orphanInputs.length,
     split: found.splitNames.length,
     silent: found.silentJobs.length,
     unread: found.unreadDatasets.length,
-    invalid: skipped.count + (graph.facetFaults?.count ?? 0),
+    invalid: skipped.count + (facetFaults?.count ?? 0) + deadLettersIn(servers),
     incomplete: found.incompleteJobs.length,
     unconfirmed: found.unconfirmedJobs.length,
   };
-  const { datasets, jobs } = graph;
+  const { datasets, jobs, declaredJobs } = totals;
   const percentages = {
-    orphans: percentOf(counts.orphans, datasets.length),
-    split: percentOf(new Set(found.splitNames.flat()).size, datasets.length),
-    silent: percentOf(counts.silent, jobs.length),
-    unread: percentOf(counts.unread, datasets.length),
-    incomplete: percentOf(counts.incomplete, jobs.length),
-    unconfirmed: percentOf(counts.unconfirmed, jobs.filter(({ manual }) => manual !== undefined).length),
+    orphans: percentOf(counts.orphans, datasets),
+    split: percentOf(new Set(found.splitNames.flat()).size, datasets),
+    silent: percentOf(counts.silent, jobs),
+    unread: percentOf(counts.unread, datasets),
+    incomplete: percentOf(counts.incomplete, jobs),
+    unconfirmed: percentOf(counts.unconfirmed, declaredJobs),
   };
   const failures = FINDINGS.filter((each) => counts[each] > (max[each] ?? Infinity)).map(
     (each) => `${each} is ${counts[each]}, over --max ${each}=${max[each]}`,
   );
   failures.push(...minColumnCoverage.flatMap((minimum) => coverageFailure(minimum, found)));
-  const invalidEvents = [...skipped.examples, ...(graph.facetFaults?.examples ?? [])];
-  const report: Report = { ...found, invalidEvents, counts, percentages, failures };
+  const invalidEvents = [...skipped.examples, ...(facetFaults?.examples ?? []), ...deadLetters];
+  const report: Report = {
+    ...found,
+    invalidEvents,
+    counts,
+    percentages,
+    failures,
+    ...(servers.length > 0 && { servers }),
+  };
   printAnswer(report, flags.json, () => reportLines(report, flags));
   return failures.length === 0 ? EXIT.ok : EXIT.failed;
 }
@@ -132,7 +174,8 @@ function reportLines(report: Report, flags: AuditFlags): string[] {
   const sections = FINDINGS.flatMap((finding) => {
     const [heading, rows] = findings[finding];
     const count = report.counts[finding];
-    const more = count > MOST_LISTED ? [`and ${grouped(count - MOST_LISTED)} more`] : [];
+    const isCut = count > MOST_LISTED && rows.length >= MOST_LISTED;
+    const more = isCut ? [`and ${grouped(count - MOST_LISTED)} more`] : [];
     const percent = report.percentages[finding];
     const share = percent === undefined ? '' : `, ${percent}% of ${WHOLES[finding] ?? 'datasets'}`;
     return section(`${heading} (${finding}: ${grouped(count)}${share})`, [
@@ -154,6 +197,7 @@ function reportLines(report: Report, flags: AuditFlags): string[] {
         ]),
       ),
     ),
+    ...serverLines(report),
     ...sections,
     ...(clean.length === 0 ? [] : ['', `None found: ${clean.join(', ')}.`]),
     ...section('Failed', report.failures),

@@ -1,7 +1,7 @@
-import { type Copies, copies as findCopies } from '@faucet/graph';
+import type { Copies } from '@faucet/graph';
 import { EXIT } from '../../exit-codes.ts';
 import type { Session } from '../../session.ts';
-import { findTyped, openGraph, type QueryFlags } from './events/graph-source.ts';
+import { answerTo, type QueryFlags, typed } from './events/graph-source.ts';
 import { exposureLines } from './text/exposure-text.ts';
 import { placeText, printAnswer } from './text/wording.ts';
 
@@ -10,12 +10,12 @@ export async function copies(
   name: string,
   flags: QueryFlags & { readonly column?: string },
 ): Promise<number> {
-  const { graph } = await openGraph(session, flags);
-  printAnswer(
-    findCopies(graph, findTyped(graph.datasets, name, 'dataset'), flags.column),
-    flags.json,
-    copiesLines,
-  );
+  const { found } = await answerTo<'copies'>(session, flags, {
+    kind: 'copies',
+    ...typed(name),
+    column: flags.column,
+  });
+  printAnswer(found, flags.json, copiesLines);
   return EXIT.ok;
 }
 

@@ -1,11 +1,11 @@
 import { extname } from 'node:path';
 import type { Clock } from '@faucet/config';
 import { counted } from '@faucet/core';
-import { type EvidenceReport, type EvidenceStep, evidence as findEvidence, type Place } from '@faucet/graph';
+import type { EvidenceReport, EvidenceStep, Place } from '@faucet/graph';
 import { EXIT } from '../../exit-codes.ts';
 import { timeOf } from '../../lineage.ts';
 import type { Session } from '../../session.ts';
-import { findTyped, openGraph, type QueryFlags } from './events/graph-source.ts';
+import { answerTo, type QueryFlags, typed } from './events/graph-source.ts';
 import { type Block, toHtml, toMarkdown } from './text/report-formats.ts';
 import { checkText, codeText, extentText, jsonText, nominalText, ownersText } from './text/wording.ts';
 import { save } from './view.ts';
@@ -19,12 +19,10 @@ interface EvidenceFlags extends QueryFlags {
 export async function evidence(session: Session, name: string, flags: EvidenceFlags): Promise<number> {
   const { output } = flags;
   const asOf = flags.asOf && timeOf(flags.asOf);
-  const until = asOf === undefined ? undefined : Date.parse(asOf);
-  const { graph, skipped } = await openGraph(session, flags, { keepsEveryRun: true, until });
-  const dataset = findTyped(graph.datasets, name, 'dataset');
-  const found = findEvidence(graph, dataset, flags.column, asOf);
+  const question = { kind: 'evidence', ...typed(name), column: flags.column, asOf } as const;
+  const { found, skipped } = await answerTo<'evidence'>(session, flags, question);
   const unread = {
-    dataset: dataset.id,
+    dataset: found.subject.dataset,
     gap: `${counted(skipped.count, 'event')} could not be read, and may bear on this.`,
   };
   const report = skipped.count === 0 ? found : { ...found, gaps: [...found.gaps, unread] };

@@ -1,8 +1,8 @@
 import { counted, quoted } from '@faucet/core';
-import { type Listing, listing, type Tag } from '@faucet/graph';
+import { isRestrictedId, type Listing, type Tag } from '@faucet/graph';
 import { EXIT } from '../../exit-codes.ts';
 import type { Session } from '../../session.ts';
-import { openGraph, type QueryFlags } from './events/graph-source.ts';
+import { answerTo, type QueryFlags } from './events/graph-source.ts';
 import { aligned, labelOf, ownersText, placeText, printAnswer, section } from './text/wording.ts';
 
 export async function list(
@@ -10,8 +10,8 @@ export async function list(
   pattern: string | undefined,
   flags: QueryFlags,
 ): Promise<number> {
-  const { graph } = await openGraph(session, flags);
-  printAnswer(listing(graph, pattern), flags.json, (found) => listingLines(found, pattern));
+  const { found } = await answerTo<'list'>(session, flags, { kind: 'list', pattern });
+  printAnswer(found, flags.json, () => listingLines(found, pattern));
   return EXIT.ok;
 }
 
@@ -26,7 +26,7 @@ function listingLines({ datasets, jobs, columns, tags }: Listing, pattern: strin
       each.removed
         ? `removed by ${each.removed.by}`
         : each.columns === 0
-          ? 'columns unknown'
+          ? `columns ${isRestrictedId(each.id) ? 'restricted' : 'unknown'}`
           : counted(each.columns, 'column'),
       ownersText(each.owners),
       tagsText(each.tags),

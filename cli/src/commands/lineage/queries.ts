@@ -3,7 +3,8 @@ import { clock, repeated, wholeNumber, withLoadFlags } from '../../flags.ts';
 import type { Action } from '../../session.ts';
 import { FINDINGS, maximums, minimums, span } from './thresholds.ts';
 
-const SOURCES = 'an event file, a folder, a YAML file of declared edges or a Marquez URL; may be repeated';
+const SOURCES =
+  'an event file, a folder, a YAML file of declared edges or the URL of a lineage server or of Marquez; may be repeated';
 const DATASET = "a dataset's name, or any ending that only it has";
 const DEPTH = 'go through at most this many jobs';
 const TRACES = [

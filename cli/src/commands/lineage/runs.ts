@@ -2,18 +2,16 @@ import { counted, grouped } from '@faucet/core';
 import {
   type Check,
   findRun,
-  type Graph,
+  historyNamed,
   type JobRun,
   type OneRun,
-  pipelineHistory,
   type RunDataset,
   type RunHistory,
-  runHistory,
 } from '@faucet/graph';
 import { EXIT, UsageError } from '../../exit-codes.ts';
 import { duration } from '../../output/style.ts';
 import type { Session } from '../../session.ts';
-import { findTyped, nowOf, openGraph, type QueryFlags } from './events/graph-source.ts';
+import { answerTo, nowOf, openGraph, type QueryFlags, typed } from './events/graph-source.ts';
 import {
   aligned,
   checkText,
@@ -37,29 +35,22 @@ interface RunsFlags extends QueryFlags {
 export async function runs(session: Session, name: string | undefined, flags: RunsFlags): Promise<number> {
   if (name === undefined && flags.run === undefined)
     throw new UsageError('give the name of a pipeline, a job or a dataset, or --run with an id');
-  const { graph } = await openGraph(session, flags, { keepsEveryRun: true });
-  const history = name === undefined ? undefined : historyNamed(graph, name);
-  if (flags.run !== undefined) {
-    const run = findRun(graph, flags.run);
-    if (history?.runs.some(({ id }) => id === run.id) === false)
-      throw new UsageError(`that run is not one of the ${history.kind} that is named`, 'Give --run alone.');
-    printAnswer(run, flags.json, oneRunLines);
+  if (flags.run === undefined) {
+    const { found } = await answerTo<'runs'>(session, flags, {
+      kind: 'runs',
+      ...typed(name!),
+      limit: flags.limit,
+    });
+    printAnswer(found, flags.json, () => historyLines(found, nowOf(flags)));
     return EXIT.ok;
   }
-  const shown = { ...history!, total: history!.runs.length, runs: history!.runs.slice(0, flags.limit) };
-  printAnswer(shown, flags.json, () => historyLines(shown, nowOf(flags)));
+  const { graph } = await openGraph(session, flags, { keepsEveryRun: true });
+  const history = name === undefined ? undefined : historyNamed(graph, typed(name));
+  const run = findRun(graph, flags.run);
+  if (history?.runs.some(({ id }) => id === run.id) === false)
+    throw new UsageError(`that run is not one of the ${history.kind} that is named`, 'Give --run alone.');
+  printAnswer(run, flags.json, oneRunLines);
   return EXIT.ok;
-}
-
-/** A pipeline's whole name comes before the ending of another, unless it is just one job of that name. */
-function historyNamed(graph: Graph, name: string): RunHistory {
-  const isOwnJob = graph.jobs.every((job) => job.pipeline !== name || job.name === name);
-  const pipeline = isOwnJob ? undefined : pipelineHistory(graph, name);
-  if (pipeline !== undefined) return pipeline;
-  // A view's job is named as the view is, and no longer name could tell the two apart.
-  const datasets = new Set(graph.datasets.map(({ id }) => id));
-  const jobs = graph.jobs.filter(({ id }) => !datasets.has(id));
-  return runHistory(graph, findTyped([...graph.datasets, ...jobs], name, 'dataset or job'));
 }
 
 function checksText(checks: readonly Check[]): string {

@@ -1,8 +1,8 @@
 import { counted, grouped } from '@faucet/core';
-import { type JobStatus, type Run, type Stale, type Status, status as statusOf } from '@faucet/graph';
+import type { JobStatus, Run, Stale, Status } from '@faucet/graph';
 import { EXIT } from '../../exit-codes.ts';
 import type { Session } from '../../session.ts';
-import { nowOf, openGraph, type QueryFlags } from './events/graph-source.ts';
+import { answerTo, nowOf, type QueryFlags } from './events/graph-source.ts';
 import {
   aligned,
   checkText,
@@ -28,10 +28,15 @@ interface Report extends Status {
 }
 
 export async function status(session: Session, flags: StatusFlags): Promise<number> {
-  const { graph, skipped } = await openGraph(session, flags);
   const now = nowOf(flags);
   const since = flags.since && now - flags.since * 1000;
-  const report = { ...statusOf(graph, { now, since, maxAgeSecs: flags.maxAge }), skipped: skipped.count };
+  const { found, skipped } = await answerTo<'status'>(session, flags, {
+    kind: 'status',
+    now,
+    since,
+    maxAgeSecs: flags.maxAge,
+  });
+  const report = { ...found, skipped: skipped.count };
   printAnswer(report, flags.json, () => statusLines(report, now));
   return report.ok ? EXIT.ok : EXIT.failed;
 }

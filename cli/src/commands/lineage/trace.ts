@@ -1,7 +1,7 @@
-import { type Direction, staleness, trace } from '@faucet/graph';
+import type { Direction } from '@faucet/graph';
 import { EXIT } from '../../exit-codes.ts';
 import type { Session } from '../../session.ts';
-import { findTyped, nowOf, openGraph, type QueryFlags } from './events/graph-source.ts';
+import { answerTo, nowOf, type QueryFlags, typed } from './events/graph-source.ts';
 import { staleLines } from './status.ts';
 import { traceLines } from './text/trace-text.ts';
 import { printAnswer } from './text/wording.ts';
@@ -18,13 +18,17 @@ export async function traceFrom(
   name: string,
   flags: TraceFlags,
 ): Promise<number> {
-  const { graph } = await openGraph(session, flags);
-  const dataset = findTyped(graph.datasets, name, 'dataset');
-  const found = trace(graph, direction, dataset, flags.column, flags.depth);
-  const reached = new Set([found.start, ...found.places].map((place) => place.dataset));
-  const stale = staleness(graph, { now: nowOf(flags), maxAgeSecs: flags.maxAge }).stale.filter((each) =>
-    reached.has(each.dataset),
-  );
-  printAnswer({ ...found, stale }, flags.json, () => [...traceLines(found), ...staleLines(stale)]);
+  const { column, depth, maxAge: maxAgeSecs } = flags;
+  const question = {
+    kind: 'trace',
+    direction,
+    ...typed(name),
+    column,
+    depth,
+    now: nowOf(flags),
+    maxAgeSecs,
+  } as const;
+  const { found } = await answerTo<'trace'>(session, flags, question);
+  printAnswer(found, flags.json, () => [...traceLines(found), ...staleLines(found.stale)]);
   return EXIT.ok;
 }

@@ -1,10 +1,10 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, extname } from 'node:path';
 import { counted, FaucetError, messageOf } from '@faucet/core';
-import { neighbourhood, staleness, toDot, toMermaid } from '@faucet/graph';
+import { findTyped, neighbourhood, staleness, toDot, toMermaid } from '@faucet/graph';
 import { EXIT, UsageError } from '../../exit-codes.ts';
 import type { Session } from '../../session.ts';
-import { findTyped, nowOf, openGraph, type QueryFlags } from './events/graph-source.ts';
+import { nowOf, openGraph, type QueryFlags, typed } from './events/graph-source.ts';
 import { jsonText, labelOf } from './text/wording.ts';
 
 /** More than this is no picture that anyone can read. */
@@ -33,7 +33,7 @@ export async function view(session: Session, name: string | undefined, flags: Vi
   if (name === undefined && depth !== undefined)
     throw new UsageError('--depth needs a dataset to start from');
   const { graph, skipped } = await openGraph(session, flags);
-  const focus = name === undefined ? undefined : findTyped(graph.datasets, name, 'dataset').id;
+  const focus = name === undefined ? undefined : findTyped(graph.datasets, typed(name), 'dataset').id;
   const format = flags.json ? 'json' : (flags.format ?? FORMAT_BY_EXTENSION[extname(output ?? '')] ?? 'html');
   if (format === 'html') {
     const { lineagePage } = await import('@faucet/viewer');

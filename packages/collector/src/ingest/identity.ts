@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { LIMITS } from '@faucet/core';
-import { timeOf, type ValidEvent } from '@faucet/graph';
+import { type Name, timeOf, type ValidEvent } from '@faucet/graph';
 import type { JsonObject, NewEvent } from '../store/event-store.ts';
 
 /** The facets that make the graph, and do not change from run to run. */
@@ -99,6 +99,10 @@ class Fingerprint {
 /** 96 bits, in 16 characters. */
 const shortHash = (text: string): string => hash('sha256', text, 'base64url').slice(0, 16);
 
+export function subjectOf(kind: 'job' | 'dataset', { namespace, name }: Name): string {
+  return shortHash(JSON.stringify([kind, namespace, name]));
+}
+
 function outline(datasets: ValidEvent['inputs']): unknown[] | undefined {
   return datasets?.map(({ namespace, name, outputFacets }) => {
     const facets = outputFacets as
@@ -114,8 +118,7 @@ export function identified(event: ValidEvent, text: string): NewEvent | undefine
   print.take(event, 0);
   if (print.isTooDeep) return undefined;
   const { job, dataset, run, eventType, inputs, outputs } = event;
-  const { namespace, name } = job ?? dataset!;
-  const subject = shortHash(JSON.stringify([job ? 'job' : 'dataset', namespace, name]));
+  const subject = subjectOf(job ? 'job' : 'dataset', job ?? dataset!);
   // The subject is hashed soundly, so that no writer can make an event pass for a repeat of another job's.
   const digest = shortHash(`${subject} ${run?.runId} ${print.high} ${print.low}`);
   const { lasting } = print;

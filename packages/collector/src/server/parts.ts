@@ -1,5 +1,13 @@
 import type { FastifyInstance } from 'fastify';
+import { addAnswerRoutes } from '../answers/routes.ts';
 import type { ServerContext } from '../context.ts';
+import type { LiveGraph } from '../graph/live-graph.ts';
 
 /** Adds what reads the log: the graph, its routes and the page. The server listens once this has resolved. */
-export async function addReaders(_app: FastifyInstance, _context: ServerContext): Promise<void> {}
+export async function addReaders(
+  app: FastifyInstance,
+  context: ServerContext,
+  live: LiveGraph,
+): Promise<void> {
+  addAnswerRoutes(app, context.store, live);
+}

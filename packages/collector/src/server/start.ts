@@ -4,6 +4,7 @@ import type { Transport } from '@faucet/lineage';
 import { type GuardedRoute, guardRoutes, isLoopback } from '../access/guard.ts';
 import { Keyring } from '../access/keyring.ts';
 import type { ServerContext } from '../context.ts';
+import { LiveGraph } from '../graph/live-graph.ts';
 import { Intake } from '../ingest/intake.ts';
 import { addIngestRoutes, type IngestLimits } from '../ingest/routes.ts';
 import { openStore } from '../store/open.ts';
@@ -64,9 +65,10 @@ export async function startServer(settings: ServerSettings, log: Logger): Promis
     const intake = new Intake(context);
     app.register(async (scope) => addIngestRoutes(scope, intake, settings));
     addOperationRoutes(app, context, settings.registry, settings.forward);
-    await addReaders(app, context);
+    const graph = await LiveGraph.open(context, settings.keepRunsDays);
+    await addReaders(app, context, graph);
     const url = await listen(app, settings.listen);
-    keepTrimmed(context, settings, settings.forward);
+    keepTrimmed(context, settings, settings.forward, graph);
     forward(context, settings.forward);
     if (settings.kafka !== undefined)
       (await import('../tasks/kafka.ts')).readTopic(context, intake, settings.kafka, settings.maxBodyMib);

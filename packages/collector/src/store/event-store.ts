@@ -58,6 +58,8 @@ export interface Removal {
   readonly deadLettersBefore: number;
   /** Events after this position stay, however old. */
   readonly through: number;
+  /** The positions of events whose runs stay, however old. It is asked only if there are old runs. */
+  spared?(): Promise<ReadonlySet<number>>;
 }
 
 /** The append-only log, and what is kept beside it. Replicas share one. */
@@ -68,6 +70,10 @@ export interface EventStore {
   head(): Promise<number>;
   /** The next few events, in order; none at the end. No event ever appears before one that was read. */
   read(after: number): Promise<LogEntry[]>;
+  /** Of the first `most` events that have one of these subjects, in order. It goes through the whole log. */
+  positionsOf(subjects: readonly string[], most: number): Promise<number[]>;
+  /** Without those that have been removed. */
+  entriesAt(positions: readonly number[]): AsyncIterable<LogEntry>;
   /** Calls `listener` when there are new events, also from another replica. Gives the function that stops it. */
   onAppend(listener: (head: number) => void): () => void;
 

@@ -17,7 +17,7 @@ const REPEATED = `
     select subject, run, ended, last, max(ended) over (partition by subject, shape) as latest from runs
   )
   select position, run from ranked join faucet_lineage_events using (subject, run)
-  where ended < $1 and ended < latest and last <= $2
+  where ended < $1 and ended < latest and last <= $2 and run > $3
   order by run, event_time limit ${MOST_FOUND}`;
 
 export async function removeExpired(
@@ -33,14 +33,23 @@ export async function removeExpired(
     runsBefore,
   ]);
   let removed = 0;
+  let spared: ReadonlySet<number> | undefined;
+  let after = '';
   for (let hasMore = old.length > 0; hasMore && !signal.aborted; ) {
     signal.addEventListener('abort', database.stopScan);
-    const found = await database
-      .scan<[number, string]>(REPEATED, [runsBefore, through])
+    let found = await database
+      .scan<[number, string]>(REPEATED, [runsBefore, through, after])
       .finally(() => signal.removeEventListener('abort', database.stopScan));
     hasMore = found.length === MOST_FOUND;
     // A run goes whole: half of one would have a shape of its own, and stay.
     if (hasMore) found.length = found.findIndex(([, run]) => run === found.at(-1)![1]) || found.length;
+    if (found.length === 0) break;
+    after = found.at(-1)![1];
+    spared ??= await removal.spared?.();
+    const staying = new Set(
+      found.filter(([position]) => spared?.has(Number(position))).map(([, run]) => run),
+    );
+    found = found.filter(([, run]) => !staying.has(run));
     for (let start = 0; start < found.length && !signal.aborted; ) {
       let end = start + EVENTS_PER_COMMIT;
       while (end < found.length && found[end]![1] === found[end - 1]![1]) end++;

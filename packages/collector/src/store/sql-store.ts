@@ -16,6 +16,7 @@ import { HEAD } from './schema.ts';
 
 /** Other replicas' events are found by asking, since LISTEN does not pass through a pooler. */
 const POLL_MS = 250;
+const EVENTS_PER_LOOKUP = 50;
 const MOST_READ_SIZE = 2 * 1024 * 1024;
 
 /** Up to 500 events, and fewer if they are large. */
@@ -68,6 +69,27 @@ export class SqlStore implements EventStore {
     if (recent.length > 0) return recent;
     const rows = await this.database.read<[number, number, string]>(NEXT_EVENTS, [after]);
     return rows.map(([position, at, text]) => ({ position: Number(position), receivedAt: Number(at), text }));
+  }
+
+  async positionsOf(subjects: readonly string[], most: number): Promise<number[]> {
+    if (subjects.length === 0) return [];
+    // A subject is base64url. With the sum, SQLite sorts, and so does all the work before its first row, off this thread.
+    const rows = await this.database.scan<[number]>(
+      `select position from faucet_lineage_events where subject in ('${subjects.join("','")}')
+       order by position + 0 limit ${most}`,
+    );
+    return rows.map(([position]) => Number(position));
+  }
+
+  async *entriesAt(positions: readonly number[]): AsyncIterable<LogEntry> {
+    for (let at = 0; at < positions.length; at += EVENTS_PER_LOOKUP) {
+      const rows = await this.database.read<[number, number, string]>(
+        `select position, received_at, event from faucet_lineage_events
+         where position in (${positions.slice(at, at + EVENTS_PER_LOOKUP).join()}) order by position`,
+      );
+      for (const [position, time, text] of rows)
+        yield { position: Number(position), receivedAt: Number(time), text };
+    }
   }
 
   onAppend(listener: (head: number) => void): () => void {

@@ -1,6 +1,7 @@
 import { counted } from '@faucet/core';
 import type { Transport } from '@faucet/lineage';
 import type { ServerContext } from '../context.ts';
+import type { LiveGraph } from '../graph/live-graph.ts';
 import { pause, runClaimed } from './claimed.ts';
 import { cursorOf } from './forward.ts';
 
@@ -16,12 +17,15 @@ export function keepTrimmed(
   context: ServerContext,
   retention: Retention,
   forwards: readonly Transport[],
+  graph: LiveGraph,
 ): void {
   const { store, log } = context;
   runClaimed(context, 'remove old events', async (signal, progressed) => {
     const cursors = await Promise.all(forwards.map((transport) => cursorOf(store, transport)));
+    const runsBefore = Date.now() - retention.keepRunsDays * DAY_MS;
     const removal = {
-      runsBefore: Date.now() - retention.keepRunsDays * DAY_MS,
+      runsBefore,
+      spared: () => graph.basis(runsBefore),
       deadLettersBefore: Date.now() - retention.keepDeadLettersDays * DAY_MS,
       through: Math.min(await store.head(), ...cursors.map(({ position }) => position)),
     };

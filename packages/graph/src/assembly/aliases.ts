@@ -1,4 +1,6 @@
 import { asFaucetError, sqliteTableName } from '@faucet/core';
+import type { DatasetRegistry } from '../history/dataset-registry.ts';
+import type { JobHistory } from '../history/job-history.ts';
 import { compareText, groupBy } from '../model/collections.ts';
 import type { Name } from '../model/model.ts';
 import { NameMap } from '../model/name-map.ts';
@@ -7,8 +9,6 @@ import type { Aliases } from '../sources/declared-edges.ts';
 import { textOf } from '../sources/json.ts';
 import { isSnowflake, snowflakeName } from '../sources/normalize.ts';
 import type { OnProblem } from '../sources/sourced-event.ts';
-import type { DatasetRegistry } from './dataset-registry.ts';
-import type { JobHistory } from './job-history.ts';
 
 function reporting(onProblem: OnProblem, { location }: Aliases, join: () => void): void {
   try {
@@ -48,7 +48,7 @@ export function joinDatasets(
     if (records.length > 1) for (const record of records) registry.join(canonical(record), record);
 
   const datasets = declared.filter(({ kind }) => kind === 'dataset');
-  const { identities } = datasets.length > 0 ? registry.resolve() : { identities: [] };
+  const identities = datasets.length > 0 ? registry.resolve() : [];
   const named = (each: Name | string): Name =>
     typeof each === 'string' ? findNamed(identities, each, 'dataset') : each;
   for (const entry of datasets)

@@ -1,20 +1,22 @@
-import { byId, groupBy } from '../model/collections.ts';
-import type { ColumnEdge, DatasetEdge, Graph, Job, Name } from '../model/model.ts';
-import { NameMap } from '../model/name-map.ts';
+import type { DatasetRegistry, Identity } from '../history/dataset-registry.ts';
+import type { JobHistory } from '../history/job-history.ts';
+import type { HeldRuns } from '../history/state.ts';
+import { noteRun, type Way, type WriteLog, waysIn } from '../history/write-log.ts';
+import { groupBy } from '../model/collections.ts';
+import { Memo } from '../model/memo.ts';
+import type { ColumnEdge, DatasetEdge, Graph } from '../model/model.ts';
 import { assignIds } from '../model/names.ts';
 import { namespacesIn } from '../model/transfers.ts';
 import type { Aliases, Declaration } from '../sources/declared-edges.ts';
+import { isSameJson } from '../sources/json-pattern.ts';
 import type { OnProblem } from '../sources/sourced-event.ts';
 import { joinDatasets, joinJobs } from './aliases.ts';
-import type { CheckLog } from './check-log.ts';
-import type { DatasetRegistry } from './dataset-registry.ts';
-import { datasetsOf } from './datasets.ts';
+import { Datasets } from './datasets.ts';
 import { type Definition, definitionOf } from './definition.ts';
 import { withoutOutranked } from './edges.ts';
-import type { JobHistory } from './job-history.ts';
-import { jobOf } from './jobs.ts';
+import { type JobContext, type JobWithEdges, jobOf } from './jobs.ts';
 import { withDeclarations } from './manual.ts';
-import { WriteHistory, WriteLog } from './write-log.ts';
+import { EarlierEdges, fatesOf } from './write-history.ts';
 
 /** All that a builder holds. */
 export interface Gathered {
@@ -22,76 +24,146 @@ export interface Gathered {
   readonly registry: DatasetRegistry;
   readonly declarations: readonly Declaration[];
   readonly aliases: readonly Aliases[];
-  /** Of the runs that the histories have let go. */
-  readonly writes: WriteLog;
-  readonly checks: CheckLog;
   readonly keepsEveryRun: boolean;
 }
 
-function reportedJobs({ histories, registry, aliases }: Gathered, onProblem: OnProblem): Definition[] {
-  // Under all its names, a dataset has one last write.
-  const lastWrites = groupBy(
-    registry.groups.map((records) =>
-      records.reduce((a, b) => (b.lastWrite?.wroteAfter(a.lastWrite) ? b : a)),
-    ),
-    ({ lastWriter }) => lastWriter,
-  );
-  const lastFailures = groupBy(
-    registry.records.flatMap(({ lastFailure }) => lastFailure ?? []),
-    ({ job }) => job,
-  );
-  return joinJobs(histories, aliases, onProblem).map((group) =>
-    definitionOf(group, {
-      lastWrites: group
-        .flatMap((history) => lastWrites.get(history) ?? [])
-        .map((dataset) => ({ dataset, run: dataset.lastWrite! })),
-      lastFailures: group.flatMap((history) => lastFailures.get(history) ?? []).map(({ run }) => run),
-    }),
-  );
+const NONE: readonly never[] = [];
+
+const sameOr = <Value>(before: Value | undefined, now: Value): Value =>
+  before !== undefined && isSameJson(before, now) ? before : now;
+
+/** Makes graphs. Each shares with the one before it every job, dataset and list of edges that is unchanged. */
+export class Assembler {
+  readonly #held = new Memo<JobHistory, HeldRuns>();
+  readonly #identities = new Memo<object, readonly Identity[]>();
+  readonly #groups = new Memo<object, JobHistory[][]>();
+  readonly #definitions = new Memo<JobHistory, Definition>();
+  readonly #jobIds = new Memo<object, { readonly at: number; readonly id: string }[]>();
+  readonly #jobs = new Memo<object, JobWithEdges>();
+  readonly #columnEdges = new Memo<object, ColumnEdge[]>();
+  readonly #datasetEdges = new Memo<object, DatasetEdge[]>();
+  readonly #earlierEdges = new EarlierEdges();
+  readonly #datasets = new Datasets();
+
+  constructor(private readonly onProblem: OnProblem) {}
+
+  heldBy(history: JobHistory, registry: DatasetRegistry): HeldRuns {
+    return this.#held.get(history, [history.version], () => {
+      const { runs } = history;
+      const writes: WriteLog = { byNames: new Map(), recent: undefined };
+      for (const run of runs) noteRun(writes, history, run, history.writes);
+      return { uses: registry.usesOf(runs, history), ways: [...waysIn(history.writes), ...waysIn(writes)] };
+    });
+  }
+
+  assemble(gathered: Gathered): Graph {
+    const { histories, registry, declarations, aliases, keepsEveryRun } = gathered;
+    const held = histories.map((history) => this.heldBy(history, registry));
+    for (const dataset of declarations.flatMap(({ inputs, outputs }) => [...inputs, ...outputs]))
+      if (typeof dataset !== 'string') registry.recordOf(dataset);
+    const identities = this.#identities.get(this, [registry.version], () => {
+      joinDatasets(registry, aliases, this.onProblem);
+      return registry.resolve();
+    });
+    registry.tally(held);
+    const ways: Way[] = [];
+    for (const each of held) for (const way of each.ways) ways.push(way);
+    const fates = fatesOf(ways, registry);
+    const isDropped = (dataset: string): boolean =>
+      (fates.ofDataset.get(dataset)?.removed?.by ?? 'TRUNCATE') !== 'TRUNCATE';
+    const jobs = this.#jobsOf(gathered, identities, { idOf: registry.idOf, isDropped, keepsEveryRun });
+
+    const jobOfHistory = new Map<JobHistory, JobWithEdges>();
+    for (const each of jobs) for (const history of each.definition.histories) jobOfHistory.set(history, each);
+    const datasets = this.#datasets.of(identities, jobOfHistory, jobs, fates.ofDataset, registry);
+    const earlierEdges = this.#earlierEdges.of(ways, jobOfHistory, fates, registry, (id) =>
+      namespacesIn(registry.identityOf(id)),
+    );
+    const columnEdges = jobs.map((each) => each.columnEdges);
+    const datasetEdges = jobs.map((each) => each.datasetEdges);
+    return {
+      ...(earlierEdges.length > 0 && { earlierEdges }),
+      datasets,
+      ...withoutOutranked(
+        jobs.map(({ job }) => job),
+        this.#datasetEdges.get(this, datasetEdges, () => joined(datasetEdges)),
+      ),
+      columnEdges: this.#columnEdges.get(this, columnEdges, () => joined(columnEdges)),
+    };
+  }
+
+  #jobsOf(gathered: Gathered, identities: readonly Identity[], context: JobContext): JobWithEdges[] {
+    const { histories, registry, declarations, aliases } = gathered;
+    const groups = this.#groups.get(
+      this,
+      histories.map(({ formerNames }) => formerNames),
+      () => joinJobs(histories, aliases, this.onProblem),
+    );
+    const reported = this.#definitionsOf(groups, identities, registry);
+    const definitions = withDeclarations(reported, declarations, registry, this.onProblem);
+    const ids = this.#jobIds.get(this, [groups], () =>
+      Array.from(
+        assignIds(definitions.map(({ namespace, name }, at) => ({ namespace, name, at }))),
+        ([{ at }, id]) => ({ at, id }),
+      ),
+    );
+    return ids.map(({ at, id }) => {
+      const definition = definitions[at]!;
+      const inputs: unknown[] = [definition, id, registry.renamings];
+      for (const { lastWrote } of definition.former)
+        for (const name of lastWrote) inputs.push(context.isDropped(context.idOf(name)));
+      return this.#jobs.get(definition.histories[0] ?? definition, inputs, (before) => {
+        const made = jobOf(id, definition, context);
+        return {
+          ...made,
+          columnEdges: sameOr(before?.columnEdges, made.columnEdges),
+          datasetEdges: sameOr(before?.datasetEdges, made.datasetEdges),
+        };
+      });
+    });
+  }
+
+  #definitionsOf(
+    groups: readonly JobHistory[][],
+    identities: readonly Identity[],
+    registry: DatasetRegistry,
+  ): Definition[] {
+    // Under all its names, a dataset has one last write.
+    const lastWrites = groupBy(
+      identities.map(({ records }) =>
+        records.reduce((a, b) => (b.now.lastWrite?.wroteAfter(a.now.lastWrite) ? b : a)),
+      ),
+      ({ now }) => now.lastWriter,
+    );
+    const lastFailures = groupBy(
+      registry.records.filter(({ now }) => now.lastFailure !== undefined),
+      ({ now }) => now.lastFailure!.job,
+    );
+    return groups.map((group) => {
+      const inputs: unknown[] = [];
+      for (const history of group) {
+        inputs.push(history, history.version);
+        for (const record of lastWrites.get(history) ?? NONE) inputs.push(record, record.now.lastWrite);
+        for (const { now } of lastFailures.get(history) ?? NONE) inputs.push(now.lastFailure!.run);
+      }
+      return this.#definitions.get(group[0]!, inputs, () =>
+        definitionOf(group, {
+          lastWrites: joined(group.map((history) => lastWrites.get(history) ?? NONE)).map((dataset) => ({
+            dataset,
+            run: dataset.now.lastWrite!,
+          })),
+          lastFailures: joined(group.map((history) => lastFailures.get(history) ?? NONE)).map(
+            ({ now }) => now.lastFailure!.run,
+          ),
+        }),
+      );
+    });
+  }
 }
 
-export function assemble(gathered: Gathered, onProblem: OnProblem): Graph {
-  const { histories, registry, declarations, aliases, keepsEveryRun } = gathered;
-  // A run that is still held may yet get more events, so it goes into a log that lasts only for this graph.
-  const recentWrites = new WriteLog();
-  for (const history of histories) {
-    const { runs } = history;
-    registry.noteRuns(runs, history);
-    for (const run of runs) recentWrites.note(history, run);
-  }
-  for (const dataset of declarations.flatMap(({ inputs, outputs }) => [...inputs, ...outputs]))
-    if (typeof dataset !== 'string') registry.recordOf(dataset);
-  joinDatasets(registry, aliases, onProblem);
-  const jobIds = assignIds(
-    withDeclarations(reportedJobs(gathered, onProblem), declarations, registry, onProblem),
-  );
-  const byJobName = new NameMap<{ id: string; definition: Definition }>();
-  for (const [definition, id] of jobIds)
-    for (const each of definition.histories) byJobName.set(each, { id, definition });
-  const jobNamed = (name: Name): { id: string; definition: Definition } => byJobName.get(name)!;
-
-  const { identities, idOf } = registry.resolve();
-  const writes = new WriteHistory([...gathered.writes.ways, ...recentWrites.ways], idOf, registry.records);
-  const fates = writes.fates();
-  const isDropped = (dataset: string): boolean =>
-    (fates.get(dataset)?.removed?.by ?? 'TRUNCATE') !== 'TRUNCATE';
-
-  const jobs: Job[] = [];
-  const columnEdges: ColumnEdge[] = [];
-  const datasetEdges: DatasetEdge[] = [];
-  for (const [definition, id] of jobIds) {
-    const made = jobOf(id, definition, { idOf, isDropped, keepsEveryRun });
-    jobs.push(made.job);
-    for (const edge of made.columnEdges) columnEdges.push(edge);
-    for (const edge of made.datasetEdges) datasetEdges.push(edge);
-  }
-  const identityOf = byId(identities);
-  const earlierEdges = writes.earlierEdges(jobNamed, (dataset) => namespacesIn(identityOf.get(dataset)!));
-  const checks = gathered.checks.byDataset((name) => jobNamed(name).id, idOf);
-  return {
-    ...(earlierEdges.length > 0 && { earlierEdges }),
-    datasets: datasetsOf(identities, jobIds, columnEdges, { checks, fates }, idOf),
-    ...withoutOutranked(jobs, datasetEdges),
-    columnEdges,
-  };
+/** As `flat`, which takes several times as long. */
+function joined<Item>(lists: readonly (readonly Item[])[]): Item[] {
+  const all: Item[] = [];
+  for (const list of lists) for (const item of list) all.push(item);
+  return all;
 }

@@ -1,9 +1,18 @@
-import type { Graph, Name, Problem } from '../model/model.ts';
+import { noteChecks } from '../history/check-log.ts';
+import { DatasetRegistry } from '../history/dataset-registry.ts';
+import { type HistoryListener, JobHistory } from '../history/job-history.ts';
+import { type Basis, type ParsedEvent, phaseOf } from '../history/run-record.ts';
+import { type BuilderState, emptyState, positionsIn } from '../history/state.ts';
+import { noteRun, noteView, type Way } from '../history/write-log.ts';
+import type { Graph, Name } from '../model/model.ts';
 import { NameMap } from '../model/name-map.ts';
+import type { KnownNames } from '../restriction/disguise.ts';
 import type { Aliases, Declaration } from '../sources/declared-edges.ts';
 import { detailsOf } from '../sources/details.ts';
-import { datasetFault, runFault } from '../sources/facet-schemas.ts';
+import { datasetFault, runFault, withFaultsMarked } from '../sources/facet-schemas.ts';
+import { patternsIn } from '../sources/facets.ts';
 import { type JsonObject, numberOf, objectOf, objectsOf, textOf } from '../sources/json.ts';
+import { JsonPool } from '../sources/json-pool.ts';
 import { changeOf } from '../sources/lifecycle.ts';
 import { normalizedDataset, previousNameOf } from '../sources/normalize.ts';
 import type { OnProblem, SourcedEvent } from '../sources/sourced-event.ts';
@@ -15,16 +24,13 @@ import {
   timeOf,
   type ValidEvent,
 } from '../sources/statement.ts';
-import { assemble } from './assemble.ts';
-import { CheckLog } from './check-log.ts';
-import { DatasetRegistry } from './dataset-registry.ts';
-import { type HistoryListener, JobHistory } from './job-history.ts';
-import { type ParsedEvent, phaseOf } from './run-record.ts';
-import { WriteLog } from './write-log.ts';
+import { Assembler } from './assemble.ts';
+import { EveryRun } from './every-run.ts';
 
 /** Some producers put a whole log in the message. */
 const MOST_ERROR_LENGTH = 2000;
 const MOST_FAULTS_KEPT = 20;
+const DAY_MS = 86_400_000;
 
 function errorIn(errorMessage: unknown): string | undefined {
   const message = textOf(objectOf(errorMessage).message);
@@ -40,31 +46,43 @@ export interface BuildOptions {
   readonly until?: number;
 }
 
+/** When an event happened, and where it is. */
+type Stamp = Pick<ParsedEvent, 'time' | 'origin'>;
+
 /** Takes events in any order, and gives the same graph. It may be asked for one again after more events. */
 export class GraphBuilder {
-  readonly #datasets = new DatasetRegistry();
-  readonly #writes = new WriteLog();
-  readonly #checks = new CheckLog();
+  readonly #datasets: DatasetRegistry;
   readonly #jobs = new NameMap<JobHistory>();
   readonly #declarations: Declaration[] = [];
   readonly #aliases: Aliases[] = [];
-  readonly #facetFaults = { count: 0, examples: [] as Problem[] };
+  #assembler: Assembler;
   readonly #listener: HistoryListener = {
-    onStatement: ({ inputs, outputs }) => {
-      for (const dataset of [...inputs, ...outputs]) this.#datasets.register(dataset);
+    pool: new JsonPool(),
+    onStatement: ({ job, inputs, outputs }, { namespaces }) => {
+      const note = ({ namespace = '' }: { readonly namespace?: string }): void => {
+        if (!namespaces.includes(namespace)) namespaces.push(namespace);
+      };
+      for (const dataset of [...inputs, ...outputs]) this.#datasets.register(dataset).forEach(note);
+      patternsIn(job.faucet?.mayExchangeWith)?.forEach(note);
     },
     onForgotten: (run, job, isLate) => {
-      this.#datasets.noteRuns([run], job);
-      if (!isLate) this.#writes.note(job, run);
+      this.#datasets.noteForgotten(run, job);
+      if (!isLate) noteRun(job.writes, job, run);
     },
   };
 
   constructor(
     private readonly onProblem: OnProblem,
     private readonly options: BuildOptions = {},
-  ) {}
+    /** All that it keeps of the events. Another builder can go on from it. */
+    readonly state: BuilderState = emptyState(),
+  ) {
+    this.#assembler = new Assembler(onProblem);
+    this.#datasets = new DatasetRegistry(state.records);
+    for (const history of state.histories) this.#jobs.set(history, history);
+  }
 
-  add({ event, location }: SourcedEvent): void {
+  add({ event, location, position }: SourcedEvent): void {
     const time = timeOf(event.eventTime);
     const fault = eventFault(event) ?? (Number.isNaN(time) ? 'its eventTime is no RFC 3339 time' : undefined);
     if (fault !== undefined) {
@@ -72,9 +90,14 @@ export class GraphBuilder {
       return;
     }
     if (time > (this.options.until ?? time)) return;
-    const facetFault = event.job ? this.#addJobEvent(event, time) : this.#addDatasetEvent(event, time);
-    if (facetFault !== undefined && this.#facetFaults.count++ < MOST_FAULTS_KEPT)
-      this.#facetFaults.examples.push({ location, message: `a facet breaks its schema: ${facetFault}` });
+    const stamp = { time, origin: position };
+    const facetFault = event.job ? this.#addJobEvent(event, stamp) : this.#addDatasetEvent(event, stamp);
+    if (facetFault === undefined) return;
+    const { byDay, examples } = this.state.facetFaults;
+    const day = Math.floor(time / DAY_MS);
+    byDay.set(day, (byDay.get(day) ?? 0) + 1);
+    if (examples.length < MOST_FAULTS_KEPT)
+      examples.push({ day, problem: { location, message: `a facet breaks its schema: ${facetFault}` } });
   }
 
   declare(entry: Declaration | Aliases): void {
@@ -83,68 +106,115 @@ export class GraphBuilder {
   }
 
   build(): Graph {
-    const gathered = {
-      histories: this.#jobs.values(),
+    // What a declaration means depends on all the names in the graph.
+    if (this.#declarations.length + this.#aliases.length > 0) this.#assembler = new Assembler(this.onProblem);
+    const { histories, facetFaults } = this.state;
+    const graph = this.#assembler.assemble({
+      histories,
       registry: this.#datasets,
       declarations: this.#declarations,
       aliases: this.#aliases,
-      writes: this.#writes,
-      checks: this.#checks,
       keepsEveryRun: this.options.keepsEveryRun ?? false,
+    });
+    const count = [...facetFaults.byDay.values()].reduce((sum, each) => sum + each, 0);
+    const examples = facetFaults.examples.map(({ problem }) => problem);
+    return { ...graph, ...(count > 0 && { facetFaults: { count, examples } }) };
+  }
+
+  /** For the last graph that it built. */
+  everyRun(graph: Graph): EveryRun {
+    const waysOf = (job: Name): readonly Way[] => {
+      const history = this.#jobs.get(job);
+      return history === undefined ? [] : this.#assembler.heldBy(history, this.#datasets).ways;
     };
-    const { count, examples } = this.#facetFaults;
+    return new EveryRun(graph, waysOf, this.#datasets.idOf);
+  }
+
+  get names(): KnownNames {
     return {
-      ...assemble(gathered, this.onProblem),
-      ...(count > 0 && { facetFaults: { count, examples: [...examples] } }),
+      namesOf: (dataset) => this.#datasets.namesOf(dataset),
+      historyOf: (job) => this.#jobs.get(job),
+      records: this.state.records,
     };
+  }
+
+  /** Goes up with each graph in which a dataset has another id or other names than before. */
+  get renamings(): number {
+    return this.#datasets.renamings;
+  }
+
+  /** The positions of the events that the graph would rest on, once its runs from before a time had expired. */
+  basis(before: number): Set<number> {
+    return positionsIn(this.state, before, (history) => this.#assembler.heldBy(history, this.#datasets));
+  }
+
+  /** Lets go of the runs and faults from before a time. */
+  expire(before: number): void {
+    const { histories, facetFaults } = this.state;
+    for (const history of histories) history.expire(before, this.#listener);
+    for (const day of facetFaults.byDay.keys())
+      if ((day + 1) * DAY_MS <= before) facetFaults.byDay.delete(day);
+    facetFaults.examples = facetFaults.examples.filter(({ day }) => facetFaults.byDay.has(day));
   }
 
   /** Gives the fault of a facet, if one has any. */
-  #addDatasetEvent({ dataset, producer }: ValidEvent, time: number): string | undefined {
-    const sent = datasetStatementOf(dataset!);
+  #addDatasetEvent({ dataset, producer }: ValidEvent, stamp: Stamp): string | undefined {
+    const { time } = stamp;
+    const basis = { events: [stamp] };
+    const sent = this.#listener.pool.copy(datasetStatementOf(dataset!));
     const fault = datasetFault(sent);
-    const statement = normalizedDataset(sent);
-    const record = this.#datasets.register(statement);
+    const statement = normalizedDataset(fault === undefined ? sent : withFaultsMarked(sent));
+    const names = this.#datasets.version;
+    const record = this.#datasets.register(statement)[0]!;
+    if (this.#datasets.version > names) this.#noteNaming(stamp, basis);
     const by = changeOf(statement);
     if (by === 'DROP' || by === 'TRUNCATE') {
-      if (time > (record.removal?.time ?? Number.NEGATIVE_INFINITY)) record.removal = { time, by };
+      if (time > (record.removal?.time ?? Number.NEGATIVE_INFINITY)) record.removal = { time, by, basis };
       // Its tags must stay known: they tell what its copies hold.
       if (statement.tags === undefined) return fault;
     }
-    if (time >= (record.declaration?.time ?? time)) record.declaration = { time, statement };
+    if (time >= (record.declaration?.time ?? time)) record.declaration = { time, statement, basis };
     if (previousNameOf(statement) !== undefined) {
       const run = { runId: `renamed-${time}` };
       const job = { namespace: statement.namespace, name: `${statement.name} (rename)` };
-      this.#addJobEvent({ eventType: 'COMPLETE', producer, job, run, outputs: [dataset!] }, time);
-    } else if (sent.lineage !== undefined) this.#addOwnLineage(dataset!, producer, time);
+      this.#addJobEvent({ eventType: 'COMPLETE', producer, job, run, outputs: [dataset!] }, stamp);
+    } else if (sent.lineage !== undefined) this.#addOwnLineage(dataset!, producer, stamp);
     return fault;
   }
 
+  #noteNaming({ origin }: Stamp, basis: Basis): void {
+    if (origin !== undefined) this.state.namings.push(basis);
+  }
+
   /** An edge needs a job, so a dataset that states its own sources, as a view can, gets one of its name. */
-  #addOwnLineage(dataset: JsonObject & Name, producer: unknown, time: number): void {
+  #addOwnLineage(dataset: JsonObject & Name, producer: unknown, stamp: Stamp): void {
     const { namespace, name } = dataset;
-    this.#addJobEvent({ producer, job: { namespace, name }, outputs: [dataset] }, time);
+    this.#addJobEvent({ producer, job: { namespace, name }, outputs: [dataset] }, stamp);
   }
 
   /** A faucet run carries a JobEvent's body for each view and partitioned table behind its source. */
-  #addViews({ jobs }: JsonObject, producer: unknown, time: number): void {
+  #addViews({ jobs }: JsonObject, producer: unknown, stamp: Stamp): void {
     for (const { job, inputs, outputs } of objectsOf(jobs)) {
       const event = { producer, job, inputs, outputs };
-      if (job && eventFault(event) === undefined) this.#addJobEvent(event as ValidEvent, time);
+      if (job && eventFault(event) === undefined) this.#addJobEvent(event as ValidEvent, stamp);
     }
   }
 
-  #addJobEvent(event: ValidEvent, time: number): string | undefined {
+  #newJob({ namespace, name }: Name): JobHistory {
+    const { histories } = this.state;
+    const history = new JobHistory(namespace, name, this.options.keepsEveryRun ?? false);
+    histories.push(history);
+    return this.#jobs.set(history, history);
+  }
+
+  #addJobEvent(event: ValidEvent, stamp: Stamp): string | undefined {
     const { run, inputs, producer } = event;
-    const job = event.job!;
-    const history =
-      this.#jobs.get(job) ??
-      this.#jobs.set(
-        job,
-        new JobHistory(job.namespace, job.name, this.#listener, this.options.keepsEveryRun ?? false),
-      );
+    const { time, origin } = stamp;
+    const known = this.#jobs.get(event.job!);
+    const history = known ?? this.#newJob(event.job!);
     const runFacets = objectOf(run?.facets);
-    const { statement, fault } = history.share(statementOf(event));
+    const datasetNames = this.#datasets.version;
+    const { statement, fault } = history.share(statementOf(event), this.#listener);
     const parsed: ParsedEvent = {
       time,
       phase: phaseOf(event.eventType),
@@ -153,21 +223,23 @@ export class GraphBuilder {
       rowsCommitted: numberOf(objectOf(runFacets.faucet_run).rowsCommitted),
       error: errorIn(runFacets.errorMessage),
       details: detailsOf(event),
+      origin,
     };
+    const basis: Basis = run ? history.record(run.runId, parsed, this.#listener) : { events: [parsed] };
+    if (run) noteChecks(history, parsed, event.eventType === 'COMPLETE', basis);
+    else {
+      history.declare(parsed);
+      if (statement.job.jobType?.jobType === 'VIEW') noteView(history, parsed);
+    }
+    if (known === undefined || this.#datasets.version > datasetNames) this.#noteNaming(stamp, basis);
     const names = statement.job.faucet?.formerNames;
     if (Array.isArray(names) && time > (history.formerNames?.time ?? Number.NEGATIVE_INFINITY))
-      history.formerNames = { time, names };
+      history.formerNames = { time, names, basis };
     for (let at = 0; at < (inputs?.length ?? 0); at++)
-      if (statement.inputs[at]!.lineage !== undefined) this.#addOwnLineage(inputs![at]!, producer, time);
+      if (statement.inputs[at]!.lineage !== undefined)
+        this.#addOwnLineage(inputs![at]!, producer, { time, origin: basis });
     if (runFacets.faucet_views !== undefined)
-      this.#addViews(objectOf(runFacets.faucet_views), producer, time);
-    if (run) {
-      this.#checks.note(history, parsed, event.eventType === 'COMPLETE');
-      history.record(run.runId, parsed);
-    } else {
-      history.declare(parsed);
-      if (statement.job.jobType?.jobType === 'VIEW') this.#writes.noteView(history, parsed);
-    }
+      this.#addViews(objectOf(runFacets.faucet_views), producer, { time, origin: basis });
     return fault ?? runFault(event);
   }
 }

@@ -1,13 +1,17 @@
+import { latestChecks, type Verdict } from '../history/check-log.ts';
+import type { DatasetRegistry, Identity, IdOf } from '../history/dataset-registry.ts';
+import type { JobHistory } from '../history/job-history.ts';
 import { addTo, groupBy, keyOf, uniqueBy } from '../model/collections.ts';
+import { Memo } from '../model/memo.ts';
 import type { Column, ColumnEdge, Dataset, DatasetCheck, Tag } from '../model/model.ts';
+import { timeText } from '../model/time.ts';
 import { columnsIn, ownersIn, type SchemaField, tagsIn, tracedColumnsIn } from '../sources/facets.ts';
 import { numberOf, textOf } from '../sources/json.ts';
 import type { DatasetStatement } from '../sources/statement.ts';
 import { isFaucet } from '../sources/statement.ts';
-import type { Identity, IdOf } from './dataset-registry.ts';
-import { type Definition, EVIDENCE } from './definition.ts';
-import { timeText } from './runs.ts';
-import type { Fate } from './write-log.ts';
+import { EVIDENCE } from './definition.ts';
+import type { JobWithEdges } from './jobs.ts';
+import type { Fate } from './write-history.ts';
 
 /** What one job or DatasetEvent says of a dataset. */
 interface Account {
@@ -22,21 +26,31 @@ interface Account {
 const NONE: readonly never[] = [];
 const STATIC_RANK = EVIDENCE.indexOf('static') * 2;
 
-function accountsIn(jobIds: ReadonlyMap<Definition, string>, idOf: IdOf): Map<string, Account[]> {
-  const accounts = new Map<string, Account[]>();
-  for (const [definition, writer] of jobIds) {
-    const rank = EVIDENCE.indexOf(definition.evidence) * 2;
-    for (const { job, time, inputs, outputs } of [definition, ...definition.former]) {
-      for (const statement of outputs) {
-        // A faucet run has one sink, and lists its dead letters after that. A JobEvent may be several rows'.
-        const isDeadLetters =
-          definition.evidence !== 'static' && isFaucet(job) && statement !== outputs[0] && !statement.schema;
-        addTo(accounts, idOf(statement), { statement, rank, time, writer, isDeadLetters });
-      }
-      for (const statement of inputs) addTo(accounts, idOf(statement), { statement, rank: rank + 1, time });
+/** What one job says of one dataset. */
+interface Mention {
+  readonly accounts: Account[];
+  readonly edgesOut: ColumnEdge[];
+}
+
+function mentionsIn(
+  { definition, job: { id: writer }, columnEdges }: JobWithEdges,
+  idOf: IdOf,
+): Map<string, Mention> {
+  const mentions = new Map<string, Mention>();
+  const of = (id: string): Mention =>
+    mentions.get(id) ?? mentions.set(id, { accounts: [], edgesOut: [] }).get(id)!;
+  const rank = EVIDENCE.indexOf(definition.evidence) * 2;
+  for (const { job, time, inputs, outputs } of [definition, ...definition.former]) {
+    for (const statement of outputs) {
+      // A faucet run has one sink, and lists its dead letters after that. A JobEvent may be several rows'.
+      const isDeadLetters =
+        definition.evidence !== 'static' && isFaucet(job) && statement !== outputs[0] && !statement.schema;
+      of(idOf(statement)).accounts.push({ statement, rank, time, writer, isDeadLetters });
     }
+    for (const statement of inputs) of(idOf(statement)).accounts.push({ statement, rank: rank + 1, time });
   }
-  return accounts;
+  for (const edge of columnEdges) of(edge.from).edgesOut.push(edge);
+  return mentions;
 }
 
 function plainTags(tags: readonly Tag[]): Tag[] {
@@ -46,7 +60,7 @@ function plainTags(tags: readonly Tag[]): Tag[] {
 /** Every column that anyone names: a reader may know only some, and a writer only those that it fills. */
 function columnsOf(
   accounts: readonly Account[],
-  edgesOut: readonly ColumnEdge[],
+  mentions: readonly Mention[],
   tags: ReadonlyMap<string | undefined, Tag[]>,
 ): Column[] {
   const columns = new Map<string, { -readonly [Key in keyof Column]: Column[Key] }>();
@@ -69,63 +83,116 @@ function columnsOf(
     if (writer !== undefined && column.writtenBy.at(-1) !== writer)
       column.writtenBy = column.writtenBy.concat(writer);
   };
+  const schemas = new Set<unknown>();
   for (const { statement, writer } of accounts) {
-    for (const field of columnsIn(statement.schema)) add(field, writer);
+    // A reader mostly repeats a schema, and then adds nothing.
+    if (writer !== undefined || !schemas.has(statement.schema))
+      for (const field of columnsIn(statement.schema)) add(field, writer);
+    schemas.add(statement.schema);
     for (const name of tracedColumnsIn(statement.columnLineage)) add({ name }, writer);
   }
-  for (const { fromColumn } of edgesOut) add({ name: fromColumn });
+  for (const { edgesOut } of mentions)
+    for (const { fromColumn } of edgesOut) if (!columns.has(fromColumn)) add({ name: fromColumn });
   for (const name of tags.keys()) if (name !== undefined) add({ name });
   return [...columns.values()];
 }
 
-/** What all the events say of each dataset, by its id. */
-export interface DatasetFacts {
-  readonly checks: ReadonlyMap<string, readonly DatasetCheck[]>;
-  readonly fates: ReadonlyMap<string, Fate>;
+function datasetOf(
+  { id, namespace, name, aliases, records }: Identity,
+  mentions: readonly Mention[],
+  checks: readonly DatasetCheck[],
+  fate: Fate | undefined,
+): Dataset {
+  const ranked: Account[] = [];
+  for (const { accounts } of mentions) for (const account of accounts) ranked.push(account);
+  for (const { declaration } of records) if (declaration) ranked.push({ ...declaration, rank: STATIC_RANK });
+  ranked.sort((a, b) => a.rank - b.rank || b.time - a.time);
+  if (ranked.length === 0)
+    for (const { now } of records) if (now.lastTagged) ranked.push({ ...now.lastTagged, rank: 0 });
+  const statements = ranked.map(({ statement }) => statement);
+  const tags = groupBy(
+    statements.filter((each) => each.tags).flatMap((each) => tagsIn(each.tags)),
+    ({ column }) => column,
+  );
+  const latest = (times: readonly number[]): number => times.reduce((a, b) => Math.max(a, b));
+  return {
+    id,
+    namespace,
+    name,
+    aliases,
+    description: statements.map(({ documentation }) => textOf(documentation?.description)).find(Boolean),
+    columns: columnsOf(ranked, mentions, tags),
+    tags: plainTags(tags.get(undefined) ?? []),
+    owners: uniqueBy(
+      statements.filter(({ ownership }) => ownership).flatMap(({ ownership }) => ownersIn(ownership)),
+      (owner) => owner.name,
+    ),
+    checks,
+    freshnessSecs: statements.map(({ freshness }) => numberOf(freshness?.maxAgeSecs)).find(Boolean),
+    deadLetters: ranked[0]?.isDeadLetters || undefined,
+    ...fate,
+    firstSeenAt: timeText(records.reduce((first, { now }) => Math.min(first, now.firstSeen), Infinity)),
+    lastWrittenAt: timeText(latest(records.map(({ now }) => now.lastWrite?.writtenAt ?? -Infinity))),
+    lastReadAt: timeText(latest(records.map(({ now }) => now.lastRead))),
+  };
 }
 
-export function datasetsOf(
-  identities: readonly Identity[],
-  jobIds: ReadonlyMap<Definition, string>,
-  columnEdges: readonly ColumnEdge[],
-  { checks, fates }: DatasetFacts,
-  idOf: IdOf,
-): Dataset[] {
-  const accounts = accountsIn(jobIds, idOf);
-  const edgesFrom = groupBy(columnEdges, ({ from }) => from);
-  return identities.map(({ id, namespace, name, aliases, records }) => {
-    const declared = records.flatMap(({ declaration }) =>
-      declaration ? [{ ...declaration, rank: STATIC_RANK }] : [],
-    );
-    const current: Account[] = [...(accounts.get(id) ?? []), ...declared];
-    const ranked = current.sort((a, b) => a.rank - b.rank || b.time - a.time);
-    if (ranked.length === 0)
-      for (const { lastTagged } of records) if (lastTagged) ranked.push({ ...lastTagged, rank: 0 });
-    const statements = ranked.map(({ statement }) => statement);
-    const tags = groupBy(
-      statements.flatMap((each) => tagsIn(each.tags)),
-      ({ column }) => column,
-    );
-    const latest = (times: readonly number[]): number => times.reduce((a, b) => Math.max(a, b));
-    return {
-      id,
-      namespace,
-      name,
-      aliases,
-      description: statements.map(({ documentation }) => textOf(documentation?.description)).find(Boolean),
-      columns: columnsOf(ranked, edgesFrom.get(id) ?? [], tags),
-      tags: plainTags(tags.get(undefined) ?? []),
-      owners: uniqueBy(
-        statements.flatMap(({ ownership }) => ownersIn(ownership)),
-        (owner) => owner.name,
-      ),
-      checks: checks.get(id) ?? NONE,
-      freshnessSecs: statements.map(({ freshness }) => numberOf(freshness?.maxAgeSecs)).find(Boolean),
-      deadLetters: ranked[0]?.isDeadLetters || undefined,
-      ...fates.get(id),
-      firstSeenAt: timeText(records.reduce((first, each) => Math.min(first, each.firstSeen), Infinity)),
-      lastWrittenAt: timeText(latest(records.map(({ lastWrite }) => lastWrite?.writtenAt ?? -Infinity))),
-      lastReadAt: timeText(latest(records.map(({ lastRead }) => lastRead))),
+/** The datasets that a job says anything of. */
+function namedBy({ definition, job }: JobWithEdges, idOf: IdOf): string[] {
+  const ids = new Set(job.inputs);
+  for (const { outputs } of [definition, ...definition.former])
+    for (const each of outputs) ids.add(idOf(each));
+  for (const { inputs } of definition.former) for (const each of inputs) ids.add(idOf(each));
+  return [...ids];
+}
+
+/** Makes a dataset again only if something that it is made from has changed. */
+export class Datasets {
+  readonly #named = new Memo<JobWithEdges, string[]>();
+  readonly #datasets = new Memo<Identity, Dataset>();
+
+  of(
+    identities: readonly Identity[],
+    jobOfHistory: ReadonlyMap<JobHistory, JobWithEdges>,
+    jobs: readonly JobWithEdges[],
+    fates: ReadonlyMap<string, Fate>,
+    { idOf }: DatasetRegistry,
+  ): Dataset[] {
+    const jobsOf = new Map<string, JobWithEdges[]>();
+    for (const job of jobs)
+      for (const id of this.#named.get(job, NONE, () => namedBy(job, idOf))) addTo(jobsOf, id, job);
+    const verdictsOf = new Map<string, Verdict[]>();
+    for (const { verdicts } of jobOfHistory.keys())
+      for (const verdict of verdicts?.values() ?? NONE) addTo(verdictsOf, idOf(verdict.dataset), verdict);
+    const jobIdOf = (history: JobHistory): string => jobOfHistory.get(history)!.job.id;
+    const mentions = new Map<JobWithEdges, Map<string, Mention>>();
+    const mentionOf = (job: JobWithEdges, id: string): Mention => {
+      const own = mentions.get(job) ?? mentions.set(job, mentionsIn(job, idOf)).get(job)!;
+      const mention = own.get(id) ?? { accounts: [], edgesOut: [] };
+      own.delete(id);
+      return mention;
     };
-  });
+    return identities.map((identity) => {
+      const { id, records } = identity;
+      const [own, verdicts, fate] = [jobsOf.get(id) ?? NONE, verdictsOf.get(id) ?? NONE, fates.get(id)];
+      const inputs: unknown[] = [fate?.emptiedAt, fate?.removed?.by, ...own];
+      for (const verdict of verdicts) inputs.push(verdict, jobIdOf(verdict.job));
+      for (const { declaration, now } of records)
+        inputs.push(
+          declaration,
+          now.lastTagged?.statement,
+          now.firstSeen,
+          now.lastRead,
+          now.lastWrite?.writtenAt,
+        );
+      return this.#datasets.get(identity, inputs, () =>
+        datasetOf(
+          identity,
+          own.map((job) => mentionOf(job, id)),
+          verdicts.length === 0 ? NONE : latestChecks(verdicts, jobIdOf),
+          fate,
+        ),
+      );
+    });
+  }
 }

@@ -1,20 +1,8 @@
+import type { JobHistory } from '../history/job-history.ts';
+import { jobFacetsOf, type Merged, merged, mergedDatasets } from '../history/merge.ts';
+import { isBusy, type ParsedEvent, RUNNING, type RunRecord } from '../history/run-record.ts';
 import { groupBy, unique } from '../model/collections.ts';
 import type { Evidence, Job, Name } from '../model/model.ts';
-import { NameMap } from '../model/name-map.ts';
-import {
-  type DatasetStatement,
-  type JobFacets,
-  overlay,
-  type Side,
-  type Statement,
-} from '../sources/statement.ts';
-import type { JobHistory } from './job-history.ts';
-import { isBusy, type ParsedEvent, RUNNING, type RunRecord } from './run-record.ts';
-
-/** What the events of one run, or the static events of one time, say together. */
-export interface Merged extends Statement {
-  readonly time: number;
-}
 
 /** What a job is now taken to read and write. */
 export interface Definition extends Name, Merged {
@@ -32,32 +20,6 @@ export interface Definition extends Name, Merged {
 export const EVIDENCE: readonly Evidence[] = ['run', 'static', 'manual', 'attempt'];
 
 const SIDES = ['inputs', 'outputs'] as const;
-
-function mergedDatasets(events: readonly ParsedEvent[], side: Side): DatasetStatement[] {
-  const merged = new NameMap<DatasetStatement>();
-  const order: Name[] = [];
-  for (const { statement } of events) {
-    for (const dataset of statement[side]) {
-      const known = merged.get(dataset);
-      if (known === undefined) order.push(dataset);
-      merged.set(dataset, overlay(known, dataset));
-    }
-  }
-  return order.map((name) => merged.get(name)!);
-}
-
-function jobFacetsOf(events: readonly ParsedEvent[]): JobFacets {
-  return events.reduce<JobFacets>((facets, { statement }) => overlay(facets, statement.job), {});
-}
-
-export function merged(events: readonly ParsedEvent[]): Merged {
-  return {
-    time: events.at(-1)?.time ?? 0,
-    job: jobFacetsOf(events),
-    inputs: mergedDatasets(events, 'inputs'),
-    outputs: mergedDatasets(events, 'outputs'),
-  };
-}
 
 /** Whether `other` names a dataset that `run` does not. */
 function namesMore(other: RunRecord, run: RunRecord): boolean {

@@ -1,3 +1,4 @@
+import type { IdOf } from '../history/dataset-registry.ts';
 import { compareText, groupBy, keyOf, unique } from '../model/collections.ts';
 import type { ColumnEdge, DatasetEdge, Job } from '../model/model.ts';
 import { hasBrokenLineage } from '../sources/facet-schemas.ts';
@@ -5,7 +6,6 @@ import { type ColumnUse, columnsIn, columnUsesIn, gapsIn, tracedColumnsIn } from
 import { objectOf, objectsOf, textOf } from '../sources/json.ts';
 import { previousNameOf } from '../sources/normalize.ts';
 import type { DatasetStatement, Statement } from '../sources/statement.ts';
-import type { IdOf } from './dataset-registry.ts';
 
 /** An input column may be listed once for each of its uses; they become one edge. */
 function columnEdgesOf(job: string, to: string, uses: readonly ColumnUse[], idOf: IdOf): ColumnEdge[] {
@@ -132,6 +132,7 @@ export function withoutOutranked(
   edges: DatasetEdge[],
 ): { jobs: Job[]; datasetEdges: DatasetEdge[] } {
   const declaredFrom = new Set(edges.filter(({ manual }) => manual).map(({ from }) => from));
+  if (declaredFrom.size === 0) return { jobs, datasetEdges: edges };
   const ran = new Set(jobs.filter(({ evidence }) => evidence === 'run').map(({ id }) => id));
   const observed = new Set(
     edges

@@ -1,9 +1,9 @@
+import type { IdOf } from '../history/dataset-registry.ts';
+import { merged } from '../history/merge.ts';
+import type { RunRecord } from '../history/run-record.ts';
 import { addTo, keyOf } from '../model/collections.ts';
 import { checksIn } from '../sources/facets.ts';
 import { isFaucet } from '../sources/statement.ts';
-import type { IdOf } from './dataset-registry.ts';
-import { merged } from './definition.ts';
-import type { RunRecord } from './run-record.ts';
 import { detailsOfRun } from './runs.ts';
 
 /** What a run set out to do: to write its outputs, or with none to make its checks. */

@@ -1,13 +1,14 @@
+import type { IdOf } from '../history/dataset-registry.ts';
 import { unique } from '../model/collections.ts';
 import type { ColumnEdge, DatasetEdge, Job, Run } from '../model/model.ts';
-import { gapsIn, ownersIn, tagsIn } from '../sources/facets.ts';
-import { numberOf, objectsOf, textOf } from '../sources/json.ts';
+import { timeText } from '../model/time.ts';
+import { gapsIn, ownersIn, patternsIn, tagsIn } from '../sources/facets.ts';
+import { numberOf, textOf } from '../sources/json.ts';
 import { isFaucet, type JobFacets } from '../sources/statement.ts';
-import type { IdOf } from './dataset-registry.ts';
 import type { Definition } from './definition.ts';
 import { type Edges, edgesOf } from './edges.ts';
 import { standingFailures } from './failures.ts';
-import { runOf, runsWithLineage, timeText } from './runs.ts';
+import { runOf, runsWithLineage } from './runs.ts';
 
 /** Without its version, so that an upgrade is no new producer. */
 function producerOf({ engine, producer = 'unknown' }: JobFacets): string {
@@ -20,16 +21,9 @@ function pipelineOf(name: string, job: JobFacets): string | undefined {
   return textOf(job.faucet?.pipeline) ?? name.split('::')[0];
 }
 
-function patternsIn(list: unknown): Job['mayExchangeWith'] {
-  if (!Array.isArray(list)) return undefined;
-  return objectsOf(list).map(({ namespace, name }) => ({
-    namespace: textOf(namespace),
-    name: textOf(name) ?? '*',
-  }));
-}
-
 export interface JobWithEdges {
   readonly job: Job;
+  readonly definition: Definition;
   readonly columnEdges: readonly ColumnEdge[];
   readonly datasetEdges: readonly DatasetEdge[];
 }
@@ -57,17 +51,21 @@ function partsOf(id: string, definition: Definition, { idOf, isDropped }: JobCon
 const ifAny = <Item>(items: Item[]): Item[] | undefined => (items.length === 0 ? undefined : items);
 
 export function jobOf(id: string, definition: Definition, context: JobContext): JobWithEdges {
-  const { namespace, name, evidence, manual, job, histories, runs: records } = definition;
+  const { namespace, name, evidence, manual, job, histories } = definition;
+  // Later events must not change a graph that was given out.
+  const records = definition.runs.map((run) => run.copy());
   const { idOf, keepsEveryRun } = context;
   const parts = partsOf(id, definition, context);
-  const ids = (list: (part: Edges) => readonly string[]): string[] => unique(parts.flatMap(list)).sort();
+  const ids = (list: (part: Edges) => readonly string[]): string[] =>
+    unique(parts.length === 1 ? list(parts[0]!) : parts.flatMap(list)).sort();
   const gaps = [definition, ...definition.former].flatMap((each) => gapsIn(each.job.extraction));
   const mayExchangeWith = patternsIn(job.faucet?.mayExchangeWith);
   if (mayExchangeWith) gaps.push({ reason: 'What it reads and writes is not traced.', hidesInputs: false });
-  let runs: Run[] | undefined;
+  let runs: WeakRef<Run[]> | undefined;
   return {
+    definition,
     columnEdges: parts.length === 1 ? parts[0]!.columnEdges : parts.flatMap((part) => part.columnEdges),
-    datasetEdges: parts.flatMap((part) => part.datasetEdges),
+    datasetEdges: parts.length === 1 ? parts[0]!.datasetEdges : parts.flatMap((part) => part.datasetEdges),
     job: {
       id,
       namespace,
@@ -99,10 +97,11 @@ export function jobOf(id: string, definition: Definition, context: JobContext): 
         return records[0] && runOf(records[0], idOf);
       },
       get runs(): Run[] {
-        runs ??= keepsEveryRun
-          ? runsWithLineage(id, records, idOf)
-          : records.map((each) => runOf(each, idOf));
-        return runs;
+        const made =
+          runs?.deref() ??
+          (keepsEveryRun ? runsWithLineage(id, records, idOf) : records.map((each) => runOf(each, idOf)));
+        runs = new WeakRef(made);
+        return made;
       },
     },
   };

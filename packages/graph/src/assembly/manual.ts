@@ -1,9 +1,9 @@
 import { asFaucetError } from '@faucet/core';
+import type { DatasetRegistry } from '../history/dataset-registry.ts';
 import type { Name } from '../model/model.ts';
 import { findNamed } from '../model/names.ts';
 import type { Declaration } from '../sources/declared-edges.ts';
 import type { OnProblem } from '../sources/sourced-event.ts';
-import type { DatasetRegistry } from './dataset-registry.ts';
 import type { Definition } from './definition.ts';
 
 const MANUAL = 'manual';
@@ -16,7 +16,7 @@ export function withDeclarations(
   onProblem: OnProblem,
 ): readonly Definition[] {
   if (declarations.length === 0) return reported;
-  const { identities } = datasets.resolve();
+  const identities = datasets.resolve();
   const named = (dataset: Name | string): Name => {
     const { namespace, name } =
       typeof dataset === 'string' ? findNamed(identities, dataset, 'dataset') : dataset;

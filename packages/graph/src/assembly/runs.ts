@@ -1,16 +1,13 @@
+import type { IdOf } from '../history/dataset-registry.ts';
+import { areSame, merged } from '../history/merge.ts';
+import { type RunRecord, START } from '../history/run-record.ts';
 import type { Run, RunDataset, RunLineage } from '../model/model.ts';
+import { timeText } from '../model/time.ts';
 import type { EventDetails } from '../sources/details.ts';
 import { checksIn, gapsIn } from '../sources/facets.ts';
 import { changeOf, empties } from '../sources/lifecycle.ts';
 import { overlay, type Side, type Statement, slotOf } from '../sources/statement.ts';
-import type { IdOf } from './dataset-registry.ts';
-import { merged } from './definition.ts';
 import { edgesOf } from './edges.ts';
-import { type RunRecord, START } from './run-record.ts';
-
-export function timeText(time: number | undefined): string | undefined {
-  return time !== undefined && Number.isFinite(time) ? new Date(time).toISOString() : undefined;
-}
 
 export function detailsOfRun({ events }: RunRecord): EventDetails {
   return events.reduce<EventDetails>((all, { details }) => (details ? overlay(all, details) : all), {});
@@ -53,10 +50,6 @@ export function runOf(record: RunRecord, idOf: IdOf): Run {
     inputs: runDatasets(record, 'inputs', idOf),
     outputs: runDatasets(record, 'outputs', idOf),
   };
-}
-
-export function areSame(a: readonly Statement[], b: RunRecord['events']): boolean {
-  return a.length === b.length && a.every((statement, at) => statement === b[at]!.statement);
 }
 
 /** Each run with its own edges. Neighbours that said the same share them. */

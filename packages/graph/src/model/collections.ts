@@ -1,3 +1,5 @@
+import { once } from './memo.ts';
+
 export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
   const groups = new Map<Key, Item[]>();
   for (const item of items) addTo(groups, keyOf(item), item);
@@ -20,8 +22,17 @@ export function unique<Item>(items: Iterable<Item>): Item[] {
   return [...new Set(items)];
 }
 
-export function byId<Item extends { readonly id: string }>(items: readonly Item[]): Map<string, Item> {
-  return new Map(items.map((item) => [item.id, item]));
+const indexById = once((items: readonly { readonly id: string }[]) => {
+  const index = new Map<string, unknown>();
+  for (const item of items) index.set(item.id, item);
+  return index;
+});
+
+/** The list must not change afterwards. */
+export function byId<Item extends { readonly id: string }>(
+  items: readonly Item[],
+): ReadonlyMap<string, Item> {
+  return indexById(items) as ReadonlyMap<string, Item>;
 }
 
 /** By code unit, so that no order depends on the locale. */

@@ -9,6 +9,19 @@ export interface Named extends Name {
   readonly aliases?: readonly Name[];
 }
 
+/** What someone typed for a dataset or a job. */
+export interface Typed {
+  readonly name: string;
+  /** The same as a path from their folder, which is how answers show a file. */
+  readonly path?: string;
+}
+
+/** The namespace in which a server shows the jobs and datasets that a reader may not see. */
+export const RESTRICTED = 'restricted';
+
+export const isRestricted = ({ namespace }: Pick<Name, 'namespace'>): boolean => namespace === RESTRICTED;
+export const isRestrictedId = (id: string): boolean => id.startsWith('restricted:');
+
 /** A namespace and a name as people write them together. */
 export function fullName({ namespace, name }: Name): string {
   if (!namespace.includes('://')) return `${namespace}:${name}`;
@@ -43,13 +56,18 @@ const NO_MATCH = 4;
 /** Lower is closer: the id, a name, a suffix that starts a part of the name, any suffix. */
 function closeness(item: Named, typed: string): number {
   if (item.id === typed) return 0;
-  const ranks = [item, ...(item.aliases ?? [])].map((each): number => {
-    const full = fullName(each);
-    if (full === typed || each.name === typed) return 1;
-    if (!full.endsWith(typed)) return NO_MATCH;
-    return './:\\'.includes(full.at(-typed.length - 1)!) ? 2 : 3;
-  });
-  return ranks.reduce((a, b) => Math.min(a, b));
+  let best = closenessOfName(item, typed);
+  for (const alias of item.aliases ?? []) best = Math.min(best, closenessOfName(alias, typed));
+  return best;
+}
+
+function closenessOfName(each: Name, typed: string): number {
+  if (each.name === typed) return 1;
+  if (!each.name.endsWith(typed) && !typed.endsWith(each.name)) return NO_MATCH;
+  const full = fullName(each);
+  if (full === typed) return 1;
+  if (!full.endsWith(typed)) return NO_MATCH;
+  return './:\\'.includes(full.at(-typed.length - 1)!) ? 2 : 3;
 }
 
 /** The one item that has this name, or a name that ends so. `noun` is what messages call it. */
@@ -64,14 +82,25 @@ export function findNamed<Item extends Named>(items: readonly Item[], typed: str
   });
 }
 
-function notFound(items: readonly Named[], typed: string, noun: string): FaucetError {
+export function findTyped<Item extends Named>(items: readonly Item[], typed: Typed, noun: string): Item {
+  const isThatFile = ({ namespace, name }: Item): boolean => namespace === 'file' && name === typed.path;
+  return items.find(isThatFile) ?? findNamed(items, typed.name, noun);
+}
+
+function notFound(all: readonly Named[], typed: string, noun: string): FaucetError {
+  const items = all.filter((item) => !isRestricted(item));
+  const among = items.length < all.length ? ', among those that this key may see' : '';
   const similar = items.filter(({ id }) => id.toLowerCase().includes(typed.toLowerCase()));
   const endings = items.flatMap(({ name }) => [name, name.split('/').at(-1)!, name.split('.').at(-1)!]);
   const slip = similar.length === 0 ? didYouMean(typed, endings) : undefined;
   const known = (similar.length > 0 ? similar : items).map(({ id }) => id);
-  return new FaucetError('NOT_FOUND', `no ${noun} has a name that ends in ${visible(quoted(typed))}`, {
-    hint: slip === undefined ? `The events name${hintList(known)}` : visible(slip),
-  });
+  return new FaucetError(
+    'NOT_FOUND',
+    `no ${noun} has a name that ends in ${visible(quoted(typed))}${among}`,
+    {
+      hint: slip === undefined ? `The events name${hintList(known)}` : visible(slip),
+    },
+  );
 }
 
 /** For the end of a hint. */

@@ -1,5 +1,6 @@
 import { byId, compareText, groupBy } from '../model/collections.ts';
 import type { Graph, Job, Tag } from '../model/model.ts';
+import { isRestricted } from '../model/names.ts';
 import { splitNames } from './split-names.ts';
 
 const HOUR_MS = 3_600_000;
@@ -72,6 +73,7 @@ function outputsIn(graph: Graph): (jobs: readonly Job[]) => Output[] {
       for (const id of job.partlyTracedOutputs ?? []) traced.delete(id);
       return job.outputs
         .map((id) => datasets.get(id)!)
+        .filter((dataset) => !isRestricted(dataset))
         .filter(({ deadLetters, removed }) => !deadLetters && (removed?.by ?? 'TRUNCATE') === 'TRUNCATE')
         .map(({ id, tags }) => ({ dataset: id, isTraced: traced.has(id), tags: [...tags, ...job.tags] }));
     });
@@ -88,17 +90,20 @@ function coverageOf(outputs: readonly Output[]): Coverage {
 }
 
 export function audit(graph: Graph, limits: AuditLimits): Audit {
-  const { jobs, datasets } = graph;
+  const jobs = graph.jobs.filter((job) => !isRestricted(job));
+  const datasets = graph.datasets.filter((dataset) => !isRestricted(dataset));
   const isOlder = (time: string | undefined, milliseconds: number): time is string =>
     time !== undefined && limits.now - Date.parse(time) > milliseconds;
   const outputsOf = outputsIn(graph);
   const confirmedBy = new Date(limits.now);
   confirmedBy.setUTCMonth(confirmedBy.getUTCMonth() - MONTHS_CONFIRMED);
   const silentMs = limits.silentDays * DAY_MS;
-  const written = new Set(jobs.flatMap(({ outputs }) => outputs));
-  const read = new Set(jobs.flatMap(({ inputs }) => inputs));
+  const written = new Set(graph.jobs.flatMap(({ outputs }) => outputs));
+  const read = new Set(graph.jobs.flatMap(({ inputs }) => inputs));
   // Such a job leaves no run to tell when it reads.
-  const readUnseen = new Set(jobs.filter(({ runs }) => runs.length === 0).flatMap(({ inputs }) => inputs));
+  const readUnseen = new Set(
+    graph.jobs.filter(({ lastRun }) => lastRun === undefined).flatMap(({ inputs }) => inputs),
+  );
   const producers = [...groupBy(jobs, ({ producer }) => producer)].map(
     ([producer, own]): ProducerCoverage => {
       const lastRunAt = own

@@ -2,6 +2,7 @@
 
 import { addTo, byId, groupBy } from '../model/collections.ts';
 import type { Dataset, EarlierEdge, Graph, Owner, Transfer } from '../model/model.ts';
+import { isRestricted, isRestrictedId } from '../model/names.ts';
 import { mayRead, namespacesIn, transfersOf } from '../model/transfers.ts';
 import { ownersOf, writersIn } from './staleness.ts';
 import { type Place, placeKey } from './steps.ts';
@@ -16,8 +17,9 @@ const [CLEAR, UNKNOWN, MASKED] = [0, 1, 2];
  * `unknown-inputs`: a job may read datasets that it does not name. `earlier-run`: its rows may still be there.
  * `same-files`: two names, one of them a pattern or a folder, may stand for the same file. `same-table`: two
  * names may be one dataset, as on two hosts. `side-effect`: a trigger, a rule or a foreign table may move it.
+ * `restricted`: the way goes through a dataset that the reader may not see.
  */
-export type Doubt = 'no-lineage' | 'unknown-inputs' | 'earlier-run' | UnreportedRoute['doubt'];
+export type Doubt = 'no-lineage' | 'restricted' | 'unknown-inputs' | 'earlier-run' | UnreportedRoute['doubt'];
 
 export interface ExposedPlace extends Place {
   /** That of the most exposed path. */
@@ -44,6 +46,8 @@ export interface Exposure {
   }[];
   /** Datasets that had it, and have since been dropped, truncated, renamed or overwritten without it. */
   readonly removed: readonly { readonly dataset: string; readonly by: string; readonly at: string }[];
+  /** How many datasets the reader may not see, if any. Values may also go between them in ways that do not show. */
+  readonly restricted?: number;
 }
 
 type Route = Omit<Transfer, 'job'> &
@@ -113,9 +117,10 @@ class Routes {
   }
 }
 
-function doubtOf({ doubt, from, kind, lastAt }: Route): Doubt | undefined {
+function doubtOf({ doubt, from, to, kind, lastAt }: Route): Doubt | undefined {
   if (doubt !== undefined) return doubt;
   if (from === undefined) return 'unknown-inputs';
+  if (isRestrictedId(from) || isRestrictedId(to)) return 'restricted';
   if (kind === 'unknown') return 'no-lineage';
   return lastAt === undefined || kind === 'renamed' ? undefined : 'earlier-run';
 }
@@ -188,6 +193,7 @@ export function exposure(graph: Graph, starts: readonly Start[]): Exposure {
   );
   const firstArrivals = starts.flatMap(({ isMasked, behind, ...place }): Arrival[] => {
     const until = routes.removedAt(place.dataset);
+    if (isRestrictedId(place.dataset)) return [{ place, level: UNKNOWN, until, doubt: 'restricted' }];
     if (!isMasked) return [{ place, level: CLEAR, until, behind }];
     const before = (unmaskedInto.get(place.dataset) ?? [])
       .filter(({ toColumn = place.column }) => toColumn === place.column)
@@ -240,6 +246,7 @@ export function exposure(graph: Graph, starts: readonly Start[]): Exposure {
             owners: job.owners,
           })),
       ),
+    restricted: graph.datasets.filter(isRestricted).length || undefined,
     removed: [...gone]
       .filter(([dataset]) => !holding.has(dataset))
       .map(([dataset, left]) => ({

@@ -1,5 +1,8 @@
-import { byId, groupBy, uniqueBy } from '../model/collections.ts';
+import { addTo, byId, groupBy, uniqueBy } from '../model/collections.ts';
+import { once } from '../model/memo.ts';
 import type { Dataset, Graph, Job, Owner, Run } from '../model/model.ts';
+import { isRestrictedId } from '../model/names.ts';
+import { relevanceIn } from '../restriction/relevance.ts';
 
 export interface StaleLimits {
   /** In milliseconds since the epoch, as is `since`. */
@@ -54,13 +57,11 @@ export function outputsOf({ outputs, state }: Run, job: Job): readonly string[] 
 }
 
 /** The jobs that write each dataset. */
-export function writersIn({ jobs }: Graph): (dataset: string) => Job[] {
-  const writes = groupBy(
-    jobs.flatMap((job) => job.outputs.map((dataset) => ({ dataset, job }))),
-    ({ dataset }) => dataset,
-  );
-  return (dataset) => writes.get(dataset)?.map(({ job }) => job) ?? [];
-}
+export const writersIn: (graph: Graph) => (dataset: string) => Job[] = once(({ jobs }: Graph) => {
+  const writers = new Map<string, Job[]>();
+  for (const job of jobs) for (const dataset of job.outputs) addTo(writers, dataset, job);
+  return (dataset: string) => writers.get(dataset) ?? [];
+});
 
 export function ownersOf(dataset: Dataset, writers: readonly Job[]): Owner[] {
   return uniqueBy(
@@ -81,6 +82,7 @@ function failuresIn({ jobs }: Graph, datasets: ReadonlyMap<string, Dataset>, sin
     return outputsOf({ ...run, outputs }, job);
   }
   return jobs
+    .filter(({ failures }) => failures.length > 0)
     .flatMap((job) =>
       job.failures
         .filter((run) => Date.parse(run.at) >= since)
@@ -97,16 +99,19 @@ export function staleness(graph: Graph, { now, since, maxAgeSecs: fallback }: St
   const isWatched = ({ deadLetters, removed }: Dataset): boolean =>
     !deadLetters && (removed === undefined || removed.by === 'TRUNCATE');
 
+  const isRelevant = relevanceIn(graph);
   const overdue: Overdue[] = [];
   const unknown: Overdue[] = [];
   let withoutLimit = 0;
-  for (const dataset of graph.datasets.filter(isWatched)) {
+  for (const dataset of graph.datasets.filter((each) => isWatched(each) && isRelevant(each.id))) {
     const { id, lastWrittenAt, firstSeenAt } = dataset;
     const writers = writersOf(id).filter(({ isView }) => !isView);
     const isRun = lastWrittenAt !== undefined || writers.some(({ evidence }) => evidence === 'attempt');
-    const limits = [dataset, ...writers].flatMap(({ freshnessSecs }) => freshnessSecs ?? []);
-    const maxAgeSecs =
-      dataset.freshnessSecs ?? (limits.length > 0 ? Math.min(...limits) : isRun ? fallback : undefined);
+    const least = writers.reduce(
+      (limit, { freshnessSecs = limit }) => Math.min(limit, freshnessSecs),
+      Infinity,
+    );
+    const maxAgeSecs = dataset.freshnessSecs ?? (least < Infinity ? least : isRun ? fallback : undefined);
     const from = isRun ? (lastWrittenAt ?? firstSeenAt) : undefined;
     if (maxAgeSecs === undefined) withoutLimit += Number(isRun);
     else if (from === undefined) unknown.push({ dataset: id, maxAgeSecs, owners: owners(id) });
@@ -126,5 +131,11 @@ export function staleness(graph: Graph, { now, since, maxAgeSecs: fallback }: St
   for (const { dataset, cause } of stale.values())
     for (const { to, kind } of edgesFrom.get(dataset) ?? [])
       if (kind !== 'unused') mark(to, 'upstream', cause);
-  return { failures, overdue, stale: [...stale.values()], unknown, withoutLimit };
+  return {
+    failures: failures.filter(({ job, outputs }) => !isRestrictedId(job) || outputs.some(isRelevant)),
+    overdue,
+    stale: [...stale.values()].filter(({ dataset }) => isRelevant(dataset)),
+    unknown,
+    withoutLimit,
+  };
 }

@@ -1,5 +1,7 @@
 import { byId, compareText } from '../model/collections.ts';
 import type { DatasetCheck, Graph, Job, Owner, Run } from '../model/model.ts';
+import { isRestricted } from '../model/names.ts';
+import { relevanceIn } from '../restriction/relevance.ts';
 import { ownersOf, type StaleLimits, type Staleness, staleness, writersIn } from './staleness.ts';
 
 export interface JobStatus {
@@ -37,11 +39,13 @@ export function status(graph: Graph, limits: StaleLimits): Status {
   const { since = Number.NEGATIVE_INFINITY } = limits;
   const { failures, ...stale } = staleness(graph, limits);
   const standing = new Set(failures.map(({ run }) => run));
+  const isRelevant = relevanceIn(graph);
   const earlier = { jobs: 0, failed: 0 };
   const jobs = graph.jobs.flatMap((job): JobStatus[] => {
     const { id, lastRun, lastSuccessAt, owners } = job;
     if (lastRun === undefined) return [];
     const own = job.failures.filter((run) => standing.has(run));
+    if (isRestricted(job) && own.length === 0 && !job.outputs.some(isRelevant)) return [];
     if (job.failures.some(({ at }) => Date.parse(at) < since) && own.length === 0) earlier.failed++;
     if (Date.parse(lastRun.at) < since) {
       earlier.jobs++;

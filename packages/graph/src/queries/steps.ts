@@ -1,4 +1,5 @@
 import { addTo, byId, groupBy, keyOf } from '../model/collections.ts';
+import { once } from '../model/memo.ts';
 import type { ColumnEdge, Dataset, DatasetEdge, Graph, Job } from '../model/model.ts';
 
 export type Direction = 'downstream' | 'upstream';
@@ -32,6 +33,20 @@ export function placeKey({ dataset, column }: Place): string {
 
 const NO_DETAIL = { subtypes: [], wholeDataset: false, masked: false } as const;
 
+/** A server's graph keeps its lists of edges from one run to the next, so their indexes last too. */
+function indexes<Edge extends DatasetEdge | ColumnEdge>(): Record<
+  'from' | 'to',
+  (edges: readonly Edge[]) => Map<string, Edge[]>
+> {
+  return {
+    from: once((edges: readonly Edge[]) => groupBy(edges, ({ from }) => from)),
+    to: once((edges: readonly Edge[]) => groupBy(edges, ({ to }) => to)),
+  };
+}
+
+const DATASET_EDGES = indexes<DatasetEdge>();
+const COLUMN_EDGES = indexes<ColumnEdge>();
+
 /** The graph, indexed for walking one way. */
 export class Steps {
   readonly datasets: ReadonlyMap<string, Dataset>;
@@ -47,8 +62,8 @@ export class Steps {
     const near = this.#isDown ? 'from' : 'to';
     this.datasets = byId(graph.datasets);
     this.jobs = byId(graph.jobs);
-    this.#datasetEdges = groupBy(graph.datasetEdges, (edge) => edge[near]);
-    this.#columnEdges = groupBy(graph.columnEdges, (edge) => edge[near]);
+    this.#datasetEdges = DATASET_EDGES[near](graph.datasetEdges);
+    this.#columnEdges = COLUMN_EDGES[near](graph.columnEdges);
     for (const job of graph.jobs) {
       const [nearSide, farSide] = this.#isDown ? [job.inputs, job.outputs] : [job.outputs, job.inputs];
       if (farSide.length === 0) for (const id of nearSide) addTo(this.#deadEnds, id, job);

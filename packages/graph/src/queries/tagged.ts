@@ -1,7 +1,7 @@
 import { didYouMean, FaucetError, quoted } from '@faucet/core';
 import { unique } from '../model/collections.ts';
 import type { Graph, Tag } from '../model/model.ts';
-import { hintList, visible } from '../model/names.ts';
+import { hintList, isRestricted, isRestrictedId, visible } from '../model/names.ts';
 import { type Exposure, exposure, withColumnsBehind } from './exposure.ts';
 import { type Place, Steps } from './steps.ts';
 
@@ -9,7 +9,16 @@ export interface Tagged extends Exposure {
   readonly tag: string;
 }
 
-function taggedPlaces({ datasets }: Graph, typed: string): Place[] {
+/** Their tags are not known, so they may have any. */
+function restrictedSources({ datasetEdges, earlierEdges = [] }: Graph): Place[] {
+  const sources = [...datasetEdges, ...earlierEdges]
+    .filter(({ from = '', to, kind }) => isRestrictedId(from) && !isRestrictedId(to) && kind !== 'unused')
+    .map(({ from }) => from!);
+  return unique(sources).map((dataset) => ({ dataset }));
+}
+
+function taggedPlaces(graph: Graph, typed: string): Place[] {
+  const { datasets } = graph;
   const fits = ({ key, value }: Tag): boolean => [key, `${key}=${value}`, `${key}:${value}`].includes(typed);
   const places = datasets.flatMap(({ id, tags, columns }): Place[] => {
     const isWhole = tags.some(fits);
@@ -18,12 +27,14 @@ function taggedPlaces({ datasets }: Graph, typed: string): Place[] {
       .filter((each) => isWhole || each.tags.some(fits))
       .map(({ name }) => ({ dataset: id, column: name }));
   });
-  if (places.length > 0) return places;
+  const unseen = restrictedSources(graph);
+  if (places.length + unseen.length > 0) return [...places, ...unseen];
   const tags = datasets.flatMap((dataset) => [dataset, ...dataset.columns].flatMap((each) => each.tags));
   const known = unique(tags.map(({ key, value }) => `${key}=${value}`)).sort();
   const slip = didYouMean(typed, [...known, ...tags.map(({ key }) => key)]);
   const offer = known.length === 0 ? 'These events hold no tags.' : `The tags are${hintList(known)}`;
-  throw new FaucetError('NOT_FOUND', `no column or dataset has the tag ${visible(quoted(typed))}`, {
+  const among = datasets.some(isRestricted) ? ', among those that this key may see' : '';
+  throw new FaucetError('NOT_FOUND', `no column or dataset has the tag ${visible(quoted(typed))}${among}`, {
     hint: slip === undefined ? offer : visible(slip),
   });
 }

@@ -43,12 +43,13 @@ function mapOf(item: Rule): Rule {
 
 /** A null counts as an absent key, as many clients write one. */
 function object(required: Record<string, Rule>, optional: Record<string, Rule> = {}): Rule {
-  const rules = Object.entries({ ...required, ...optional });
+  const rules = Object.entries({ ...required, ...optional }).map(([key, check]) => ({ key, check }));
   return (value, depth) => {
     if (!isObject(value) || value === MISSHAPEN) return ' must be an object';
     if (value._deleted === true || depth > MOST_DEPTH) return undefined;
-    for (const [key, check] of rules) {
-      const fault = isAbsent(value[key]) ? key in required && ' is missing' : check(value[key], depth + 1);
+    for (const { key, check } of rules) {
+      const item = value[key];
+      const fault = isAbsent(item) ? key in required && ' is missing' : check(item, depth + 1);
       if (fault) return `.${key}${fault}`;
     }
     return undefined;
@@ -97,7 +98,8 @@ const DATASET_FACETS = Object.entries({
       { previousIdentifier: object(NAME) },
     ),
   ],
-} as const);
+} as const).map(([key, [name, check]]) => ({ key: key as keyof DatasetStatement, name, check }));
+type DatasetFacet = (typeof DATASET_FACETS)[number];
 
 const JOB_FACETS = object(
   {},
@@ -131,24 +133,29 @@ const RUN_FACETS = object(
 const INPUT_FACETS = object({}, { inputStatistics: statistics });
 const OUTPUT_FACETS = object({}, { outputStatistics: statistics });
 
-const brokenLineage = new WeakSet<JsonObject>();
-
-/** Whether its column lineage, as `statementFault` or `datasetFault` found it, may have lost edges. */
+/** Whether its column lineage, as `withFaultsMarked` found it, may have lost edges. */
 export function hasBrokenLineage({ columnLineage, lineage }: DatasetStatement): boolean {
-  const read = lineage ?? columnLineage;
-  return read !== undefined && brokenLineage.has(read);
+  return (lineage ?? columnLineage)?._broken === true;
+}
+
+function faultOf(dataset: DatasetStatement, { key, name, check }: DatasetFacet): string | undefined {
+  const value = dataset[key];
+  const fault = value && check(value, 0);
+  return fault && `${name}${fault}`;
 }
 
 export function datasetFault(dataset: DatasetStatement): string | undefined {
-  let first: string | undefined;
-  for (const [key, [name, check]] of DATASET_FACETS) {
-    const value = dataset[key as keyof DatasetStatement] as JsonObject | undefined;
-    const fault = value && check(value, 0);
-    if (fault === undefined) continue;
-    if (key === 'columnLineage' || key === 'lineage') brokenLineage.add(value!);
-    first ??= `${name}${fault}`;
-  }
-  return first;
+  let fault: string | undefined;
+  for (const each of DATASET_FACETS) fault ??= faultOf(dataset, each);
+  return fault;
+}
+
+/** With a mark on its lineage, if that breaks its schema. */
+export function withFaultsMarked(dataset: DatasetStatement): DatasetStatement {
+  const marked = DATASET_FACETS.filter(
+    (each) => (each.key === 'columnLineage' || each.key === 'lineage') && faultOf(dataset, each),
+  ).map(({ key }) => [key, { ...(dataset[key] as JsonObject), _broken: true }]);
+  return { ...dataset, ...Object.fromEntries(marked) };
 }
 
 /** Of the facets that repeat from run to run, and so are judged once. */

@@ -1,5 +1,5 @@
 import { unique } from '../model/collections.ts';
-import type { Check, Column, ColumnEdge, Name, Owner, Tag } from '../model/model.ts';
+import type { Check, Column, ColumnEdge, Job, Name, Owner, Tag } from '../model/model.ts';
 import { isObject, type JsonObject, MOST_DEPTH, objectOf, objectsOf, textOf } from './json.ts';
 import { isName } from './statement.ts';
 
@@ -136,4 +136,12 @@ function olderTransformation({ transformationType, transformationDescription }: 
     masking,
     description: transformationType === 'IDENTITY' ? undefined : transformationDescription,
   };
+}
+
+export function patternsIn(list: unknown): Job['mayExchangeWith'] {
+  if (!Array.isArray(list)) return undefined;
+  return objectsOf(list).map(({ namespace, name }) => ({
+    namespace: textOf(namespace),
+    name: textOf(name) ?? '*',
+  }));
 }

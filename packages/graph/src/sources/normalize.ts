@@ -1,6 +1,7 @@
 // Producers have several ways to state one fact. Here each becomes the one way that the graph reads.
 
 import { keyOf, uniqueBy } from '../model/collections.ts';
+import { areIdentical } from '../model/memo.ts';
 import type { Name } from '../model/model.ts';
 import { type JsonObject, MOST_DEPTH, objectOf, objectsOf, textOf } from './json.ts';
 import { type DatasetStatement, isName, type Statement } from './statement.ts';
@@ -94,7 +95,7 @@ function withSnowflakeColumns(dataset: DatasetStatement): DatasetStatement {
   ]);
   return {
     ...dataset,
-    // A broken facet is known by its identity, which the copy below does not have.
+    // A broken facet is known by a mark, which the copy below does not have.
     lineage: dataset.lineage ?? columnLineage,
     schema: isOwn && schema ? withSnowflakeFields(schema) : schema,
     tags: tags && { tags: objectsOf(tags.tags).map((tag) => respelt(tag, isOwn)) },
@@ -119,13 +120,14 @@ export function normalizedDataset(sent: DatasetStatement): DatasetStatement {
 }
 
 export function normalized(sent: Statement): Statement {
-  const { job, inputs, outputs: listed } = withEntries(sent);
-  const outputs = listed.map(normalizedDataset);
-  const implied = outputs.flatMap((output) => [output.feeds ?? [], previousNameOf(output) ?? []].flat());
-  return {
-    job,
-    inputs: [...inputs.map(normalizedDataset), ...implied],
-    outputs,
-    sentInputs: sent.inputs.length,
-  };
+  const listed = withEntries(sent);
+  const inputs = listed.inputs.map(normalizedDataset);
+  const outputs = listed.outputs.map(normalizedDataset);
+  for (const output of outputs) {
+    for (const name of output.feeds ?? []) inputs.push(name);
+    const previous = previousNameOf(output);
+    if (previous !== undefined) inputs.push(previous);
+  }
+  const isAsSent = areIdentical(inputs, sent.inputs) && areIdentical(outputs, sent.outputs);
+  return isAsSent ? sent : { job: sent.job, inputs, outputs, sentInputs: sent.inputs.length };
 }

@@ -5,6 +5,8 @@ export interface SourcedEvent {
   readonly event: Record<string, unknown>;
   /** Such as `events.jsonl line 12`. */
   readonly location: string;
+  /** Its place in a server's log. */
+  readonly position?: number;
 }
 
 export interface StoredEvent extends SourcedEvent {

@@ -106,15 +106,6 @@ export function statementOf({ job, run, inputs, outputs, producer }: ValidEvent)
   };
 }
 
-/**
- * A copy to hold on to. If V8 saw what `statementOf` makes survive, it would make all of it in the old
- * generation, from where each repeat would keep its parsed event alive.
- */
-export function lastingCopy({ job, inputs, outputs }: Statement): Statement {
-  const copy = (dataset: DatasetStatement): DatasetStatement => ({ ...dataset });
-  return { job: { ...job }, inputs: inputs.map(copy), outputs: outputs.map(copy) };
-}
-
 /** The row counts of the inputs and then of the outputs, if there is any. */
 export function rowCountsOf({ inputs, outputs }: ValidEvent): (number | undefined)[] | undefined {
   const counts: (number | undefined)[] = [];

@@ -22,6 +22,7 @@ const MOST_WAYS = 3;
 
 const DOUBTS: Readonly<Record<Doubt, string>> = {
   'no-lineage': GAPS['no-lineage'],
+  restricted: 'its way is through a restricted dataset',
   'unknown-inputs': GAPS['unknown-inputs'],
   'earlier-run': 'written by an earlier run, until an overwrite',
   'same-files': 'a pattern or a folder may have the same file',

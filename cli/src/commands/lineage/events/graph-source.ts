@@ -3,29 +3,28 @@ import { resolve } from 'node:path';
 import { parseClock } from '@faucet/config';
 import { asFaucetError, type Configured, FaucetError, grouped } from '@faucet/core';
 import {
+  type Answers,
+  ask,
   type BuildOptions,
-  findNamed,
   type Graph,
+  type GraphSources,
+  type Kind,
   loadGraph,
-  type Named,
-  type Problem,
+  type OnProblem,
+  type Question,
+  type Skipped,
   type SourcedEvent,
+  type Typed,
   visible,
 } from '@faucet/graph';
 import { type LoadFlags, load, type Session } from '../../../session.ts';
 
 const MOST_WARNINGS = 20;
-const FROM_HINT = 'Name event files, folders or a Marquez URL with --from.';
+const FROM_HINT = 'Name event files, folders or the URL of a server with --from.';
 
 export interface QueryFlags extends LoadFlags {
   readonly from?: readonly string[];
   readonly json?: boolean;
-}
-
-export interface Skipped {
-  count: number;
-  /** The first few. */
-  readonly examples: Problem[];
 }
 
 function filesOf({ definition, options }: Configured<unknown>): string[] {
@@ -52,22 +51,32 @@ async function defaultLocations(session: Session, flags: QueryFlags): Promise<st
   return files.some(existsSync) ? files.filter(existsSync) : files;
 }
 
-/** Warns of what it skips. */
-export async function readGraph(
+/** Warns of what the reading skips. */
+async function reading<Result>(
   { log, secrets }: Session,
-  locations: readonly string[],
-  events: readonly SourcedEvent[] = [],
-  options: BuildOptions = {},
-): Promise<{ graph: Graph; skipped: Skipped }> {
+  read: (apiKey: string | undefined, onProblem: OnProblem) => Promise<Result>,
+): Promise<[Result, Skipped]> {
   const apiKey = process.env.OPENLINEAGE_API_KEY?.trim();
   secrets.add(apiKey ?? '');
   const skipped: Skipped = { count: 0, examples: [] };
-  const graph = await loadGraph({ ...options, locations, events, apiKey }, (problem) => {
+  const result = await read(apiKey, (problem) => {
     if (skipped.count++ >= MOST_WARNINGS) return;
     skipped.examples.push(problem);
     log.warn(visible(`skipped ${problem.location}: ${problem.message}`));
   });
   if (skipped.count > MOST_WARNINGS) log.warn(`skipped ${grouped(skipped.count - MOST_WARNINGS)} more`);
+  return [result, skipped];
+}
+
+export async function readGraph(
+  session: Session,
+  locations: readonly string[],
+  events: readonly SourcedEvent[] = [],
+  options: BuildOptions = {},
+): Promise<{ graph: Graph; skipped: Skipped }> {
+  const [graph, skipped] = await reading(session, (apiKey, onProblem) =>
+    loadGraph({ ...options, locations, events, apiKey }, onProblem),
+  );
   return { graph, skipped };
 }
 
@@ -79,11 +88,21 @@ export async function openGraph(
   return readGraph(session, flags.from ?? (await defaultLocations(session, flags)), [], options);
 }
 
-/** A file may also be given by its path from this folder, which is how answers show it. */
-export function findTyped<Item extends Named>(items: readonly Item[], typed: string, noun: string): Item {
-  const path = resolve(typed);
-  const isThatFile = ({ namespace, name }: Item): boolean => namespace === 'file' && name === path;
-  return items.find(isThatFile) ?? findNamed(items, typed, noun);
+export async function answerTo<Of extends Kind>(
+  session: Session,
+  flags: QueryFlags,
+  question: Question<Of>,
+  onIntake?: GraphSources['onIntake'],
+): Promise<{ found: Answers[Of]; skipped: Skipped }> {
+  const locations = flags.from ?? (await defaultLocations(session, flags));
+  const [found, skipped] = await reading(session, (apiKey, onProblem) =>
+    ask({ locations, apiKey, onIntake }, question, onProblem),
+  );
+  return { found, skipped };
+}
+
+export function typed(name: string): Typed {
+  return { name, path: resolve(name) };
 }
 
 /** In milliseconds. */

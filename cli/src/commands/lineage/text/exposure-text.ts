@@ -1,8 +1,10 @@
-import type { Copy, Doubt, Exposure } from '@faucet/graph';
+import { counted } from '@faucet/core';
+import { type Copy, type Doubt, type Exposure, isRestrictedId } from '@faucet/graph';
 import { aligned, labelOf, ownersText, placeText, section, timeText } from './wording.ts';
 
 const DOUBTS: Readonly<Record<Doubt, string>> = {
   'no-lineage': 'no column lineage',
+  restricted: 'its way is through a restricted dataset',
   'unknown-inputs': "the job's inputs are not all known",
   'earlier-run': 'written unmasked by an earlier run, until an overwrite',
   'same-files': 'a pattern or a folder may have the same file',
@@ -22,12 +24,14 @@ function rowOf(place: Copy): string[] {
     ? `from ${placeText(via.from)}${via.job === undefined ? '' : ` via ${via.job}`}`
     : behind
       ? `shown by ${placeText(behind)}`
-      : 'tagged here';
+      : isRestrictedId(place.dataset)
+        ? 'its tags are restricted'
+        : 'tagged here';
   return [placeText(place), ownersText(place.owners), `${origin}${deadLetters ? ' (dead letters)' : ''}`];
 }
 
 /** The places under their verdicts, for `tagged` and `copies`. */
-export function exposureLines({ places, readers, removed }: Exposure): string[] {
+export function exposureLines({ places, readers, removed, restricted }: Exposure): string[] {
   const rowsOf = (wanted: Copy['exposure'], doubt?: string): string[][] =>
     places.filter((place) => place.exposure === wanted && place.doubt === doubt).map(rowOf);
   const readerRows = readers.map(({ job, from, owners }) => [
@@ -47,6 +51,12 @@ export function exposureLines({ places, readers, removed }: Exposure): string[] 
     ...section(
       'Gone',
       aligned(removed.map(({ dataset, by, at }) => [labelOf(dataset), `${REMOVALS[by]} at ${timeText(at)}`])),
+    ),
+    ...section(
+      'Not known',
+      restricted === undefined
+        ? []
+        : [`This key may not see ${counted(restricted, 'dataset')}, so there may be more.`],
     ),
   ];
 }

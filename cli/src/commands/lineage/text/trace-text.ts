@@ -1,5 +1,5 @@
 import { counted } from '@faucet/core';
-import { groupBy, type Place, placeKey, type Step, type Trace } from '@faucet/graph';
+import { groupBy, isRestrictedId, type Place, placeKey, type Step, type Trace } from '@faucet/graph';
 import { aligned, firstLine, labelOf, ownersText, placeText, section } from './wording.ts';
 
 /** A deeper branch goes on as a tree of its own, or the indentation alone would grow with the square. */
@@ -7,10 +7,12 @@ const MOST_LEVELS = 16;
 
 function marksOf(step: Step, { direction }: Trace, job: Trace['jobs'][number]): string[] {
   const subtypes = step.subtypes.map((each) => each.toLowerCase().replace('_', ' ')).join(', ');
+  const isRestricted = [step.from, step.to].some((place) => place && isRestrictedId(place.dataset));
+  const unknown = isRestricted ? 'restricted' : `${step.incomplete ? 'incomplete' : 'no'} column lineage`;
   const uses = {
     direct: subtypes,
     indirect: `indirect${step.wholeDataset ? ', on all rows' : ''}${subtypes && `: ${subtypes}`}`,
-    possible: `${direction === 'downstream' ? 'may be affected' : 'may be a source'}: ${step.incomplete ? 'incomplete' : 'no'} column lineage`,
+    possible: `${direction === 'downstream' ? 'may be affected' : 'may be a source'}: ${unknown}`,
   };
   return [
     uses[step.kind],

@@ -15,6 +15,11 @@ export function phaseOf(eventType: unknown): number {
   return phase < 0 ? RUNNING : phase;
 }
 
+/** The events that a fact comes from. A run's are kept or deleted together, as some alone would tell of another end. */
+export interface Basis {
+  readonly events: readonly Pick<ParsedEvent, 'origin'>[];
+}
+
 /** What is kept of one event. */
 export interface ParsedEvent {
   readonly time: number;
@@ -24,6 +29,8 @@ export interface ParsedEvent {
   readonly rowsCommitted?: number;
   readonly error?: string;
   readonly details?: EventDetails;
+  /** Its position in a server's log, or the run whose event carried it. */
+  readonly origin?: number | Basis;
 }
 
 export function isTerminal({ phase }: ParsedEvent): boolean {
@@ -43,6 +50,12 @@ export class RunRecord {
   ) {
     this.events = [first];
     this.outcome = first;
+  }
+
+  copy(): RunRecord {
+    const copy = new RunRecord(this.id, this.outcome);
+    copy.events = this.events;
+    return copy;
   }
 
   get hasEnded(): boolean {
