@@ -145,6 +145,7 @@ export class GraphBuilder {
 
   /** The positions of the events that the graph would rest on, once its runs from before a time had expired. */
   basis(before: number): Set<number> {
+    this.build();
     return positionsIn(this.state, before, (history) => this.#assembler.heldBy(history, this.#datasets));
   }
 

@@ -47,7 +47,7 @@ export function revived(state: BuilderState): BuilderState {
   return state;
 }
 
-/** The events of a server's log from which a builder would make the same graph. */
+/** The events of a server's log from which a builder would make the same graph as it just has. */
 export function positionsIn(
   { histories, records, namings }: BuilderState,
   before: number,
@@ -63,22 +63,21 @@ export function positionsIn(
   for (const basis of namings) add(basis);
   for (const history of histories) {
     const { runs, declarations, formerNames, verdicts } = history;
-    const { ways, uses } = heldBy(history);
+    const { ways } = heldBy(history);
     const expired = history.expired(before);
     for (const run of runs) if (!expired.includes(run)) add(run);
     add({ events: declarations });
     add(formerNames?.basis);
     for (const { basis } of verdicts?.values() ?? []) add(basis);
-    for (const { statement, span } of uses) if (statement.tags !== undefined) add(span.last);
     for (const basis of endsOf(ways)) add(basis);
   }
-  for (const { declaration, removal, past } of records)
+  for (const { declaration, removal, now } of records)
     for (const basis of [
       declaration?.basis,
       removal?.basis,
-      past.lastTagged?.basis,
-      past.lastWrite,
-      past.lastFailure?.run,
+      now.lastTagged?.basis,
+      now.lastWrite,
+      now.lastFailure?.run,
     ])
       add(basis);
   return positions;
