@@ -18,6 +18,7 @@ const LONG_TESTS = [
   'canaries',
   'dlq-privacy',
   'dlq-replay',
+  'duckdb',
   'late-commits',
   'partition-nulls',
   'pending-children',

@@ -4,7 +4,6 @@ const SYSTEMS = [
   'clickhouse',
   'databricks',
   'delta',
-  'duckdb',
   'dynamodb',
   'elasticsearch',
   'iceberg',

@@ -110,10 +110,24 @@ test.each([
     expect(gunzipSync(Buffer.from(graph, 'base64')).toString()).toContain('my-pipeline');
     expect(script.includes('DecompressionStream')).toBe(true);
 
-    // SQLite's driver is native, and so the one dependency that is not in the bundle.
-    await sh(app, 'mkdir sqlite; cd sqlite; faucet init --sink sqlite; faucet run pipeline.yaml', {
+    // These drivers are native, and so the only dependencies that are not in the bundle.
+    const installedPath = {
       PATH: `${join(app, 'node_modules/.bin')}:${dirname(process.execPath)}:/usr/bin:/bin`,
-    });
+    };
+    await sh(
+      app,
+      'mkdir sqlite; cd sqlite; faucet init --sink sqlite; faucet run pipeline.yaml',
+      installedPath,
+    );
+    const toDuckdb = `printf 'id\\n7\\n' > t.csv; faucet copy t.csv duckdb:a.duckdb --mode overwrite`;
+    const copied = await sh(
+      app,
+      `${toDuckdb}; faucet copy duckdb:a.duckdb - --table t --to jsonl`,
+      installedPath,
+    );
+    expect(copied).toContain('{"id":7}');
+    const withoutBinary = `find node_modules -name duckdb.node -delete; ${toDuckdb} 2>&1 || true`;
+    expect(await sh(app, withoutBinary, installedPath)).toMatch(/cannot load DuckDB for .*--omit=optional/s);
 
     await sh(app, 'node "$TSC"', { TSC: join(ROOT, 'node_modules/typescript/bin/tsc') });
     expect(await sh(app, 'node load.js; node failure.js; node report.js')).toBe('2 rows\nNOT_FOUND\ntrue\n');

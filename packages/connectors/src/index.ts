@@ -1,6 +1,8 @@
 import type { Definition, SinkDefinition, SourceDefinition, StateStore } from '@faucet/core';
 import { bigquerySink } from './bigquery/sink.ts';
 import { bigquerySource } from './bigquery/source.ts';
+import { duckdbSink } from './duckdb/sink.ts';
+import { duckdbSource } from './duckdb/source.ts';
 import { csvSink, csvSource } from './files/csv.ts';
 import { fileSinkType } from './files/file-sink.ts';
 import { fileSourceType } from './files/file-source.ts';
@@ -47,6 +49,7 @@ export const sources: readonly SourceDefinition[] = [
   mysqlSource,
   mysqlCdcSource,
   sqliteSource,
+  duckdbSource,
   bigquerySource,
   kafkaSource,
   fileSourceType,
@@ -65,6 +68,7 @@ export const sinks: readonly SinkDefinition[] = [
   postgresSink,
   mysqlSink,
   sqliteSink,
+  duckdbSink,
   bigquerySink,
   kafkaSink,
   fileSinkType,

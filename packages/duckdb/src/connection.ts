@@ -10,7 +10,7 @@ export type Parameter = string | boolean | null;
 
 /** Runs one statement at a time, in the order of the calls. Its errors are FaucetErrors, or the signal's reason. */
 export class Connection {
-  readonly #cleanUps = new Set<() => void>();
+  readonly #cleanUps = new Set<() => unknown>();
   #queue: Promise<unknown> = Promise.resolve();
   #closing: Promise<void> | undefined;
 
@@ -52,7 +52,7 @@ export class Connection {
   }
 
   /** For what would keep the database open. Gives the function that takes the clean-up back. */
-  onClose(cleanUp: () => void): () => void {
+  onClose(cleanUp: () => unknown): () => void {
     this.#cleanUps.add(cleanUp);
     return () => this.#cleanUps.delete(cleanUp);
   }
@@ -61,12 +61,17 @@ export class Connection {
   close(): Promise<void> {
     this.#closing ??= this.#interrupt().then(async () => {
       this.signal?.removeEventListener('abort', this.#interrupt);
-      for (const cleanUp of this.#cleanUps) cleanUp();
+      for (const cleanUp of this.#cleanUps) await cleanUp();
       // A result that is not yet collected keeps its transaction alive. With none open this fails, harmlessly.
       await this.native.run('rollback').catch(() => {});
       this.native.closeSync();
     });
     return this.#closing;
+  }
+
+  /** It is closed, or its signal has aborted. */
+  get hasEnded(): boolean {
+    return this.#closing !== undefined || Boolean(this.signal?.aborted);
   }
 
   #throwIfEnded(): void {

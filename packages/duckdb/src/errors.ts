@@ -2,7 +2,10 @@ import { type ErrorMeaning, FaucetError, messageOf } from '@faucet/core';
 
 const MORE_MEMORY = 'Raise memory_limit, or lower threads.';
 
-/** By the start of DuckDB's message; the first match counts. With no `problem`, the message quotes only SQL and names. */
+/**
+ * By the start of DuckDB's message, where an appender names no kind of error. The first match counts. With no
+ * `problem`, the message quotes only SQL and names.
+ */
 const MEANINGS: readonly (readonly [RegExp, ErrorMeaning])[] = [
   [
     /^IO Error: (Could not set lock|Cannot open file .*(used by another process|already open))/s,
@@ -14,7 +17,7 @@ const MEANINGS: readonly (readonly [RegExp, ErrorMeaning])[] = [
     },
   ],
   [
-    /^(IO|TransactionContext|FATAL) Error: .*(No space left|Disk quota)/s,
+    /^((IO|TransactionContext|FATAL) Error: |Could not write).*(No space left|Disk quota)/s,
     { code: 'DISK_FULL', problem: 'the disk is full', hint: 'Free some space and run again.' },
   ],
   [/^IO Error: .*Permission denied/s, { code: 'PERMISSION_DENIED', problem: 'permission denied' }],
@@ -31,7 +34,7 @@ const MEANINGS: readonly (readonly [RegExp, ErrorMeaning])[] = [
     },
   ],
   [
-    /^Out of Memory Error/,
+    /^Out of Memory Error|^(TransactionContext Error: Failed to commit: )?(could not allocate|failed to (allocate|pin))/,
     { code: 'LIMIT_EXCEEDED', problem: 'DuckDB ran out of memory', hint: MORE_MEMORY },
   ],
   [
@@ -41,11 +44,11 @@ const MEANINGS: readonly (readonly [RegExp, ErrorMeaning])[] = [
   [/^Catalog Error: Table with name/, { code: 'NOT_FOUND' }],
   [/^(Parser|Binder|Catalog|Dependency) Error/, { code: 'QUERY_FAILED' }],
   [
-    /^Constraint Error: NOT NULL/,
+    /^(Constraint Error: )?NOT NULL constraint/,
     { code: 'VALUE_REJECTED', problem: 'a value is null, and its column is NOT NULL' },
   ],
   [
-    /^Constraint Error|^TransactionContext Error: .*constraint/is,
+    /^Constraint Error|^TransactionContext Error: .*constraint|^(PRIMARY KEY|CHECK|Duplicate key|Violates)/is,
     { code: 'VALUE_REJECTED', problem: 'a row breaks a constraint of the table' },
   ],
   [
@@ -53,7 +56,7 @@ const MEANINGS: readonly (readonly [RegExp, ErrorMeaning])[] = [
     { code: 'DESTINATION_CONFLICT', problem: 'another load changed the same table', retryable: true },
   ],
   [
-    /^Conversion Error/,
+    /^Conversion Error|^Type mismatch in Append/,
     { code: 'VALUE_REJECTED', problem: 'a value cannot be converted to its type', kind: 'type_mismatch' },
   ],
   [/^Out of Range Error/, { code: 'VALUE_REJECTED', problem: 'a value is out of range' }],
@@ -62,13 +65,13 @@ const MEANINGS: readonly (readonly [RegExp, ErrorMeaning])[] = [
 
 /** What DuckDB said, without the words that its driver puts first. */
 export function duckdbMessage(thrown: unknown): string {
-  return messageOf(thrown).replace(/^Failed to (extract statements|prepare[\w ]*): /, '');
+  return messageOf(thrown).replace(/^Failed to (extract statements|prepare[\w ]*|append|flush|close): /, '');
 }
 
 /** `doing` starts the message. DuckDB's own words go in the detail, wherever they may quote a value. */
 export function duckdbError(doing: string, thrown: unknown): FaucetError {
   if (thrown instanceof FaucetError) return thrown;
-  const said = duckdbMessage(thrown);
+  const said = duckdbMessage(thrown).replace(/\s*\nStack Trace:.*/s, '');
   const family = /^([A-Za-z ]{2,30}) Error: /.exec(said)?.[1];
   const meaning: ErrorMeaning = MEANINGS.find(([pattern]) => pattern.test(said))?.[1] ?? {
     code: 'QUERY_FAILED',

@@ -126,7 +126,7 @@ test.each([
     ANY,
     ['[null]', '[1]', '[0.10]', '["a"]'],
     ['VARCHAR', 'BIGINT', 'DECIMAL(38,2)', 'JSON'],
-    '[null,1.00,0.10,"a"]',
+    '[null,1,0.1,"a"]',
   ],
   [ANY, ['[0.1]', '[1e+300]', '[true]'], ['DECIMAL(38,1)', 'DOUBLE', 'JSON'], '[0.1,1e300,true]'],
   [

@@ -65,6 +65,10 @@ const DATABASES = new Map<string, Database>([
   ['postgresql', POSTGRES],
   ['mysql', server('mysql')],
   ['sqlite', { type: 'sqlite', tableKey: 'table_name', options: (database_url) => ({ database_url }) }],
+  [
+    'duckdb',
+    { type: 'duckdb', tableKey: 'table_name', hasSchemas: true, options: (database) => ({ database }) },
+  ],
   ['bigquery', BIGQUERY],
 ]);
 
@@ -87,7 +91,7 @@ export function endOf(typed: string, role: Role): End {
   const scheme = /^([a-z][a-z\d+]*):/i.exec(typed)?.[1]?.toLowerCase() ?? '';
   const database = DATABASES.get(scheme);
   const secrets = new Map<string, string>();
-  const url = scheme === '' || scheme === 'sqlite' ? null : URL_PARTS.exec(typed);
+  const url = ['', 'sqlite', 'duckdb'].includes(scheme) ? null : URL_PARTS.exec(typed);
   if (url === null) return { role, database, isUrl: false, path: typed, text: asText(typed), secrets };
   if (database === undefined && !PLACES.test(scheme))
     throw new UsageError(

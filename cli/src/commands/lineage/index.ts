@@ -31,7 +31,7 @@ export function addLineageCommands(program: Command, action: Action): void {
     .description(
       'print a JobEvent for each view of a database, and point out untagged columns that look personal',
     )
-    .argument('<url>', 'a Postgres or MySQL connection URL')
+    .argument('<url>', 'a Postgres or MySQL connection URL, or duckdb:PATH')
     .option('--schema <name>', 'only this schema; may be repeated', repeated)
     .option('--from <path>', 'events that say which columns are tagged; may be repeated', repeated)
     .option('--namespace <namespace>', "the datasets' namespace, in place of the server's")

@@ -35,6 +35,11 @@ interface PersonalColumn extends PersonalSign {
   readonly column: string;
 }
 
+const SCANNED_TYPES = [
+  [/^postgres(ql)?:/, 'postgres'],
+  [/^(mysql|mariadb):/, 'mysql'],
+  [/^duckdb:/, 'duckdb'],
+] as const;
 const TEXT_TYPE = /char|text|json|xml|inet/i;
 const FLAG_TYPE = /^(bool|tinyint\(1\))/i;
 
@@ -85,10 +90,11 @@ export async function scan(session: Session, url: string, flags: ScanFlags): Pro
 /** The database as a source names it, so that its datasets are those of any pipeline with this URL. */
 async function datasetAt(url: string, session: Session): Promise<SourceDataset> {
   for (const secret of secretsInUrl(url)) session.secrets.add(secret);
-  const type = /^postgres(ql)?:/.test(url) ? 'postgres' : /^(mysql|mariadb):/.test(url) ? 'mysql' : undefined;
-  if (type === undefined) throw new UsageError('the URL must start with postgres:// or mysql://');
+  const type = SCANNED_TYPES.find(([scheme]) => scheme.test(url))?.[1];
+  if (type === undefined) throw new UsageError('the URL must start with postgres://, mysql:// or duckdb:');
   const definition = namedComponent('source', type) as Definition<Source>;
-  const source = configure(definition, new Map(Object.entries({ connection_url: url, query: 'select 1' })));
+  const given = { [type === 'duckdb' ? 'database' : 'connection_url']: url, query: 'select 1' };
+  const source = configure(definition, new Map(Object.entries(given)));
   const [fault] = (await definition.check?.(source.options)) ?? [];
   if (fault !== undefined) throw new UsageError(`the URL ${fault.message}`, fault.hint);
   return (await source.create(session)).dataset;

@@ -13,7 +13,7 @@ import type { Connection } from '../connection.ts';
 import { quoteText } from '../quoting.ts';
 import { type DuckType, duckType, fieldTypeOf } from '../types/type.ts';
 import { encodingOf, rendering } from './rendering.ts';
-import { copyStrings } from './vectors.ts';
+import { type CopiedStrings, copyStrings } from './vectors.ts';
 
 export interface ResultColumn {
   readonly name: string;
@@ -79,45 +79,66 @@ export class Query {
   /** The rows in the query's order, as raw cells. Any other statement on the connection ends the reading, with an error. */
   async *batches({ batchSize, isSmall }: ReadOptions = {}): AsyncGenerator<Batch> {
     const { connection } = this;
-    const result = await connection.use((native) =>
-      isSmall ? native.run(this.#rendered) : native.stream(this.#rendered),
-    );
-    let rowsRead = 0;
-    for (let next = this.#fetch(result); ; ) {
-      const fetched = await next;
-      if (fetched === undefined) return;
-      // DuckDB works on the next chunk meanwhile.
-      next = this.#fetch(result);
-      next.catch(() => {});
-      const { chunk, bounds, rowCount } = fetched;
-      const step = batchSize || rowCount;
-      for (let first = 0; first < rowCount; first += step) {
-        const end = Math.min(first + step, rowCount);
-        const columns = this.fields.map((field, index) => ({
-          field,
-          cells: new RawCells(chunk, bounds[index]!.subarray(2 * first, 2 * end), this.#encodings[index]!),
-        }));
-        const numbers = new Float64Array(end - first);
-        for (let row = 0; row < numbers.length; row++) numbers[row] = ++rowsRead;
-        yield sourceBatch(columns, { numbers });
+    let abandon: (() => Promise<void>) | undefined;
+    let forget: (() => void) | undefined;
+    const result = await connection.use(async (native) => {
+      const opened = await (isSmall ? native.run(this.#rendered) : native.stream(this.#rendered));
+      // A stream keeps its database open, and its file locked, until it is read to its end.
+      abandon = async () => {
+        if (opened.isStreaming) native.interrupt();
+        while ((await opened.fetchChunk())?.rowCount);
+      };
+      forget = connection.onClose(abandon);
+      return opened;
+    });
+    let isRead = false;
+    try {
+      let rowsRead = 0;
+      for (let next = this.#fetch(result); ; ) {
+        const pieces = await next;
+        isRead = pieces.length === 0;
+        if (isRead) return;
+        // DuckDB works on the next chunk meanwhile.
+        next = this.#fetch(result);
+        next.catch(() => {});
+        for (const piece of pieces) {
+          const step = batchSize || piece.rowCount;
+          for (let first = 0; first < piece.rowCount; first += step)
+            yield this.#batchOf(piece, first, Math.min(first + step, piece.rowCount), rowsRead);
+          rowsRead += piece.rowCount;
+        }
       }
+    } finally {
+      // If the connection has ended, closing it does this.
+      await (isRead ? Promise.resolve() : connection.use(abandon!)).then(forget, () => {});
     }
   }
 
-  #fetch(result: DuckDBResult): Promise<(ReturnType<typeof copyStrings> & { rowCount: number }) | undefined> {
+  #batchOf({ chunk, bounds }: CopiedStrings, first: number, end: number, rowsBefore: number): Batch {
+    const columns = this.fields.map((field, index) => ({
+      field,
+      cells: new RawCells(chunk, bounds[index]!.subarray(2 * first, 2 * end), this.#encodings[index]!),
+    }));
+    const numbers = new Float64Array(end - first);
+    for (let row = 0; row < numbers.length; row++) numbers[row] = rowsBefore + first + row + 1;
+    return sourceBatch(columns, { numbers });
+  }
+
+  /** Gives nothing at the end. */
+  #fetch(result: DuckDBResult): Promise<CopiedStrings[]> {
     const { driver, doing } = this.connection;
     return this.connection.use(async (native) => {
       const fetched = await result.fetchChunk();
-      const rowCount = fetched?.rowCount ?? 0;
-      if (fetched !== null && rowCount > 0) {
-        const copied = copyStrings(driver, fetched.chunk, rowCount);
+      if (fetched !== null && fetched.rowCount > 0) {
+        const copied = copyStrings(driver, fetched.chunk);
         // The garbage collector does not know of the chunk's memory, and would free it late.
         fetched.reset();
-        return { ...copied, rowCount };
+        return copied;
       }
-      if (result.returnType !== driver.api.ResultReturnType.INVALID) return undefined;
+      if (result.returnType !== driver.api.ResultReturnType.INVALID) return [];
       // The driver ends a stream that has failed as if it were complete, and keeps its error. Running it again finds that.
-      await native.run(`select max(hash(columns(*))) from (${this.#rendered})`);
+      if (!this.connection.hasEnded)
+        await native.run(`select max(hash(columns(*))) from (${this.#rendered})`);
       throw new FaucetError('READ_FAILED', `${doing}: the query stopped before its last row`);
     });
   }

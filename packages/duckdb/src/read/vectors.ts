@@ -1,5 +1,5 @@
 import type { DataChunk } from '@duckdb/node-bindings';
-import { ByteWriter, Chunk } from '@faucet/core';
+import { Ascii, ByteWriter, Chunk, FaucetError, LIMITS } from '@faucet/core';
 import type { Driver } from '../driver.ts';
 import {
   ADDRESS_AT,
@@ -11,46 +11,77 @@ import {
 } from '../string-layout.ts';
 import { NULL_AT } from './rendering.ts';
 
+/** A chunk of large rows is cut into pieces of about this size. */
+const PIECE_BYTES = 8 * 2 ** 20;
+const MOST_ROW_BYTES = 4 * LIMITS.recordBytes;
+
 export interface CopiedStrings {
+  readonly rowCount: number;
   readonly chunk: Chunk;
   /** For each column, a start and an end offset into the chunk for each row. */
   readonly bounds: readonly Int32Array[];
 }
 
+/** Some rows of a vector of strings. */
+interface Strings {
+  readonly strings: DataView;
+  readonly validity: Uint8Array | null;
+  readonly first: number;
+}
+
 /** Copies a chunk whose vectors all hold strings out of DuckDB's memory. */
-export function copyStrings({ bindings }: Driver, source: DataChunk, rowCount: number): CopiedStrings {
-  const width = bindings.data_chunk_get_column_count(source);
-  const out = new ByteWriter(16 * rowCount * width);
-  out.byte(0x20);
-  const all = new Int32Array(2 * rowCount * width).fill(NULL_AT);
-  const bounds = Array.from({ length: width }, (_, index) => {
-    const own = all.subarray(2 * rowCount * index, 2 * rowCount * (index + 1));
+export function copyStrings({ bindings }: Driver, source: DataChunk): CopiedStrings[] {
+  const rowCount = bindings.data_chunk_get_size(source);
+  const vectors = Array.from({ length: bindings.data_chunk_get_column_count(source) }, (_, index) => {
     const vector = bindings.data_chunk_get_vector(source, index);
     const strings = viewOf(bindings.vector_get_data(vector, rowCount * STRING_BYTES));
-    const validity: Uint8Array | null = bindings.vector_get_validity(vector, validityBytes(rowCount));
-    copyInline(out, own, strings, validity);
-    copyLong(out, own, strings, validity, bindings);
+    return { strings, validity: bindings.vector_get_validity(vector, validityBytes(rowCount)), first: 0 };
+  });
+  const sizes = new Float64Array(rowCount);
+  for (const { strings, validity } of vectors)
+    for (let row = 0; row < rowCount; row++)
+      if (!isNull(validity, row)) sizes[row]! += strings.getUint32(row * STRING_BYTES, true);
+
+  const pieces: CopiedStrings[] = [];
+  for (let first = 0, end = 0; first < rowCount; first = end) {
+    let byteCount = 0;
+    while (end < rowCount && byteCount < PIECE_BYTES) byteCount += sizes[end++]!;
+    if (sizes[end - 1]! > MOST_ROW_BYTES)
+      throw new FaucetError('LIMIT_EXCEEDED', `a row is over the limit of ${MOST_ROW_BYTES / 2 ** 20} MiB`);
+    const rows = vectors.map((vector) => ({ ...vector, first }));
+    pieces.push(copyPiece(rows, end - first, byteCount, bindings));
+  }
+  return pieces;
+}
+
+function copyPiece(
+  vectors: readonly Strings[],
+  rowCount: number,
+  byteCount: number,
+  bindings: Driver['bindings'],
+): CopiedStrings {
+  const out = new ByteWriter(1 + byteCount);
+  out.byte(Ascii.Space);
+  const all = new Int32Array(2 * rowCount * vectors.length).fill(NULL_AT);
+  const bounds = vectors.map((vector, index) => {
+    const own = all.subarray(2 * rowCount * index, 2 * rowCount * (index + 1));
+    copyInline(out, own, vector);
+    copyLong(out, own, vector, bindings);
     return own;
   });
-  return { chunk: new Chunk([out.drain()]), bounds };
+  return { rowCount, chunk: new Chunk([out.drain()]), bounds };
 }
 
 function isNull(validity: Uint8Array | null, row: number): boolean {
   return validity !== null && (validity[row >> 3]! & (1 << (row & 7))) === 0;
 }
 
-function copyInline(
-  out: ByteWriter,
-  bounds: Int32Array,
-  strings: DataView,
-  validity: Uint8Array | null,
-): void {
-  out.reserve((bounds.length / 2) * MOST_INLINE_BYTES);
+function copyInline(out: ByteWriter, bounds: Int32Array, { strings, validity, first }: Strings): void {
   const { words } = out;
   let to = out.length;
-  for (let row = 0, at = 0; 2 * row < bounds.length; row++, at += STRING_BYTES) {
+  for (let row = 0, at = first * STRING_BYTES; 2 * row < bounds.length; row++, at += STRING_BYTES) {
     const length = strings.getUint32(at, true);
-    if (length > MOST_INLINE_BYTES || isNull(validity, row)) continue;
+    if (length > MOST_INLINE_BYTES || isNull(validity, first + row)) continue;
     words.setInt32(to, strings.getInt32(at + TEXT_AT, true), true);
     words.setInt32(to + 4, strings.getInt32(at + TEXT_AT + 4, true), true);
     words.setInt32(to + 8, strings.getInt32(at + TEXT_AT + 8, true), true);
@@ -65,8 +96,7 @@ function copyInline(
 function copyLong(
   out: ByteWriter,
   bounds: Int32Array,
-  strings: DataView,
-  validity: Uint8Array | null,
+  { strings, validity, first }: Strings,
   bindings: Driver['bindings'],
 ): void {
   let runAt = 0;
@@ -75,7 +105,6 @@ function copyLong(
   function endRun(): void {
     if (runBytes === 0) return;
     const pointerAt = strings.byteOffset + runAt + ADDRESS_AT;
-    out.reserve(runBytes);
     out.bytes.set(
       bindings.get_data_from_pointer(strings.buffer as ArrayBuffer, pointerAt, runBytes),
       out.length,
@@ -84,9 +113,9 @@ function copyLong(
     runBytes = 0;
   }
 
-  for (let row = 0, at = 0; 2 * row < bounds.length; row++, at += STRING_BYTES) {
+  for (let row = 0, at = first * STRING_BYTES; 2 * row < bounds.length; row++, at += STRING_BYTES) {
     const length = strings.getUint32(at, true);
-    if (length <= MOST_INLINE_BYTES || isNull(validity, row)) continue;
+    if (length <= MOST_INLINE_BYTES || isNull(validity, first + row)) continue;
     const follows =
       strings.getUint32(at + ADDRESS_AT, true) === strings.getUint32(runAt + ADDRESS_AT, true) + runBytes &&
       strings.getUint32(at + ADDRESS_AT + 4, true) === strings.getUint32(runAt + ADDRESS_AT + 4, true);

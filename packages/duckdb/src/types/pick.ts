@@ -91,10 +91,12 @@ export interface Picked {
  * declares a type, that is the one, and no cell is decoded. `conversion` takes a column from the old type to the new.
  */
 export function pickType({ field, cells }: Column, before?: Picked): Picked {
-  return pick(field.type, () => cells.values(), before?.hasOnlyNulls ? undefined : before);
+  return pickFor(field.type, () => cells.values(), before);
 }
 
-function pick(from: FieldType, cells: () => readonly Cell[], before: Picked | undefined): Picked {
+/** As `pickType`, for a caller that leaves some cells out. */
+export function pickFor(from: FieldType, cells: () => readonly Cell[], last: Picked | undefined): Picked {
+  const before = last?.hasOnlyNulls ? undefined : last;
   const declared = declaredType(from);
   if (declared !== undefined && (before === undefined || before.type.sql === declared.sql))
     return before ?? { type: declared };
@@ -134,11 +136,11 @@ function pickList(element: FieldType, lists: readonly Value[], before: Picked | 
   const values = lists.flat(1) as Value[];
   const old = before?.items?.hasOnlyNulls ? undefined : before?.items;
   const isDeeper = element.kind !== 'json' && (values.some(isList) || old?.items !== undefined);
-  const items = pick(isDeeper ? { kind: 'array', element } : element, () => values, old);
+  const items = pickFor(isDeeper ? { kind: 'array', element } : element, () => values, old);
   return { type: duckType(`${items.type.sql}[]`), items };
 }
 
-function digitsOfType({ precision = 0, scale = 0, sql }: DuckType): Digits {
+export function digitsOfType({ precision = 0, scale = 0, sql }: DuckType): Digits {
   const fitDouble = precision <= SAFE_DIGITS;
   return { whole: precision - scale, fraction: scale, written: scale, fitInt64: sql === 'BIGINT', fitDouble };
 }
@@ -167,15 +169,23 @@ function pickNumber(from: FieldType, numbers: readonly Numeral[], before: Picked
 
 /** SQL that takes a value from a type that was picked to one that was picked later, with no change to it. */
 export function conversion(sql: string, from: DuckType, to: DuckType): string {
+  if (to.precision !== undefined && from.precision !== undefined) return `${sql}::${to.sql}`;
   if (from.kind === 'array' && to.kind === 'array')
     return `list_transform(${sql}, lambda item: ${conversion('item', from.element!, to.element!)})`;
-  const isMoment = from.kind === 'timestamp' || from.kind === 'timestamptz';
-  const spelt = isMoment
-    ? `replace(replace(${sql}::VARCHAR, ' ', 'T'), '+00', 'Z')`
-    : from.kind === 'bytes'
-      ? `to_base64(${sql})`
-      : sql;
-  if (to.name === 'JSON') return from.kind === 'decimal' ? `${sql}::VARCHAR::JSON` : `to_json(${spelt})`;
+  if (to.name === 'JSON')
+    return from.kind === 'decimal' ? `${spelt(sql, from)}::JSON` : `to_json(${spelt(sql, from)})`;
   // A decimal that is cast straight to a double may miss the nearest one.
-  return `${spelt}::VARCHAR::${to.sql}`;
+  return `${spelt(sql, from)}::VARCHAR::${to.sql}`;
+}
+
+/** SQL for a value in faucet's spelling, where DuckDB's text for it is another. */
+function spelt(sql: string, { kind, scale }: DuckType): string {
+  if (kind === 'timestamp' || kind === 'timestamptz')
+    return `replace(replace(${sql}::VARCHAR, ' ', 'T'), '+00', 'Z')`;
+  if (kind === 'bytes') return `to_base64(${sql})`;
+  if (kind !== 'decimal') return sql;
+  // The zeros at its end came from its column, and the zero before its point may be missing.
+  return scale
+    ? `rtrim(rtrim(regexp_replace(${sql}::VARCHAR, '^(-?)[.]', '\\10.'), '0'), '.')`
+    : `${sql}::VARCHAR`;
 }

@@ -21,7 +21,7 @@ import { momentText, timeText } from './moments.ts';
 import type { DuckType } from './type.ts';
 
 const SURROGATES = /\p{Surrogate}/gu;
-const UUID = /^[\da-f]{8}(-?[\da-f]{4}){3}-?[\da-f]{12}$/i;
+const UUID = /^([\da-f]{8})-?([\da-f]{4})-?([\da-f]{4})-?([\da-f]{4})-?([\da-f]{12})$/i;
 const MOST_BIGNUM_DIGITS = 100_000;
 const BYTE_ESCAPES = Array.from({ length: 256 }, (_, byte) =>
   /[\w ]/.test(String.fromCharCode(byte))
@@ -69,8 +69,8 @@ function halfPair(): Unfit {
 function plainText(text: string, to: DuckType): string {
   if (!text.isWellFormed()) throw halfPair();
   if (to.labels?.has(text) === false) wrongType('it is not among the values of the enum');
-  if (to.name === 'UUID' && !UUID.test(text)) wrongType('it is not a UUID');
-  return text;
+  if (to.name !== 'UUID') return text;
+  return (UUID.exec(text) ?? wrongType('it is not a UUID')).slice(1).join('-').toLowerCase();
 }
 
 function numberOf(value: Value): Numeral {
@@ -138,8 +138,8 @@ function documentText(value: Value, to: DuckType): string | null {
       throw new Unfit('its keys are not distinct values of the type of the map');
     return `{${Array.from(value.values(), (item, at) => `${keys[at]}=${itemText(item, ANY, to.element!)}`).join(',')}}`;
   }
-  const members = to.members!.filter(({ name }) => value.has(name));
-  if (members.length < value.size)
+  const members = to.members!;
+  if (members.filter(({ name }) => value.has(name)).length < value.size)
     throw new Unfit('it has a key that the struct lacks', 'Use a JSON column.');
-  return `{${members.map(({ name, type }) => `${inQuotes(name)}:${itemText(value.get(name)!, ANY, type)}`).join(',')}}`;
+  return `{${members.map(({ name, type }) => `${inQuotes(name)}:${itemText(value.get(name) ?? null, ANY, type)}`).join(',')}}`;
 }

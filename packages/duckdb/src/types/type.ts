@@ -72,7 +72,7 @@ const TRAITS: Readonly<Record<string, Traits>> = {
 };
 
 /** The parts of a list between its commas, but for those inside brackets or quotes. */
-function partsOf(list: string): string[] {
+export function partsOf(list: string): string[] {
   const parts = [''];
   let depth = 0;
   for (const [token] of list.matchAll(/"[^"]*"|'[^']*'|[(),]|[^"'(),]+/g)) {
@@ -83,7 +83,7 @@ function partsOf(list: string): string[] {
   return parts.map((part) => part.trim());
 }
 
-function unquoted(text: string): string {
+export function unquoted(text: string): string {
   const quote = text[0]!;
   return quote === '"' || quote === "'" ? text.slice(1, -1).replaceAll(quote + quote, quote) : text;
 }

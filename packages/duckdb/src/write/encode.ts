@@ -94,3 +94,17 @@ function encodeColumn(
     bounds[2 * row + 1] = text.length;
   }
 }
+
+/** Adds texts that need no check to the rows' text, and gives their bounds as one more column. */
+export function textColumn({ text }: EncodedRows, cells: readonly string[]): Int32Array {
+  const bounds = new Int32Array(2 * cells.length);
+  for (let row = 0, start = 0; row < cells.length; row++) {
+    if (row === 0 || cells[row] !== cells[row - 1]) {
+      start = text.length;
+      text.text(cells[row]!);
+    }
+    bounds[2 * row] = start;
+    bounds[2 * row + 1] = text.length;
+  }
+  return bounds;
+}

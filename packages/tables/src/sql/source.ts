@@ -38,6 +38,7 @@ export const sourceOptions = {
 };
 
 export type SourceOptions = OptionValues<typeof sourceOptions>;
+type CheckedOptions = Pick<SourceOptions, 'query' | 'table' | 'params' | 'incremental'>;
 
 /** MariaDB drops an offset, and this is what SQLite's `datetime()` gives. */
 function inUtc(timestamp: string): string {
@@ -59,12 +60,12 @@ export function queryOption(
   };
 }
 
-export function checkSource(given: SourceOptions, dialect: SqlDialect): OptionFault[] {
+export function checkSource(given: CheckedOptions, dialect: SqlDialect): OptionFault[] {
   const fault = queryOrTableFault(given) ?? queryFault(given, dialect);
   return [...(fault ? [fault] : []), ...checkIncremental(given.incremental)];
 }
 
-function queryFault(given: SourceOptions, dialect: SqlDialect): OptionFault | undefined {
+function queryFault(given: CheckedOptions, dialect: SqlDialect): OptionFault | undefined {
   const { query = '' } = given;
   const bare = replaceLexemes(query, dialect, (text) =>
     /^[?;]/.test(text) ? text : /^[-#/]/.test(text) ? ' ' : "''",
