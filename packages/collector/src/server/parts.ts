@@ -2,6 +2,7 @@ import type { FastifyInstance } from 'fastify';
 import { addAnswerRoutes } from '../answers/routes.ts';
 import type { ServerContext } from '../context.ts';
 import type { LiveGraph } from '../graph/live-graph.ts';
+import { addPageRoutes } from '../page/routes.ts';
 
 /** Adds what reads the log: the graph, its routes and the page. The server listens once this has resolved. */
 export async function addReaders(
@@ -10,4 +11,5 @@ export async function addReaders(
   live: LiveGraph,
 ): Promise<void> {
   addAnswerRoutes(app, context.store, live);
+  addPageRoutes(app, live);
 }

@@ -41,7 +41,13 @@ export class Boxes {
     const key = keyOf(subject);
     const isFocus = this.scene.focus !== undefined && keyOf(this.scene.focus) === key;
     const attributes = {
-      class: classes('box', kind, this.lit.has(key) && 'lit', isFocus && 'focus'),
+      class: classes(
+        'box',
+        kind,
+        box.isRestricted && 'restricted',
+        this.lit.has(key) && 'lit',
+        isFocus && 'focus',
+      ),
       role: 'group',
       'aria-label': `${subject.job === undefined ? 'Dataset' : 'Job'} ${box.label}`,
     };

@@ -8,6 +8,7 @@ import {
   type FailedRun,
   type Graph,
   groupBy,
+  isRestricted,
   type Job,
   type Masking,
   maskingIn,
@@ -163,7 +164,19 @@ export class Atlas {
     return this.#labels.get(dataset) ?? dataset;
   }
 
-  captionOf({ job, dataset, column }: Subject): Caption {
+  /** The job or dataset, if the reader's key may not read it. */
+  restricted({ job, dataset }: Subject): Job | Dataset | undefined {
+    const node = job === undefined ? this.datasets.get(dataset)! : this.jobs.get(job)!;
+    return isRestricted(node) ? node : undefined;
+  }
+
+  captionOf(subject: Subject): Caption {
+    const { job, dataset, column } = subject;
+    const restricted = this.restricted(subject);
+    if (restricted !== undefined) {
+      const owners = restricted.owners.map(({ name }) => name).join(', ');
+      return { title: 'restricted', context: owners || 'no owner is named', icon: 'lock' };
+    }
     if (job !== undefined) {
       const { name, namespace, evidence } = this.jobs.get(job)!;
       // Long names that start with their DAG or application differ only after it.

@@ -1,4 +1,4 @@
-import { type Column, type Dataset, groupBy, type Job } from '@faucet/graph';
+import { type Column, type Dataset, groupBy, isRestricted, type Job } from '@faucet/graph';
 import type { Atlas } from '../model/atlas.ts';
 import { GAPS, jobMark, MAYBE_CLEAR, type Mark, NOT_TRACED, staleText, stateChips } from '../model/marks.ts';
 import type { Path } from '../model/path.ts';
@@ -76,6 +76,7 @@ function datasetBox(atlas: Atlas, scope: Scope, dataset: Dataset, open: readonly
     context,
     icon,
     label: atlas.labelOf(id),
+    isRestricted: isRestricted(dataset),
     marks: checks.some(({ success }) => !success) ? [{ outcome: 'bad', label: 'A check failed' }] : [],
     hidden: hiddenAround(atlas, scope, { dataset: id }),
     tags: tags.map(tagText),
@@ -94,9 +95,10 @@ function jobBox(atlas: Atlas, scope: Scope, job: Job): JobBox {
   return {
     id,
     title,
-    context: hasNamesake ? context : isManual ? 'manual' : producer,
+    context: hasNamesake || isRestricted(job) ? context : isManual ? 'manual' : producer,
     icon,
     label: id,
+    isRestricted: isRestricted(job),
     marks: present(doubtMark(...gaps), jobMark(atlas, job)),
     hidden: hiddenAround(atlas, scope, { job: id }),
     isManual,

@@ -114,7 +114,15 @@ function ofColumn(context: Context, dataset: Dataset, name: string, traces: Path
   };
 }
 
-function ofSubject(context: Context, { job, dataset, column }: Subject, traces: Path['traces']): Own {
+function ofSubject(context: Context, subject: Subject, traces: Path['traces']): Own {
+  const { job, dataset, column } = subject;
+  const restricted = context.atlas.restricted(subject);
+  if (restricted !== undefined)
+    return {
+      description: 'Your key may not read this. Ask its owner, or whoever runs the server.',
+      facts: { Owners: ownerChips(restricted.owners) },
+      lists: reachLists(context, subject, traces),
+    };
   if (job !== undefined) return ofJob(context, context.atlas.jobs.get(job)!, traces);
   const found = context.atlas.datasets.get(dataset)!;
   return column === undefined ? ofDataset(context, found, traces) : ofColumn(context, found, column, traces);

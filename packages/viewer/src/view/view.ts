@@ -47,6 +47,7 @@ export interface Box {
   readonly icon: Caption['icon'];
   /** Its whole name. */
   readonly label: string;
+  readonly isRestricted: boolean;
   readonly marks: readonly Mark[];
   /** How many neighbours on each side are not drawn. */
   readonly hidden: Readonly<Record<Side, number>>;

@@ -62,7 +62,7 @@ export class Viewer {
     const known = (subject?: Subject): Subject | undefined =>
       subject && atlas.has(subject) ? subject : undefined;
     const selection = known(asked.selection);
-    const focus = known(asked.focus) ?? this.#home;
+    const focus = known(asked.focus && boxOf(asked.focus)) ?? this.#home;
     const more = asked.more.filter(({ subject }) => atlas.has(subject));
     const around = more.reduce(
       (scope, { subject, side }) => withBoxes(scope, [subject, ...moreBeside(atlas, scope, subject, side)]),
