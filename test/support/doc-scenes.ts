@@ -14,6 +14,10 @@ const toParquet = (path) =>
   `{pipeline: {source: {type: postgres, config: {connection_url: "\${env:PG_URL}", table: orders}},
     sink: {type: parquet, config: {destination: {type: local_path, path: ${path}}}}}}`;
 
+const WITH_SLACK = {
+  start: async () => ({ env: { SLACK_WEBHOOK_URL: (await startApi(() => ({ body: 'ok' }))).url } }),
+};
+
 const WITH_ORDERS_CSV = { setup: '{ echo id,amount; echo 1,12.50; } > orders.csv' };
 
 /**
@@ -125,9 +129,8 @@ export const CONFIG_SCENES = {
     setup: `mkdir ~/.ssh; cp "$SFTP_KNOWN_HOSTS" ~/.ssh
       sed -i "s|^\\( *\\)host: .*|\\1host: 127.0.0.1\\n\\1port: $SFTP_PORT|" faucet.yaml`,
   },
-  'docs/reference/alerts.md: Alerts': {
-    start: async () => ({ env: { SLACK_WEBHOOK_URL: (await startApi(() => ({ body: 'ok' }))).url } }),
-  },
+  'docs/guide/production.md: Alerts': WITH_SLACK,
+  'docs/reference/alerts.md: Alerts': WITH_SLACK,
   'docs/reference/secrets.md: Secret managers': {
     needs: 'VAULT_ADDR',
     start() {

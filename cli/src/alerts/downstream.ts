@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import type { Impact } from '@faucet/alerts/alert.ts';
-import { impactOn, outputsOfJobs } from '@faucet/alerts/impact.ts';
+import { impactOn, outputsOfJob } from '@faucet/alerts/impact.ts';
 import { within } from '@faucet/alerts/time-limit.ts';
 import type { Environment } from '@faucet/config';
-import { asFaucetError, type Configured, FaucetError } from '@faucet/core';
+import { asFaucetError, type Configured, counted, FaucetError } from '@faucet/core';
 import { type Graph, loadGraph } from '@faucet/graph';
 import { isLineageDisabled, type LineageSettings } from '@faucet/lineage';
 import type { HttpOptions } from '@faucet/lineage/transports/http-options.ts';
@@ -59,13 +59,16 @@ export class Downstream {
     const { secrets } = this.session;
     const origins = all.flatMap(({ transport }) => originsOf(transport));
     const graph = await this.#graphOf([...new Map(origins.map((each) => [each.location, each])).values()]);
-    const names = all.map(({ namespace, job_name }) => ({
-      namespace: secrets.masked(namespace),
-      name: secrets.masked(job_name),
-    }));
-    const outputs = outputsOfJobs(graph, names);
-    if (outputs === undefined) throw unknown('no lineage event says what it writes');
-    return impactOn(graph, outputs);
+    const outputs = all.map(({ namespace, job_name }) =>
+      outputsOfJob(graph, { namespace: secrets.masked(namespace), name: secrets.masked(job_name) }),
+    );
+    const impact = impactOn(graph, outputs.flat());
+    if (impact.stale.length === 0) throw unknown('no lineage event says what it writes');
+    const silent = outputs.filter((each) => each.length === 0).length;
+    return {
+      ...impact,
+      gap: silent > 0 ? `no lineage event has the outputs of ${counted(silent, 'row')}` : undefined,
+    };
   }
 
   /** A server has the events of other tools too, so a file beside it would give a false all-clear. */

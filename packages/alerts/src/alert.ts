@@ -8,7 +8,12 @@ export interface OwnedDataset {
 
 /** What a fault leaves out of date, or why that is not known. */
 export type Impact =
-  | { readonly stale: readonly OwnedDataset[]; readonly downstream: readonly OwnedDataset[] }
+  | {
+      readonly stale: readonly OwnedDataset[];
+      readonly downstream: readonly OwnedDataset[];
+      /** Why the lists may lack some. */
+      readonly gap?: string;
+    }
   | { readonly unknown: string };
 
 /** What an alert says of one matrix row, or of one dataset. */

@@ -1,20 +1,17 @@
 import { type Graph, groupBy, type Name, ownersOf, writersIn } from '@faucet/graph';
 import type { Impact, OwnedDataset } from './alert.ts';
 
-/** What these jobs write. Undefined if the events do not say so of one of them. */
-export function outputsOfJobs({ jobs }: Graph, names: readonly Name[]): string[] | undefined {
-  const outputs = names.map(({ namespace, name }) => {
-    const near = jobs.filter((job) => job.namespace === namespace);
-    const own = near.filter((job) => job.name === name && job.outputs.length > 0);
-    // A mirror's datasets are with the jobs of its tables, which are named after it.
-    const writers = own.length > 0 ? own : near.filter((job) => job.name.startsWith(`${name}::`));
-    return writers.flatMap((job) => job.outputs.filter((each) => !job.formerOutputs?.includes(each)));
-  });
-  return outputs.some((each) => each.length === 0) ? undefined : outputs.flat();
+/** What a job writes, as far as the events say. */
+export function outputsOfJob({ jobs }: Graph, { namespace, name }: Name): string[] {
+  const near = jobs.filter((job) => job.namespace === namespace);
+  const own = near.filter((job) => job.name === name && job.outputs.length > 0);
+  // A mirror's datasets are with the jobs of its tables, which are named after it.
+  const writers = own.length > 0 ? own : near.filter((job) => job.name.startsWith(`${name}::`));
+  return writers.flatMap((job) => job.outputs.filter((each) => !job.formerOutputs?.includes(each)));
 }
 
 /** These datasets and all that is made from them, the nearest first, with their owners. */
-export function impactOn(graph: Graph, ids: readonly string[]): Impact {
+export function impactOn(graph: Graph, ids: readonly string[]): Extract<Impact, { stale: unknown }> {
   const datasets = new Map(graph.datasets.map((dataset) => [dataset.id, dataset]));
   const isInUse = (id: string): boolean => {
     const { deadLetters, removed } = datasets.get(id)!;

@@ -25,7 +25,11 @@ export function scrubbed(alert: Alert, secrets: Secrets): Alert {
       impact &&
       ('unknown' in impact
         ? { unknown: scrub(impact.unknown) }
-        : { stale: scrubAll(impact.stale), downstream: scrubAll(impact.downstream) }),
+        : {
+            stale: scrubAll(impact.stale),
+            downstream: scrubAll(impact.downstream),
+            gap: impact.gap && scrub(impact.gap),
+          }),
   };
 }
 
@@ -50,7 +54,7 @@ function impactLines(impact: Impact): string[] {
   if ('unknown' in impact) return [`What is stale downstream is not known: ${impact.unknown}`];
   const listed = (all: readonly OwnedDataset[]): string[] =>
     firstOf(all.map(({ dataset, owners }) => `- ${dataset} (${owners.join(', ') || 'no known owner'})`));
-  const { stale, downstream } = impact;
+  const { stale, downstream, gap } = impact;
   const unlisted = new Set(downstream.slice(MOST_LISTED).flatMap(({ owners }) => owners));
   return [
     'Stale:',
@@ -58,5 +62,6 @@ function impactLines(impact: Impact): string[] {
     downstream.length === 0 ? 'The lineage events show nothing downstream.' : 'Stale downstream:',
     ...listed(downstream),
     ...(unlisted.size === 0 ? [] : [`Their owners: ${[...unlisted].join(', ')}`]),
+    ...(gap === undefined ? [] : [`More may be stale: ${gap}`]),
   ];
 }

@@ -25,7 +25,7 @@ export function webhookBody(alert: Alert): object {
       .map((cause) => ({ ...cause, message: cause.message.slice(0, LONGEST_CAUSE).toWellFormed() })),
     stale: known?.stale.slice(0, MOST_ITEMS) ?? null,
     downstream: known?.downstream.slice(0, MOST_ITEMS) ?? null,
-    downstream_unknown: impact !== undefined && 'unknown' in impact ? impact.unknown : undefined,
+    downstream_unknown: impact !== undefined && 'unknown' in impact ? impact.unknown : known?.gap,
     total: { causes: causes.length, stale: known?.stale.length, downstream: known?.downstream.length },
   };
 }

@@ -3,6 +3,7 @@ import { FaucetError, type Logger, messageOf } from '@faucet/core';
 import type { Transport } from '@faucet/lineage';
 import { type GuardedRoute, guardRoutes, isLoopback } from '../access/guard.ts';
 import { Keyring } from '../access/keyring.ts';
+import { type AlertSettings, watchOverdue } from '../alerts/overdue.ts';
 import type { ServerContext } from '../context.ts';
 import { LiveGraph } from '../graph/live-graph.ts';
 import { Intake } from '../ingest/intake.ts';
@@ -20,6 +21,7 @@ export interface ServerSettings extends IngestLimits, Retention {
   readonly listen: Address;
   /** The path of the key file. */
   readonly keys?: string;
+  readonly alerts?: AlertSettings;
   readonly kafka?: TopicOptions;
   readonly forward: readonly Transport[];
   readonly registry: MetricsRegistry;
@@ -70,6 +72,8 @@ export async function startServer(settings: ServerSettings, log: Logger): Promis
     const url = await listen(app, settings.listen);
     keepTrimmed(context, settings, settings.forward, graph);
     forward(context, settings.forward);
+    if (settings.alerts !== undefined)
+      watchOverdue(context, settings.alerts, async () => (await graph.current()).graph);
     if (settings.kafka !== undefined)
       (await import('../tasks/kafka.ts')).readTopic(context, intake, settings.kafka, settings.maxBodyMib);
     return { url, routes, context, stop };

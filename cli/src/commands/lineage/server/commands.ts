@@ -56,6 +56,7 @@ export function addServerCommands(lineage: Command, action: Action): void {
         .default(address(LISTEN), LISTEN),
     )
     .option('--keys <file>', 'the keys that may read and write; without them, only loopback is served')
+    .option('--notifications <file>', 'whom to alert when a dataset is overdue, with the keys of a config')
     .option(
       '--kafka <url|file>',
       'also read a topic: kafka://BROKER:PORT/TOPIC, or a file with a kafka transport',

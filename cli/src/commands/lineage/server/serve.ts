@@ -5,11 +5,13 @@ import { createRegistry } from '@faucet/runtime/metrics/prometheus.ts';
 import { watchForCancellation } from '../../../cancellation.ts';
 import { EXIT } from '../../../exit-codes.ts';
 import type { Session } from '../../../session.ts';
+import { alertsOf } from './notifications.ts';
 import { forwardsOf, topicOf } from './peers.ts';
 
 const DELAY_BUCKETS = [1, 10, 60, 600, 3600, 86_400];
 
-interface ServeFlags extends Omit<ServerSettings, 'kafka' | 'forward' | 'registry'> {
+interface ServeFlags extends Omit<ServerSettings, 'alerts' | 'kafka' | 'forward' | 'registry'> {
+  readonly notifications?: string;
   readonly kafka?: string;
   readonly forward?: readonly string[];
 }
@@ -19,6 +21,7 @@ export async function serve(session: Session, flags: ServeFlags): Promise<number
   for (const secret of secretsInUrl(flags.store)) secrets.add(secret);
   const settings: ServerSettings = {
     ...flags,
+    alerts: flags.notifications === undefined ? undefined : await alertsOf(flags.notifications, session),
     kafka: flags.kafka === undefined ? undefined : await topicOf(flags.kafka, session),
     forward: await forwardsOf(flags.forward ?? [], session),
     registry: createRegistry(DELAY_BUCKETS),
