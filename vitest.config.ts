@@ -34,6 +34,8 @@ const shared = {
   env: {
     METADATA_SERVER_DETECTION: 'none',
     AWS_EC2_METADATA_DISABLED: 'true',
+    // DuckDB would otherwise fetch a missing extension from its own repository.
+    FAUCET_DUCKDB_EXTENSION_REPOSITORY: '/nonexistent',
     // A developer's proxy would catch the requests to loopback.
     ...Object.fromEntries(
       ['http_proxy', 'https_proxy', 'HTTP_PROXY', 'HTTPS_PROXY'].map((name) => [name, '']),

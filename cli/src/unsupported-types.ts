@@ -6,7 +6,6 @@ const SYSTEMS = [
   'delta',
   'dynamodb',
   'elasticsearch',
-  'iceberg',
   'kinesis',
   'mongodb',
   'mssql',

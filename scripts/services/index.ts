@@ -1,6 +1,7 @@
 import { type AzureService, startAzure } from './azure.ts';
 import { type BigQueryService, startBigQuery } from './bigquery.ts';
 import { type GcsService, startGcs } from './gcs.ts';
+import { type IcebergService, startIceberg } from './iceberg.ts';
 import { type KafkaService, startKafka } from './kafka.ts';
 import { type MotoService, startMoto } from './moto.ts';
 import { type MysqlService, startMysql, startMysql8 } from './mysql.ts';
@@ -21,6 +22,7 @@ export interface Services {
   readonly moto: MotoService;
   readonly kafka: KafkaService;
   readonly bigquery: BigQueryService;
+  readonly iceberg: IcebergService;
 }
 
 export type ServiceName = keyof Services;
@@ -119,6 +121,16 @@ const DEFINITIONS: { readonly [Name in ServiceName]: Definition<Services[Name]> 
     variables: ({ url, projectId }: BigQueryService): Variables => ({
       BIGQUERY_URL: url,
       BIGQUERY_PROJECT: projectId,
+    }),
+  },
+  iceberg: {
+    start: () => startIceberg(),
+    // With a folder as the repository, DuckDB never asks its own.
+    variables: ({ url, python, extensions }: IcebergService): Variables => ({
+      ICEBERG_URL: url,
+      ICEBERG_PYTHON: python,
+      FAUCET_DUCKDB_EXTENSION_DIRECTORY: extensions,
+      FAUCET_DUCKDB_EXTENSION_REPOSITORY: extensions,
     }),
   },
 };

@@ -13,7 +13,7 @@ export const JVM_FLAGS: readonly string[] = [
   '-XX:-UsePerfData',
 ];
 
-/** The class path of these `group:artifact:version` coordinates and their dependencies. */
+/** The class path of these `group:artifact:version[:classifier]` coordinates and their dependencies. */
 export async function installJars(name: string, coordinates: readonly string[]): Promise<string> {
   const folder = await installed(name, coordinates.join('\n'), async (cwd: string): Promise<void> => {
     await writeFile(join(cwd, 'pom.xml'), pom(coordinates));
@@ -34,6 +34,7 @@ function pom(coordinates: readonly string[]): string {
 }
 
 function identity(coordinate: string): string {
-  const [group, artifact, version] = coordinate.split(':');
-  return `<groupId>${group}</groupId><artifactId>${artifact}</artifactId><version>${version}</version>`;
+  const [group, artifact, version, classifier] = coordinate.split(':');
+  const named = `<groupId>${group}</groupId><artifactId>${artifact}</artifactId><version>${version}</version>`;
+  return classifier === undefined ? named : `${named}<classifier>${classifier}</classifier>`;
 }

@@ -7,6 +7,7 @@ import { ROOT } from '../../scripts/bundle.ts';
 import { queryEmulator } from '../support/bigquery-emulator.ts';
 import { startMarquez } from '../support/fake-marquez.ts';
 import { startApi } from '../support/http-api.ts';
+import { ICEBERG_ENV, useIceberg } from '../support/iceberg.ts';
 import { messagesIn, newTopic, topicWith } from '../support/kafka.ts';
 import { freshMysql } from '../support/mysql.ts';
 import { usePython } from '../support/parquet-peers.ts';
@@ -27,6 +28,7 @@ describeWithPostgres('the example', () => {
       (2, '2025-03-02 12:00Z', '2025-03-02 12:00Z', 'bob@example.com', '{}', 'open', 5)`);
   const warehouse = useDatabase();
   const python = usePython();
+  const icebergTable = useIceberg();
   beforeEach(() => warehouse.query('drop schema public cascade; create schema public'));
 
   const tested = [];
@@ -43,6 +45,19 @@ describeWithPostgres('the example', () => {
   }
 
   test('list is whole', () => expect(tested.toSorted()).toEqual(readdirSync(FOLDER).sort()));
+
+  example(
+    'postgres_to_iceberg',
+    async (open) => {
+      await open({ env: ICEBERG_ENV }).bash('faucet run; faucet run');
+      const rows = await icebergTable({ namespace: ['lake'], table: 'orders' }).rows();
+      expect(rows.map(({ id, status }) => [id, status])).toEqual([
+        [1, 'paid'],
+        [2, 'open'],
+      ]);
+    },
+    'ICEBERG_URL',
+  );
 
   example('csv_to_http', async (open) => {
     const stored = [];

@@ -4,6 +4,7 @@ import { gunzipSync } from 'node:zlib';
 import { expect, inject } from 'vitest';
 import { queryEmulator } from './bigquery-emulator.ts';
 import { startApi } from './http-api.ts';
+import { ICEBERG_ENV } from './iceberg.ts';
 import { messagesIn, newTopic, topicWith } from './kafka.ts';
 import { freshMysql } from './mysql.ts';
 import { rclone } from './places.ts';
@@ -17,6 +18,9 @@ const toParquet = (path) =>
 const WITH_SLACK = {
   start: async () => ({ env: { SLACK_WEBHOOK_URL: (await startApi(() => ({ body: 'ok' }))).url } }),
 };
+
+const TO_ICEBERG = `{pipeline: {source: {type: postgres, config: {connection_url: "\${env:PG_URL}", table: customers}},
+  sink: {type: iceberg, config: {catalog: {uri: "\${env:ICEBERG_URL}"}, namespace: shop, table: customers}}}}`;
 
 const WITH_ORDERS_CSV = { setup: '{ echo id,amount; echo 1,12.50; } > orders.csv' };
 
@@ -59,6 +63,13 @@ export const CONFIG_SCENES = {
   'docs/connectors/http.md: HTTP APIs': {
     start: () => ordersApi([{ id: 1 }, { id: 2 }]),
     check: ({ read }) => expect(read('output.jsonl')).toBe('{"id":1}\n{"id":2}\n'),
+  },
+  'docs/connectors/iceberg.md: Iceberg': { needs: 'ICEBERG_URL', start: () => ({ env: ICEBERG_ENV }) },
+  'docs/connectors/iceberg.md: Reading': {
+    needs: 'ICEBERG_URL',
+    start: () => ({ env: ICEBERG_ENV }),
+    setup: `echo '${TO_ICEBERG}' > seed.yaml; faucet run seed.yaml`,
+    check: ({ read }) => expect(read('output.jsonl')).toBe('{"id":1,"email":"ada@example.com"}\n'),
   },
   'docs/connectors/kafka.md: Kafka': {
     needs: 'KAFKA_BROKER',

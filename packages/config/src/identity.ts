@@ -27,7 +27,7 @@ function identifyingOptions(kind: Kind, wrapper: Node, { catalog }: Services): I
   const type = childOf(wrapper, 'type')!;
   const { identifiedBy = [], impliedPath } = findDefinition(catalog, kind, stringOf(type)) ?? {};
   return identifiedBy.flatMap((key) => {
-    const node = childOf(wrapper, 'config', key);
+    const node = childOf(wrapper, 'config', ...key.split('.'));
     return node === undefined ? [] : [[key, node, impliedPath]];
   });
 }

@@ -11,6 +11,8 @@ import { parquetSink, parquetSource } from './files/parquet.ts';
 import { s3Sink, s3Source } from './files/s3.ts';
 import { azureSink, azureSource, gcsSink, gcsSource, sftpSink, sftpSource } from './files/store-presets.ts';
 import { httpSink } from './http/sink.ts';
+import { icebergSink } from './iceberg/sink.ts';
+import { icebergSource } from './iceberg/source.ts';
 import { kafkaSink } from './kafka/sink.ts';
 import { kafkaSource } from './kafka/source.ts';
 import { mysqlCdcSource } from './mysql/cdc-source.ts';
@@ -51,6 +53,7 @@ export const sources: readonly SourceDefinition[] = [
   sqliteSource,
   duckdbSource,
   bigquerySource,
+  icebergSource,
   kafkaSource,
   fileSourceType,
   csvSource,
@@ -70,6 +73,7 @@ export const sinks: readonly SinkDefinition[] = [
   sqliteSink,
   duckdbSink,
   bigquerySink,
+  icebergSink,
   kafkaSink,
   fileSinkType,
   jsonlSink,

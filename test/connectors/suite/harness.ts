@@ -33,6 +33,8 @@ export interface Harness {
   readonly envelope?: { readonly field: string; readonly position: string };
   /** For a source that keeps its own place, so that its rows may only be added to a file. */
   readonly isAlwaysIncremental?: boolean;
+  /** For a source: the mebibytes that each read takes in whatever its rows, as to check a driver's signature. */
+  readonly startUpMib?: number;
   /** Called in the `describe`, for hooks that all its tests share. `open` is given the result. */
   setUp?(): unknown;
   /** A new place for one test. It cleans up with `onTestFinished`. */

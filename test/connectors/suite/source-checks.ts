@@ -99,7 +99,7 @@ export function checkSource({ harness, capabilities, open, isThorough }) {
       await sleep(500);
     }
     await batches.return();
-    expect(taken).toBeLessThan(BULK_MIB / 2);
+    expect(taken - (harness.startUpMib ?? 0)).toBeLessThan(BULK_MIB / 2);
   });
 
   test('has the capabilities that it declares', async () => {

@@ -14,6 +14,16 @@ export interface DatasetAddress {
   readonly uri?: string;
   /** Set when learning more takes a connection: whether the config allows one beside the run's own. */
   readonly connects?: 'anytime' | 'afterRun';
+  /** Live: it is filled in as the run reads or commits. */
+  readonly storage?: Readonly<TableStorage>;
+}
+
+/** Of a table that a catalog keeps as files. */
+export interface TableStorage {
+  /** Its folder, as a dataset of that storage. */
+  location?: { readonly namespace: string; readonly name: string };
+  /** The snapshot that the run read or made. */
+  version?: string;
 }
 
 export interface SqlQuery {

@@ -70,7 +70,7 @@ export interface Definition<Instance = unknown, Options = unknown> {
   readonly query?: QueryOption;
   /**
    * The options that say which rows a source reads or a transform keeps, or where a sink puts them. A bookmark
-   * is good only while they stay the same. Of a URL, only the path counts.
+   * is good only while they stay the same. Of a URL, only the path counts. `a.b` is the key b of the option a.
    */
   readonly identifiedBy?: readonly string[];
   /** What counts in place of that path, for a URL whose database is named elsewhere. */

@@ -31,6 +31,7 @@ export interface Column extends Meaning {
 /** A dataset of any kind, while its facets are worked out. */
 export interface Table extends Identity {
   readonly uri: string | undefined;
+  readonly storage?: DatasetAddress['storage'];
   readonly description: string | undefined;
   readonly notes: Partial<DatasetNotes> | undefined;
   readonly columns: Map<string, Column>;
@@ -55,6 +56,7 @@ export function tableAt(
     namespace: namespace ?? aliases?.get(usual.namespace) ?? usual.namespace,
     name: namespace === undefined ? usual.name : own.name,
     uri: address.uri,
+    storage: address.storage,
     description: notes?.description ?? facts.description,
     notes,
     columns: new Map(facts.columns.map((column) => [column.name, { ...column }])),
@@ -119,11 +121,12 @@ function realNames({ namespace, name }: Identity): (Identity & { type: string })
 }
 
 export function datasetOf(table: Table, settings: FacetSettings): Dataset {
-  const { namespace, name, uri, notes } = table;
+  const { namespace, name, uri, notes, storage: { location, version } = {} } = table;
   const columns = [...table.columns.values()];
   const fields = columns.map(({ name, type, description }) => ({ name, type, description }));
   const columnTags = columns.flatMap(({ name: field, tags = [] }) => tags.map((tag) => ({ ...tag, field })));
-  const identifiers = [...(notes?.symlinks ?? []), ...realNames(table)];
+  const stored = location === undefined ? [] : [{ ...location, type: 'LOCATION' }];
+  const identifiers = [...(notes?.symlinks ?? []), ...realNames(table), ...stored];
   return {
     namespace,
     name,
@@ -137,6 +140,10 @@ export function datasetOf(table: Table, settings: FacetSettings): Dataset {
           : ownFacet('faucet_freshness', { maxAgeSecs: durationSeconds(notes.freshness) }),
       symlinks:
         identifiers.length > 0 ? standardFacet('SymlinksDatasetFacet', '1-0-1', { identifiers }) : undefined,
+      version:
+        version === undefined
+          ? undefined
+          : standardFacet('DatasetVersionDatasetFacet', '1-0-1', { datasetVersion: version }),
     },
   };
 }

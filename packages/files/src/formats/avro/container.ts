@@ -125,11 +125,12 @@ export class ContainerWriter {
     private readonly codec: Codec,
   ) {}
 
-  header(schema: string): Buffer {
+  header(schema: string, more: readonly (readonly [string, string])[] = []): Buffer {
     const out = new ByteWriter();
     writeFixed(out, MAGIC);
-    writeLong(out, 2);
-    for (const text of ['avro.schema', schema, 'avro.codec', this.codecName]) writeString(out, text);
+    writeLong(out, 2 + more.length);
+    for (const text of ['avro.schema', schema, 'avro.codec', this.codecName, ...more.flat()])
+      writeString(out, text);
     writeLong(out, 0);
     writeFixed(out, this.#marker);
     return out.drain();

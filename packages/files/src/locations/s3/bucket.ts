@@ -24,6 +24,14 @@ export interface Request {
   readonly signal?: AbortSignal;
 }
 
+export interface FoundAccess {
+  readonly region: string;
+  readonly endpoint: string | undefined;
+  readonly accessKeyId: string;
+  readonly secretAccessKey: string;
+  readonly sessionToken?: string;
+}
+
 type Send<Result> = (
   client: S3Client,
   target: { Bucket: string; Key: string },
@@ -63,6 +71,14 @@ export class Bucket {
       signal?.throwIfAborted();
       throw s3Error(action, this.placeOf(key), thrown, this.isDirectory);
     }
+  }
+
+  /** What the SDK has found, for a program that makes its own requests. */
+  async access(): Promise<FoundAccess> {
+    await this.#prepare();
+    const { config } = this.#client;
+    const endpoint = this.options.endpoint_url ?? (await config.serviceConfiguredEndpoint?.());
+    return { ...(await config.credentials()), region: await config.region(), endpoint };
   }
 
   /** The SDK keeps both answers, and renews credentials that are about to expire. */
