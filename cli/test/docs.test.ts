@@ -35,8 +35,8 @@ function stubVariable(name, value) {
 }
 
 function sampleOf(variable) {
-  if (variable === 'API_URL' || variable.endsWith('WEBHOOK_URL')) return 'https://api.invalid';
   if (variable === 'ICEBERG_URL') return 'https://catalog.invalid';
+  if (variable === 'API_URL' || /(WEBHOOK|REGISTRY)_URL$/.test(variable)) return 'https://api.invalid';
   if (variable === 'MYSQL_URL') return 'mysql://db.invalid/shop';
   return variable.endsWith('_URL') ? 'postgres://db.invalid/shop' : 'some-token';
 }

@@ -8,20 +8,31 @@ import { move } from '../../test/support/in-process.ts';
 const source = (more) =>
   use('kafka', { brokers: 'localhost', topics: ['a'], group_id: 'g', idle_timeout: 1, ...more });
 const sink = (more) => use('kafka', { brokers: 'localhost', topic: { type: 'fixed', name: 'b' }, ...more });
+const avro = { type: 'confluent_avro', schema_registry: { url: 'http://localhost' } };
 
 test('what is not supported is named', async () => {
   const config = pipeline(
-    source({ value_format: { type: 'confluent_avro', schema_registry: { url: 'http://localhost' } } }),
+    source({ value_format: { type: 'confluent_protobuf', schema_registry: { url: 'http://localhost' } } }),
     sink({ transactional_id_prefix: 'x', commit_token_topic: 'y' }),
   );
   const { stderr } = await project(config).faucet('validate');
-  for (const name of ['confluent_avro', 'transactional_id_prefix', 'commit_token_topic'])
+  for (const name of ['confluent_protobuf', 'transactional_id_prefix', 'commit_token_topic'])
     expect(stderr).toContain(`"${name}" is not supported`);
 });
 
 test.each([
   [source({ idle_timeout: undefined }), sink(), {}, 'needs max_messages or idle_timeout'],
   [source(), sink({ idempotent: true, acks: 'leader' }), {}, 'needs acks: all'],
+  [source(), sink({ value_schema: 'long' }), {}, 'needs value_format'],
+  [
+    source(),
+    sink({
+      value_format: avro,
+      value_schema: { type: 'record', name: 'R', fields: [{ name: 'a', type: 'lng' }] },
+    }),
+    {},
+    'no type lng',
+  ],
   [source(), sink(), { delivery: 'exactly_once' }, 'exactly_once cannot be given'],
 ])('a config that cannot work is refused: %#', async (from, to, rest, message) => {
   const { code, stderr } = await project(pipeline(from, to, rest)).faucet('validate');

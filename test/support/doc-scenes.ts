@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { gunzipSync } from 'node:zlib';
 import { expect, inject } from 'vitest';
 import { queryEmulator } from './bigquery-emulator.ts';
+import { startRegistry } from './fake-schema-registry.ts';
 import { startApi } from './http-api.ts';
 import { ICEBERG_ENV } from './iceberg.ts';
 import { messagesIn, newTopic, topicWith } from './kafka.ts';
@@ -81,6 +82,18 @@ export const CONFIG_SCENES = {
       expect(await shop.query('select value from order_messages order by "offset"')).toEqual([
         { value: { id: 1 } },
         { value: { id: 2 } },
+      ]),
+  },
+  'docs/connectors/kafka.md: Avro': {
+    needs: 'KAFKA_BROKER',
+    setup: `echo '{"id":1,"total":12.50}' > input.jsonl`,
+    async start() {
+      await newTopic({ name: 'payments' });
+      return { env: { ...KAFKA_ENV, SCHEMA_REGISTRY_URL: (await startRegistry()).url } };
+    },
+    check: async () =>
+      expect((await messagesIn('payments')).map(({ value }) => value.toString('hex'))).toEqual([
+        '000000000102020404e2',
       ]),
   },
   'docs/connectors/kafka.md: Writing': {

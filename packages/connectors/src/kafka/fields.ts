@@ -1,16 +1,19 @@
 import { type Field, type FieldType, sourceField, TEXT } from '@faucet/core';
-import type { Format } from './options.ts';
+import type { Part } from './avro/options.ts';
+import type { Format, Formats } from './options.ts';
 
 const TYPES: Record<Format['type'], FieldType> = {
   json: { kind: 'json' },
   raw_string: TEXT,
   bytes: { kind: 'bytes' },
+  confluent_avro: { kind: 'json' },
 };
 
-export function messageFields(formats: { key_format: Format; value_format: Format }): Field[] {
+/** `types` has those that a registry tells. */
+export function messageFields(formats: Formats, types: Partial<Record<Part, FieldType>> = {}): Field[] {
   return [
-    sourceField('key', TYPES[formats.key_format.type]),
-    sourceField('value', TYPES[formats.value_format.type]),
+    sourceField('key', types.key ?? TYPES[formats.key_format.type]),
+    sourceField('value', types.value ?? TYPES[formats.value_format.type]),
     sourceField('topic', TEXT),
     ...['partition', 'offset', 'timestamp'].map((name) => sourceField(name, { kind: 'integer' })),
     sourceField('headers', TYPES.json),

@@ -15,7 +15,8 @@ import {
   type Value,
 } from '@faucet/core';
 import { JSON_ENCODING } from '@faucet/files/formats/json/encoding.ts';
-import { messageFields } from './fields.ts';
+import type { Decoders } from './avro/codecs.ts';
+import type { Part } from './avro/options.ts';
 import { valueOfHeaders } from './headers.ts';
 import { nameOf, type TopicPartition } from './partitions.ts';
 import type { Message } from './record-batch.ts';
@@ -25,20 +26,36 @@ const BATCH_BYTES = 4 * 1024 * 1024;
 const BOM = 0xefbbbf;
 const NULL = Buffer.from('null');
 
+export interface Layout {
+  readonly fields: readonly Field[];
+  readonly decoders: Decoders;
+}
+
 /** Gathers the messages of one partition into a batch. JSON stays bytes. */
 export class MessageRows {
-  readonly #fields: readonly Field[];
   readonly #json = new ByteWriter();
   #messages: Message[] = [];
+  /** By row, for a part that is Avro. */
+  #decoded: Record<Part, Value[]> = { key: [], value: [] };
   #bytes = 0;
   #rowsGiven = 0;
 
-  constructor(private readonly options: Pick<SourceOptions, 'key_format' | 'value_format' | 'batch_size'>) {
-    this.#fields = messageFields(options);
-  }
+  constructor(
+    private readonly options: Pick<SourceOptions, 'key_format' | 'value_format' | 'batch_size'>,
+    private readonly layout: Layout,
+  ) {}
 
   get isFull(): boolean {
     return this.#messages.length >= (this.options.batch_size || Infinity) || this.#bytes >= BATCH_BYTES;
+  }
+
+  /** Gives what to await before `add`, if the message has a schema that is new. */
+  prepare(message: Message): Promise<unknown> | undefined {
+    for (const [part, decoder] of this.layout.decoders) {
+      const asking = decoder.prepare(message[part]);
+      if (asking !== undefined) return asking.then(() => this.prepare(message));
+    }
+    return undefined;
   }
 
   /** Gives the fault of a message that is not in its formats, and does not take it. */
@@ -66,7 +83,8 @@ export class MessageRows {
       timestamp: each(({ timestamp }) => (timestamp < 0n ? null : new Numeral(String(timestamp)))),
       headers: each(({ headers }) => valueOfHeaders(headers)),
     };
-    const columns = this.#fields.map((field) => ({ field, cells: cells[field.name]! }));
+    const columns = this.layout.fields.map((field) => ({ field, cells: cells[field.name]! }));
+    this.#decoded = { key: [], value: [] };
     const offsets = messages.map(({ offset }) => Number(offset));
     const firstRow = this.#rowsGiven + 1;
     this.#rowsGiven += messages.length;
@@ -76,24 +94,33 @@ export class MessageRows {
       : sourceBatch(columns, { numbers: offsets.map((_, index) => firstRow + index) });
   }
 
-  #faultOf(message: Message, part: 'key' | 'value', from: TopicPartition): FaucetError | undefined {
+  #faultOf(message: Message, part: Part, from: TopicPartition): FaucetError | undefined {
     const { type } = this.options[`${part}_format`];
     const bytes = message[part];
     if (bytes === null || type === 'bytes') return undefined;
-    const problem = isUtf8(bytes) ? type === 'json' && jsonProblem(bytes) : 'it is not UTF-8';
+    const decoded = this.layout.decoders.get(part)?.decode(bytes);
+    if (decoded !== undefined && decoded.problem === undefined) {
+      this.#decoded[part][this.#messages.length] = decoded.value;
+      return undefined;
+    }
+    const problem =
+      decoded?.problem ?? (isUtf8(bytes) ? type === 'json' && jsonProblem(bytes) : 'it is not UTF-8');
     if (!problem) return undefined;
     const advice =
-      bytes[0] === 0 && type === 'json'
-        ? "It starts as a schema registry's messages do, and those formats are not supported."
+      bytes[0] === 0 && decoded === undefined
+        ? `It starts as a schema registry's messages do. If it is Avro, set ${part}_format to confluent_avro.`
         : `Read it with another ${part}_format, such as {type: bytes}.`;
     return new FaucetError('BAD_INPUT', `${nameOf(from)} offset ${message.offset}, ${part}: ${problem}`, {
       hint: `${advice} To go past such messages, add a dlq or set on_decode_error: skip.`,
     });
   }
 
-  #cells(messages: readonly Message[], part: 'key' | 'value'): Cells {
+  #cells(messages: readonly Message[], part: Part): Cells {
     const { type } = this.options[`${part}_format`];
     const parts = messages.map((message) => message[part]);
+    // A message that was refused may have left its key in the row of the next.
+    if (type === 'confluent_avro')
+      return new DecodedCells(parts.map((each, row) => (each === null ? null : this.#decoded[part][row]!)));
     const encoding = type === 'bytes' ? 'base64' : 'utf8';
     if (type !== 'json') return new DecodedCells(parts.map((each) => each?.toString(encoding) ?? null));
     const out = this.#json;

@@ -7,6 +7,7 @@ import {
   type KafkaBrokers,
   tlsFaults,
 } from '@faucet/net/kafka/index.ts';
+import { type Part, type RegistryOptions, registryOption } from './avro/options.ts';
 
 export interface Connection {
   readonly brokers: KafkaBrokers;
@@ -16,15 +17,22 @@ export interface Connection {
 /** Kafka counts its waits in 32 bits of milliseconds. */
 export const SECONDS = { minimum: 0.001, maximum: 86_400 };
 
+export type Format =
+  | { readonly type: 'json' | 'raw_string' | 'bytes' }
+  | { readonly type: 'confluent_avro'; readonly schema_registry: RegistryOptions };
+
+export type Formats = Readonly<Record<`${Part}_format`, Format>>;
+
 export function formatOption(description: string, usual: Format['type']): Option<Format> {
   return option
-    .tagged(description, { json: {}, raw_string: {}, bytes: {} })
-    .unsupported('confluent_avro', 'confluent_protobuf', 'confluent_json_schema')
+    .tagged(description, {
+      json: {},
+      raw_string: {},
+      bytes: {},
+      confluent_avro: { schema_registry: registryOption },
+    })
+    .unsupported('confluent_protobuf', 'confluent_json_schema')
     .default({ type: usual });
-}
-
-export interface Format {
-  readonly type: 'json' | 'raw_string' | 'bytes';
 }
 
 export async function connectionFaults({ brokers, auth }: Connection): Promise<OptionFault[]> {

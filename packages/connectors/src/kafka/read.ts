@@ -11,7 +11,7 @@ import { REPORT_EVERY_MS, stillWaiting } from '@faucet/core/components/long-wait
 import { Cluster } from './cluster.ts';
 import { type Fetched, Fetcher } from './fetch.ts';
 import { Group } from './group.ts';
-import { MessageRows } from './message-rows.ts';
+import { type Layout, MessageRows } from './message-rows.ts';
 import { nameOf, type TopicPartition } from './partitions.ts';
 import { bookmarkOf, offsetsOf, type Position, startingPosition } from './positions.ts';
 import type { Message } from './record-batch.ts';
@@ -19,6 +19,7 @@ import type { SourceOptions } from './source.ts';
 
 export async function* readMessages(
   options: SourceOptions,
+  layout: Layout,
   signal: AbortSignal,
   readOptions: ReadOptions,
   log: Logger,
@@ -32,7 +33,7 @@ export async function* readMessages(
     // Pins what "latest" meant, should this run fail, and finds out before any row if the group is not ours to move.
     // A full refresh that fails must leave the group where it was.
     if (acknowledges) await (fromStart ? group.checkUnused() : group.commit(partitions, position.offsets));
-    const reading = new Reading(options, position, reject);
+    const reading = new Reading(options, new MessageRows(options, layout), position, reject);
     for await (const round of rounds(new Fetcher(cluster, partitions, position.offsets), options, log)) {
       // With no rows it still has a bookmark, and lets a checkpoint fall due.
       if (round.length === 0) yield reading.batch(partitions[0]!);
@@ -97,10 +98,11 @@ class Reading {
 
   constructor(
     private readonly options: SourceOptions,
+    rows: MessageRows,
     private readonly position: Position,
     private readonly reject: ReadOptions['reject'],
   ) {
-    this.#rows = new MessageRows(options);
+    this.#rows = rows;
     this.#messagesLeft = options.max_messages ?? Infinity;
   }
 
@@ -119,6 +121,9 @@ class Reading {
     for (const stored of fetched.batches) {
       for (const message of await stored.messages()) {
         if (message.offset < start) continue;
+        // An outage of the registry is thrown from here, and so is never taken for a bad message.
+        const asking = this.#rows.prepare(message);
+        if (asking !== undefined) await asking;
         const fault = this.#rows.add(message, fetched);
         if (fault !== undefined) this.#refuse(message, fault);
         this.#messagesLeft--;
@@ -134,7 +139,8 @@ class Reading {
 
   #refuse({ value }: Message, fault: FaucetError): void {
     if (this.reject !== undefined) {
-      this.reject(fault, value?.toString(isUtf8(value) ? 'utf8' : 'base64') ?? '');
+      const isText = value !== null && isUtf8(value) && this.options.value_format.type !== 'confluent_avro';
+      this.reject(fault, value?.toString(isText ? 'utf8' : 'base64') ?? '');
     } else if (this.options.on_decode_error === 'skip') {
       this.skipped++;
       this.firstSkipped ??= fault.message;

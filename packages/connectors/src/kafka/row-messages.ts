@@ -17,6 +17,8 @@ import {
 } from '@faucet/core';
 import { JSON_LINES } from '@faucet/files/formats/json/encoder.ts';
 import { topicFaults } from '@faucet/net/kafka/index.ts';
+import type { Encoders } from './avro/codecs.ts';
+import type { Part } from './avro/options.ts';
 import { type Header, type MessageBody, NO_HEADERS } from './batch-format.ts';
 import { bytesOfBase64, headersOfValue } from './headers.ts';
 import type { Format } from './options.ts';
@@ -94,10 +96,13 @@ export class RowMessages {
   /** The options whose path has led nowhere in every row so far. Unset before the first row. */
   #unmet: readonly PathKey[] | undefined;
 
-  constructor(private readonly options: SinkOptions) {}
+  constructor(
+    private readonly options: SinkOptions,
+    private readonly encoders: Encoders,
+  ) {}
 
-  of(batch: Batch): { messages: Outgoing[]; skipped: Skipped[] } {
-    const { options } = this;
+  async of(batch: Batch): Promise<{ messages: Outgoing[]; skipped: Skipped[] }> {
+    const { options, encoders } = this;
     const [value, key, partition, headers] = (
       ['value_path', 'key_path', 'partition_path', 'headers_path'] as const
     ).map((name) => (options[name] === undefined ? undefined : new Place(batch, name, options[name])));
@@ -105,7 +110,19 @@ export class RowMessages {
       options.topic.type === 'fixed'
         ? options.topic.name
         : new Place(batch, 'the topic at', options.topic.path);
-    const records = value === undefined ? this.#wholeRecords(batch) : [];
+    const records = value === undefined && !encoders.has('value') ? this.#wholeRecords(batch) : undefined;
+    const bytesOf = (
+      part: Part,
+      place: Place | undefined,
+      row: number,
+      cell: Value,
+      name: string,
+    ): Buffer => {
+      const encoded =
+        encoders.get(part)?.encode(name, cell) ?? place!.bytes(row, cell, options[`${part}_format`]);
+      if (Buffer.isBuffer(encoded)) return encoded;
+      throw rowError('VALUE_REJECTED', { places: batch.places, row, ...encoded });
+    };
     const messages: Outgoing[] = [];
     const skipped: Skipped[] = [];
     for (let row = 0; row < batch.rowCount; row++) {
@@ -118,12 +135,18 @@ export class RowMessages {
         skipped.push({ row, fault: () => lacking.fault(row, 'is missing or null') });
         continue;
       }
+      const name = typeof topic === 'string' ? topic : topicAt(topic, row);
+      for (const encoder of encoders.values()) {
+        const asking = encoder.prepare(name);
+        if (asking !== undefined) await asking;
+      }
+      const valueCell = records ? null : value ? valueAt(value, row) : recordAt(batch, row);
       messages.push({
         row,
-        topic: typeof topic === 'string' ? topic : topicAt(topic, row),
+        topic: name,
         partition: partitionCell === null ? undefined : partitionOf(partition!, row, partitionCell),
-        key: keyCell === null ? null : key!.bytes(row, keyCell, options.key_format),
-        value: value === undefined ? records[row]! : valueAt(value, row, options.value_format),
+        key: keyCell === null ? null : bytesOf('key', key, row, keyCell, name),
+        value: records?.[row] ?? (valueCell === null ? null : bytesOf('value', value, row, valueCell, name)),
         headers: headers === undefined ? NO_HEADERS : headersAt(headers, row, options),
       });
     }
@@ -152,11 +175,11 @@ export class RowMessages {
   }
 }
 
-function valueAt(place: Place, row: number, format: Format): Buffer | null {
+function valueAt(place: Place, row: number): Value {
   const value = place.at(row);
   // Taken for null, a slip in the path would delete every key of a compacted topic.
   if (value === undefined) throw place.fault(row, 'is missing');
-  return value === null ? null : place.bytes(row, value, format);
+  return value;
 }
 
 function topicAt(place: Place, row: number): string {

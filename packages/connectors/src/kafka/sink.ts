@@ -3,15 +3,19 @@ import {
   emptyBatch,
   jsonPathFaults,
   type LoadOptions,
+  messageOf,
   nameMask,
   type OptionFault,
   type OptionType,
   option,
   type ProbeResult,
+  type SinkDataset,
   type SinkWriter,
+  type StorePlan,
 } from '@faucet/core';
 import { rowsPerWriteOption } from '@faucet/core/components/connector-options.ts';
 import { brokerList, kafkaAuth, kafkaBrokers, topicFaults } from '@faucet/net/kafka/index.ts';
+import { avroParts, registryFaults } from './avro/options.ts';
 import { connectionFaults, formatOption, namespaceOf, SECONDS, topicAddress } from './options.ts';
 import { storedFields } from './stored-fields.ts';
 
@@ -28,10 +32,17 @@ const options = option
       .example({ type: 'fixed', name: 'events' }),
     auth: kafkaAuth,
     value_format: formatOption(
-      'How to write a value: as JSON, as text, or as the bytes that base64 spells.',
+      'How to write a value: as JSON, text, the bytes that base64 spells, or Avro with a schema registry.',
       'json',
     ),
     key_format: formatOption('How to write a key.', 'raw_string'),
+    value_schema: option
+      .value(
+        "For confluent_avro: the Avro schema, as YAML or JSON text, to register as `TOPIC-value`. By default, that subject's newest.",
+      )
+      .optional()
+      .example({ type: 'record', name: 'Sale', fields: [{ name: 'id', type: 'long' }] }),
+    key_schema: option.value('The same for the key, and `TOPIC-key`.').optional().example('long'),
     value_path: option
       .string('A JSONPath to the value, in place of the whole record. Null there is a tombstone.')
       .optional()
@@ -63,14 +74,7 @@ const options = option
       .default(100),
     batch_size: rowsPerWriteOption,
   })
-  .unsupported(
-    'value_schema',
-    'key_schema',
-    'linger',
-    'extra_client_config',
-    'transactional_id_prefix',
-    'commit_token_topic',
-  );
+  .unsupported('linger', 'extra_client_config', 'transactional_id_prefix', 'commit_token_topic');
 
 export type SinkOptions = OptionType<typeof options>;
 
@@ -80,28 +84,50 @@ export const kafkaSink = defineSink({
   capabilities: { canRollBack: false, exactlyOnce: false },
   identifiedBy: ['topic'],
   options,
-  check: async (given) => [...(await connectionFaults(given)), ...optionFaults(given)],
+  check: async (given) => [
+    ...(await connectionFaults(given)),
+    ...optionFaults(given),
+    ...registryFaults(given),
+    ...(await schemaFaults(given)),
+  ],
   create(given, context) {
-    const { secrets, log } = context;
+    const { secrets } = context;
     const { brokers, topic } = given;
     const mask = nameMask(context);
     const namespace = namespaceOf(brokers, mask);
     const shownTopic = topic.type === 'fixed' ? topic.name : `(from_path:${topic.path})`;
+    const name = topic.type === 'fixed' ? mask.masked(topic.name) : '*';
+    const plan: StorePlan = (fields) => storedFields(given, emptyBatch(fields));
+    const avro = avroParts(given);
+    const asksRegistry = avro.some(([part]) => given[`${part}_schema`] === undefined);
+    const described: Partial<SinkDataset> =
+      avro.length === 0 || topic.type !== 'fixed'
+        ? {}
+        : {
+            connects: asksRegistry ? 'anytime' : undefined,
+            async describe(signal) {
+              const { describeParts } = await import('./avro/codecs.ts');
+              return { name, plan, table: await describeParts(given, topic.name, { context, signal }) };
+            },
+          };
     return {
       uri: secrets.masked(`kafka://${brokerList(brokers).join(',')}?topic=${shownTopic}`),
       dataset: {
         namespace,
-        name: topic.type === 'fixed' ? mask.masked(topic.name) : '*',
+        name,
         uri: namespace,
-        plan: (fields) => storedFields(given, emptyBatch(fields)),
+        plan,
+        ...described,
       },
       destination:
         topic.type === 'fixed' ? { id: topicAddress(brokers, topic.name), replaces: false } : undefined,
       rowsPerWrite: given.batch_size,
-      open: async (signal: AbortSignal, { leaveOut }: LoadOptions = {}): Promise<SinkWriter> =>
-        (await import('./writer.ts')).openWriter(given, signal, log, leaveOut),
+      open: async (signal: AbortSignal, load: LoadOptions = {}): Promise<SinkWriter> =>
+        (await import('./writer.ts')).openWriter(given, signal, context, load),
       async *probe(signal: AbortSignal): AsyncGenerator<ProbeResult> {
         yield* (await import('./probe.ts')).probeSink(given, signal);
+        if (avro.length > 0)
+          yield* (await import('./avro/codecs.ts')).probeEncoders(given, { context, signal });
       },
     };
   },
@@ -120,6 +146,31 @@ function optionFaults(given: SinkOptions): OptionFault[] {
   if (given.value_format.type === 'bytes' && given.value_path === undefined) {
     const hint = 'Set value_path to the field that holds the bytes, such as $.value.';
     faults.push({ path: ['value_format'], message: 'a whole record is not bytes', hint });
+  }
+  if (given.key_format.type === 'confluent_avro' && given.key_path === undefined)
+    faults.push({ path: ['key_format'], message: 'needs key_path' });
+  return faults;
+}
+
+async function schemaFaults(given: SinkOptions): Promise<OptionFault[]> {
+  const faults: OptionFault[] = [];
+  for (const part of ['key', 'value'] as const) {
+    const [schema, path] = [given[`${part}_schema`], [`${part}_schema`]];
+    if (schema === undefined) continue;
+    if (given[`${part}_format`].type !== 'confluent_avro') {
+      faults.push({ path, message: `needs ${part}_format: {type: confluent_avro}` });
+      continue;
+    }
+    const { messageSchema, schemaText } = await import('./avro/schema.ts');
+    try {
+      messageSchema([schemaText(schema)]);
+    } catch (thrown) {
+      const hint =
+        thrown instanceof TypeError
+          ? 'Each field needs a type. In YAML, write "null" in quotes.'
+          : messageOf(thrown);
+      faults.push({ path, message: 'is not an Avro schema', hint });
+    }
   }
   return faults;
 }

@@ -3,6 +3,7 @@ import {
   type Bookmark,
   defineSource,
   emptyBatch,
+  type FieldType,
   nameMask,
   type OptionFault,
   type OptionType,
@@ -12,6 +13,8 @@ import {
 } from '@faucet/core';
 import { readLimitOptions } from '@faucet/core/components/connector-options.ts';
 import { brokerList, kafkaAuth, kafkaBrokers, topicFaults } from '@faucet/net/kafka/index.ts';
+import type { Decoders } from './avro/codecs.ts';
+import { avroParts, type Part, registryFaults } from './avro/options.ts';
 import { messageFields } from './fields.ts';
 import { connectionFaults, formatOption, namespaceOf, SECONDS, topicAddress } from './options.ts';
 
@@ -23,7 +26,10 @@ const options = option
     topics: option.list('The topics to read.', option.string(), { nonEmpty: true }).example(['orders']),
     group_id: option.string('The consumer group that keeps the offsets.').example('faucet-orders'),
     auth: kafkaAuth,
-    value_format: formatOption('How to read a value: as JSON, as UTF-8 text, or as bytes.', 'json'),
+    value_format: formatOption(
+      'How to read a value: as JSON, UTF-8 text, bytes, or Avro from a schema registry.',
+      'json',
+    ),
     key_format: formatOption('How to read a key.', 'raw_string'),
     auto_offset_reset: option
       .choice('Where to start in a topic that neither the bookmark nor the group knows.', [
@@ -78,6 +84,7 @@ export const kafkaSource = defineSource({
   check: async (given) => [
     ...(await connectionFaults(given)),
     ...given.topics.flatMap((topic, index) => topicFaults(['topics', index], topic)),
+    ...registryFaults(given),
     ...endingFaults(given),
   ],
   create(written, context) {
@@ -86,9 +93,10 @@ export const kafkaSource = defineSource({
     const mask = nameMask(context);
     const namespace = namespaceOf(given.brokers, mask);
     const [name, ...otherNames] = given.topics.map((topic) => mask.masked(topic));
+    const hasAvro = avroParts(given).length > 0;
     return {
       uri: secrets.masked(`kafka://${brokerList(given.brokers)[0]}?topic=${given.topics.join(',')}`),
-      dataset: { namespace, name, otherNames, uri: namespace },
+      dataset: { namespace, name, otherNames, uri: namespace, connects: hasAvro ? 'anytime' : undefined },
       readsUnder: async (id) => given.topics.some((topic) => topicAddress(given.brokers, topic) === id),
       increments: {
         checkpointRows: given.checkpoint_rows,
@@ -99,11 +107,28 @@ export const kafkaSource = defineSource({
           (await import('./read.ts')).acknowledge(given, bookmark),
       },
       async *read(signal: AbortSignal, readOptions: ReadOptions = {}): AsyncGenerator<Batch> {
-        yield emptyBatch(messageFields(given));
-        yield* (await import('./read.ts')).readMessages(given, signal, readOptions, log);
+        const avro = hasAvro ? await import('./avro/codecs.ts') : undefined;
+        const decoders: Decoders =
+          avro?.decodersOf(given, { context, signal, resilience: readOptions.resilience }) ?? new Map();
+        try {
+          const types: Partial<Record<Part, FieldType>> = {};
+          for (const [part, decoder] of decoders) types[part] = await decoder.typeIn(given.topics);
+          const fields = messageFields(given, types);
+          yield emptyBatch(fields);
+          yield* (await import('./read.ts')).readMessages(
+            given,
+            { fields, decoders },
+            signal,
+            readOptions,
+            log,
+          );
+        } finally {
+          await avro?.closeAll(decoders);
+        }
       },
       async *probe(signal: AbortSignal): AsyncGenerator<ProbeResult> {
         yield* (await import('./probe.ts')).probeSource(given, signal);
+        if (hasAvro) yield* (await import('./avro/codecs.ts')).probeDecoders(given, { context, signal });
       },
     };
   },

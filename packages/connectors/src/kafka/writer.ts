@@ -1,6 +1,7 @@
 import {
   type Batch,
   type CommitReport,
+  type ComponentContext,
   counted,
   FaucetError,
   type LoadOptions,
@@ -11,6 +12,8 @@ import {
   type SinkWriter,
   type StoredField,
 } from '@faucet/core';
+import type { Encoders } from './avro/codecs.ts';
+import { avroParts } from './avro/options.ts';
 import { Cluster } from './cluster.ts';
 import { partitionOfKey } from './murmur2.ts';
 import { Producer, type Queue } from './producer.ts';
@@ -21,15 +24,30 @@ import { storedFields } from './stored-fields.ts';
 export async function openWriter(
   options: SinkOptions,
   signal: AbortSignal,
-  log: Logger,
-  leaveOut: LoadOptions['leaveOut'],
+  context: ComponentContext,
+  { leaveOut, resilience }: LoadOptions,
 ): Promise<SinkWriter> {
+  const avro = avroParts(options).length > 0 ? await import('./avro/codecs.ts') : undefined;
+  const encoders: Encoders = avro?.encodersOf(options, { context, signal, resilience }) ?? new Map();
   const cluster = await Cluster.connect(options, options.message_timeout, signal, true);
+  const close = async (): Promise<void> => {
+    cluster.close();
+    await avro?.closeAll(encoders);
+  };
   try {
     if (options.topic.type === 'fixed') await cluster.partitionsOf(options.topic.name);
-    return new KafkaWriter(options, cluster, await Producer.start(cluster, options), log, leaveOut);
+    const producer = await Producer.start(cluster, options);
+    return new KafkaWriter(
+      options,
+      new RowMessages(options, encoders),
+      cluster,
+      producer,
+      context.log,
+      leaveOut,
+      close,
+    );
   } catch (thrown) {
-    cluster.close();
+    await close();
     throw thrown;
   }
 }
@@ -43,19 +61,21 @@ class KafkaWriter implements SinkWriter {
 
   constructor(
     private readonly options: SinkOptions,
+    messages: RowMessages,
     private readonly cluster: Cluster,
     private readonly producer: Producer,
     private readonly log: Logger,
     private readonly leaveOut: LoadOptions['leaveOut'],
+    private readonly close: () => Promise<void>,
   ) {
-    this.#messages = new RowMessages(options);
+    this.#messages = messages;
   }
 
   async write(
     batch: Batch,
     reject?: (row: number, error: FaucetError) => void,
   ): Promise<readonly StoredField[]> {
-    const { messages, skipped } = this.#messages.of(batch);
+    const { messages, skipped } = await this.#messages.of(batch);
     const queues = await this.#queued(messages, batch);
     await this.producer.deliver(queues, batch.places).catch((thrown: unknown) => {
       if (!(thrown instanceof FaucetError && thrown.retryable)) throw thrown;
@@ -73,7 +93,7 @@ class KafkaWriter implements SinkWriter {
   }
 
   async commit(): Promise<CommitReport> {
-    this.cluster.close();
+    await this.close();
     for (const name of this.#messages.unmetPaths)
       this.log.warn(`no record had anything at ${name} ${this.options[name]}`);
     if (this.#skipped > 0)
@@ -82,7 +102,7 @@ class KafkaWriter implements SinkWriter {
   }
 
   async abort(): Promise<void> {
-    this.cluster.close();
+    await this.close();
   }
 
   async #queued(messages: readonly Outgoing[], { places }: Batch): Promise<Queue[]> {

@@ -104,10 +104,12 @@ export function valueReader(
   named.set(fullName, {
     type: JSON_TYPE,
     read(input, budget) {
-      if (++depth > LIMITS.jsonDepth) throw new Error('A value is nested too deeply.');
-      const value = reader.read(input, budget);
-      depth--;
-      return value;
+      try {
+        if (++depth > LIMITS.jsonDepth) throw new Error('A value is nested too deeply.');
+        return reader.read(input, budget);
+      } finally {
+        depth--;
+      }
     },
   });
   const inner = fullName.slice(0, fullName.lastIndexOf('.'));

@@ -94,17 +94,21 @@ function present(type: ColumnType, name: string): ValueWriter {
   }
 }
 
-function writeItems<Item>(out: ByteWriter, items: readonly Item[], writeItem: (item: Item) => void): void {
+export function writeItems<Item>(
+  out: ByteWriter,
+  items: readonly Item[],
+  writeItem: (item: Item) => void,
+): void {
   if (items.length > 0) writeLong(out, items.length);
   for (const item of items) writeItem(item);
   writeLong(out, 0);
 }
 
-function writeText(out: ByteWriter, text: string): void {
+export function writeText(out: ByteWriter, text: string): void {
   writeString(out, text.isWellFormed() ? text : unfit('UTF-8 cannot hold half of a surrogate pair'));
 }
 
-function leaf(type: LeafType): ValueWriter {
+export function leaf(type: LeafType): ValueWriter {
   switch (type.kind) {
     case 'string':
       return { schema: 'string', write: (out, value) => writeText(out, textOf(value)) };
