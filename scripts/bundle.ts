@@ -10,6 +10,7 @@ import { thirdPartyNotices } from './third-party-notices.ts';
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
 
 const CLI_ENTRY = 'cli/src/commands/main.ts';
+const WORKER_ENTRY = 'cli/src/worker/main.ts';
 export const LIBRARY_ENTRY = 'cli/src/library/index.ts';
 
 const VALIDATORS = 'validators';
@@ -80,6 +81,23 @@ async function bundlePage(folder: string): Promise<Metafile> {
   return metafile;
 }
 
+/** A bundle of its own: as an entry of the main one, it would cut the chunks that every run loads into more files. */
+async function bundleWorker(folder: string): Promise<void> {
+  await build({
+    absWorkingDir: ROOT,
+    entryPoints: { worker: WORKER_ENTRY },
+    outdir: folder,
+    bundle: true,
+    minifyWhitespace: true,
+    minifySyntax: true,
+    format: 'esm',
+    platform: 'node',
+    target: 'node20.19',
+    banner: { js: REQUIRE_SHIM },
+    logLevel: 'warning',
+  });
+}
+
 /** Builds the CLI and the library into a folder, and gives the CLI's entry. What is imported on use becomes a chunk of its own. */
 export async function bundle(folder: string, metafilePath?: string): Promise<string> {
   await rm(folder, { recursive: true, force: true });
@@ -110,6 +128,7 @@ export async function bundle(folder: string, metafilePath?: string): Promise<str
   await writeValidators(join(folder, 'chunks', VALIDATORS));
   await copyFile(join(ROOT, SQL_PARSER), join(folder, 'chunks', basename(SQL_PARSER)));
   for (const file of ZSTD_BUILDS) await cp(join(ROOT, ZSTD, file), join(folder, 'chunks', file));
+  await bundleWorker(join(folder, 'chunks'));
   const page = await bundlePage(join(folder, 'chunks'));
   await writeFile(join(folder, 'THIRD-PARTY-NOTICES.txt'), thirdPartyNotices(ROOT, [metafile, page]));
   const entry = join(folder, 'faucet.js');

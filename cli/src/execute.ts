@@ -7,6 +7,8 @@ import { showProgress } from './output/progress.ts';
 import { logResult, type RunRecord } from './output/summary.ts';
 import type { LoadFlags, Pipeline, Session } from './session.ts';
 import { sideFilesOf } from './side-files.ts';
+import { defaultThreadCount } from './threads/cores.ts';
+import { ThreadPool } from './threads/pool.ts';
 
 export interface ExecuteFlags
   extends Pick<LoadFlags, 'clock'>,
@@ -38,6 +40,8 @@ export async function execute(
     shard?.index,
   );
   const { metrics } = exposition;
+  const threadCount = plan.threads ?? defaultThreadCount();
+  const threads = threadCount > 1 ? new ThreadPool(threadCount, log, ownObserver !== undefined) : undefined;
   try {
     const isReported = lineageByRow.size > 0 && !dryRun && !isLineageDisabled(env, log);
     const alertsOfSla = pipeline.alerts?.notifications.some((rule) => takesEvent(rule, 'sla_breach'));
@@ -72,11 +76,13 @@ export async function execute(
       metrics,
       observers,
       signal,
+      threads,
       sideFiles: sideFilesOf(pipeline),
     };
     const results = await runPlan(plan, settings, onResult);
     return { results, lineage: await lineage?.close() };
   } finally {
+    await threads?.close();
     await exposition.close();
   }
 }

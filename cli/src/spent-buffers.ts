@@ -9,18 +9,17 @@ const HEAP_GROWTH_PERCENT = 200;
 /** A mirror of this many tables has so much that lasts that the heap must grow in smaller steps. */
 const MANY_TABLES = 200;
 const GROWTH_PERCENT_WITH_MANY_TABLES = 30;
+let growthPercent = HEAP_GROWTH_PERCENT;
 
 /**
  * V8 collects when its own heap fills, and raw cells hardly touch that. Left alone, it lets tens of MiB of spent
  * buffers pile up, and then answers with full collections. A minor one, asked for in time, takes under a millisecond.
  * The library does without this, since the process is not its own.
  */
-export function freeSpentBuffers(): RunObserver {
+export function spentBufferCollector(): () => void {
   let collect: NodeJS.GCFunction | undefined;
   let leastHeld = Infinity;
-  let tableCount = 0;
-
-  function read(): void {
+  return () => {
     const held = getHeapStatistics().external_memory;
     leastHeld = Math.min(leastHeld, held);
     if (held - leastHeld < MOST_SPENT_BYTES) return;
@@ -28,12 +27,16 @@ export function freeSpentBuffers(): RunObserver {
     collect({ type: 'minor' });
     // The memory is given back a little later, on another thread.
     leastHeld = held;
-  }
+  };
+}
 
+export function freeSpentBuffers(): RunObserver {
+  const read = spentBufferCollector();
+  let tableCount = 0;
   return ({ mirrorId }) => {
     if (mirrorId !== undefined && ++tableCount === MANY_TABLES) {
-      collect ??= collector();
-      setFlagsFromString(`--heap-growing-percent=${GROWTH_PERCENT_WITH_MANY_TABLES}`);
+      growthPercent = GROWTH_PERCENT_WITH_MANY_TABLES;
+      setFlagsFromString(`--heap-growing-percent=${growthPercent}`);
     }
     return { read, ended(): void {} };
   };
@@ -41,9 +44,8 @@ export function freeSpentBuffers(): RunObserver {
 
 function collector(): NodeJS.GCFunction {
   // Buffers count against the heap's room to grow. A small heap is given 8 MiB, which they alone would fill.
-  setFlagsFromString(`--heap-growing-percent=${HEAP_GROWTH_PERCENT}`);
+  setFlagsFromString(`--heap-growing-percent=${growthPercent}`);
+  // The flag is the whole process's. It stays set, as another thread may be about to ask too.
   setFlagsFromString('--expose-gc');
-  const collect: NodeJS.GCFunction = runInNewContext('gc');
-  setFlagsFromString('--no-expose-gc');
-  return collect;
+  return runInNewContext('gc');
 }

@@ -219,6 +219,7 @@ async function planOf(
     name: stringOf(childOf(outline, 'name')) ?? defaultName(outline),
     rows: await Promise.all(rows.map(plannedRow)),
     maxConcurrent: execution.max_concurrent ?? Math.min(availableParallelism(), MOST_ROWS_AT_ONCE_BY_DEFAULT),
+    threads: execution.threads,
     onError: execution.on_error,
   };
 }

@@ -28,6 +28,7 @@ export * from './components/source.ts';
 export * from './components/sql-lexer.ts';
 export * from './components/state.ts';
 export * from './components/stream.ts';
+export * from './components/threads.ts';
 export * from './components/transform.ts';
 export * from './data/batch.ts';
 export * from './data/byte-writer.ts';

@@ -73,6 +73,8 @@ export interface RunListener {
    * fields after the transforms, as an empty batch: the best that is known until rows come.
    */
   written?(batch: Batch, stored: readonly StoredField[]): void;
+  /** While it does, no worker thread takes rows. Afterwards it sees only some batches, but all that have a new field. */
+  needsEveryBatch?(): boolean;
   /** All that was written so far is in the destination to stay. */
   committed?(): void;
   /** All that was written since the last commit has been taken back. */

@@ -70,6 +70,10 @@ export class RunReporter implements RunListener {
     this.view.written(batch, stored);
   }
 
+  needsEveryBatch(): boolean {
+    return this.run.counts.written < this.row.settings.sample_records;
+  }
+
   committed(): void {
     this.view.committed?.();
   }

@@ -48,6 +48,7 @@ const spelledTarget = option.object('A type, and how the text spells it.', {
 export const cast = defineTransform({
   type: 'cast',
   summary: 'Convert fields to numbers, booleans, text, dates or timestamps.',
+  isStateless: true,
   keepsApart: (from, to) =>
     from.kind === 'integer'
       ? ['integer', 'decimal', 'text'].includes(to.kind)

@@ -38,6 +38,7 @@ type Options = OptionType<typeof options>;
 export const coalesce = defineTransform({
   type: 'coalesce',
   summary: 'Fill an absent or null field from a default, or from other fields.',
+  isStateless: true,
   options,
   check: (given): OptionFault[] =>
     (given.default === undefined) === (given.from === undefined)

@@ -7,6 +7,7 @@ const TYPE = 'drop';
 export const drop = defineTransform({
   type: TYPE,
   summary: 'Remove the listed fields.',
+  isStateless: true,
   options: option.object('', {
     fields: option
       .list(`The fields to remove, ${NAMES_OR_PATHS}.`, option.string())

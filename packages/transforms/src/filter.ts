@@ -54,6 +54,7 @@ type Options = OptionType<typeof options>;
 export const filter = defineTransform({
   type: 'filter',
   summary: 'Keep only the records that pass a test.',
+  isStateless: true,
   identifiedBy: ['path', 'op', 'value'],
   options,
   check(given): OptionFault[] {

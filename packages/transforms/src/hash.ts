@@ -20,6 +20,7 @@ type Digest = (text: string) => string;
 export const hash = defineTransform({
   type: 'hash',
   summary: 'Replace values with their digest, so that they still join but cannot be read.',
+  isStateless: true,
   keepsApart: () => true,
   options: option.object('', {
     fields: option

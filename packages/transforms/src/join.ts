@@ -15,6 +15,7 @@ const TYPE = 'join';
 export const join = defineTransform({
   type: TYPE,
   summary: 'Join the elements of an array into one text.',
+  isStateless: true,
   options: option.object('', {
     field: option.string('The field to join. Values that are not arrays stay as they are.').example('tags'),
     delimiter: option

@@ -11,6 +11,7 @@ const ENCODING: Reshaping = {
 export const jsonEncode = defineTransform({
   type: ENCODING.type,
   summary: 'Write objects and arrays as compact JSON text.',
+  isStateless: true,
   options: option.object('', {
     fields: option
       .list('The fields to encode. Other values stay as they are.', option.string())

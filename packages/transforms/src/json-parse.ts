@@ -19,6 +19,7 @@ const TYPE = 'json_parse';
 export const jsonParse = defineTransform({
   type: TYPE,
   summary: 'Read JSON text into the values that it spells.',
+  isStateless: true,
   options: option.object('', {
     fields: option
       .list('The fields to parse. Values that are not text stay as they are.', option.string(), {

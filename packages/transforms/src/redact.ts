@@ -17,6 +17,7 @@ const TYPE = 'redact';
 export const redact = defineTransform({
   type: TYPE,
   summary: 'Replace the values of fields with a mask.',
+  isStateless: true,
   options: option.object('', {
     fields: option
       .list(`The fields to mask, ${NAMES_OR_PATHS}. Null is masked too.`, option.string())

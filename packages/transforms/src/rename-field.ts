@@ -10,6 +10,7 @@ const NAMER: Namer = {
 export const renameField = defineTransform({
   type: NAMER.type,
   summary: 'Rename top-level fields.',
+  isStateless: true,
   options: option.object('', {
     fields: option
       .map(

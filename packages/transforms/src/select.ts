@@ -3,6 +3,7 @@ import { type Batch, defineTransform, option, type Transform } from '@faucet/cor
 export const select = defineTransform({
   type: 'select',
   summary: 'Keep only the listed fields, in the order listed.',
+  isStateless: true,
   options: option.object('', {
     fields: option
       .list('The fields to keep. One that a record lacks is skipped.', option.string(), { nonEmpty: true })

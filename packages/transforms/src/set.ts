@@ -12,6 +12,7 @@ import { putColumn, typeOfConstant } from './columns/columns.ts';
 export const set = defineTransform({
   type: 'set',
   summary: 'Give fields a constant value in every record.',
+  isStateless: true,
   options: option.object('', {
     values: option
       .map(

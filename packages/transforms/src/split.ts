@@ -19,6 +19,7 @@ const PIECES: FieldType = { kind: 'array', element: TEXT };
 export const split = defineTransform({
   type: TYPE,
   summary: 'Cut text into an array at each delimiter.',
+  isStateless: true,
   options: option.object('', {
     field: option.string('The field to split. Values that are not text stay as they are.').example('tags'),
     delimiter: option

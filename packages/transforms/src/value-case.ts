@@ -25,6 +25,7 @@ const KINDS_WITH_TEXT: ReadonlySet<TypeKind> = new Set(['text', 'json', 'any']);
 export const valueCase = defineTransform({
   type: 'value_case',
   summary: 'Change the case of text values, or trim them.',
+  isStateless: true,
   options: option.object('', {
     fields: option
       .list('The fields to change. Values that are not text stay as they are.', option.string())

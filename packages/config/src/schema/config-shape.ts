@@ -51,6 +51,14 @@ export const EXECUTION = option
     max_concurrent: option
       .integer('The most rows that run at once. By default one per core, and at most 8.', { minimum: 1 })
       .optional(),
+    threads: option
+      .integer(
+        'The most threads that read a large file. By default one per core that faucet may use, and at most 8.',
+        {
+          minimum: 1,
+        },
+      )
+      .optional(),
     on_error: option
       .choice('After a row fails: skip only the rows that depend on it, or cancel all.', ['continue', 'stop'])
       .default('continue'),

@@ -44,8 +44,8 @@ export function anyFormat(settings: ReadSettings & { readonly strict: boolean },
       if (file.size === 0 || isHidden(name) || NOTES.test(name) || isJobFile(file.path, prefix)) return true;
       return !settings.strict && name.includes('.') && passOver(file);
     },
-    async *read(file, signal, reject) {
-      if (!isUnknown(file)) return yield* format.read(file, signal, reject);
+    async *read(file, signal, reject, offload) {
+      if (!isUnknown(file)) return yield* format.read(file, signal, reject, offload);
       const found = await formatOfContent(file);
       // The format that this name would have is the one that its bytes show.
       if (found !== undefined)

@@ -1,5 +1,5 @@
 import type { FaucetError } from '../basics/errors.ts';
-import { type Batch, presentColumns } from '../data/batch.ts';
+import { type Batch, type EncodedRows, presentColumns } from '../data/batch.ts';
 import type { Field } from '../data/field.ts';
 import type { SinkDataset } from './dataset.ts';
 import type { Definition } from './definition.ts';
@@ -9,6 +9,7 @@ import type { ProbeResult } from './probe.ts';
 import type { LookupAnswer, RowLookup } from './row-lookup.ts';
 import type { IdleConnection, StoredTable } from './stored-table.ts';
 import type { Stream, Truncation } from './stream.ts';
+import type { Recipe } from './threads.ts';
 
 /** A field that a sink really stored. */
 export interface StoredField {
@@ -113,6 +114,9 @@ export interface StreamWriter {
    * which is set when there are dead letters.
    */
   write(batch: Batch, reject?: (row: number, error: FaucetError) => void): Promise<readonly StoredField[]>;
+  /** For a writer whose bytes a worker thread can make. Undefined until it has written a row. */
+  encoderRecipe?(): Recipe | undefined;
+  writeEncoded?(rows: EncodedRows): Promise<void>;
   /** It wants no more rows, as a closed pipe does not. The run stops reading and commits. */
   readonly isFull?: boolean;
   readonly savepoints?: Savepoints;

@@ -5,6 +5,7 @@ import type { ComponentContext, Definition } from './definition.ts';
 import type { Resilience } from './policies.ts';
 import type { ProbeResult } from './probe.ts';
 import type { SourceMessage, Stream } from './stream.ts';
+import type { LaneRecipe, Threads } from './threads.ts';
 
 export interface ReadOptions {
   /** Where an earlier read got to. */
@@ -25,6 +26,10 @@ export interface ReadOptions {
   readonly acknowledges?: boolean;
   /** For a change log: wait for more at its end, until this is aborted, and then end at the next checkpoint. */
   readonly followUntil?: AbortSignal;
+  /** For a source that can share a large file with worker threads. */
+  readonly threads?: Threads;
+  /** Gives one once such a thread may also transform and encode its rows. It holds until the next checkpoint. */
+  readonly laneRecipe?: () => LaneRecipe | undefined;
   /** For a source of tables: how many copies may be under way at once. */
   readonly copiesAtOnce?: number;
   /** For a source of tables: the streams that it must copy afresh, whatever the bookmark says of them. */
@@ -155,6 +160,10 @@ export function defineSource<Options>(declared: DeclaredSource<Options>): Source
 async function* messagesOf(stream: string, batches: AsyncIterable<Batch>): AsyncGenerator<SourceMessage> {
   let isFirst = true;
   for await (const batch of batches) {
+    if (batch.encoded !== undefined) {
+      yield { kind: 'encoded', stream, rows: batch.encoded };
+      continue;
+    }
     yield isFirst && batch.rowCount === 0
       ? { kind: 'schema', stream, fields: batch.columns.map(({ field }) => field) }
       : { kind: 'rows', stream, batch };

@@ -1,4 +1,4 @@
-import type { Batch, Bookmark } from '../data/batch.ts';
+import type { Batch, Bookmark, EncodedRows } from '../data/batch.ts';
 import type { Field } from '../data/field.ts';
 import type { CursorOptions } from './cursor-options.ts';
 import type { DatasetAddress, SourceDataset } from './dataset.ts';
@@ -33,6 +33,7 @@ export interface SourceTable {
 export type SourceMessage =
   | { readonly kind: 'schema'; readonly stream: string; readonly fields: readonly Field[] }
   | { readonly kind: 'rows'; readonly stream: string; readonly batch: Batch }
+  | { readonly kind: 'encoded'; readonly stream: string; readonly rows: EncodedRows }
   | Checkpoint
   | TableMessage;
 

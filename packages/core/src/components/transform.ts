@@ -60,6 +60,8 @@ export interface Transform {
 export interface TransformDefinition<Options = unknown> extends Definition<Transform, Options> {
   /** Its output fields depend on the data, not on its config alone. Basic lineage gives no edges then. */
   readonly restructures?: boolean;
+  /** Each row's result depends on that row and the options alone, so a worker thread can make it. */
+  readonly isStateless?: boolean;
   /** It may make several rows of one, so that a table's key no longer tells them apart. */
   readonly multiplies?: boolean;
   /** Why its result depends on all of a run's rows, as in "has a group by". Undefined if it works row by row. */

@@ -33,6 +33,14 @@ export interface Bookmark {
  */
 export const Operation = { insert: 0, update: 1, delete: 2 } as const;
 
+/** Rows that a worker thread has read, transformed, and encoded as the sink would. */
+export interface EncodedRows {
+  readonly rowsRead: number;
+  readonly rowCount: number;
+  readonly valuesAdjusted: number;
+  readonly parts: readonly Uint8Array[];
+}
+
 /** Some rows, as columns with unique names. Never changed: a transform returns another. */
 export interface Batch {
   readonly columns: readonly Column[];
@@ -47,6 +55,8 @@ export interface Batch {
   readonly untracedBy?: string;
   /** From an incremental source: where to go on from after this batch. Valid until the next one is read. */
   readonly bookmark?: () => Bookmark;
+  /** From a source that was given a `laneRecipe`: these rows stand in the batch's place, and it has none. */
+  readonly encoded?: EncodedRows;
   /** For the payloads of dead letters: the letters as they were read, and whether the transforms are behind them. */
   readonly replay?: { readonly letters: Batch; readonly isTransformed: boolean };
   /** How the steps so far named its fields, for a masking step to follow. */

@@ -1,4 +1,4 @@
-import { type Batch, Chunk, counted, FaucetError } from '@faucet/core';
+import { type Batch, Chunk, counted, FaucetError, type Recipe } from '@faucet/core';
 import type { ReadLimits } from '@faucet/core/components/connector-options.ts';
 
 /** Keeps the offsets of a batch small, however wide its rows. */
@@ -18,6 +18,63 @@ export interface Scanner {
   inspect?(bytes: Buffer, isLast: boolean): void;
   /** The error for when the next record is over the size limit. */
   tooLarge(): FaucetError;
+  readonly ranges?: RangeScanning;
+}
+
+/** Lets another thread's scanner take a range of the file, once it has scanned the same beginning. */
+export interface RangeScanning {
+  readonly recipe: Recipe;
+  /** The line that it has come to, if it stands right after a record and awaits another. */
+  lineBetweenRecords(): number | undefined;
+  /** Goes on after lines that another scanner took. */
+  skip(lineCount: number): void;
+  /** A late offset at which a record probably starts, or 0. A wrong guess costs only time. */
+  guessBoundary(bytes: Buffer): number;
+}
+
+/** Gives a scanner bytes as they arrive, and keeps what it has not consumed. */
+export class ScanFeed {
+  waitingBytes = 0;
+  #waiting: Uint8Array[] = [];
+  #worthScanningAt = 0;
+
+  constructor(
+    readonly scanner: Scanner,
+    private readonly limits: ReadLimits,
+  ) {}
+
+  *add(parts: readonly Uint8Array[]): Generator<Batch> {
+    for (const bytes of parts) {
+      this.#waiting.push(bytes);
+      this.waitingBytes += bytes.length;
+    }
+    if (this.waitingBytes < this.#worthScanningAt) return;
+    yield* this.#scan(false);
+    const most = this.limits.max_record_bytes;
+    if (this.waitingBytes > most) throw this.scanner.tooLarge();
+    // An unfinished record is scanned again from its start: doubling keeps that linear.
+    this.#worthScanningAt = Math.min(2 * this.waitingBytes, most + 1);
+  }
+
+  end(): Generator<Batch> {
+    return this.#scan(true);
+  }
+
+  *#scan(isLast: boolean): Generator<Batch> {
+    const chunk = new Chunk(this.#waiting);
+    const { bytes } = chunk;
+    this.scanner.inspect?.(bytes, isLast);
+    for (let start = 0; ; ) {
+      const { end, batch } = this.scanner.scan(chunk, start, isLast);
+      if (batch !== undefined) yield batch;
+      if (end === start && batch === undefined) {
+        this.waitingBytes = bytes.length - end;
+        this.#waiting = this.waitingBytes === 0 ? [] : [bytes.subarray(end)];
+        return;
+      }
+      start = end;
+    }
+  }
 }
 
 export async function* scanBatches(
@@ -25,38 +82,9 @@ export async function* scanBatches(
   scanner: Scanner,
   limits: ReadLimits,
 ): AsyncGenerator<Batch> {
-  let waiting: Buffer[] = [];
-  let waitingBytes = 0;
-  let worthScanningAt = 0;
-
-  function* scanWaiting(isLast: boolean): Generator<Batch> {
-    const chunk = new Chunk(waiting);
-    const { bytes } = chunk;
-    scanner.inspect?.(bytes, isLast);
-    for (let start = 0; ; ) {
-      const { end, batch } = scanner.scan(chunk, start, isLast);
-      if (batch !== undefined) yield batch;
-      if (end === start && batch === undefined) {
-        waitingBytes = bytes.length - end;
-        waiting = waitingBytes === 0 ? [] : [bytes.subarray(end)];
-        return;
-      }
-      start = end;
-    }
-  }
-
-  for await (const arrived of arrivals) {
-    for (const bytes of [arrived].flat()) {
-      waiting.push(bytes);
-      waitingBytes += bytes.length;
-    }
-    if (waitingBytes < worthScanningAt) continue;
-    yield* scanWaiting(false);
-    if (waitingBytes > limits.max_record_bytes) throw scanner.tooLarge();
-    // An unfinished record is scanned again from its start: doubling keeps that linear.
-    worthScanningAt = Math.min(2 * waitingBytes, limits.max_record_bytes + 1);
-  }
-  yield* scanWaiting(true);
+  const feed = new ScanFeed(scanner, limits);
+  for await (const arrived of arrivals) yield* feed.add([arrived].flat());
+  yield* feed.end();
 }
 
 export function recordTooLarge(

@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import {
   type Batch,
   counted,
+  type EncodedRows,
   emptyBatch,
   FaucetError,
   type FilesRead,
@@ -10,6 +11,7 @@ import {
   probe,
   type ReadOptions,
 } from '@faucet/core';
+import type { Offload, RangeTask } from '../bytes/ranges.ts';
 import type { ReadFormat } from '../format.ts';
 import type { NewFiles } from '../incremental/new-files.ts';
 import type { FileEntry, InputFile, SourceLocation } from '../location.ts';
@@ -114,11 +116,11 @@ export function fileSource(
       try {
         const listed = dataFiles(signal, 'read', newFiles);
         const files = fetchedAhead(newFiles?.toLoad(listed) ?? listed, maxFiles);
-        for await (const file of format.survey?.(files, signal) ?? files) {
+        for await (const file of format.survey?.(files, signal, options.threads) ?? files) {
           hasFile = true;
           noteRead(filesRead, file);
           hasRows = false;
-          for await (const batch of format.read(file, signal, reject)) {
+          for await (const batch of format.read(file, signal, reject, offloadOf(options))) {
             hasRows ||= batch.rowCount > 0;
             yield batch;
           }
@@ -144,6 +146,19 @@ export function fileSource(
       return added !== undefined && isData(added);
     },
   };
+}
+
+function offloadOf({ threads, laneRecipe }: ReadOptions): Offload | undefined {
+  return (
+    threads && {
+      threads,
+      task(): RangeTask | undefined {
+        const recipe = laneRecipe?.();
+        return recipe && { kind: 'encode', ...recipe };
+      },
+      take: (rows) => ({ ...emptyBatch([]), encoded: rows as EncodedRows }),
+    }
+  );
 }
 
 /** A signal that also aborts when the read ends, and the function that says so. */

@@ -25,10 +25,16 @@ export function textReader(
   return {
     skips: (file, prefix) => file.size === 0 || isJobFile(file.path, prefix),
     untyped: () => 'text',
-    read(file, signal, reject) {
+    read(file, signal, reject, offload) {
       const text = textIn(file, settings, signal);
       if (file.isStdin) return scanBatches(text, scanner('stdin', reject), settings);
-      return scanBatches(withLastLineEnded(text), scanner(file.name, reject), settings);
+      const { name, size = 0 } = file;
+      if (offload === undefined || size < 2 * offload.threads.rangeBytes)
+        return scanBatches(withLastLineEnded(text), scanner(name, reject), settings);
+      return (async function* () {
+        const { scanRanges } = await import('../bytes/scan-ranges.ts');
+        yield* scanRanges(withLastLineEnded(text), size, scanner(name, reject), settings, offload);
+      })();
     },
   };
 }

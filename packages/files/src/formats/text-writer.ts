@@ -3,7 +3,9 @@ import {
   type Batch,
   ByteWriter,
   type CommitReport,
+  type EncodedRows,
   emptyBatch,
+  type Recipe,
   type SinkWriter,
   type StateChange,
   type StoredField,
@@ -26,6 +28,8 @@ export interface RecordEncoder {
   unknownFields?(names: readonly string[]): readonly string[];
   /** How many values it has written otherwise than they came. */
   readonly valuesAdjusted?: number;
+  /** Set if a row's bytes do not depend on the rows before it. */
+  readonly recipe?: Recipe;
 }
 
 export interface TextWriteSettings {
@@ -72,6 +76,7 @@ export class TextWriter implements SinkWriter {
   #rowsInFile = 0;
   /** What the encoder counted in batches that were only tried. */
   #adjustedInTrials = 0;
+  #adjustedInThreads = 0;
 
   constructor(
     private readonly files: FileSeries,
@@ -94,6 +99,23 @@ export class TextWriter implements SinkWriter {
     return stored;
   }
 
+  encoderRecipe(): Recipe | undefined {
+    return this.#file !== undefined && this.rowsPerFile === Infinity ? this.encoder.recipe : undefined;
+  }
+
+  async writeEncoded({ parts, rowCount, valuesAdjusted }: EncodedRows): Promise<void> {
+    for (const { buffer, byteOffset, length } of parts) {
+      if (this.files.isFileFull) await this.#endFile();
+      if (this.#file === undefined) await this.#beginFile();
+      await this.#send();
+      await abortable(this.#sent, this.signal);
+      this.#sent = this.#watch(this.#file!.write(Buffer.from(buffer, byteOffset, length)));
+    }
+    this.#rowsInFile += rowCount;
+    this.#adjustedInThreads += valuesAdjusted;
+    if (this.#file?.bytesWorthWriting === 0) await abortable(this.#sent, this.signal);
+  }
+
   async commit(state?: StateChange): Promise<CommitReport> {
     const wasFull = this.isFull;
     if (this.#first === undefined && this.files.isOneFile && this.encoder.ending !== undefined)
@@ -103,7 +125,13 @@ export class TextWriter implements SinkWriter {
     // The run takes all its rows for delivered by now, and would move its bookmark past them.
     if (this.isFull && !wasFull) throw fileError('write', this.files.name, { code: 'EPIPE' });
     const { valuesAdjusted } = this.encoder;
-    return { ...report, valuesAdjusted: valuesAdjusted && valuesAdjusted - this.#adjustedInTrials };
+    return {
+      ...report,
+      valuesAdjusted:
+        valuesAdjusted === undefined
+          ? undefined
+          : valuesAdjusted - this.#adjustedInTrials + this.#adjustedInThreads,
+    };
   }
 
   async abort(): Promise<void> {

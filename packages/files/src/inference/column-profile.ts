@@ -38,6 +38,12 @@ const MOST_SCALE = 30;
 const COMPUTED_SCALE = 10;
 const INT64_DIGITS = 19;
 
+/** A profile as plain data, which one thread can give another. */
+export type ProfileFacts = Readonly<
+  Record<'seen' | 'whole' | 'scale', number> &
+    Record<'isJson' | 'isInt64' | 'isDouble' | 'hasPoint' | 'hasBareExponent', boolean>
+>;
+
 /** What the cells of one column have in common, over all files. */
 export class ColumnProfile {
   #seen = 0;
@@ -59,6 +65,31 @@ export class ColumnProfile {
 
   get isEmpty(): boolean {
     return this.#seen === 0;
+  }
+
+  get facts(): ProfileFacts {
+    return {
+      seen: this.#seen,
+      whole: this.#whole,
+      scale: this.#scale,
+      isJson: this.#isJson,
+      isInt64: this.#isInt64,
+      isDouble: this.#isDouble,
+      hasPoint: this.#hasPoint,
+      hasBareExponent: this.#hasBareExponent,
+    };
+  }
+
+  /** Takes in what another profile saw of a text file. */
+  merge(other: ProfileFacts): void {
+    this.#seen |= other.seen;
+    this.#whole = Math.max(this.#whole, other.whole);
+    this.#scale = Math.max(this.#scale, other.scale);
+    this.#isJson &&= other.isJson;
+    this.#isInt64 &&= other.isInt64;
+    this.#isDouble &&= other.isDouble;
+    this.#hasPoint ||= other.hasPoint;
+    this.#hasBareExponent ||= other.hasBareExponent;
   }
 
   add(cells: UntypedCells): void {
@@ -83,6 +114,7 @@ export class ColumnProfile {
       else if (this.#addNumber(bytes, start, end, isCsv)) seen |= Seen.Number;
       else if (isAmong(BOOLEANS, bytes, start, end)) seen |= Seen.Boolean;
       else seen |= isCsv ? Seen.Text : Seen.Nested;
+      if (isCsv && seen & Seen.Text) break;
     }
     this.#seen = seen;
   }

@@ -9,10 +9,10 @@ export const inferTypesOption = option
 export function inferringTypes(format: ReadFormat): ReadFormat {
   return {
     ...format,
-    async *survey(files, signal) {
-      yield* (await import('./survey.ts')).survey(format, files, signal);
+    async *survey(files, signal, threads) {
+      yield* (await import('./survey.ts')).survey(format, files, signal, threads);
     },
-    read: (file: SurveyedFile, signal, reject) =>
-      file.readTyped?.(signal, reject) ?? format.read(file, signal, reject),
+    read: (file: SurveyedFile, signal, reject, offload) =>
+      file.readTyped?.(signal, reject, offload) ?? format.read(file, signal, reject, offload),
   };
 }

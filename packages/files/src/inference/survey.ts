@@ -1,22 +1,24 @@
 // The first pass of inference. It sees every cell of every file, so no later cell can fail to fit its column.
 
 import { stat } from 'node:fs/promises';
-import { type Batch, FaucetError, type ReadOptions } from '@faucet/core';
+import { type Batch, FaucetError, type ReadOptions, type Threads } from '@faucet/core';
 import { failing } from '../bytes/file-errors.ts';
+import type { Offload } from '../bytes/ranges.ts';
 import type { ReadFormat } from '../format.ts';
 import type { InputFile } from '../location.ts';
 import { TempFile } from '../temp-file.ts';
-import { InferredTable } from './inferred-table.ts';
+import { type Findings, InferredTable } from './inferred-table.ts';
 import { KeptBatches } from './kept-batches.ts';
 
 export interface SurveyedFile extends InputFile {
-  readTyped?(signal: AbortSignal, reject: ReadOptions['reject']): AsyncIterable<Batch>;
+  readTyped?(signal: AbortSignal, reject: ReadOptions['reject'], offload?: Offload): AsyncIterable<Batch>;
 }
 
 export async function* survey(
   format: ReadFormat,
   files: AsyncIterable<InputFile>,
   signal: AbortSignal,
+  threads: Threads | undefined,
 ): AsyncGenerator<SurveyedFile> {
   const temp = new TempFile();
   const table = new InferredTable();
@@ -25,7 +27,7 @@ export async function* survey(
     for await (const file of files) {
       const isTyped = format.untyped?.(file) === undefined;
       if (isTyped && waiting.length === 0) yield file;
-      else waiting.push(isTyped ? file : await surveyFile(format, file, table, temp, signal));
+      else waiting.push(isTyped ? file : await surveyFile(format, file, table, temp, signal, threads));
     }
     yield* waiting;
   } finally {
@@ -39,6 +41,7 @@ async function surveyFile(
   table: InferredTable,
   temp: TempFile,
   surveySignal: AbortSignal,
+  threads: Threads | undefined,
 ): Promise<SurveyedFile> {
   const { isLocal } = given;
   const file = isLocal ? given : await temp.keep(given, surveySignal);
@@ -48,21 +51,41 @@ async function surveyFile(
   const passOver = (): void => {
     kept = undefined;
   };
-  for await (const batch of format.read(file, surveySignal, passOver)) {
+  const surveying: Offload | undefined = threads && {
+    threads,
+    task: () => ({ kind: 'survey' }),
+    take: (findings) => void table.merge(findings as Findings),
+  };
+  for await (const batch of format.read(file, surveySignal, passOver, surveying)) {
     table.add(batch);
     await kept?.add(batch);
   }
   kept?.end();
 
-  async function* readAgain(signal: AbortSignal, reject: ReadOptions['reject']): AsyncGenerator<Batch> {
+  async function* readAgain(
+    signal: AbortSignal,
+    reject: ReadOptions['reject'],
+    offload?: Offload,
+  ): AsyncGenerator<Batch> {
     await checkUnchanged?.();
-    yield* format.read(file, signal, reject);
+    yield* format.read(file, signal, reject, offload && withTypes(offload, table));
     await checkUnchanged?.();
   }
   return {
     ...file,
-    async *readTyped(signal, reject) {
-      for await (const batch of kept?.read(signal) ?? readAgain(signal, reject)) yield table.typed(batch);
+    async *readTyped(signal, reject, offload) {
+      for await (const batch of kept?.read(signal) ?? readAgain(signal, reject, offload))
+        yield batch.encoded ? batch : table.typed(batch);
+    },
+  };
+}
+
+function withTypes(offload: Offload, { types }: InferredTable): Offload {
+  return {
+    ...offload,
+    task() {
+      const task = offload.task();
+      return task?.kind === 'encode' ? { ...task, types } : undefined;
     },
   };
 }

@@ -10,10 +10,10 @@ export function withPartitionColumns(format: ReadFormat, above = ''): ReadFormat
   const skipped = partitionsOf(above).length;
   return {
     ...format,
-    read(file, signal, reject) {
-      const batches = format.read(file, signal, reject);
+    read(file, signal, reject, offload) {
       const values = new Map(partitionsOf(file.path).slice(skipped));
-      return values.size === 0 ? batches : withColumns(batches, values);
+      if (values.size === 0) return format.read(file, signal, reject, offload);
+      return withColumns(format.read(file, signal, reject), values);
     },
   };
 }

@@ -109,6 +109,7 @@ export class ParentRecords {
         this.error ??= asFaucetError(thrown);
       }
     },
+    needsEveryBatch: (): boolean => true,
     committed: (): void => {
       this.#hasCommitted = true;
     },

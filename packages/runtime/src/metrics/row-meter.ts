@@ -58,7 +58,12 @@ export class RowMeter {
         };
         await this.#waitOn('the source', measure(this.#source, { errors, seconds, inFlight }, next));
         if (message === undefined) return;
-        const rowCount = message.kind === 'rows' ? message.batch.rowCount : 0;
+        const rowCount =
+          message.kind === 'rows'
+            ? message.batch.rowCount
+            : message.kind === 'encoded'
+              ? message.rows.rowsRead
+              : 0;
         records(this.#source, rowCount);
         pages(this.#source, Math.sign(rowCount));
         yield message;
@@ -76,6 +81,12 @@ export class RowMeter {
     return output;
   }
 
+  /** For rows that a worker thread transformed. */
+  transformed(rowsIn: number, rowsOut: number): void {
+    this.metrics.transform.recordsIn(this.#row, rowsIn);
+    this.metrics.transform.recordsOut(this.#row, rowsOut);
+  }
+
   finishTransform<Result>(work: () => Promise<Result>): Promise<Result> {
     return this.#waitOn('a transform', measure(this.#row, { errors: this.metrics.transform.errors }, work));
   }
@@ -84,7 +95,7 @@ export class RowMeter {
     return this.#waitOn('the sink', measure(this.#sink, { errors: this.metrics.sink.errors }, work));
   }
 
-  async write<Result>(batch: Batch, work: () => Promise<Result>): Promise<Result> {
+  async write<Result>(batch: Pick<Batch, 'rowCount'>, work: () => Promise<Result>): Promise<Result> {
     const { records, writes, errors, writeSeconds, inFlight } = this.metrics.sink;
     const result = await this.#waitOn(
       'the sink',

@@ -1,4 +1,4 @@
-import type { ComponentContext, Metrics, RunObserver } from '@faucet/core';
+import type { ComponentContext, Metrics, RunObserver, Threads } from '@faucet/core';
 import type { Shard } from './shards.ts';
 
 export interface RunSettings {
@@ -7,6 +7,7 @@ export interface RunSettings {
   readonly observers: readonly RunObserver[];
   /** Cancels every run. Its reason is the FaucetError that they report. */
   readonly signal: AbortSignal;
+  readonly threads?: Threads;
   /** The most rows that one invocation writes. */
   readonly limit?: number;
   /** Run only this share of the plan. */

@@ -97,6 +97,7 @@ function observe(run: Run, observers: readonly RunObserver[], log: Logger): Requ
     read: (batch) => tell((listener) => listener.read?.(batch)),
     transformed: (batch) => tell((listener) => listener.transformed?.(batch)),
     written: (batch, stored) => tell((listener) => listener.written?.(batch, stored)),
+    needsEveryBatch: () => listeners.some((listener) => listener.needsEveryBatch?.()),
     committed: () => tell((listener) => listener.committed?.()),
     rolledBack: () => tell((listener) => listener.rolledBack?.()),
     ended: (outcome) => tell((listener) => listener.ended(outcome)),

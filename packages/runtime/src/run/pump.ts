@@ -2,6 +2,7 @@ import { emptyBatch, type FaucetError, isKeyed, type ReadOptions } from '@faucet
 import type { ActiveRun } from './active-run.ts';
 import type { Committer } from './committer.ts';
 import type { Lane } from './lane.ts';
+import { laneRecipe, writeEncoded } from './offload.ts';
 
 /** One attempt: sends the source's messages down their lanes, from the last commit to the end of the source. */
 export async function pump(run: ActiveRun, committer: Committer): Promise<void> {
@@ -30,6 +31,8 @@ export async function pump(run: ActiveRun, committer: Committer): Promise<void> 
     resilience: invocation.row.resilience,
     acknowledges: committer.acknowledges,
     followUntil: invocation.source.changeLog && settings.followUntil,
+    threads: settings.threads,
+    laneRecipe: () => (lanes.length === 1 && !mirror ? laneRecipe(lanes[0]!) : undefined),
     ...ofTables,
   };
   const finish = async (lane: Lane): Promise<void> => {
@@ -49,6 +52,12 @@ export async function pump(run: ActiveRun, committer: Committer): Promise<void> 
       settings.signal.throwIfAborted();
       if (message.kind === 'checkpoint') {
         await committer.checkpoint(message);
+        continue;
+      }
+      if (message.kind === 'encoded') {
+        committer.noteRead(message.rows.rowsRead);
+        await writeEncoded(laneOf.get(message.stream)!, message.rows);
+        if (committer.isCutShort) break;
         continue;
       }
       if (message.kind !== 'rows' && message.kind !== 'schema') {

@@ -253,9 +253,9 @@ export function readFormat(given: ReadSettings, log: Logger): ReadFormat {
       const reader = readerOf(file.path, false);
       return reader === undefined || (reader.skips?.(file, prefix) ?? false);
     },
-    read(file, signal, reject) {
+    read(file, signal, reject, offload) {
       const reader = readerOf(file.path);
-      if (reader !== undefined) return reader.read(file, signal, reject);
+      if (reader !== undefined) return reader.read(file, signal, reject, offload);
       const { message, hint } = unknownFormat(NAMES);
       throw new FaucetError('BAD_INPUT', `${file.name} ${message}`, { hint });
     },

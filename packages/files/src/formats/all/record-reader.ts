@@ -17,8 +17,8 @@ export function recordReader(
   const unzipping: ReadFormat = {
     skips: (file, prefix) => !isZip(file) && (format.skips?.(file, prefix) ?? false),
     untyped: (file) => (isZip(file) ? 'text' : format.untyped?.(file)),
-    read(file, signal, reject) {
-      if (!isZip(file)) return format.read(file, signal, reject);
+    read(file, signal, reject, offload) {
+      if (!isZip(file)) return format.read(file, signal, reject, offload);
       return (async function* () {
         yield* (await import('./zipped-files.ts')).readZip(format, isData, file, signal, reject);
       })();

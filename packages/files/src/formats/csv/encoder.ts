@@ -8,6 +8,7 @@ import {
   type Logger,
   presentColumns,
   quoted,
+  type Recipe,
   rowError,
   type StoredField,
   sourceField,
@@ -22,6 +23,8 @@ export interface CsvLayout extends CsvStyle {
   readonly onUnknownField: 'warn' | 'error';
   /** The header of the file being appended to. Without one, the first batch sets the columns. */
   readonly existingHeader: readonly string[] | undefined;
+  /** For a worker thread: the columns that the main thread has settled on. */
+  readonly header?: readonly string[];
 }
 
 export class CsvEncoder implements RecordEncoder {
@@ -34,7 +37,12 @@ export class CsvEncoder implements RecordEncoder {
     private readonly log: Logger,
   ) {
     this.#rows = new CsvRowWriter(layout);
-    this.#header = layout.existingHeader && new Set(layout.existingHeader.map(withoutEscape));
+    const names = layout.header ?? layout.existingHeader?.map(withoutEscape);
+    this.#header = names && new Set(names);
+  }
+
+  get recipe(): Recipe | undefined {
+    return this.#header && { type: 'csv', options: { ...this.layout, header: [...this.#header] } };
   }
 
   get valuesAdjusted(): number {

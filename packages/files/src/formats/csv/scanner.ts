@@ -15,10 +15,11 @@ import {
 import type { ReadLimits } from '@faucet/core/components/connector-options.ts';
 import { CellGrid } from '../../bytes/cell-grid.ts';
 import { badLine } from '../../bytes/file-errors.ts';
-import { recordTooLarge, type Scanned, type Scanner } from '../../bytes/scan-batches.ts';
+import { type RangeScanning, recordTooLarge, type Scanned, type Scanner } from '../../bytes/scan-batches.ts';
 import { checkUtf8 } from '../../bytes/text-encoding.ts';
 import { UNNAMED_TEXT, type UntypedEncoding } from '../../bytes/untyped-cells.ts';
 import { FOOTER_HINT, FOOTER_PROBLEM, FOOTER_WARNING, MOST_NOTE_LINES } from '../table-edges.ts';
+import { guessCsvBoundary } from './boundary.ts';
 import { showByte } from './dialect.ts';
 import { csvEncoding } from './encoding.ts';
 import { type EscapeDialect, EscapeSplitter, escapeEncoding } from './escapes.ts';
@@ -91,6 +92,18 @@ export class CsvScanner implements Scanner {
     this.#encoding = encodingWith(settings.null_values);
     this.#textEncoding = encodingWith([]);
     this.#plainEncoding = csvEncoding(settings.quote, settings.null_values, true);
+  }
+
+  get ranges(): RangeScanning {
+    return {
+      recipe: { type: 'csv', options: this.settings },
+      lineBetweenRecords: () =>
+        this.#line === this.#nextRowLine && !this.settings.skip_footer ? this.#line : undefined,
+      skip: (lineCount) => {
+        this.#nextRowLine = this.#line += lineCount;
+      },
+      guessBoundary: (bytes) => guessCsvBoundary(bytes, this.settings.quote, this.#delimiter),
+    };
   }
 
   inspect(bytes: Buffer, isLast: boolean): void {

@@ -9,8 +9,9 @@ import {
 } from '@faucet/core';
 import type { ReadLimits } from '@faucet/core/components/connector-options.ts';
 import { badLine } from '../../bytes/file-errors.ts';
-import { recordTooLarge, type Scanned, type Scanner } from '../../bytes/scan-batches.ts';
+import { type RangeScanning, recordTooLarge, type Scanned, type Scanner } from '../../bytes/scan-batches.ts';
 import { checkUtf8 } from '../../bytes/text-encoding.ts';
+import { guessArrayBoundary } from './boundary.ts';
 import { RecordCollector, syntaxHint } from './record-collector.ts';
 
 const PATH_HINT = 'Set records_path to where the array of objects is, such as $.data.items.';
@@ -35,6 +36,17 @@ export class JsonDocumentScanner implements Scanner {
     private readonly limits: ReadLimits,
   ) {
     this.#records = new RecordCollector(file, limits);
+  }
+
+  get ranges(): RangeScanning {
+    return {
+      recipe: { type: 'json', options: { path: this.path, limits: this.limits } },
+      lineBetweenRecords: () => (this.#step === 'record' ? this.#line : undefined),
+      skip: (lineCount) => {
+        this.#line += lineCount;
+      },
+      guessBoundary: guessArrayBoundary,
+    };
   }
 
   inspect(bytes: Buffer, isLast: boolean): void {

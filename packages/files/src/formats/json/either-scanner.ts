@@ -1,6 +1,6 @@
 import { Ascii, type Chunk, type FaucetError, type ReadOptions } from '@faucet/core';
 import type { ReadLimits } from '@faucet/core/components/connector-options.ts';
-import { recordTooLarge, type Scanned, type Scanner } from '../../bytes/scan-batches.ts';
+import { type RangeScanning, recordTooLarge, type Scanned, type Scanner } from '../../bytes/scan-batches.ts';
 import { JsonDocumentScanner } from './document-scanner.ts';
 import { JsonLinesScanner } from './lines-scanner.ts';
 
@@ -13,6 +13,10 @@ export class EitherScanner implements Scanner {
     private readonly limits: ReadLimits,
     private readonly reject: ReadOptions['reject'],
   ) {}
+
+  get ranges(): RangeScanning | undefined {
+    return this.#chosen?.ranges;
+  }
 
   inspect(bytes: Buffer, isLast: boolean): void {
     this.#chosen ??= this.#choose(bytes, isLast);

@@ -68,7 +68,10 @@ function writeRecords(batch: Batch, out: ByteWriter, rowsInArray?: number): Stor
   return everyField(batch);
 }
 
-export const JSON_LINES: RecordEncoder = { encode: (batch, out) => writeRecords(batch, out) };
+export const JSON_LINES: RecordEncoder = {
+  encode: (batch, out) => writeRecords(batch, out),
+  recipe: { type: 'jsonl', options: {} },
+};
 
 export const JSON_ARRAY: RecordEncoder = {
   heading: () => Buffer.from('['),

@@ -9,7 +9,7 @@ import {
 } from '@faucet/core';
 import type { ReadLimits } from '@faucet/core/components/connector-options.ts';
 import { badLine } from '../../bytes/file-errors.ts';
-import { recordTooLarge, type Scanned, type Scanner } from '../../bytes/scan-batches.ts';
+import { type RangeScanning, recordTooLarge, type Scanned, type Scanner } from '../../bytes/scan-batches.ts';
 import { checkUtf8 } from '../../bytes/text-encoding.ts';
 import { RecordCollector, syntaxHint } from './record-collector.ts';
 
@@ -29,6 +29,17 @@ export class JsonLinesScanner implements Scanner {
     private readonly reject?: ReadOptions['reject'],
   ) {
     this.#records = new RecordCollector(file, limits);
+  }
+
+  get ranges(): RangeScanning {
+    return {
+      recipe: { type: 'jsonl', options: this.limits },
+      lineBetweenRecords: () => (this.#lineEnd === Ascii.LineFeed ? this.#line : undefined),
+      skip: (lineCount) => {
+        this.#line += lineCount;
+      },
+      guessBoundary: (bytes) => bytes.lastIndexOf(Ascii.LineFeed) + 1,
+    };
   }
 
   inspect(bytes: Buffer, isLast: boolean): void {

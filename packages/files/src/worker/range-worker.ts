@@ -1,0 +1,137 @@
+// A worker thread's side. It does only what is ordinary: a bad row, a warning or a field that the head did not have
+// sends the range back, and the main thread then does it with its dead letters, its log and its lineage.
+
+import {
+  type Batch,
+  ByteWriter,
+  type Column,
+  type EncodedRows,
+  type Logger,
+  presentColumns,
+  type Recipe,
+  type Transform,
+} from '@faucet/core';
+import type { RangeJob, RangeResult, RangeTask } from '../bytes/ranges.ts';
+import { ScanFeed } from '../bytes/scan-batches.ts';
+import { InferredTable, withInferredTypes } from '../inference/inferred-table.ts';
+import { encoderFrom, scannerFrom } from './recipes.ts';
+
+export type TransformMaker = (recipe: Recipe, log: Logger) => Transform | Promise<Transform>;
+
+/** What is done with the batches of one range after another. */
+interface Consumer {
+  add(batch: Batch, isHead: boolean): void | Promise<void>;
+  /** The output of the batches since the last call. */
+  take(): unknown;
+}
+
+export class RangeWorker {
+  #state: { readonly feed: ScanFeed; readonly consumer: Consumer } | undefined;
+  #isUnusual = false;
+
+  constructor(
+    private readonly job: RangeJob,
+    private readonly makeTransform: TransformMaker,
+  ) {}
+
+  /** `afterPart` is called as each part's batches are let go. */
+  async run(parts: readonly Uint8Array[], afterPart?: () => void): Promise<RangeResult | undefined> {
+    const result = await this.#run(parts, afterPart).catch(() => undefined);
+    // The scanner may stand anywhere now.
+    if (result === undefined) this.#state = undefined;
+    return result;
+  }
+
+  async #run(parts: readonly Uint8Array[], afterPart?: () => void): Promise<RangeResult | undefined> {
+    this.#state ??= await this.#scanHead();
+    const { feed, consumer } = this.#state;
+    const first = feed.scanner.ranges!.lineBetweenRecords();
+    this.#isUnusual = first === undefined || feed.waitingBytes > 0;
+    for (const part of parts) {
+      for (const batch of feed.add([part])) await consumer.add(batch, false);
+      afterPart?.();
+      if (this.#isUnusual) return undefined;
+    }
+    const last = feed.scanner.ranges!.lineBetweenRecords();
+    if (last === undefined || feed.waitingBytes > 0) return undefined;
+    return { lineCount: last - first!, output: consumer.take() };
+  }
+
+  async #scanHead(): Promise<{ feed: ScanFeed; consumer: Consumer }> {
+    const { scanner, limits, head, task } = this.job;
+    const notice = (): void => {
+      this.#isUnusual = true;
+    };
+    const feed = new ScanFeed(scannerFrom(scanner, notice), limits);
+    const consumer = task.kind === 'survey' ? surveying() : await encoding(task, this.makeTransform, notice);
+    for (const batch of feed.add([head])) await consumer.add(batch, true);
+    consumer.take();
+    return { feed, consumer };
+  }
+}
+
+function surveying(): Consumer {
+  let table = new InferredTable();
+  return {
+    add: (batch) => table.add(batch),
+    take(): unknown {
+      const { findings } = table;
+      table = new InferredTable();
+      return findings;
+    },
+  };
+}
+
+async function encoding(
+  task: RangeTask & { kind: 'encode' },
+  makeTransform: TransformMaker,
+  notice: () => void,
+): Promise<Consumer> {
+  const log: Logger = { debug(): void {}, info: notice, warn: notice, error: notice };
+  const transforms = await Promise.all(task.transforms.map((recipe) => makeTransform(recipe, log)));
+  const encoder = encoderFrom(task.encoder, log);
+  const typed = task.types && withInferredTypes(task.types);
+  const [read, written] = [new KnownFields(notice), new KnownFields(notice)];
+  const out = new ByteWriter();
+  let parts: Uint8Array[] = [];
+  let [rowsRead, rowCount, adjustedBefore] = [0, 0, 0];
+  return {
+    async add(scanned: Batch, isHead: boolean): Promise<void> {
+      let batch = typed?.(scanned) ?? scanned;
+      rowsRead += batch.rowCount;
+      read.check(batch, isHead);
+      for (const transform of transforms) batch = await transform.apply(batch);
+      if (batch.rowCount === 0) return;
+      rowCount += batch.rowCount;
+      written.check(batch, isHead);
+      encoder.encode(batch, out);
+      const part = Buffer.allocUnsafeSlow(out.length);
+      out.drain().copy(part);
+      parts.push(part);
+    },
+    take(): EncodedRows {
+      const adjusted = encoder.valuesAdjusted ?? 0;
+      const rows = { rowsRead, rowCount, parts, valuesAdjusted: adjusted - adjustedBefore };
+      [rowsRead, rowCount, adjustedBefore, parts] = [0, 0, adjusted, []];
+      return rows;
+    },
+  };
+}
+
+/** The fields of the head, with their origins. The main thread has seen those too, so they teach lineage nothing. */
+class KnownFields {
+  readonly #known = new Set<string>();
+  readonly #checked = new WeakSet<Column['field']>();
+
+  constructor(private readonly onUnknown: () => void) {}
+
+  check(batch: Batch, isHead: boolean): void {
+    for (const { field } of batch.rowCount > 0 ? presentColumns(batch) : []) {
+      if (this.#checked.has(field)) continue;
+      const key = JSON.stringify([field.name, field.origins]);
+      if (isHead) this.#known.add(key);
+      if (this.#known.has(key)) this.#checked.add(field);
+      else this.onUnknown();
+    }
+  }
+}
