@@ -357,7 +357,11 @@ describeWithPostgres('a mirror that follows', () => {
     expect(kinds(await next()), output.stderr).toEqual(['recovery']);
     await shop.query(`insert into items values (2, 'large')`);
     expect(await next()).toMatchObject([
-      { causes: [{ message: '1 dead letter' }], stale: [{ dataset: expect.stringContaining('items') }] },
+      {
+        causes: [{ message: '1 dead letter' }],
+        stale: [{ dataset: expect.stringContaining('items') }],
+        downstream_unknown: expect.stringContaining('basic lineage'),
+      },
     ]);
     child.kill('SIGTERM');
     expect([(await done).code, hook.take()]).toEqual([0, []]);

@@ -65,10 +65,11 @@ export class Downstream {
     const impact = impactOn(graph, outputs.flat());
     if (impact.stale.length === 0) throw unknown('no lineage event says what it writes');
     const silent = outputs.filter((each) => each.length === 0).length;
-    return {
-      ...impact,
-      gap: silent > 0 ? `no lineage event has the outputs of ${counted(silent, 'row')}` : undefined,
-    };
+    const gaps = [
+      silent > 0 && `no lineage event has the outputs of ${counted(silent, 'row')}`,
+      all.some(({ mode }) => mode === 'basic') && 'basic lineage does not name datasets as other tools do',
+    ];
+    return { ...impact, gap: gaps.filter(Boolean).join('; ') || undefined };
   }
 
   /** A server has the events of other tools too, so a file beside it would give a false all-clear. */
