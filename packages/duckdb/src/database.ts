@@ -37,7 +37,7 @@ export class Database {
 
   /** `doing` starts the message of an error. */
   static async open(options: DatabaseOptions, doing: string): Promise<Database> {
-    const driver = await loadDriver();
+    const driver = loadDriver();
     const folder = await mkdtemp(join(tmpdir(), 'faucet-duckdb-')).catch(failing('write', tmpdir()));
     let database: Database | undefined;
     try {

@@ -1,3 +1,4 @@
+import { createRequire } from 'node:module';
 import type * as Api from '@duckdb/node-api';
 import type * as Bindings from '@duckdb/node-bindings';
 import { FaucetError, messageOf } from '@faucet/core';
@@ -9,11 +10,11 @@ export interface Driver {
 }
 
 /** DuckDB takes 100 MB and a third of a second to load, so nothing imports it before this is called. */
-export async function loadDriver(): Promise<Driver> {
+export function loadDriver(): Driver {
   try {
-    const api = await import('@duckdb/node-api');
-    const { default: bindings } = await import('@duckdb/node-bindings');
-    return { api, bindings };
+    // An import would first parse each of the driver's hundred files for its exports.
+    const load = createRequire(import.meta.url);
+    return { api: load('@duckdb/node-api'), bindings: load('@duckdb/node-bindings') };
   } catch (cause) {
     throw new FaucetError('NOT_SUPPORTED', `cannot load DuckDB for ${process.platform}-${process.arch}`, {
       detail: messageOf(cause).split('\n', 1)[0],

@@ -116,6 +116,32 @@ test('an instant keeps its offset, and a batch larger than a chunk its order', a
   expect(await read('from t')).toBe(JSON.stringify(values));
 });
 
+test("DuckDB's own additions to JSON are read as JSON, by value and by copying", async () => {
+  const documents = [
+    String.raw`{ "a" : [true, false, null, 1.10E+2], "s": " ,] nan \" " }`,
+    '[NaN, -inf, Infinity]',
+    '{"a":[1, ],}',
+    'null',
+  ];
+  const expected = String.raw`[{"a":[true,false,null,1.10E+2],"s":" ,] nan \" "},["NaN","-Infinity","Infinity"],{"a":[1]},null]`;
+  const sql = `select unnest([${documents.map((text) => `'${text}'`)}])::json as v`;
+  expect(await read(sql)).toBe(expected);
+  await store(await batchesOf(sql), 'JSON');
+  const stored = await connection.all("select coalesce(v::varchar, 'null') as v from t");
+  expect(`[${stored.map(({ v }) => v)}]`).toBe(expected);
+});
+
+test('a chunk of large rows is read in pieces', async () => {
+  const batches = await batchesOf(
+    "select case when i % 3 > 0 then i || repeat('x', 2000000) end as v from range(9) t(i)",
+  );
+  expect(batches.map(({ places }) => [...places.numbers])).toEqual([[1, 2, 3, 4, 5, 6, 7, 8], [9]]);
+  const starts = batches.flatMap(({ columns }) =>
+    columns[0].cells.values().map((text) => text?.slice(0, 2) ?? '-'),
+  );
+  expect(starts.join()).toBe('-,1x,2x,-,4x,5x,-,7x,8x');
+});
+
 test('a union and a variant are read as their values', async () => {
   expect(await read('select union_value(n := 1.50)::union(n decimal(3,2), s varchar)')).toBe('[1.50]');
   expect(await read("select {'a': [1]}::variant")).toBe('[{"a":[1]}]');

@@ -17,6 +17,7 @@ import { COPY_ESCAPES, copyEscaped, inQuotes, JSON_ESCAPES } from '@faucet/files
 import { quoteName } from '../quoting.ts';
 import { isoText } from '../types/moments.ts';
 import type { DuckType } from '../types/type.ts';
+import { copyDocument, documentOf } from './documents.ts';
 
 /** The start offset of a NULL. No cell's text is there. */
 export const NULL_AT = 0;
@@ -39,6 +40,9 @@ function withTextLeaves(type: DuckType): string {
 export function rendering(column: string, type: DuckType): string {
   if (isNested(type)) return `to_json(${column}::${withTextLeaves(type)})`;
   if (type.name === 'VARIANT') return `${column}::JSON`;
+  // Some ways into a JSON column check nothing.
+  if (type.name === 'JSON')
+    return `case when not json_valid(${column}) then error('a JSON column holds text that is not JSON') else ${column}::VARCHAR end`;
   if (type.kind === 'bytes') return `to_base64(${column})`;
   // The plain cast goes through ICU, which is several times as slow.
   if (type.kind === 'timestamptz')
@@ -61,7 +65,7 @@ function scalarOf(text: string, type: DuckType): Value {
     case 'timestamptz':
       return isoText(text, type.kind === 'timestamptz');
     case 'json':
-      return parseJson(text);
+      return documentOf(text);
     default:
       return text;
   }
@@ -135,6 +139,7 @@ const COPIERS: Partial<Record<TypeKind, Copiers>> = {
   integer: { json: verbatim, text: verbatim },
   decimal: { json: verbatim, text: verbatim },
   float: { json: float, text: float },
+  json: { json: copyDocument },
   bytes: quotedCopiers(verbatim),
   time: quotedCopiers(verbatim),
   date: quotedCopiers(momentCopier(false)),
@@ -151,6 +156,6 @@ export function encodingOf(type: DuckType): CellEncoding {
   const lacksZero = type.name === 'DECIMAL' && type.precision === type.scale;
   return {
     decode: (bytes, start, end) => (start === NULL_AT ? null : read(bytes.toString('utf8', start, end))),
-    copiers: (!lacksZero && COPIERS[type.kind]) || {},
+    copiers: (!lacksZero && !isNested(type) && COPIERS[type.kind]) || {},
   };
 }

@@ -11,6 +11,7 @@ const TRUE_WORD = Buffer.from('true').readInt32LE();
 const FALS_WORD = Buffer.from('fals').readInt32LE();
 const UUID_DASHES = [8, 13, 18, 23];
 const UUID_LENGTH = 36;
+const BACKSLASHES = 0x5c5c5c5c;
 const LOWER_CASE_BIT = 0x20;
 
 function afterDigits(words: DataView, start: number, end: number): number {
@@ -94,10 +95,23 @@ const isUuid: CopyCheck = (words, start, end) => {
   return dashes === UUID_DASHES.length;
 };
 
+function hasUnicodeEscape(words: DataView, start: number, end: number): boolean {
+  for (let at = start; at < end; at++)
+    if (words.getUint8(at) === Ascii.Backslash && words.getUint8(at + 1) === Ascii.LowerU) return true;
+  return false;
+}
+
 /** JSON with no `\u` escape, which may be half of a surrogate pair, and that is not null, which is stored as NULL. */
 const isPlainJson: CopyCheck = (words, start, end) => {
-  for (let at = start; at < end; at++)
-    if (words.getUint8(at) === Ascii.Backslash && words.getUint8(++at) === Ascii.LowerU) return false;
+  // Four bytes at a time are searched for a backslash.
+  for (let at = start; at < end; at += 4) {
+    const word = words.getInt32(at, true) ^ BACKSLASHES;
+    if (
+      ((word - 0x01010101) & ~word & 0x80808080) !== 0 &&
+      hasUnicodeEscape(words, at, Math.min(at + 4, end))
+    )
+      return false;
+  }
   return words.getUint8(start) !== Ascii.LowerN;
 };
 

@@ -6,7 +6,6 @@ import {
   MOST_INLINE_BYTES,
   ROWS_IN_CHUNK,
   STRING_BYTES,
-  TEXT_AT,
   validityBytes,
   viewOf,
 } from '../string-layout.ts';
@@ -22,13 +21,15 @@ export interface TableName {
 /** DuckDB flushes by a count of rows, however large they are. */
 const MOST_UNFLUSHED_BYTES = 32 * 2 ** 20;
 
-const strings = new DataView(new ArrayBuffer(ROWS_IN_CHUNK * STRING_BYTES));
+const STRING_WORDS = STRING_BYTES / 4;
+const strings = new Int32Array(ROWS_IN_CHUNK * STRING_WORDS);
 const validity = new Uint8Array(validityBytes(ROWS_IN_CHUNK));
 
-/** The first bytes of a word, for a string that ends within it. */
-function firstBytes(word: number, count: number): number {
-  return count >= 4 ? word : count <= 0 ? 0 : word & ((1 << (8 * count)) - 1);
-}
+/** By the length of an inline string: for each of its three words, the bits that are its own. */
+const INLINE_MASKS = Int32Array.from({ length: 3 * (MOST_INLINE_BYTES + 1) }, (_, at) => {
+  const count = Math.floor(at / 3) - 4 * (at % 3);
+  return count >= 4 ? -1 : count <= 0 ? 0 : (1 << (8 * count)) - 1;
+});
 
 /**
  * Adds rows to a table, in order. The text of a batch crosses into DuckDB as one blob, and each column as one vector of
@@ -121,10 +122,12 @@ export class Appender {
 
   #fill(vector: Vector, text: DataView, bounds: Int32Array, address: number): void {
     const count = bounds.length / 2;
-    const [low, high] = [address % 2 ** 32, Math.floor(address / 2 ** 32)];
+    const low = address | 0;
+    const high = Math.floor(address / 2 ** 32) | 0;
+    const untilCarry = 2 ** 32 - (address % 2 ** 32);
     let hasNulls = false;
     validity.fill(0xff);
-    for (let row = 0, to = 0; row < count; row++, to += STRING_BYTES) {
+    for (let row = 0, to = 0; row < count; row++, to += STRING_WORDS) {
       let start = bounds[2 * row]!;
       let length = bounds[2 * row + 1]! - start;
       if (start === NULL_CELL) {
@@ -132,14 +135,15 @@ export class Appender {
         hasNulls = true;
         start = length = 0;
       }
-      strings.setInt32(to, length, true);
-      strings.setInt32(to + TEXT_AT, firstBytes(text.getInt32(start, true), length), true);
+      strings[to] = length;
       if (length <= MOST_INLINE_BYTES) {
-        strings.setInt32(to + 8, firstBytes(text.getInt32(start + 4, true), length - 4), true);
-        strings.setInt32(to + 12, firstBytes(text.getInt32(start + 8, true), length - 8), true);
+        strings[to + 1] = text.getInt32(start, true) & INLINE_MASKS[3 * length]!;
+        strings[to + 2] = text.getInt32(start + 4, true) & INLINE_MASKS[3 * length + 1]!;
+        strings[to + 3] = text.getInt32(start + 8, true) & INLINE_MASKS[3 * length + 2]!;
       } else {
-        strings.setUint32(to + ADDRESS_AT, low + start, true);
-        strings.setUint32(to + ADDRESS_AT + 4, low + start < 2 ** 32 ? high : high + 1, true);
+        strings[to + 1] = text.getInt32(start, true);
+        strings[to + 2] = (low + start) | 0;
+        strings[to + 3] = start < untilCarry ? high : high + 1;
       }
     }
     const { bindings } = this.connection.driver;

@@ -39,6 +39,15 @@ export interface EncodedRows {
   readonly bounds: readonly Int32Array[];
 }
 
+const MOST_SPARE_BYTES = 4 * 2 ** 20;
+let spareText: ByteWriter | undefined;
+
+/** Lets the next rows use the memory of these, which must not be used again. It saves much garbage collection. */
+export function recycle({ text }: EncodedRows): void {
+  text.length = 0;
+  if (text.capacity <= MOST_SPARE_BYTES) spareText = text;
+}
+
 const refuse: OnUnfit = ({ problem, kind }, value, place) => {
   throw rowError('VALUE_REJECTED', { ...place, value, problem, kind });
 };
@@ -47,7 +56,8 @@ const refuse: OnUnfit = ({ problem, kind }, value, place) => {
 export function encodeRows(batch: Batch, columns: readonly TargetColumn[], onUnfit = refuse): EncodedRows {
   const { rowCount, places } = batch;
   const byName = new Map(batch.columns.map((column) => [column.field.name, column]));
-  const text = new ByteWriter(16 * rowCount * columns.length);
+  const text = spareText ?? new ByteWriter(16 * rowCount * columns.length);
+  spareText = undefined;
   const all = new Int32Array(2 * rowCount * columns.length);
   const bounds = columns.map(({ name, type }, index) => {
     const own = all.subarray(2 * rowCount * index, 2 * rowCount * (index + 1));

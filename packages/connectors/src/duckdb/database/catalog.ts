@@ -62,6 +62,11 @@ function after(sql: string, word: string): string {
     .trim();
 }
 
+/** Of a struct, or of the structs in a list. */
+function fieldsOf({ kind, element, members }: DuckType): string[] | undefined {
+  return kind === 'array' ? fieldsOf(element!) : members?.map(({ name }) => name);
+}
+
 export async function describeTable(
   session: Session,
   { schema = DEFAULT_SCHEMA, name }: SqlName,
@@ -116,6 +121,7 @@ export async function describeTable(
       columns: rows.map((row, index) => ({
         name: row.column_name,
         type: row.data_type,
+        fields: fieldsOf(columns[index]!.type),
         description: row.comment ?? undefined,
         generatedFrom: columns[index]!.isGenerated
           ? columnsUsedBy(row.column_default!, columns, 'duckdb')

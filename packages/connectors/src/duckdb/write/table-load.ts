@@ -1,7 +1,7 @@
 import { type Batch, FaucetError, findColumn, rowError, type SqlName } from '@faucet/core';
 import { quoteName } from '@faucet/duckdb/quoting.ts';
 import { Appender } from '@faucet/duckdb/write/appender.ts';
-import { type EncodedRows, encodeRows, NULL_CELL } from '@faucet/duckdb/write/encode.ts';
+import { type EncodedRows, encodeRows, NULL_CELL, recycle } from '@faucet/duckdb/write/encode.ts';
 import { missingKey } from '@faucet/tables/write/column-mapping.ts';
 import type { TableColumn, TableColumns } from '@faucet/tables/write/dialect.ts';
 import type { RowRules } from '@faucet/tables/write/mirror/dialect.ts';
@@ -111,6 +111,7 @@ export class TableLoad {
         await this.#staged.stage.reshape(columns);
       }
       await this.#staged.stage.add(rows, shapesOf(batch, columns, actionOf));
+      recycle(rows);
       if (this.#staged.way === 'insert' && this.#staged.stage.rowCount >= MOST_STAGED_INSERTS)
         await this.#settle();
     };
@@ -136,6 +137,7 @@ export class TableLoad {
     this.#appender ??= await Appender.open(session.connection, { ...this.name, catalog: session.catalog });
     this.#isEmpty = false;
     await this.#appender.append(rows);
+    recycle(rows);
   }
 
   /** Puts all the rows so far in the table. */
