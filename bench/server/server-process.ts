@@ -9,7 +9,7 @@ export interface ServerProcess {
   /** User and system time so far. It is read from /proc, as the memory is. */
   cpuSeconds(): number;
   peakMiB(): number;
-  stop(): Promise<unknown>;
+  stop(signal?: NodeJS.Signals): Promise<unknown>;
 }
 
 /** Runs Node with these arguments, until it says where it listens. */
@@ -34,8 +34,8 @@ export async function startProcess(args: readonly string[], cwd: string): Promis
       return (Number(user) + Number(system)) / TICKS_PER_SECOND;
     },
     peakMiB: () => Number(/VmHWM:\s*(\d+)/.exec(about('status'))![1]) / 1024,
-    stop(): Promise<unknown> {
-      child.kill('SIGTERM');
+    stop(signal: NodeJS.Signals = 'SIGTERM'): Promise<unknown> {
+      child.kill(signal);
       return ended;
     },
   };

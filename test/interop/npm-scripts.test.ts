@@ -41,7 +41,10 @@ const BENCHMARKS = {
       /^\| A change to each /m,
     ],
   ],
-  'bench:server': ['--events 200 --datasets 10 --rounds 1', [/^\| faucet, on SQLite \| \d/m]],
+  'bench:server': [
+    '--events 200 --datasets 10 --rounds 1',
+    [/^\| faucet, on SQLite \| \d/m, /^\| Restart after a kill.* \| \d/m],
+  ],
   'bench:shapes': ['--mib 1 --rounds 1 --only flatten', [/^\| JSONL -> flatten -> JSONL \| .* \| \d/m]],
 };
 
