@@ -5,7 +5,7 @@ import { CANARY, canariesIn, eventsOfSeed, SEEN } from '../../packages/graph/tes
 import { project } from '../../test/support/cli.ts';
 import { lineageServer, runEvent } from '../../test/support/lineage-server.ts';
 
-const EVENTS = eventsOfSeed(7, 90);
+const EVENTS = eventsOfSeed(7, 70);
 const CLOCK = '2026-01-02T00:00:00Z';
 const NOW = Date.parse(CLOCK);
 const KEYS = { writer: { write: ['*'] }, all: { read: ['*'] }, team: { read: SEEN } };

@@ -5,10 +5,11 @@ import { messageOf } from '@faucet/core';
 import { type BuilderState, revived, type Skipped, STATE_VERSION } from '@faucet/graph';
 import type { ServerContext } from '../context.ts';
 import type { Arrivals } from './arrivals.ts';
+import { pack, unpack } from './packing.ts';
 
 const SLOT = 'graph';
 /** The last two digits are for this file's own fields. */
-export const SNAPSHOT_VERSION: number = STATE_VERSION * 100 + 1;
+export const SNAPSHOT_VERSION: number = STATE_VERSION * 100 + 2;
 const CHUNK_BYTES = 1024 * 1024;
 
 /** All that was made of the log up to a position. It only saves time: the log always gives it again. */
@@ -23,7 +24,7 @@ export interface Snapshot {
 
 /** It is copied before the first wait, so events may go on arriving. */
 export async function saveSnapshot({ store }: ServerContext, snapshot: Snapshot): Promise<void> {
-  const packed = await promisify(deflate)(serialize(snapshot), {
+  const packed = await promisify(deflate)(serialize(pack(snapshot)), {
     level: constants.Z_BEST_SPEED,
     chunkSize: CHUNK_BYTES,
   });
@@ -34,7 +35,9 @@ export async function loadSnapshot({ store, log }: ServerContext): Promise<Snaps
   const packed = await store.load(SLOT, SNAPSHOT_VERSION);
   if (packed === undefined) return undefined;
   try {
-    const snapshot: Snapshot = deserialize(await promisify(inflate)(packed, { chunkSize: CHUNK_BYTES }));
+    const snapshot = unpack(
+      deserialize(await promisify(inflate)(packed, { chunkSize: CHUNK_BYTES })),
+    ) as Snapshot;
     revived(snapshot.builder);
     return snapshot;
   } catch (thrown) {

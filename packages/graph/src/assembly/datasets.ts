@@ -64,6 +64,11 @@ function columnsOf(
   tags: ReadonlyMap<string | undefined, Tag[]>,
 ): Column[] {
   const columns = new Map<string, { -readonly [Key in keyof Column]: Column[Key] }>();
+  let shared: readonly string[] = NONE;
+  const alone = (writer: string): readonly string[] => {
+    if (shared[0] !== writer) shared = [writer];
+    return shared;
+  };
   const add = ({ name, parent, type, description }: SchemaField, writer?: string): void => {
     let column = columns.get(name);
     if (column === undefined) {
@@ -81,7 +86,7 @@ function columnsOf(
     column.type ??= type;
     column.description ??= description;
     if (writer !== undefined && column.writtenBy.at(-1) !== writer)
-      column.writtenBy = column.writtenBy.concat(writer);
+      column.writtenBy = column.writtenBy === NONE ? alone(writer) : column.writtenBy.concat(writer);
   };
   const schemas = new Set<unknown>();
   for (const { statement, writer } of accounts) {

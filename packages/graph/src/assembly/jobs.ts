@@ -1,6 +1,7 @@
 import type { IdOf } from '../history/dataset-registry.ts';
 import { unique } from '../model/collections.ts';
-import type { ColumnEdge, DatasetEdge, Job, Run } from '../model/model.ts';
+import { withLazyRuns } from '../model/lazy-runs.ts';
+import type { ColumnEdge, DatasetEdge, Job } from '../model/model.ts';
 import { timeText } from '../model/time.ts';
 import { gapsIn, ownersIn, patternsIn, tagsIn } from '../sources/facets.ts';
 import { numberOf, textOf } from '../sources/json.ts';
@@ -61,48 +62,40 @@ export function jobOf(id: string, definition: Definition, context: JobContext): 
   const gaps = [definition, ...definition.former].flatMap((each) => gapsIn(each.job.extraction));
   const mayExchangeWith = patternsIn(job.faucet?.mayExchangeWith);
   if (mayExchangeWith) gaps.push({ reason: 'What it reads and writes is not traced.', hidesInputs: false });
-  let runs: WeakRef<Run[]> | undefined;
   return {
     definition,
     columnEdges: parts.length === 1 ? parts[0]!.columnEdges : parts.flatMap((part) => part.columnEdges),
     datasetEdges: parts.length === 1 ? parts[0]!.datasetEdges : parts.flatMap((part) => part.datasetEdges),
-    job: {
-      id,
-      namespace,
-      name,
-      producer: producerOf(job),
-      evidence,
-      pipeline: pipelineOf(name, job),
-      aliases: ifAny(histories.slice(1).map((each) => ({ namespace: each.namespace, name: each.name }))),
-      storesNothing: job.faucet?.storesNothing === true || undefined,
-      mayExchangeWith,
-      isView: job.jobType?.jobType === 'VIEW' || undefined,
-      freshnessSecs: numberOf(job.faucet?.maxStalenessSecs),
-      gaps: ifAny(unique(gaps.map(({ reason }) => reason))),
-      description: job.description,
-      sql: job.sql,
-      owners: ownersIn(job.ownership),
-      tags: tagsIn(job.tags).map(({ key, value }) => ({ key, value })),
-      manual,
-      inputs: ids((part) => part.inputs),
-      outputs: ids((part) => part.outputs),
-      tracedOutputs: ids((part) => part.traced),
-      partlyTracedOutputs: ifAny(ids((part) => part.partlyTraced)),
-      outputsWithUnknownInputs: ifAny(ids((part) => part.withUnknownInputs)),
-      formerOutputs: ifAny(ids((part) => (part === parts[0] ? [] : part.outputs))),
-      lastSuccessAt: timeText(records.find(({ writtenAt }) => writtenAt !== undefined)?.writtenAt),
-      failures: standingFailures(records, idOf).map((record) => runOf(record, idOf)),
-      // Runs outnumber all else in the graph, and a trace needs none.
-      get lastRun(): Run | undefined {
-        return records[0] && runOf(records[0], idOf);
+    job: withLazyRuns(
+      {
+        id,
+        namespace,
+        name,
+        producer: producerOf(job),
+        evidence,
+        pipeline: pipelineOf(name, job),
+        aliases: ifAny(histories.slice(1).map((each) => ({ namespace: each.namespace, name: each.name }))),
+        storesNothing: job.faucet?.storesNothing === true || undefined,
+        mayExchangeWith,
+        isView: job.jobType?.jobType === 'VIEW' || undefined,
+        freshnessSecs: numberOf(job.faucet?.maxStalenessSecs),
+        gaps: ifAny(unique(gaps.map(({ reason }) => reason))),
+        description: job.description,
+        sql: job.sql,
+        owners: ownersIn(job.ownership),
+        tags: tagsIn(job.tags).map(({ key, value }) => ({ key, value })),
+        manual,
+        inputs: ids((part) => part.inputs),
+        outputs: ids((part) => part.outputs),
+        tracedOutputs: ids((part) => part.traced),
+        partlyTracedOutputs: ifAny(ids((part) => part.partlyTraced)),
+        outputsWithUnknownInputs: ifAny(ids((part) => part.withUnknownInputs)),
+        formerOutputs: ifAny(ids((part) => (part === parts[0] ? [] : part.outputs))),
+        lastSuccessAt: timeText(records.find(({ writtenAt }) => writtenAt !== undefined)?.writtenAt),
+        failures: standingFailures(records, idOf).map((record) => runOf(record, idOf)),
       },
-      get runs(): Run[] {
-        const made =
-          runs?.deref() ??
-          (keepsEveryRun ? runsWithLineage(id, records, idOf) : records.map((each) => runOf(each, idOf)));
-        runs = new WeakRef(made);
-        return made;
-      },
-    },
+      () => records[0] && runOf(records[0], idOf),
+      () => (keepsEveryRun ? runsWithLineage(id, records, idOf) : records.map((each) => runOf(each, idOf))),
+    ),
   };
 }

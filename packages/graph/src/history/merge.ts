@@ -14,7 +14,25 @@ export interface Merged extends Statement {
   readonly time: number;
 }
 
+const FEW = 8;
+
+/** Whether a list has no repeats, and names the datasets of the other in the same order. */
+function hasSameNames(a: readonly Name[], b: readonly Name[]): boolean {
+  const isAt = ({ namespace, name }: Name, at: number): boolean =>
+    b.findIndex((each) => each.name === name && each.namespace === namespace) === at;
+  return a.length === b.length && a.every(isAt);
+}
+
 export function mergedDatasets(events: readonly ParsedEvent[], side: Side): DatasetStatement[] {
+  const latest = events.at(-1)?.statement[side] ?? [];
+  if (latest.length <= FEW && events.every(({ statement }) => hasSameNames(statement[side], latest)))
+    return latest.map(
+      (_, at) =>
+        events.reduce<DatasetStatement | undefined>(
+          (known, { statement }) => overlay(known, statement[side][at]!),
+          undefined,
+        )!,
+    );
   const merged = new NameMap<DatasetStatement>();
   const order: Name[] = [];
   for (const { statement } of events) {

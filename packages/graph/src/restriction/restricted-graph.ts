@@ -1,6 +1,7 @@
 // Each field that a limited reader gets is named here, so one that is added to the model stays hidden until it is too.
 
 import { compareText, unique, uniqueBy } from '../model/collections.ts';
+import { withLazyRuns } from '../model/lazy-runs.ts';
 import { Memo } from '../model/memo.ts';
 import type {
   Check,
@@ -116,41 +117,39 @@ export class Restriction {
     const [isShown, isOpen] = [!isRestricted(name), this.#open.has(job.id)];
     const ids = (list: readonly string[]): string[] => unique(list.map(this.#datasetId)).sort();
     const runOf = (run: Run): Run => this.#run(run, job.id, isShown);
-    let runs: WeakRef<Run[]> | undefined;
-    return {
-      id,
-      ...name,
-      producer: isShown || job.producer === 'faucet' ? job.producer : RESTRICTED,
-      evidence: job.evidence,
-      pipeline: isShown ? job.pipeline : job.pipeline && name.name.split('::')[0],
-      aliases: isShown ? job.aliases : undefined,
-      storesNothing: job.storesNothing,
-      mayExchangeWith: job.mayExchangeWith && this.disguise.patterns(job.mayExchangeWith),
-      isView: job.isView,
-      freshnessSecs: job.freshnessSecs,
-      gaps: isOpen ? job.gaps : job.gaps && [RESTRICTED_GAP],
-      description: isOpen ? job.description : undefined,
-      sql: isOpen ? job.sql : undefined,
-      owners: job.owners,
-      tags: isShown ? job.tags : [],
-      inputs: ids(job.inputs),
-      outputs: ids(job.outputs),
-      tracedOutputs: ids(job.tracedOutputs.filter(this.#isShown)),
-      partlyTracedOutputs: job.partlyTracedOutputs && ids(job.partlyTracedOutputs.filter(this.#isShown)),
-      outputsWithUnknownInputs: job.outputsWithUnknownInputs && ids(job.outputsWithUnknownInputs),
-      formerOutputs: job.formerOutputs && ids(job.formerOutputs),
-      lastSuccessAt: job.lastSuccessAt,
-      failures: job.failures.map(runOf),
-      get lastRun(): Run | undefined {
-        const { lastRun } = job;
-        return lastRun && runOf(lastRun);
-      },
-      get runs(): Run[] {
-        const made = runs?.deref() ?? job.runs.map(runOf);
-        runs = new WeakRef(made);
-        return made;
-      },
+    const lastRun = (): Run | undefined => {
+      const run = job.lastRun;
+      return run && runOf(run);
     };
+    return withLazyRuns(
+      {
+        id,
+        ...name,
+        producer: isShown || job.producer === 'faucet' ? job.producer : RESTRICTED,
+        evidence: job.evidence,
+        pipeline: isShown ? job.pipeline : job.pipeline && name.name.split('::')[0],
+        aliases: isShown ? job.aliases : undefined,
+        storesNothing: job.storesNothing,
+        mayExchangeWith: job.mayExchangeWith && this.disguise.patterns(job.mayExchangeWith),
+        isView: job.isView,
+        freshnessSecs: job.freshnessSecs,
+        gaps: isOpen ? job.gaps : job.gaps && [RESTRICTED_GAP],
+        description: isOpen ? job.description : undefined,
+        sql: isOpen ? job.sql : undefined,
+        owners: job.owners,
+        tags: isShown ? job.tags : [],
+        inputs: ids(job.inputs),
+        outputs: ids(job.outputs),
+        tracedOutputs: ids(job.tracedOutputs.filter(this.#isShown)),
+        partlyTracedOutputs: job.partlyTracedOutputs && ids(job.partlyTracedOutputs.filter(this.#isShown)),
+        outputsWithUnknownInputs: job.outputsWithUnknownInputs && ids(job.outputsWithUnknownInputs),
+        formerOutputs: job.formerOutputs && ids(job.formerOutputs),
+        lastSuccessAt: job.lastSuccessAt,
+        failures: job.failures.map(runOf),
+      },
+      lastRun,
+      () => job.runs.map(runOf),
+    );
   }
 
   #run(run: Run, job: string, isShown: boolean): Run {

@@ -77,13 +77,21 @@ export function tracedColumnsIn(columnLineage: Facet): string[] {
   return Object.keys(objectOf(columnLineage?.fields));
 }
 
-/** The dataset of each input column, with repeats. */
+/** Neighbouring columns mostly come from the same few datasets. */
+function isAmongLast(names: readonly Name[], { namespace, name }: Name): boolean {
+  for (let at = Math.max(0, names.length - 4); at < names.length; at++)
+    if (names[at]!.name === name && names[at]!.namespace === namespace) return true;
+  return false;
+}
+
+/** The datasets of the input columns, with some repeats. */
 export function sourcesIn(columnLineage: Facet): Name[] {
   if (columnLineage === undefined) return [];
   const lists = Object.values(objectOf(columnLineage.fields)).map((target) => objectOf(target).inputFields);
   const sources: Name[] = [];
   for (const list of [...lists, columnLineage.dataset])
-    for (const input of objectsOf(list)) if (isName(input)) sources.push(input);
+    for (const input of objectsOf(list))
+      if (isName(input) && !isAmongLast(sources, input)) sources.push(input);
   return sources;
 }
 
@@ -101,6 +109,8 @@ export function columnUsesIn(columnLineage: Facet): ColumnUse[] {
   return uses;
 }
 
+const isDirect = ({ type }: JsonObject): boolean => type !== 'INDIRECT';
+
 function useOf(
   from: JsonObject & Name,
   fromColumn: string,
@@ -109,7 +119,7 @@ function useOf(
 ): ColumnUse {
   const listed = objectsOf(from.transformations);
   const all = listed.length > 0 ? listed : [olderTransformation(target)];
-  const direct = toColumn === undefined ? [] : all.filter(({ type }) => type !== 'INDIRECT');
+  const direct = toColumn === undefined ? [] : all.every(isDirect) ? all : all.filter(isDirect);
   const telling = direct.length > 0 ? direct : all;
   return {
     from,
@@ -122,10 +132,18 @@ function useOf(
   };
 }
 
+/** A large graph has an edge with one of these lists for each of its columns. */
+const ALONE: ReadonlyMap<string | undefined, readonly string[]> = new Map([
+  [undefined, []],
+  ...['IDENTITY', 'TRANSFORMATION', 'AGGREGATION', 'JOIN', 'FILTER', 'GROUP_BY'].map(
+    (each): [string, string[]] => [each, [each]],
+  ),
+]);
+
 function joined(transformations: readonly JsonObject[], key: string): readonly string[] {
   if (transformations.length > 1) return unique(transformations.flatMap((each) => textOf(each[key]) ?? []));
   const text = textOf(transformations[0]![key]);
-  return text === undefined ? [] : [text];
+  return ALONE.get(text) ?? [text!];
 }
 
 /** Before `transformations`, the facet had one type for each output column: IDENTITY or MASKED. */

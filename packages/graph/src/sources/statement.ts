@@ -145,9 +145,16 @@ export function eventFault({ job, run, dataset, inputs, outputs }: JsonObject): 
   return areNames(inputs) && areNames(outputs) ? undefined : 'an input or output lacks a namespace or a name';
 }
 
+function coversAll<Facets extends object>(later: Facets, earlier: Facets): boolean {
+  for (const key in earlier)
+    if (!(key in later) || (later[key] === undefined && earlier[key] !== undefined)) return false;
+  return true;
+}
+
 /** `later` over `earlier`, facet by facet. */
 export function overlay<Facets extends object>(earlier: Facets | undefined, later: Facets): Facets {
   if (earlier === undefined) return later;
+  if (coversAll(later, earlier)) return later;
   const merged = { ...earlier };
   for (const key in later) merged[key] = later[key] ?? earlier[key];
   return merged;

@@ -1,0 +1,144 @@
+// A structured clone of plain objects, lists and Maps, which keeps what they share. `v8.serialize` writes every key and
+// text each time that it occurs: of a large graph it makes four times the bytes, and twice the memory once they are read.
+
+/** Each value is an integer with one of these in its lowest bits. The members of a list, Map or object follow it. */
+const [SEEN, CONSTANT, INTEGER, FLOAT, LIST, MAP, OBJECT, UNDEFINED] = [0, 1, 2, 3, 4, 5, 6, 7];
+const TAG_BITS = 3;
+const TAG_MASK = 2 ** TAG_BITS - 1;
+const MOST_INTEGER = 2 ** (31 - TAG_BITS);
+const CHUNK_CODES = 256 * 1024;
+
+export interface Packed {
+  readonly codes: readonly Int32Array[];
+  readonly floats: Float64Array;
+  readonly constants: readonly (string | boolean | null)[];
+  /** The keys of each kind of object. */
+  readonly shapes: readonly (readonly string[])[];
+}
+
+interface ShapeNode {
+  id?: number;
+  readonly next: Map<string, ShapeNode>;
+}
+
+export function pack(root: object): Packed {
+  let chunk = new Int32Array(CHUNK_CODES);
+  let used = 0;
+  const codes = [chunk];
+  const floats: number[] = [];
+  const constants = new Map<string | boolean | null, number>();
+  const shapes: string[][] = [];
+  const noKeys: ShapeNode = { next: new Map() };
+  const seen = new Map<object, number>();
+
+  function emit(tag: number, payload: number): void {
+    if (used === CHUNK_CODES) {
+      chunk = new Int32Array(CHUNK_CODES);
+      codes.push(chunk);
+      used = 0;
+    }
+    chunk[used++] = (payload << TAG_BITS) | tag;
+  }
+
+  function shapeOf(keys: string[]): number {
+    let node = noKeys;
+    for (const key of keys) node = node.next.get(key) ?? node.next.set(key, { next: new Map() }).get(key)!;
+    node.id ??= shapes.push(keys) - 1;
+    return node.id;
+  }
+
+  function writeObject(value: object): void {
+    seen.set(value, seen.size);
+    if (Array.isArray(value)) {
+      emit(LIST, value.length);
+      for (const item of value) write(item);
+    } else if (value instanceof Map) {
+      emit(MAP, value.size);
+      for (const [key, item] of value) {
+        write(key);
+        write(item);
+      }
+    } else {
+      emit(OBJECT, shapeOf(Object.keys(value)));
+      for (const item of Object.values(value)) write(item);
+    }
+  }
+
+  function write(value: unknown): void {
+    if (value === undefined) emit(UNDEFINED, 0);
+    else if (typeof value === 'number') {
+      if (Number.isInteger(value) && Math.abs(value) < MOST_INTEGER) emit(INTEGER, value);
+      else emit(FLOAT, floats.push(value) - 1);
+    } else if (typeof value === 'object' && value !== null) {
+      const known = seen.get(value);
+      if (known === undefined) writeObject(value);
+      else emit(SEEN, known);
+    } else {
+      const constant = value as string | boolean | null;
+      emit(CONSTANT, constants.get(constant) ?? constants.set(constant, constants.size).size - 1);
+    }
+  }
+
+  write(root);
+  codes[codes.length - 1] = chunk.subarray(0, used);
+  return { codes, floats: Float64Array.from(floats), constants: [...constants.keys()], shapes };
+}
+
+/** V8 fits the size of an object to the others of its constructor, so each shape gets one. */
+function constructorOf(keys: readonly string[]): new () => Record<string, unknown> {
+  const hasProtoKey = keys.includes('__proto__');
+  function Plain(this: object): void {
+    if (hasProtoKey)
+      for (const key of keys)
+        Object.defineProperty(this, key, { writable: true, enumerable: true, configurable: true });
+  }
+  Plain.prototype = Object.prototype;
+  return Plain as unknown as new () => Record<string, unknown>;
+}
+
+export function unpack({ codes, floats, constants, shapes }: Packed): unknown {
+  const constructors = shapes.map(constructorOf);
+  const seen: unknown[] = [];
+  let [chunk, nth, at] = [codes[0]!, 0, 0];
+
+  function read(): unknown {
+    if (at === chunk.length) {
+      chunk = codes[++nth]!;
+      at = 0;
+    }
+    const code = chunk[at++]!;
+    const payload = code >> TAG_BITS;
+    switch (code & TAG_MASK) {
+      case SEEN:
+        return seen[payload];
+      case CONSTANT:
+        return constants[payload];
+      case INTEGER:
+        return payload;
+      case FLOAT:
+        return floats[payload];
+      case LIST: {
+        const list = new Array(payload);
+        seen.push(list);
+        for (let index = 0; index < payload; index++) list[index] = read();
+        return list;
+      }
+      case MAP: {
+        const map = new Map();
+        seen.push(map);
+        for (let index = 0; index < payload; index++) map.set(read(), read());
+        return map;
+      }
+      case OBJECT: {
+        const object = new constructors[payload]!();
+        seen.push(object);
+        for (const key of shapes[payload]!) object[key] = read();
+        return object;
+      }
+      default:
+        return undefined;
+    }
+  }
+
+  return read();
+}
