@@ -45,6 +45,8 @@ export interface Transform {
   rewind?(): void;
   /** Stops its work, and removes its temporary files. */
   close?(): Promise<void>;
+  /** Each batch costs it much, however few rows that has. */
+  readonly prefersLargeBatches?: boolean;
   /** As in a definition, for a step whose options decide it. */
   readonly multiplies?: boolean;
   /** The fields that its config expects in its input, as far as it knows yet. The run warns about one that never comes. */

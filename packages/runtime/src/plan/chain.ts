@@ -74,6 +74,10 @@ export class Chain {
     return this.steps.flatMap(({ transform }) => transform.inputs ?? []);
   }
 
+  get prefersLargeBatches(): boolean {
+    return this.steps.some(({ transform }) => transform.prefersLargeBatches);
+  }
+
   get needsWholeRun(): boolean {
     return this.steps.some(({ transform }) => transform.finish !== undefined);
   }
@@ -107,13 +111,10 @@ export class Chain {
     for (const step of this.steps.slice(first)) {
       const { transform, definition, seen } = step;
       const before = batch;
-      try {
-        batch = await transform.apply(before, { knowsFields });
-      } finally {
-        // After the step, which may only now have learnt what it expects.
-        if (!isBlank && awaitedBy(step).length > 0)
-          for (const { field } of presentColumns(before)) seen.add(field.name);
-      }
+      // A query learns only from the records, perhaps from the last, which of its names are fields.
+      if (!isBlank && (transform.slipLoses === 'values' || awaitedBy(step).length > 0))
+        for (const { field } of presentColumns(before)) seen.add(field.name);
+      batch = await transform.apply(before, { knowsFields });
       onStep?.(step, before, batch);
       if (before.rowCount > 0) step.passed = input.replay === undefined ? 'rows' : 'letters';
       step.knowsFields ||= knowsFields;

@@ -1,6 +1,7 @@
 import { emptyBatch, type FaucetError, isKeyed, type ReadOptions } from '@faucet/core';
 import type { ActiveRun } from './active-run.ts';
 import type { Committer } from './committer.ts';
+import { withJoinedBatches } from './joined-batches.ts';
 import type { Lane } from './lane.ts';
 import { laneRecipe, writeEncoded } from './offload.ts';
 
@@ -48,7 +49,13 @@ export async function pump(run: ActiveRun, committer: Committer): Promise<void> 
   try {
     committer.beginAttempt();
     const streams = lanes.map(({ stream }) => stream);
-    for await (const message of meter.read(invocation.source.read(streams, settings.signal, options))) {
+    const { source, row } = invocation;
+    const messages = meter.read(source.read(streams, settings.signal, options));
+    // Not where a batch would wait for a slow source, or where a limit or a check counts by the batch.
+    const keepsBatches = source.increments || source.readsOnce || mirror || deadLetters || row.quality;
+    const joins =
+      !keepsBatches && settings.limit === undefined && lanes.some(({ chain }) => chain.prefersLargeBatches);
+    for await (const message of joins ? withJoinedBatches(messages) : messages) {
       settings.signal.throwIfAborted();
       if (message.kind === 'checkpoint') {
         await committer.checkpoint(message);

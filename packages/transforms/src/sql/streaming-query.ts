@@ -40,6 +40,7 @@ interface Plan extends Binding {
 /** A query that works row by row. DuckDB gets only the columns that it computes with, and the others stay as they are. */
 export class StreamingQuery implements Transform {
   readonly slipLoses = 'values';
+  readonly prefersLargeBatches = true;
   readonly multiplies: boolean;
   readonly inputs: readonly TransformInput[];
   readonly #binder: Binder;

@@ -23,6 +23,7 @@ const STORED = 'faucet_records';
 /** A query that runs once, on all the rows. */
 export class WholeRunQuery implements Transform {
   readonly slipLoses = 'values';
+  readonly prefersLargeBatches = true;
   readonly multiplies = true;
   readonly inputs: readonly TransformInput[];
   readonly #binder: Binder;
