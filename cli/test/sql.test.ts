@@ -53,7 +53,7 @@ test('validate finds a syntax error and doctor an unknown column, each with its 
   const { code, stdout } = await made.faucet('doctor');
   expect(code).not.toBe(0);
   expect(stdout).toMatch(
-    /"prise", which its input does not have \(line 2, column 3 of the query\)[^]*Did you mean "price"/,
+    /"prise", which its input does not have \(line 2, column 3 of the query\).*Did you mean "price"/s,
   );
 });
 
