@@ -21,6 +21,13 @@ export interface DatabaseOptions {
   readonly settings?: Readonly<Record<string, string>>;
 }
 
+/** Those of the open databases. One listener serves all, since Node warns of more than ten. */
+const spillFolders = new Set<string>();
+
+function removeSpills(): void {
+  for (const folder of spillFolders) rmSync(folder, { recursive: true, force: true });
+}
+
 /** One instance of DuckDB. Whoever opens it closes it. */
 export class Database {
   readonly #connections = new Set<Connection>();
@@ -32,7 +39,8 @@ export class Database {
     /** Private, and removed on closing. */
     readonly spillFolder: string,
   ) {
-    process.once('exit', this.#removeSpill);
+    if (spillFolders.size === 0) process.once('exit', removeSpills);
+    spillFolders.add(spillFolder);
   }
 
   /** `doing` starts the message of an error. */
@@ -73,13 +81,12 @@ export class Database {
   close(): Promise<void> {
     this.#closing ??= Promise.all(Array.from(this.#connections, (each) => each.close())).then(() => {
       this.instance.closeSync();
-      process.off('exit', this.#removeSpill);
-      this.#removeSpill();
+      rmSync(this.spillFolder, { recursive: true, force: true });
+      spillFolders.delete(this.spillFolder);
+      if (spillFolders.size === 0) process.off('exit', removeSpills);
     });
     return this.#closing;
   }
-
-  readonly #removeSpill = (): void => rmSync(this.spillFolder, { recursive: true, force: true });
 }
 
 function settingsOf(options: DatabaseOptions, spillFolder: string): Record<string, string> {

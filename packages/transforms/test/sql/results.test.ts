@@ -133,6 +133,26 @@ test.each([
     ['{"id":1,"v":1.0}'],
     ['{"name":"deux","v":null}', '{"name":"one","v":1.0}', '{"name":"two","v":null}'],
   ],
+  [
+    "select doc.n > 2 as above, (doc->>'n') in (2, 3) as listed, doc.p = 0.1 as same, id > '1.5' as late from records",
+    ['{"id":2,"doc":{"n":2.4,"p":0.10}}'],
+    ['{"above":true,"listed":false,"same":true,"late":true}'],
+  ],
+  [
+    'select doc.n > 2 as above, count(*) as n from records group by doc.n > 2',
+    ['{"doc":{"n":2.4}}'],
+    ['{"above":true,"n":1}'],
+  ],
+  [
+    'select median(a) as m, percentile_cont(0.5) within group (order by a) as p from records',
+    ['{"a":0.25}', '{"a":0.50}'],
+    ['{"m":0.375,"p":0.375}'],
+  ],
+  [
+    'select median(a) over () as m from records',
+    ['{"a":0.01}', '{"a":0.02}'],
+    ['{"m":0.015}', '{"m":0.015}'],
+  ],
 ])('%s', async (query, records, expected) => {
   for (const size of [1, Infinity])
     expect(await linesOf(query, records, { size, relations: K })).toEqual(expected);

@@ -2,7 +2,7 @@
 import { wordSet } from '@faucet/core/basics/sql-tokens.ts';
 import { fold } from './names.ts';
 import type { Route } from './route.ts';
-import { aliasOf, functionOf, type Node, nodesIn, tablesIn } from './syntax.ts';
+import { aliasOf, comparedBy, functionOf, type Node, nodesIn, tablesIn } from './syntax.ts';
 
 /** `typed` is arithmetic, or any other use that makes no sense for text. `ordered` is a use that orders values. */
 export type Use = 'typed' | 'ordered' | 'text';
@@ -137,11 +137,7 @@ export class ColumnUses {
   #noteUses(node: Node): void {
     const name = functionOf(node);
     const { children = [] } = node;
-    const isComparison = node.class === 'COMPARISON' || node.class === 'BETWEEN' || /_IN$/.test(node.type!);
-    const compared = [node.left, node.right, node.input, node.lower, node.upper].flatMap(
-      (each) => each ?? [],
-    );
-    const peers = isComparison ? [...compared, ...children] : (choicesOf(node) ?? []);
+    const peers = choicesOf(node) ?? comparedBy(node);
     for (const use of peers.flatMap(leavesOf).map(useBeside)) if (use) this.#mark(use, peers);
     if (ORDERING_FUNCTIONS.has(name) || /THAN|BETWEEN/.test(node.type!)) this.#mark('ordered', peers);
     else if (TYPED_FUNCTIONS.has(name)) this.#mark('typed', children);

@@ -25,6 +25,7 @@ export interface Node {
   readonly sample?: object | null;
   readonly modifiers?: Node[];
   readonly orders?: Node[];
+  readonly order_bys?: Node;
   readonly arg_orders?: Node[];
   readonly expression?: Node;
 
@@ -64,7 +65,7 @@ export interface Node {
 
 export interface SqlType {
   readonly id: string;
-  readonly type_info?: { readonly width?: number; readonly scale?: number } | null;
+  readonly type_info?: { readonly width?: number; readonly scale?: number; readonly alias?: string } | null;
 }
 
 /** What DuckDB's `json_serialize_*` functions give in place of a result. */
@@ -127,6 +128,14 @@ export function partsOf(node: object): Node[] {
 export function* nodesIn(node: Node, isOpaque?: (node: Node) => boolean): Generator<Node> {
   yield node;
   for (const part of partsOf(node)) yield* isOpaque?.(part) ? [part] : nodesIn(part, isOpaque);
+}
+
+/** The sides of a comparison, a BETWEEN or an IN with a list. Empty for any other node. */
+export function comparedBy(node: Node): Node[] {
+  if (node.class !== 'COMPARISON' && node.class !== 'BETWEEN' && !node.type?.endsWith('_IN')) return [];
+  return (
+    node.children ?? [node.left, node.right, node.input, node.lower, node.upper].flatMap((side) => side ?? [])
+  );
 }
 
 /** The tables of a FROM clause, through its joins. */

@@ -7,7 +7,7 @@ import { copiedColumns, type Route, rowColumn, withRowNumbers } from '../analysi
 import { print } from '../analysis/syntax.ts';
 import type { Session } from '../tables/session.ts';
 import { carriedBy, carrierOf, columnNames, type Slot, type Table } from '../tables/slots.ts';
-import { checkRounding, divideWholeNumbers } from './exactness.ts';
+import { checkRounding, keepDigits } from './exactness.ts';
 import { type Fit, fit } from './fit.ts';
 import { type SlotEdge, trace, withSlots } from './origins.ts';
 
@@ -78,7 +78,8 @@ export class Binder {
     const names = tables.map(({ slots }) => columnNames(slots));
     const copied = route && copiedColumns(route, names[0]!.map(fold));
     const selected: string[] = [];
-    const outputs = columns.flatMap(({ name: resultName, type }, at): Output[] => {
+    const outputs = columns.flatMap(({ name: resultName }, at): Output[] => {
+      const { type } = given[positions[at]!]!;
       const carried = carriedBy(type);
       const copiedAt = names[0]!.findIndex((each) => fold(each) === copied?.get(fold(resultName)));
       const [table, slot] = carried ?? [0, copiedAt];
@@ -124,8 +125,8 @@ export class Binder {
   async #rewritten({ plan }: Fit): Promise<string> {
     const { connection, analysis } = this.session;
     const root = this.route ? withRowNumbers(analysis.root, this.route) : structuredClone(analysis.root);
-    const divides = plan !== undefined && divideWholeNumbers(root, plan);
-    return divides || this.route ? print(connection, root) : analysis.text;
+    const isChanged = plan !== undefined && keepDigits(root, plan);
+    return isChanged || this.route ? print(connection, root) : analysis.text;
   }
 
   async #trace(tables: readonly Table[], columnCount: number): Promise<QueryLineage | undefined> {
