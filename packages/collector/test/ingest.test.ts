@@ -85,19 +85,21 @@ describe('POST /api/v1/lineage', () => {
 
   it('flags a bad facet, keeps the event, and counts it all', async () => {
     const server = await lineageServer();
-    const event = runEvent({ outputs: [{ ...inputs[0], facets: { schema: { fields: 'id' } } }] });
+    const withFields = (fields) => runEvent({ outputs: [{ ...inputs[0], facets: { schema: { fields } } }] });
+    const [sound, event] = [withFields([{ name: 'id' }]), withFields('id')];
+    expect(await answerOf(server.post(sound))).toMatchObject({ flagged: [] });
     expect(await answerOf(server.post(event))).toMatchObject({
       status: 200,
       flagged: [{ index: 0, fault: 'schema.fields must be a list' }],
     });
-    expect(await logOf(server)).toEqual([event]);
+    expect(await logOf(server)).toEqual([sound, event]);
     await server.post({});
     expect(await linesAt(server, '/metrics')).toEqual(
       expect.arrayContaining([
-        'faucet_collector_events_total{outcome="stored"} 1',
+        'faucet_collector_events_total{outcome="stored"} 2',
         'faucet_collector_events_total{outcome="dead_letter"} 1',
         'faucet_collector_flagged_events_total 1',
-        'faucet_collector_event_delay_seconds_count 1',
+        'faucet_collector_event_delay_seconds_count 2',
         'faucet_collector_store_up 1',
       ]),
     );

@@ -11,6 +11,8 @@ import type { ServerContext } from '../context.ts';
 import type { EventStore, NewDeadLetter, NewEvent } from '../store/event-store.ts';
 import type { Verdict } from './judge.ts';
 
+const MOST_SHAPES = 100_000;
+
 /** A fault of the event at `index` in its body. */
 export interface Finding {
   readonly index: number;
@@ -26,15 +28,11 @@ export interface Receipt {
   readonly flagged: readonly Finding[];
 }
 
-/** By the rules with which `audit` finds the same event invalid. */
-function facetFault(event: ValidEvent): string | undefined {
-  if (!event.job) return datasetFault(datasetStatementOf(event.dataset!));
-  return statementFault(statementOf(event)) ?? runFault(event);
-}
-
 /** Stores and counts what was judged, however it came. */
 export class Intake {
   readonly #store: EventStore;
+  /** Shapes whose lasting facets were found sound, as a job sends the same ones in every run. */
+  readonly #soundShapes = new Set<number>();
   readonly #countEvents: Recorder<'outcome'>;
   readonly #countFlagged: Recorder<never>;
   readonly #noteDelay: Recorder<never>;
@@ -72,7 +70,7 @@ export class Intake {
         continue;
       }
       events.push(verdict.accepted);
-      const fault = facetFault(verdict.accepted.event);
+      const fault = this.#facetFault(verdict.accepted);
       if (fault !== undefined) flagged.push({ index, fault });
     }
     const now = Date.now();
@@ -84,5 +82,20 @@ export class Intake {
     if (flagged.length > 0) this.#countFlagged({}, flagged.length);
     for (const { time } of events) this.#noteDelay({}, Math.max(0, now - time) / 1000);
     return { stored, repeated, rejected, flagged };
+  }
+
+  /** By the rules with which `audit` finds the same event invalid. */
+  #facetFault({ event: sent, shape }: NewEvent): string | undefined {
+    const event: ValidEvent = sent;
+    if (!event.job) return datasetFault(datasetStatementOf(event.dataset!));
+    const statement = statementOf(event);
+    const hasAssertions = [...statement.inputs, ...statement.outputs].some(({ assertions }) => assertions);
+    if (hasAssertions || !this.#soundShapes.has(shape)) {
+      const fault = statementFault(statement);
+      if (fault !== undefined) return fault;
+      if (this.#soundShapes.size === MOST_SHAPES) this.#soundShapes.clear();
+      this.#soundShapes.add(shape);
+    }
+    return runFault(event);
   }
 }

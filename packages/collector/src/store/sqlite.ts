@@ -10,6 +10,7 @@ import type { NewEvent } from './event-store.ts';
 import { checkFormat, createTables, HEAD } from './schema.ts';
 
 const LOCK_WAIT_MS = 30_000;
+const MOST_STATEMENTS = 32;
 const INSERT = 'insert into faucet_lineage_events values (?, ?, ?, ?, ?, ?, ?, ?, ?) on conflict do nothing';
 
 /** The part of libsql's promise API that is used. `exec` and the first step of `iterate` run on another thread. */
@@ -30,14 +31,14 @@ interface Handle {
 }
 
 function queryOn(handle: Handle, doing: string): Query {
-  // libsql frees a statement only when it is garbage collected, which its size does not hasten.
+  // libsql frees a statement and its values only when it is garbage collected, which their size does not hasten.
   const prepared = new Map<string, Statement>();
   return async <Row>(sql: string, values: readonly Parameter[] = []): Promise<Row[]> => {
     try {
       if (values.length === 0 && !/^\s*select/.test(sql)) return await handle.exec(sql).then(() => []);
       const statement = prepared.get(sql) ?? (await handle.prepare(sql.replaceAll('$', '?')));
-      // A statement holds on to its last values, and a snapshot is large.
-      if (!values.some(Buffer.isBuffer)) prepared.set(sql, statement);
+      if (prepared.size === MOST_STATEMENTS) prepared.clear();
+      prepared.set(sql, statement);
       if (statement.columns().length > 0) return [...(await statement.raw().iterate(values))] as Row[];
       statement.run(values);
       return [];

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { setFlagsFromString } from 'node:v8';
 import { type ServerSettings, startServer } from '@faucet/collector/server/start.ts';
 import { secretsInUrl } from '@faucet/core';
 import { createRegistry } from '@faucet/runtime/metrics/prometheus.ts';
@@ -8,6 +9,8 @@ import type { Session } from '../../../session.ts';
 import { alertsOf } from './notifications.ts';
 import { forwardsOf, topicOf } from './peers.ts';
 
+/** With much memory at hand, V8 lets the heap grow to four times the graph before it collects. */
+const HEAP_GROWTH_PERCENT = 25;
 const DELAY_BUCKETS = [1, 10, 60, 600, 3600, 86_400];
 
 interface ServeFlags extends Omit<ServerSettings, 'alerts' | 'kafka' | 'forward' | 'registry'> {
@@ -26,6 +29,7 @@ export async function serve(session: Session, flags: ServeFlags): Promise<number
     forward: await forwardsOf(flags.forward ?? [], session),
     registry: createRegistry(DELAY_BUCKETS),
   };
+  setFlagsFromString(`--heap-growing-percent=${HEAP_GROWTH_PERCENT}`);
   const server = await startServer(settings, log);
   const { signal } = watchForCancellation();
   log.result(`listening on ${server.url}`);
