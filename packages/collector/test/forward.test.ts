@@ -69,12 +69,13 @@ it('forwards from one replica, and from another once that has stopped', async ()
 it('removes an old run only once it is forwarded', async () => {
   const collector = await faultyCollector(() => 503);
   const first = await lineageServer();
-  await first.post([named('a', { eventTime: '2001-01-01T00:00:00Z' }), named('a')]);
+  // The graph rests on the first run and the last.
+  await first.post([2001, 2002, 2003].map((year) => named('a', { eventTime: `${year}-01-01T00:00:00Z` })));
   await first.stop();
   const second = await lineageServer({ store: first.location, forward: await collector.transports() });
   await soon(() => expect(collector.asked).toBeGreaterThan(1));
   collector.statusOf = () => 200;
-  await soon(() => expect(collector.taken).toEqual(['a', 'a']));
+  await soon(() => expect(collector.taken).toEqual(['a', 'a', 'a']));
   await second.stop();
   const third = await lineageServer({ store: first.location, forward: await collector.transports() });
   await soon(() => expect(third.logged).toContain('removed 1 event older than 400 days'));
