@@ -217,7 +217,7 @@ show(checked); show(faults)`);
     const table = opened();
     await table.python(`
 schema = pa.schema([('id', pa.int32()), pa.field('old', pa.string(), False), ('gone', pa.string())])
-t = create(schema, properties={'format-version': '1', 'write.metadata.metrics.column.old': 'counts'})
+t = create(schema, properties={'format-version': '1'})
 t.append(pa.table([[1, 2, 3], ['a', 'b', 'c'], ['x', 'y', 'z']], schema=schema))
 with t.update_spec() as change: change.add_identity('id')`);
     expect((await table.attempt([{ id: 4, old: 'd' }])).error.message).toContain('format version 1');
@@ -226,7 +226,8 @@ with t.update_spec() as change: change.add_identity('id')`);
     await table.load([{ id: 4, old: 'd' }]);
     const [first] = await table.python(`
 t = table(); show(str(t.current_snapshot().snapshot_id))
-with t.update_schema() as change: change.rename_column('old', 'note').delete_column('gone')`);
+with t.update_schema() as change: change.rename_column('old', 'note').delete_column('gone')
+t.transaction().set_properties({'write.metadata.metrics.column.note': 'counts'}).commit_transaction()`);
     expect((await table.attempt([{ id: 5 }], UPSERT)).error.message).toContain(
       'no value for the required column "note"',
     );

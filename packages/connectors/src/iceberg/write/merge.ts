@@ -81,12 +81,16 @@ export async function merge(
       never: `old.${quoteName(name)}`,
       sometimes: `if(sparse.has${place}, sparse.c${place}, old.${quoteName(name)})`,
     })[stage.presenceOf(place)];
+  // Any condition but equalities would have DuckDB compare each key with each old row.
+  const keepsOldValues = key.map(
+    (name, at) => `old.${quoteName(name)} = if(keys.deleting_row is null, keys.c${keyPlaces[at]}, null)`,
+  );
   await connection.run(`create or replace table merged as
     select old.* from old anti join keys on ${isOfKey}
     union all
     select ${listOf(columns, newValue)} from keys
     join staged as latest on latest.rowid = keys.last_row and latest.fields is not null
     ${sparse.length === 0 ? '' : sparseJoin}
-    left join old on ${isOfKey} and keys.deleting_row is null`);
+    left join old on ${keepsOldValues.join(' and ')}`);
   return { rows: 'merged', replaced: new Set(paths) };
 }
