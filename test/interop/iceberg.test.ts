@@ -1,11 +1,12 @@
 // Against Apache's REST catalog, with pyiceberg as the other reader and writer. The connector suite has the rest.
 import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import fc from 'fast-check';
 import { describe, expect, inject, onTestFinished, test, vi } from 'vitest';
 import { startIceberg } from '../../scripts/services/iceberg.ts';
 import { batchFor, created, NEVER, probed, scripted } from '../connectors/suite/ends.ts';
 import { numbered } from '../connectors/suite/tables.ts';
-import { use } from '../support/cli.ts';
+import { project, use } from '../support/cli.ts';
 import { fullProject, here } from '../support/full-lineage.ts';
 import { startApi } from '../support/http-api.ts';
 import { useIceberg } from '../support/iceberg.ts';
@@ -184,6 +185,7 @@ t, faults, checked = table(), [], 0
 for manifest in t.current_snapshot().manifests(t.io):
   for entry in manifest.fetch_manifest_entry(t.io):
     file = entry.data_file
+    if not file.file_path.startswith(t.location()): faults.append(file.file_path)
     for row in pq.ParquetFile(file.file_path.removeprefix('file://')).read().to_pylist():
       for at, part in enumerate(t.spec().fields):
         field = t.schema().find_field(part.source_id)
@@ -258,6 +260,58 @@ t = table(); summary = t.current_snapshot().summary
 show([summary.operation.value, summary['deleted-records'], summary['total-records']])
 show([list(task.file.lower_bounds) for task in t.scan().plan_files()])`),
     ).toEqual([['overwrite', '4', '1'], [[1]]]);
+  });
+
+  test('ends as a replay of any changes does, with a key of two columns and rows that change partition', async () => {
+    const table = opened();
+    const cell = fc.option(fc.constantFrom('a', 'b', 'c'));
+    const change = fc.record(
+      {
+        id: fc.nat(20),
+        old: fc.constantFrom('x', 'y'),
+        op: fc.constantFrom('u', 'u', 'd'),
+        c0: cell,
+        fields: cell,
+        rowid: cell,
+      },
+      { requiredKeys: ['id', 'old'], noNullPrototype: true },
+    );
+    const empty = { c0: null, fields: null, rowid: null };
+    const expected = new Map();
+    const settings = {
+      ...UPSERT,
+      key: ['id', 'old'],
+      delete_marker: { field: 'op', values: ['d'] },
+      batch_size: 7,
+    };
+    for (const changes of fc.sample(fc.noBias(fc.array(change, { minLength: 40, maxLength: 60 })), 3)) {
+      await table.load(changes, { ...settings, partition_spec: [{ source: 'c0' }] });
+      for (const { op, ...row } of changes) {
+        const key = `${row.id} ${row.old}`;
+        if (op === 'd') expected.delete(key);
+        else expected.set(key, { ...empty, ...expected.get(key), ...row });
+      }
+      const rows = await table.rows();
+      expect([rows.length, new Map(rows.map((row) => [`${row.id} ${row.old}`, row]))]).toEqual([
+        expected.size,
+        expected,
+      ]);
+    }
+  });
+
+  test('is compared and repaired by verify', async () => {
+    const table = opened();
+    const lines = (...ids) =>
+      ids.map((id) => `{"id":${id},"n":1.5,"doc":{"a":[${id}]},"ok":true}\n`).join('');
+    const here = project(
+      { pipeline: { source: use('jsonl', { path: 'in.jsonl' }), sink: table.end(UPSERT) } },
+      { 'in.jsonl': lines(1, 2) },
+    );
+    await table.load([...lines(1, 3).trim().split('\n'), { id: 2, n: 7 }]);
+    const { code, stdout } = await here.faucet('verify', '--json');
+    expect([code, JSON.parse(stdout).tables]).toMatchObject([1, [{ missing: 0, extra: 1, different: 1 }]]);
+    expect(await here.faucet('verify', '--repair')).toMatchObject({ code: 0 });
+    expect(await table.rows()).toMatchObject([1, 2].map((id) => ({ id, doc: `{"a":[${id}]}`, ok: true })));
   });
 
   test.for([

@@ -91,7 +91,8 @@ export async function writeDataFiles(
 
   if (needsExtension(spec)) await engine.loadIceberg();
   const partitions = columns.length === 0 ? undefined : await numberPartitions(engine, rows, columns);
-  const folder = under(properties['write.data.path'] ?? under(location, 'data'), randomUUID());
+  const folderName = randomUUID();
+  const folder = under(properties['write.data.path'] ?? under(location, 'data'), folderName);
   const codec = CODECS.find((each) => each === properties['write.parquet.compression-codec']?.toLowerCase());
   const fileBytes =
     Number.parseInt(properties['write.target-file-size-bytes'] ?? '', 10) || TARGET_FILE_BYTES;
@@ -110,7 +111,10 @@ export async function writeDataFiles(
     const values = partitions?.values[Number(file.partition_keys![0]!.value)] ?? [];
     return {
       content: DATA,
-      file_path: file.filename,
+      // DuckDB may drop the scheme, without which a reader would look in its own default file system.
+      file_path:
+        folder +
+        file.filename.slice(file.filename.lastIndexOf(folderName) + folderName.length).replaceAll('\\', '/'),
       file_format: 'PARQUET',
       partition: partitionRecord(columns, values),
       record_count: BigInt(file.count),

@@ -1,7 +1,7 @@
 // Which of Iceberg's types a field gets.
 import type { FieldType } from '@faucet/core';
 import { succeeds } from '@faucet/core/fit/unfit.ts';
-import { type Picked, pickType } from '@faucet/duckdb/types/pick.ts';
+import { type Picked, pickFor } from '@faucet/duckdb/types/pick.ts';
 import { textForColumn } from '@faucet/duckdb/types/to-text.ts';
 import { type DuckType, decimalType, JSON_TYPE, MOST_DECIMAL_DIGITS } from '@faucet/duckdb/types/type.ts';
 import type * as kit from '@faucet/tables/write/dialect.ts';
@@ -39,14 +39,11 @@ function typeOfPick({ type, digits, items, hasOnlyNulls }: Picked): ColumnType {
 }
 
 export function typePicker(before?: Picked): kit.TypePicker<ColumnType> {
-  return async ({ field, cells }) => {
+  return async ({ field, values }) => {
     const native = nativeColumnOf(field.type);
-    const picked =
-      native !== undefined && isWritable(native) && before === undefined
-        ? { type: duckTypeOf(native) }
-        : native !== undefined && before?.type.sql === duckTypeOf(native).sql
-          ? before
-          : pickType({ field, cells }, before);
+    const own = native !== undefined && isWritable(native) ? duckTypeOf(native) : undefined;
+    const keepsOwn = own !== undefined && (before === undefined || before.type.sql === own.sql);
+    const picked = keepsOwn ? { type: own } : pickFor(field.type, values, before);
     return { type: typeOfPick(picked), next: typePicker(picked) };
   };
 }

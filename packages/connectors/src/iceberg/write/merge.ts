@@ -26,6 +26,33 @@ function listOf(columns: readonly MergedColumn[], sqlOf: (column: MergedColumn) 
     .join(', ');
 }
 
+/** Fills the table `old` with every row of each data file that has one of the keys, and gives those files' paths. */
+async function gatherOldRows(
+  lakehouse: Lakehouse,
+  base: LoadedTable | undefined,
+  columns: readonly MergedColumn[],
+  isOfKey: string,
+): Promise<string[]> {
+  const { connection } = await lakehouse.engine();
+  await connection.run(`create or replace table old as select ${listOf(columns, () => 'null')} limit 0`);
+  if (base === undefined || snapshotOf(base.metadata) === undefined) return [];
+  const from = await rowsSql(lakehouse, base);
+  const files = await connection.all<{ path: string; count: string }>(
+    `select old.${FILE_COLUMN} as path, count(*) as count from ${from} as old left join keys on ${isOfKey}
+    group by 1 having count(keys.last_row) > 0`,
+  );
+  const paths = files.map(({ path }) => path);
+  if (paths.length === 0) return paths;
+  const names = new Set(schemaOf(base.metadata).fields.map(({ name }) => name));
+  const gathered = await connection.run(`insert into old
+    select ${listOf(columns, ({ name }) => (names.has(name) ? `kept.${quoteName(name)}` : 'null'))}
+    from ${from} as kept where ${FILE_COLUMN} in (${paths.map(quoteText).join(', ')})`);
+  // The commit removes these files, so a row that is missed here would be lost.
+  if (gathered !== files.reduce((sum, { count }) => sum + Number(count), 0))
+    throw new Error('Two readings of the same data files gave different numbers of rows.');
+  return paths;
+}
+
 export async function merge(
   lakehouse: Lakehouse,
   stage: Stage,
@@ -53,19 +80,7 @@ export async function merge(
   const [counted] = await connection.all<{ count: string }>('select count(*) as count from keys');
   stage.rowsCollapsed = stage.rowCount - Number(counted!.count);
 
-  const from =
-    replaces || snapshotOf(base.metadata) === undefined ? undefined : await rowsSql(lakehouse, base);
-  const files =
-    from === undefined
-      ? []
-      : await connection.all<{ path: string }>(
-          `select distinct ${FILE_COLUMN} as path from ${from} as old semi join keys on ${isOfKey}`,
-        );
-  const paths = files.map(({ path }) => path);
-  const oldNames = new Set(paths.length === 0 ? [] : schemaOf(base.metadata).fields.map(({ name }) => name));
-  await connection.run(`create or replace table old as
-    select ${listOf(columns, ({ name }) => (oldNames.has(name) ? `kept.${quoteName(name)}` : 'null'))}
-    ${paths.length === 0 ? 'limit 0' : `from ${from} as kept where ${FILE_COLUMN} in (${paths.map(quoteText).join(', ')})`}`);
+  const paths = await gatherOldRows(lakehouse, replaces ? undefined : base, columns, isOfKey);
 
   // Of a field that only some rows have, a key takes the last value since it was deleted.
   const sparse = columns.filter(({ place }) => stage.presenceOf(place) === 'sometimes');
