@@ -4,13 +4,21 @@ import { execFileSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { openLineagePython } from '../../scripts/services/openlineage-client.ts';
-import { use } from '../support/cli.ts';
+import { project, use } from '../support/cli.ts';
 import { startCollector } from '../support/collector.ts';
 import { fullProject } from '../support/full-lineage.ts';
 import { gitIn } from '../support/git.ts';
+import { keyFile, servedLineage } from '../support/lineage-server.ts';
 import { describeWithPostgres, useDatabase } from '../support/postgres.ts';
 
 const LOADER = fileURLToPath(new URL('load-events.py', import.meta.url));
+const SENDER = fileURLToPath(new URL('send-events.py', import.meta.url));
+
+const jsonLines = (text) =>
+  text
+    .trimEnd()
+    .split('\n')
+    .map((line) => JSON.parse(line));
 
 describeWithPostgres('the official Python client', () => {
   const db = useDatabase(`
@@ -55,11 +63,44 @@ describeWithPostgres('the official Python client', () => {
     expect([...kinds]).toEqual(['START', 'COMPLETE', 'FAIL', 'JobEvent', 'DatasetEvent']);
     const input = events.map((event) => JSON.stringify(event)).join('\n');
     const printed = execFileSync(await openLineagePython(), [LOADER], { input, encoding: 'utf8' });
-    expect(
-      printed
-        .trimEnd()
-        .split('\n')
-        .map((line) => JSON.parse(line)),
-    ).toMatchObject(events);
+    expect(jsonLines(printed)).toMatchObject(events);
   });
+});
+
+test('the official Python client sends to the lineage server, plain or with gzip, and only with a writer’s key', async () => {
+  const app = project();
+  const keys = keyFile(app.path('keys.json'), {
+    writer: { write: ['python', 'db'] },
+    reader: { read: ['*'] },
+  });
+  const { writer, reader } = keys.tokens;
+  const server = await servedLineage(app, ['--store', 'lineage.db', '--keys', keys.path]);
+  const python = await openLineagePython();
+  const send = (env) =>
+    jsonLines(execFileSync(python, [SENDER], { cwd: app.folder, env, encoding: 'utf8', stdio: 'pipe' }));
+  const plainly = (key) => send({ OPENLINEAGE_URL: server.url, OPENLINEAGE_API_KEY: key });
+
+  expect(() => plainly(reader)).toThrow('403');
+  const sent = [
+    ...plainly(writer),
+    ...send({
+      OPENLINEAGE__TRANSPORT: JSON.stringify({
+        type: 'http',
+        url: server.url,
+        compression: 'gzip',
+        auth: { type: 'api_key', apiKey: writer },
+      }),
+    }),
+  ];
+  expect(sent).toHaveLength(8);
+  expect(jsonLines(await (await server.request('/api/v1/events', { key: reader })).text())).toMatchObject(
+    sent,
+  );
+
+  const trace = ['lineage', 'downstream', 'db:orders', '--column', 'größe', '--json', '--from', server.url];
+  const { stdout } = await app.start(trace, { env: { OPENLINEAGE_API_KEY: reader } }).done;
+  expect(JSON.parse(stdout).places).toMatchObject([
+    { dataset: 'db:sizes', column: 'size', kind: 'direct' },
+    { dataset: 'db:report', kind: 'possible', owners: [{ name: 'team:bi' }] },
+  ]);
 });
