@@ -3,13 +3,18 @@
 import { mkdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { beforeEach, expect, test } from 'vitest';
+import { freePort } from '../../scripts/services/free-port.ts';
 import { blocksOf, isGuide, PAGES } from '../support/doc-blocks.ts';
 import { startApi } from '../support/http-api.ts';
 import { describeWithPostgres, useDatabase } from '../support/postgres.ts';
 import { userShell } from '../support/user-shell.ts';
 
 /** No command may reach anything but this test's folder and databases. */
-const RUNNABLE = /^(faucet |psql "\$(PG|WAREHOUSE)_URL" |cat |sed )/;
+const RUNNABLE =
+  /^((OPENLINEAGE_\w+=(http:\/\/127\.0\.0\.1:5000|\$\(cat [\w.]+\)) )*faucet |psql "\$(PG|WAREHOUSE)_URL" |cat |sed )/;
+
+/** Where the guide's lineage server listens. The test's takes a free port. */
+const SERVER = '127.0.0.1:5000';
 
 const TICKETS = [
   {
@@ -70,11 +75,13 @@ describeWithPostgres('the guide', () => {
   test.each(PAGES.filter(isGuide))('prints what %s shows', { timeout: 180_000 }, async (page) => {
     const { shop, warehouse } = databases;
     const api = await startApi(helpDesk);
-    const { here, bash } = userShell({
+    const server = `127.0.0.1:${await freePort()}`;
+    const { here, bash, inBackground } = userShell({
       env: {
         PG_URL: shop.url,
         WAREHOUSE_URL: warehouse.url,
         API_URL: `${api.url}/v1`,
+        LINEAGE_SERVER_HOST: server,
         API_TOKEN: 'some-token',
         HASH_SALT: 'a-long-random-secret',
         // As on a terminal.
@@ -87,6 +94,7 @@ describeWithPostgres('the guide', () => {
         .replaceAll(shop.name, 'shop')
         .replaceAll(warehouse.name, 'warehouse')
         .replaceAll(realpathSync(here), '/home/me')
+        .replaceAll(server, SERVER)
         .replaceAll(api.url, 'https://api.example.com')
         .replace(new RegExp(`(\\w+@)?${new URL(shop.url).host}`, 'g'), 'localhost:5432');
 
@@ -100,7 +108,10 @@ describeWithPostgres('the guide', () => {
       for (const step of text.split(/^\$ /m).slice(1)) {
         const [, command, shown] = /^([^\n]*)\n(.*)/s.exec(step);
         expect(command).toMatch(RUNNABLE);
-        const { stdout, code = 0 } = await bash(`exec 2>&1; ${command}`).catch((failure) => failure);
+        const [, serve] = /^(faucet lineage serve .*) &$/.exec(command) ?? [];
+        const { stdout, code = 0 } = serve
+          ? await inBackground(`${serve} --listen ${server} 2>&1`, /^listening on .*\n/m)
+          : await bash(`exec 2>&1; ${command.replaceAll(SERVER, server)}`).catch((failure) => failure);
         expect(linesOf(command, asInTheGuide(stdout)), command).toEqual(linesOf(command, shown));
         expect(code !== 0, `whether ${command} fails`).toBe(/^(error|Failed$)/m.test(shown));
       }

@@ -3,7 +3,7 @@ import { chmodSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import { expect } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
 import { CLI } from './cli.ts';
 import { scratchFolder } from './scratch.ts';
 
@@ -43,6 +43,16 @@ export function userShell({ files = {}, programs = {}, env = {} }) {
   return {
     here,
     bash,
+    /** Starts a command that goes on until the test ends. Gives what it has printed, once that fits `ready`. */
+    async inBackground(command, ready) {
+      const ended = bash(`exec ${command}`);
+      let stdout = '';
+      ended.child.stdout.on('data', (text) => (stdout += text));
+      const settled = ended.catch(() => {});
+      onTestFinished(() => ended.child.kill('SIGKILL') && settled);
+      await vi.waitUntil(() => ready.test(stdout) || ended.child.exitCode !== null, { timeout: 60_000 });
+      return { stdout, code: ended.child.exitCode ?? 0 };
+    },
     read: (name, encoding = 'utf8') => readFileSync(join(here, name), encoding),
     /** Gives the summary of a run that succeeds with no warning. */
     async run(flags = '') {
