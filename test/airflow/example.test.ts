@@ -1,13 +1,16 @@
 import { randomUUID } from 'node:crypto';
-import { cpSync, readdirSync, readFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { startAirflow } from '../../scripts/services/airflow.ts';
+import { installSpark } from '../../scripts/services/spark.ts';
 import { CLI, project } from '../support/cli.ts';
 import { startMarquez } from '../support/fake-marquez.ts';
+import { keyFile, servedLineage } from '../support/lineage-server.ts';
 import { useDatabase } from '../support/postgres.ts';
 
-// Airflow, dbt and PostgreSQL are real. Marquez is a fake, unless FAUCET_TEST_MARQUEZ_URL names a real one.
+// Airflow, dbt, Spark and PostgreSQL are real, and send to faucet's lineage server.
+// Marquez, which then gets the same events, is a fake, unless FAUCET_TEST_MARQUEZ_URL names a real one.
 
 const EXAMPLE = new URL('../../examples/airflow-dbt/', import.meta.url);
 const PATIENCE = { timeout: 500_000, interval: 1000 };
@@ -40,28 +43,44 @@ async function runDag({ url, logsFolder }, date) {
   if (state !== 'success') throw new Error(`The DAG did not succeed (${state}).\n${taskLogs(logsFolder)}`);
 }
 
-test('examples/airflow-dbt makes one graph of Airflow, faucet and dbt', async () => {
+test('examples/airflow-dbt makes one graph of Airflow, faucet, dbt and Spark', async () => {
   const marquez = await startMarquez();
   const namespace = `shop-${randomUUID()}`;
-  const since = new Date().toISOString();
   // A copy, since Python and dbt write beside their files.
   const app = project();
   cpSync(EXAMPLE, app.folder, { recursive: true });
+  const keys = keyFile(app.path('keys.json'), {
+    airflow: { write: [namespace] },
+    spark: { write: ['spark'] },
+    reader: { read: ['*'] },
+  });
+  const collector = await servedLineage(app, ['--store', 'lineage.db', '--keys', keys.path]);
+  const read = async (route) =>
+    (await collector.request(`/api/v1/${route}`, { key: keys.tokens.reader })).text();
+  async function lineage(...args) {
+    const asReader = { env: { OPENLINEAGE_API_KEY: keys.tokens.reader } };
+    const { code, stdout, stderr } = await app.start(['lineage', ...args], asReader).done;
+    expect(code, stderr).toBe(0);
+    return stdout;
+  }
+
   const { hostname, port, username, password } = new URL(warehouse.url);
+  const env = {
+    PGHOST: hostname,
+    PGPORT: port || '5432',
+    PGUSER: decodeURIComponent(username),
+    PGPASSWORD: decodeURIComponent(password),
+    PGDATABASE: warehouse.name,
+    OPENLINEAGE_URL: collector.url,
+    OPENLINEAGE_NAMESPACE: namespace,
+    OPENLINEAGE_API_KEY: keys.tokens.airflow,
+  };
   const airflow = await startAirflow({
     dagsFolder: app.path('dags'),
     dagId: 'orders',
     databaseUrl: metadata.url,
     commands: { faucet: [process.execPath, CLI] },
-    env: {
-      PGHOST: hostname,
-      PGPORT: port || '5432',
-      PGUSER: decodeURIComponent(username),
-      PGPASSWORD: decodeURIComponent(password),
-      PGDATABASE: warehouse.name,
-      OPENLINEAGE_URL: marquez.url,
-      OPENLINEAGE_NAMESPACE: namespace,
-    },
+    env,
   });
   onTestFinished(airflow.stop);
 
@@ -78,14 +97,17 @@ test('examples/airflow-dbt makes one graph of Airflow, faucet and dbt', async ()
   // Airflow reports the end of a task, and of the DAG, after it has recorded it.
   const completed = await vi.waitFor(
     async () => {
-      const { events } = await marquez.get(`events/lineage?limit=1000&after=${since}`);
-      const own = events.filter(({ job }) => job.namespace === namespace);
-      const ofType = (type) => own.filter(({ eventType }) => eventType === type);
+      const events = (await read('events'))
+        .trimEnd()
+        .split('\n')
+        .map((line) => JSON.parse(line));
+      const ofType = (type) => events.filter(({ eventType }) => eventType === type);
       expect(ofType('COMPLETE').length).toBe(ofType('START').length);
       return (name) => ofType('COMPLETE').filter(({ job }) => job.name === name);
     },
     { ...PATIENCE, timeout: 120_000 },
   );
+  await airflow.stop();
 
   // Each mapped task has the two partitions of its shard under it, and all have the DAG's run as their root.
   const [dag] = completed('orders');
@@ -107,13 +129,17 @@ test('examples/airflow-dbt makes one graph of Airflow, faucet and dbt', async ()
       root: { run: { runId: dag.run.runId }, job: { namespace, name: 'orders' } },
     });
   }
+
+  app.write('events.jsonl', await read('events'));
+  const replayed = await app.faucet('lineage', 'replay', '--from', 'events.jsonl', '--to', marquez.url);
+  expect(replayed.code, replayed.stderr).toBe(0);
   const job = `namespaces/${namespace}/jobs/${encodeURIComponent('orders.load.land_orders::row-0')}`;
   expect(await marquez.get(job)).toMatchObject({ parentJobName: 'orders.load' });
   expect((await marquez.get(`${job}/runs`)).runs.map(({ state }) => state)).toEqual(
     Array(8).fill('COMPLETED'),
   );
 
-  // One column goes from the source table through faucet to the dbt model.
+  // In Marquez, one column goes from the source table through faucet to the dbt model.
   const server = `postgres://${hostname}:${port || 5432}`;
   const path = [
     ['shop.orders', 'total'],
@@ -126,22 +152,37 @@ test('examples/airflow-dbt makes one graph of Airflow, faucet and dbt', async ()
   expect(inputsOf(revenue)).toEqual([amount]);
   expect(inputsOf(amount)).toContain(total);
 
-  async function lineage(...args) {
-    const { code, stdout, stderr } = await app.faucet('lineage', ...args, '--from', marquez.url, '--json');
-    expect(code, stderr).toBe(0);
-    return JSON.parse(stdout);
-  }
-  expect((await lineage('downstream', path[0].name, '--column', 'total')).places).toMatchObject(
-    path.slice(1).map(({ name, column }) => ({ dataset: `${server}/${name}`, column, kind: 'direct' })),
-  );
+  // Spark reads the model, with a key and a namespace of its own.
+  const spark = await installSpark();
+  const sparkEnv = { ...env, OPENLINEAGE_NAMESPACE: 'spark', OPENLINEAGE_API_KEY: keys.tokens.spark };
+  await spark('top_customers.py', app.path('spark'), sparkEnv);
 
-  // A real Marquez also holds what other tests sent.
-  const audit = await lineage('audit');
-  const own = (findings) =>
-    findings.filter((each) => new RegExp(`${warehouse.name}|${namespace}`).test(JSON.stringify(each)));
-  expect(audit.producers.map(({ producer }) => producer)).toEqual(
-    expect.arrayContaining(['airflow', 'dbt', 'faucet']),
+  // faucet's server follows that column through all three.
+  const answer = async (...args) => JSON.parse(await lineage(...args, '--from', collector.url, '--json'));
+  const { places, jobs } = await answer('downstream', path[0].name, '--column', 'total');
+  expect(places.filter(({ kind }) => kind === 'direct')).toMatchObject([
+    ...path.slice(1).map(({ name, column }) => ({ dataset: `${server}/${name}`, column })),
+    { dataset: `file:${realpathSync(app.path('spark/top_customers'))}`, column: 'spend' },
+  ]);
+  expect(jobs.map(({ id }) => id)).toEqual(
+    expect.arrayContaining([
+      `${namespace}:land_orders::row-0`,
+      expect.stringMatching(`^${namespace}:.*customer_revenue`),
+      expect.stringMatching(/^spark:top_customers\./),
+    ]),
   );
-  expect(own(audit.splitNames)).toEqual([]);
-  expect(own(audit.orphanInputs)).toEqual([`${server}/${path[0].name}`]);
+  const task = await answer('runs', '--run', loads[0].run.facets.parent.run.runId);
+  expect(task).toMatchObject({ job: `${namespace}:orders.load`, state: 'COMPLETE' });
+  expect(task.children.map(({ job }) => job)).toEqual(Array(2).fill(`${namespace}:land_orders::row-0`));
+
+  const audit = await answer('audit');
+  expect(audit.producers.map(({ producer }) => producer).sort()).toEqual([
+    'airflow',
+    'dbt',
+    'faucet',
+    'spark',
+  ]);
+  expect(audit.splitNames).toEqual([]);
+  expect(audit.orphanInputs).toEqual([`${server}/${path[0].name}`]);
+  expect(await read('dead-letters')).toBe('');
 });
