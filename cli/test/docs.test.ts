@@ -80,7 +80,7 @@ async function refusalOf(words) {
 
 /** The arguments of a `faucet` command, up to a pipe or a redirection. */
 function argumentsOf(command) {
-  const text = /^(?:faucet|node \S*dist\/faucet\.js) (.*?)( [|>].*)?$/.exec(command)?.[1];
+  const text = /^(?:faucet|node \S*dist\/faucet\.js) (.*?)( [|>&].*)?$/.exec(command)?.[1];
   return text
     ?.replace('$FROM', '--from events')
     .replace(/\$\(.*\)/, 'OUTPUT')
