@@ -7,6 +7,7 @@ import type { Intake } from './remote/protocol.ts';
 import { Remote } from './remote/remote.ts';
 import { readDeclarations } from './sources/declared-edges.ts';
 import { readEventChunks } from './sources/event-files.ts';
+import { RepeatParser } from './sources/repeats.ts';
 import type { OnProblem, SourcedEvent } from './sources/sourced-event.ts';
 
 export interface GraphSources extends BuildOptions {
@@ -31,6 +32,7 @@ async function fromSources<Result>(
   const { events = [], apiKey, signal, onIntake } = sources;
   const locations = new Set(sources.locations);
   const builder = new GraphBuilder(onProblem, sources);
+  const parser = new RepeatParser(builder.pool);
   const add = async (chunks: AsyncIterable<readonly SourcedEvent[]>): Promise<void> => {
     for await (const chunk of chunks) {
       signal?.throwIfAborted();
@@ -55,7 +57,7 @@ async function fromSources<Result>(
       }
     } else if (/\.ya?ml$/i.test(location))
       for (const declaration of await readDeclarations(location, onProblem)) builder.declare(declaration);
-    else await add(readEventChunks([location], onProblem));
+    else await add(readEventChunks([location], onProblem, (text) => parser.parse(text)));
   }
   for (const event of events) builder.add(event);
   return use(builder.build());

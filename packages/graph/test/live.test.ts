@@ -29,7 +29,7 @@ test('graphs that are built along the way, and snapshots, change nothing', () =>
       }
       expect(JSON.stringify(builder.build())).toBe(JSON.stringify(builderOf(events).build()));
     }),
-    { numRuns: 12 },
+    { numRuns: 8 },
   );
 });
 

@@ -51,13 +51,14 @@ type Stamp = Pick<ParsedEvent, 'time' | 'origin'>;
 
 /** Takes events in any order, and gives the same graph. It may be asked for one again after more events. */
 export class GraphBuilder {
+  readonly pool: JsonPool = new JsonPool();
   readonly #datasets: DatasetRegistry;
   readonly #jobs = new NameMap<JobHistory>();
   readonly #declarations: Declaration[] = [];
   readonly #aliases: Aliases[] = [];
   #assembler: Assembler;
   readonly #listener: HistoryListener = {
-    pool: new JsonPool(),
+    pool: this.pool,
     onStatement: ({ job, inputs, outputs }, { namespaces }) => {
       const note = ({ namespace = '' }: { readonly namespace?: string }): void => {
         if (!namespaces.includes(namespace)) namespaces.push(namespace);

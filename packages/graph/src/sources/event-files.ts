@@ -24,6 +24,8 @@ const GZIP_FAULTS: Record<string, string> = {
   Z_DATA_ERROR: 'the gzip data is not valid',
 };
 
+type ParseJson = (text: string) => unknown;
+
 /**
  * The events in files and folders, in the order stored. What is no JSON object goes to `onProblem`
  * and is skipped. A location that cannot be read at all is an error.
@@ -39,10 +41,11 @@ export async function* readEventSources(
 export async function* readEventChunks(
   locations: readonly string[],
   onProblem: OnProblem,
+  parseJson: ParseJson = JSON.parse,
 ): AsyncIterable<readonly StoredEvent[]> {
   // Listed first, so that a mistyped location fails before anything is done with the others.
   const files = await Promise.all(locations.map((location) => filesAt(location, onProblem)));
-  for (const file of files.flat()) yield* readFile(file, onProblem);
+  for (const file of files.flat()) yield* readFile(file, onProblem, parseJson);
 }
 
 async function filesAt(location: string, onProblem: OnProblem): Promise<string[]> {
@@ -68,13 +71,17 @@ async function filesUnder(folder: string): Promise<string[]> {
   return found.flat();
 }
 
-async function* readFile(file: string, onProblem: OnProblem): AsyncGenerator<StoredEvent[]> {
+async function* readFile(
+  file: string,
+  onProblem: OnProblem,
+  parseJson: ParseJson,
+): AsyncGenerator<StoredEvent[]> {
   const ready: StoredEvent[] = [];
   const onPiece: OnPiece = (text, line) => {
     const location = `${file} line ${line}`;
     if (text === undefined) return onProblem({ location, message: TOO_LONG });
     if (text.trim() === '') return;
-    const event = parse(text);
+    const event = parse(text, parseJson);
     if (typeof event !== 'string') ready.push({ event, location, text });
     else onProblem({ location, message: event });
   };
@@ -95,10 +102,10 @@ async function* readFile(file: string, onProblem: OnProblem): AsyncGenerator<Sto
 }
 
 /** The object, or why there is none. The parser's own message is left out: it quotes the text. */
-function parse(text: string): Record<string, unknown> | string {
+function parse(text: string, parseJson: ParseJson): Record<string, unknown> | string {
   if (text.length > LIMITS.eventValues && countJsonValues(text) > LIMITS.eventValues) return TOO_MANY;
   try {
-    const value: unknown = JSON.parse(text);
+    const value: unknown = parseJson(text);
     return isObject(value) ? value : 'not a JSON object';
   } catch {
     const slip = slipIn(text);

@@ -4,7 +4,7 @@
 import { once } from '../model/memo.ts';
 import { type JsonObject, MOST_DEPTH } from './json.ts';
 
-/** The keys and values of some JSON, in order. A list among them is the pattern of a part that others share. */
+/** The keys and values of some JSON, in order. A part that others share is there as itself. */
 export type JsonPattern = readonly unknown[];
 
 const [LIST, OBJECT, END, TOO_DEEP] = [Symbol(), Symbol(), Symbol(), Symbol()];
@@ -16,7 +16,11 @@ function isSaid(key: string, value: unknown): boolean {
 
 /** `JsonPool` holds these once. */
 function isShared(key: string, value: unknown): value is object {
-  return (key === 'schema' || key === 'transformations') && typeof value === 'object' && value !== null;
+  return (
+    (key === 'schema' || key === 'columnLineage' || key === 'transformations') &&
+    typeof value === 'object' &&
+    value !== null
+  );
 }
 
 function write(value: unknown, pattern: unknown[], depth: number, sharesParts: boolean): void {
@@ -30,7 +34,7 @@ function write(value: unknown, pattern: unknown[], depth: number, sharesParts: b
         const item = (value as JsonObject)[key];
         if (!isSaid(key, item)) continue;
         pattern.push(key);
-        if (sharesParts && isShared(key, item)) pattern.push(sharedPatternOf(item));
+        if (sharesParts && isShared(key, item)) pattern.push(item);
         else write(item, pattern, depth + 1, sharesParts);
       }
     }
@@ -45,13 +49,14 @@ export function patternOf(value: object, sharesParts = false): JsonPattern {
   return pattern.slice();
 }
 
-export const sharedPatternOf: (value: object) => JsonPattern = once((value) => patternOf(value));
+export const sharedPatternOf: (value: object) => JsonPattern = once((value) => patternOf(value, true));
 
 /** The position after the value, or -1 if the pattern has something else at `start`. */
 function match(value: unknown, pattern: JsonPattern, start: number): number {
   if (typeof value !== 'object' || value === null) return pattern[start] === value ? start + 1 : -1;
   const head = pattern[start];
-  if (Array.isArray(head)) return match(value, head, 0) < 0 ? -1 : start + 1;
+  if (typeof head === 'object' && head !== null)
+    return match(value, sharedPatternOf(head), 0) < 0 ? -1 : start + 1;
   let at = start + 1;
   if (Array.isArray(value)) {
     if (head !== LIST) return -1;

@@ -7,6 +7,9 @@ const LONGEST_TEXT = 200;
 /** A nested column takes two levels of JSON, so nothing below this is ever read. */
 const DEEPEST = 3 * MOST_DEPTH;
 
+const isWhole = (key: string, value: unknown): value is object =>
+  (key === 'columnLineage' || key === 'schema') && typeof value === 'object' && value !== null;
+
 /** Copies JSON that is to be held for long, so that what many events repeat is in memory once. */
 export class JsonPool {
   readonly #texts = new Map<string, string>();
@@ -14,6 +17,9 @@ export class JsonPool {
   readonly #schemas = new Map<string | undefined, object>();
   /** The latest of each subtype. */
   readonly #transformations = new Map<string | undefined, object>();
+
+  /** Its own copies, which need no other. */
+  readonly #held = new WeakSet<object>();
 
   copy<Value>(value: Value, depth = 0): Value {
     if (typeof value === 'string') return this.#text(value) as Value;
@@ -24,11 +30,13 @@ export class JsonPool {
     for (const key in copy) {
       const item = copy[key];
       if (item === undefined) continue;
+      if (isWhole(key, item) && this.#held.has(item)) continue;
       if (key === 'transformations' && Array.isArray(item))
         copy[key] = this.#shared(this.#transformations, textOf(objectOf(item[0]).subtype), item, depth);
       else if (key === 'schema' && typeof item === 'object' && item !== null)
         copy[key] = this.#shared(this.#schemas, textOf(copy.name), item, depth);
       else copy[key] = this.copy(item, depth + 1);
+      if (isWhole(key, copy[key])) this.#held.add(copy[key] as object);
     }
     return copy as Value;
   }
