@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { FaucetError } from '@faucet/core';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { pipeline, project, use } from '../../test/support/cli.ts';
 import { fullProject, here, namesOf, tagsOf, tracesOf } from '../../test/support/full-lineage.ts';
 import { describeWithPostgres, useDatabase } from '../../test/support/postgres.ts';
@@ -173,6 +173,35 @@ describeWithPostgres('in PostgreSQL', () => {
     expect((await made.faucet('validate')).stderr).toContain(
       'has a distinct, so it needs all rows, and an incremental source',
     );
+  });
+
+  test('a change log takes a query that works row by row, and no other', async () => {
+    await database.query(`create table items (id int primary key, price numeric); create schema live;
+      insert into items values (1, 0.10), (2, 2), (3, 3)`);
+    const source = use('postgres', { connection_url, tables: ['public.items'], changes: 'log' });
+    const mirrorWith = (query, name = 'live') =>
+      fullProject(source, into({ schema: 'live' }), { transforms: [sql(query)], name });
+    const made = mirrorWith('select id, price * 3 as total from records where price < 5');
+    onTestFinished(() =>
+      database.query(
+        'select pg_drop_replication_slot(slot_name) from pg_replication_slots where database = current_database()',
+      ),
+    );
+    expect((await made.report()).error).toBeUndefined();
+    await database.query(
+      'update items set price = 9 where id = 2; delete from items where id = 3; insert into items values (4, 1.5)',
+    );
+    expect((await made.report()).error).toBeUndefined();
+    expect(await database.query('select * from live.items order by id')).toEqual([
+      { id: 1, total: '0.30' },
+      { id: 4, total: '4.5' },
+    ]);
+    await expect(mirrorWith('select max(id) as id from records').report()).rejects.toThrow(
+      'a change log gives only changes',
+    );
+    expect(
+      (await mirrorWith('select id, unnest([1, 2]) as n from records', 'other').report()).error.message,
+    ).toContain('several rows of one');
   });
 
   test("a mirror keeps a table's key through a query, or aggregates its snapshot", async () => {
