@@ -123,6 +123,7 @@ test('it asks for a key, shows a limited reader only the owners of the rest, and
     expect.stringMatching(/^restricted\s+team:finance/),
     expect.stringMatching(/^restricted\s+team:finance/),
   ]);
+  expect(await page.locator('.restricted .mark.good').count()).toBe(0);
   await page.locator('.dataset.restricted .head').click();
   await soon(() => heading(page)).toBe('restricted');
   expect(await page.locator('aside').innerText()).toMatch(

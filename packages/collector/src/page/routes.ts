@@ -1,9 +1,8 @@
-import type { Graph } from '@faucet/graph';
 import { livePage, type ViewRequest } from '@faucet/viewer';
 import type { FastifyInstance } from 'fastify';
 import type { LiveGraph } from '../graph/live-graph.ts';
+import { ReaderViews } from './reader-views.ts';
 import { SEARCH_BODY, VIEW_BODY } from './requests.ts';
-import { Views } from './views.ts';
 
 const HEADERS = {
   'cache-control': 'no-store',
@@ -14,9 +13,7 @@ const HEADERS = {
 
 /** The page holds no data, so it needs no key. Its questions do. */
 export function addPageRoutes(app: FastifyInstance, live: LiveGraph): void {
-  const byGraph = new WeakMap<Graph, Views>();
-  const viewsOf = (graph: Graph): Views =>
-    byGraph.get(graph) ?? byGraph.set(graph, new Views(graph)).get(graph)!;
+  const readers = new ReaderViews(live);
   let page: ReturnType<typeof livePage> | undefined;
 
   app.get('/', { config: { access: 'public' } }, async (_request, reply) => {
@@ -31,20 +28,19 @@ export function addPageRoutes(app: FastifyInstance, live: LiveGraph): void {
   app.post<{ Body: { request: ViewRequest; digest?: string } }>(
     '/api/v1/page/view',
     { config: { access: 'read' }, schema: { body: VIEW_BODY } },
-    async (request, reply) => {
-      const { graph, skipped } = await live.current(request.access.reads);
-      return reply
-        .headers(HEADERS)
-        .send(viewsOf(graph).view(request.body.request, request.body.digest, skipped.count));
+    async ({ access, body: { request, digest } }, reply) => {
+      // A page that sends a digest only looks for news.
+      const views = await (digest === undefined
+        ? readers.current(access.reads)
+        : readers.recent(access.reads));
+      return reply.headers(HEADERS).send(views.view(request, digest));
     },
   );
 
   app.post<{ Body: { typed: string } }>(
     '/api/v1/page/search',
     { config: { access: 'read' }, schema: { body: SEARCH_BODY } },
-    async (request, reply) => {
-      const { graph, skipped } = await live.current(request.access.reads);
-      return reply.headers(HEADERS).send(viewsOf(graph).search(request.body.typed, skipped.count));
-    },
+    async ({ access, body }, reply) =>
+      reply.headers(HEADERS).send((await readers.recent(access.reads)).search(body.typed)),
   );
 }

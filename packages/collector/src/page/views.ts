@@ -23,11 +23,14 @@ export class Views {
   /** Of each view, by that of its request. */
   readonly #digests = new Map<string, string>();
 
-  constructor(private readonly graph: Graph) {}
+  constructor(
+    private readonly graph: Graph,
+    readonly skipped: number,
+  ) {}
 
   /** A digest depends on the view alone, so it means the same to every replica, and tells a reader nothing more. */
-  view(request: ViewRequest, known: string | undefined, skipped: number): ViewReply {
-    const viewer = this.#current(skipped);
+  view(request: ViewRequest, known: string | undefined): ViewReply {
+    const viewer = this.#current();
     const key = digestOf(request);
     if (known !== undefined && this.#digests.get(key) === known) return { digest: known };
     const view = viewer.view(request);
@@ -37,14 +40,19 @@ export class Views {
     return digest === known ? { digest } : { digest, view };
   }
 
-  search(typed: string, skipped: number): Found {
-    return this.#current(skipped).search(typed);
+  /** Does now what the first answer would wait for. */
+  prepare(): void {
+    this.#current();
   }
 
-  #current(skipped: number): Viewer {
-    const { graph } = this;
+  search(typed: string): Found {
+    return this.#current().search(typed);
+  }
+
+  #current(): Viewer {
+    const { graph, skipped } = this;
     const now = Date.now();
-    const kept = this.#viewer?.data.skipped === skipped ? this.#viewer : undefined;
+    const kept = this.#viewer;
     if (kept !== undefined && Math.abs(now - this.#judgedAt) < JUDGED_FOR_MS) return kept;
     const judged = staleness(graph, { now });
     this.#judgedAt = now;

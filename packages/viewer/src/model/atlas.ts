@@ -48,7 +48,8 @@ export class Atlas {
   readonly jobs: ReadonlyMap<string, Job>;
   readonly edgesByJob: ReadonlyMap<string, readonly DatasetEdge[]>;
   readonly stale: ReadonlyMap<string, Stale>;
-  readonly maskingOf: (column: Place) => Masking | undefined;
+  /** Made when a column is first drawn, as it reads every column edge. */
+  #masking: ((column: Place) => Masking | undefined) | undefined;
   readonly #failures: ReadonlyMap<string, readonly FailedRun[]>;
   readonly #boxCaptions = new Map<string, Caption & { readonly hasNamesake: boolean }>();
   readonly #namespaces: ReadonlyMap<string, string>;
@@ -70,7 +71,6 @@ export class Atlas {
     this.#uses = { inputs: uses('inputs'), outputs: uses('outputs') };
     this.stale = new Map(staleness.stale.map((each) => [each.dataset, each]));
     this.#failures = groupBy(staleness.failures, ({ job }) => job);
-    this.maskingOf = maskingIn(graph);
     this.#namespaces = shortNamespaces(
       graph.datasets.map(({ namespace }) => namespace),
       LONGEST.context,
@@ -121,6 +121,11 @@ export class Atlas {
   trace({ job, dataset, column }: Subject, direction: Direction): Reach {
     if (job !== undefined) return traceAll(this.graph, direction, this.endsOf(job, direction));
     return trace(this.graph, direction, this.datasets.get(dataset)!, column);
+  }
+
+  maskingOf(column: Place): Masking | undefined {
+    this.#masking ??= maskingIn(this.graph);
+    return this.#masking(column);
   }
 
   copiesOf({ dataset, column }: Place): Copies {

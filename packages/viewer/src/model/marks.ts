@@ -42,7 +42,8 @@ export function jobMark(atlas: Atlas, { id, lastRun, outputs }: Job): Mark | und
     return { outcome: 'bad', label: isRunning ? 'Failed; another run has started' : 'Failed' };
   if (lastRun?.state === 'COMPLETE' && outputs.some((each) => atlas.stale.has(each)))
     return { outcome: 'stale', label: 'Completed, but what it writes is stale' };
-  return lastRun && RUN_MARKS[lastRun.state];
+  // Not all that a restricted job writes is judged for this reader, so green could be false.
+  return atlas.restricted({ job: id }) ? undefined : lastRun && RUN_MARKS[lastRun.state];
 }
 
 export function staleText(atlas: Atlas, { reason, cause }: Stale): string {

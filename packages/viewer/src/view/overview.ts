@@ -1,3 +1,4 @@
+import { isRestricted } from '@faucet/graph';
 import { RUN_MARKS, staleText, tagChips } from '../model/marks.ts';
 import { dotted, timeText } from '../model/wording.ts';
 import { type Context, failuresList, gapsList, jobLink, link, list, note } from './lists.ts';
@@ -8,6 +9,7 @@ function statusLists(context: Context): List[] {
   const { atlas } = context;
   const { failures, stale, unknown } = atlas.data.staleness;
   const ran = atlas.graph.jobs
+    .filter((job) => !isRestricted(job))
     .flatMap((job) => (job.lastRun ? { job, run: job.lastRun, time: Date.parse(job.lastRun.at) } : []))
     .sort((a, b) => b.time - a.time);
   return [
