@@ -36,6 +36,24 @@ const logOf = async (store) => parsed(eventLines(store, 0, await store.head()));
 
 /** `fresh` gives the location of an empty store, and `execute` runs SQL in it. */
 function storeCases(fresh, execute) {
+  it('gives each replica the runs of a job, also after retention and a restart', async () => {
+    const store = await fresh();
+    const [first, second] = [await lineageServer({ store }), await lineageServer({ store })];
+    const runsAt = async (server) => {
+      const body = { kind: 'runs', name: 'etl:orders', limit: 1 };
+      return (await (await server.post(body, { path: '/api/v1/graph/answers' })).json()).answer.total;
+    };
+    const old = Array.from({ length: 60 }, (_, nth) =>
+      runEvent({ eventTime: new Date(nth * DAY).toISOString() }),
+    );
+    await first.post([...old, runEvent({ job: { namespace: 'etl', name: 'other' } })]);
+    expect(await runsAt(second)).toBe(60);
+    await Promise.all([first.stop(), second.stop()]);
+    const again = await lineageServer({ store });
+    await vi.waitFor(async () => expect(await runsAt(again)).toBe(2), 30_000);
+    expect(again.logged.filter((line) => !line.startsWith('removed'))).toEqual([]);
+  });
+
   it('keeps events in order and once, and dead letters, whatever they hold', async () => {
     const location = await fresh();
     const store = await opened(location);

@@ -11,6 +11,8 @@ const SLOT = 'graph';
 /** The last two digits are for this file's own fields. */
 export const SNAPSHOT_VERSION: number = STATE_VERSION * 100 + 2;
 const CHUNK_BYTES = 1024 * 1024;
+/** Several chunks would be copied into one. The pages that are not filled take no memory. */
+const ONE_CHUNK_BYTES = 128 * 1024 * 1024;
 
 /** All that was made of the log up to a position. It only saves time: the log always gives it again. */
 export interface Snapshot {
@@ -35,9 +37,8 @@ export async function loadSnapshot({ store, log }: ServerContext): Promise<Snaps
   const packed = await store.load(SLOT, SNAPSHOT_VERSION);
   if (packed === undefined) return undefined;
   try {
-    const snapshot = unpack(
-      deserialize(await promisify(inflate)(packed, { chunkSize: CHUNK_BYTES })),
-    ) as Snapshot;
+    const bytes = await promisify(inflate)(packed, { chunkSize: ONE_CHUNK_BYTES });
+    const snapshot = unpack(deserialize(bytes)) as Snapshot;
     revived(snapshot.builder);
     return snapshot;
   } catch (thrown) {
