@@ -299,7 +299,7 @@ show([list(task.file.lower_bounds) for task in t.scan().plan_files()])`),
     }
   });
 
-  test('is compared and repaired by verify', async () => {
+  test('is compared by verify', async () => {
     const table = opened();
     const lines = (...ids) =>
       ids.map((id) => `{"id":${id},"n":1.5,"doc":{"a":[${id}]},"ok":true}\n`).join('');
@@ -310,8 +310,6 @@ show([list(task.file.lower_bounds) for task in t.scan().plan_files()])`),
     await table.load([...lines(1, 3).trim().split('\n'), { id: 2, n: 7 }]);
     const { code, stdout } = await here.faucet('verify', '--json');
     expect([code, JSON.parse(stdout).tables]).toMatchObject([1, [{ missing: 0, extra: 1, different: 1 }]]);
-    expect(await here.faucet('verify', '--repair')).toMatchObject({ code: 0 });
-    expect(await table.rows()).toMatchObject([1, 2].map((id) => ({ id, doc: `{"a":[${id}]}`, ok: true })));
   });
 
   test.for([

@@ -32,6 +32,8 @@ export async function rowsSql(
   await engine.loadIceberg();
   // A file that is skipped in error would hide a key from an upsert, so no join picks the files to read.
   await engine.connection.run("set disabled_optimizers = 'join_filter_pushdown'");
+  // DuckDB does not count the text of the rows that it reads ahead, so by default that may be many megabytes.
+  await engine.connection.run("set streaming_buffer_size = '64KB'");
   const at = snapshot === undefined ? '' : `, snapshot_from_id = ${snapshot['snapshot-id']}`;
   const { fields } = schemaOf(table.metadata, snapshot?.['schema-id']);
   // The columns go by their places, so that one named filename does not hide DuckDB's own.
