@@ -53,12 +53,12 @@ function psqlFromFile(bench: Workbench, course: Course): Contender {
 }
 
 export const COURSES: readonly Course[] = [
-  { name: 'CSV -> JSONL', from: 'csv', to: 'jsonl', yardstick: duckdb, target: 0.8 },
+  { name: 'CSV -> JSONL', from: 'csv', to: 'jsonl', yardstick: duckdb, target: 0.5 },
   { name: 'Postgres -> JSONL', from: 'postgres', to: 'jsonl', yardstick: psqlToFile, target: 1.25 },
-  { name: 'Postgres -> Postgres', from: 'postgres', to: 'postgres', yardstick: psqlPipe, target: 1.1 },
-  { name: 'CSV -> Postgres', from: 'csv', to: 'postgres', yardstick: psqlFromFile, target: 1.1 },
+  { name: 'Postgres -> Postgres', from: 'postgres', to: 'postgres', yardstick: psqlPipe, target: 0.8 },
+  { name: 'CSV -> Postgres', from: 'csv', to: 'postgres', yardstick: psqlFromFile, target: 1 },
   { name: 'JSONL -> Postgres', from: 'jsonl', to: 'postgres' },
-  { name: 'CSV -> cast, filter, hash -> JSONL', from: 'csv', to: 'jsonl', hasChain: true, yardstick: duckdb },
+  { name: 'CSV -> cast, filter, hash -> JSONL', from: 'csv', to: 'jsonl', hasChain: true, yardstick: duckdb, target: 1 },
 ];
 
 export function faucetOn(bench: Workbench, course: Course): Contender {

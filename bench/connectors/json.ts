@@ -18,6 +18,7 @@ export default function json(bench: Workbench): Comparison[] {
     {
       subject: toFile(bench, 'JSON array -> JSONL', faucet, digest),
       yardstick: toFile(bench, 'DuckDB', [duckdb, '-c', copy], digest),
+      target: 1,
     },
   ];
 }

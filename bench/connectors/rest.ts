@@ -55,6 +55,7 @@ export default async function rest(
     {
       subject: toFile(bench, 'REST pages -> JSONL', read, written),
       yardstick: toFile(bench, 'curl, then DuckDB', downloadAndUnpack, written),
+      target: 1.3,
     },
     {
       subject: toServer('JSONL -> HTTP arrays', write),
