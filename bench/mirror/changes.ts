@@ -73,7 +73,7 @@ export function catchUp(servers: Servers): void {
   printMove(`Catching up on ${spelt(count * CHANGES_IN_TRANSACTION)} changes, ten to a transaction`, ours, {
     name: 'a subscription',
     samples: theirs,
-    target: 1.5,
+    target: 1,
   });
   target.sql('drop subscription native');
   servers.retire('behind');

@@ -1,3 +1,5 @@
+import { rmSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Sample } from '../measure.ts';
 import { printMove, type Servers, spelt, TABLES, tableNames } from './servers.ts';
@@ -7,20 +9,24 @@ export function firstCopy(servers: Servers): void {
   const { source, target } = servers;
   const tables = tableNames(TABLES);
   servers.seed('whole', tables, source.rows);
-  const dump = `${join(dirname(source.psql), 'pg_dump')} --schema whole ${source.url}`;
-  const piped = ['sh', '-c', `${dump} | ${target.psql} -Xq -v ON_ERROR_STOP=1 ${target.url}`];
+  const withJobs = (program: string): string =>
+    `${join(dirname(source.psql), program)} --jobs ${availableParallelism()}`;
+  // Jobs need a folder. Compressing and syncing it would only slow the yardstick.
+  const dump = `${withJobs('pg_dump')} --format directory --compress 0 --no-sync --file dump --schema whole ${source.url}`;
+  const restore = `${withJobs('pg_restore')} --exit-on-error --dbname ${target.url} dump`;
   const [ours, theirs]: [Sample[], Sample[]] = [[], []];
   for (let round = 0; round < servers.rounds; round++) {
     if (round > 0) servers.retire('whole');
     target.sql('drop schema if exists whole, whole_copy cascade');
-    theirs.push(servers.time('pg_dump', piped));
+    theirs.push(servers.time('pg_dump', ['sh', '-c', `${dump} && ${restore}`]));
+    rmSync(join(source.folder, 'dump'), { recursive: true });
     ours.push(servers.time('The first copy', servers.mirror('whole')));
   }
   servers.check('whole', tables);
   printMove(`First copy of ${TABLES} tables, ${spelt(servers.rows)} rows`, ours, {
-    name: 'pg_dump into psql',
+    name: 'pg_dump and pg_restore, a job for each core',
     samples: theirs,
-    target: 1.25,
+    target: 1,
   });
   const verify = servers.mirror('whole').map((word) => (word === 'run' ? 'verify' : word));
   printMove('Verifying that copy', [servers.time('Verify', verify)], {

@@ -105,6 +105,8 @@ function oneTable(
     dataset: sinkDataset(given, nameMask(context)),
     statesTable: tableName(given.schema, lastingName(given.table_name, context)).name,
     canReloadFiles: true,
+    takesBinary: async (fields, signal) =>
+      (await import('./write/dialect.ts')).takesBinary(settings, fields, signal),
     ...tableSink(settings, tableId(given.connection_url, table), async () =>
       (await import('./write/dialect.ts')).postgresDialect(settings),
     ),

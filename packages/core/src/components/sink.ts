@@ -124,6 +124,8 @@ export interface StreamWriter {
   unknownFields?(names: readonly string[]): readonly string[];
   /** Set in a load of `tables`. The empty batch declares the fields, which the table is made or changed to hold. */
   truncate?(declared: Batch, how: Truncation): Promise<void>;
+  /** Answers `ReadOptions.takesBinary` for the copy that `truncate` began. */
+  takesBinary?(fields: readonly Field[]): Promise<boolean>;
   /** The copy that `truncate` began is whole. */
   copied?(): Promise<void>;
   /** What is known of this stream alone. It is read after the commit. */
@@ -200,6 +202,8 @@ export interface Sink {
   lookUp?(asked: RowLookup, signal: AbortSignal): Promise<LookupAnswer[]>;
   /** Set by a table sink. Undefined if its table does not exist. */
   readBack?(signal: AbortSignal, idle: IdleConnection[]): Promise<StoredTable | undefined>;
+  /** Answers `ReadOptions.takesBinary`. It takes no lock and changes nothing. */
+  takesBinary?(fields: readonly Field[], signal: AbortSignal): Promise<boolean>;
   /** It takes `LoadOptions.replaces`. */
   readonly canReplace?: boolean;
   /** It takes `LoadOptions.reloads`. */

@@ -1,5 +1,6 @@
 import type { FaucetError } from '../basics/errors.ts';
 import { type Batch, type Bookmark, emptyBatch } from '../data/batch.ts';
+import type { Field } from '../data/field.ts';
 import type { SourceDataset } from './dataset.ts';
 import type { ComponentContext, Definition } from './definition.ts';
 import type { Resilience } from './policies.ts';
@@ -30,6 +31,11 @@ export interface ReadOptions {
   readonly threads?: Threads;
   /** Gives one once such a thread may also transform and encode its rows. It holds until the next checkpoint. */
   readonly laneRecipe?: () => LaneRecipe | undefined;
+  /**
+   * Whether these fields go untouched to a sink that is faster with their system's binary form. It only decides
+   * speed: such cells still give their values. A source of tables names the stream, and asks after its `truncate`.
+   */
+  readonly takesBinary?: (fields: readonly Field[], stream?: string) => Promise<boolean>;
   /** For a source of tables: how many copies may be under way at once. */
   readonly copiesAtOnce?: number;
   /** For a source of tables: the streams that it must copy afresh, whatever the bookmark says of them. */

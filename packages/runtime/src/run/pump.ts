@@ -1,5 +1,6 @@
 import { emptyBatch, type FaucetError, isKeyed, type ReadOptions } from '@faucet/core';
 import type { ActiveRun } from './active-run.ts';
+import { binaryTaker } from './binary.ts';
 import type { Committer } from './committer.ts';
 import { withJoinedBatches } from './joined-batches.ts';
 import type { Lane } from './lane.ts';
@@ -34,6 +35,7 @@ export async function pump(run: ActiveRun, committer: Committer): Promise<void> 
     followUntil: invocation.source.changeLog && settings.followUntil,
     threads: settings.threads,
     laneRecipe: () => (lanes.length === 1 && !mirror ? laneRecipe(lanes[0]!) : undefined),
+    takesBinary: binaryTaker(run, committer),
     ...ofTables,
   };
   const finish = async (lane: Lane): Promise<void> => {

@@ -8,12 +8,13 @@ export async function* copyOf<Table extends CatalogTable>(
   snapshot: Snapshot<Table>,
   table: Table,
   standsAlone: boolean,
-  { adjusted }: ReadOptions,
+  { adjusted, takesBinary }: ReadOptions,
 ): Messages {
   const stream = streamId(table);
   yield { kind: 'schema', stream, fields: table.fields };
   yield { kind: 'truncate', stream, startsCopy: true, standsAlone };
-  for await (const batch of snapshot.read(table, { adjusted })) yield { kind: 'rows', stream, batch };
+  const options = { adjusted, takesBinary: takesBinary && (() => takesBinary(table.fields, stream)) };
+  for await (const batch of snapshot.read(table, options)) yield { kind: 'rows', stream, batch };
   yield { kind: 'copied', stream };
 }
 

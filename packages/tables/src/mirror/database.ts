@@ -57,7 +57,7 @@ export interface Snapshot<Table extends CatalogTable = CatalogTable> {
   /** Batches with rows, in the table's fields. With `keys`, whose columns are the key's, only those rows. */
   read(
     table: Table,
-    options?: Pick<ReadOptions, 'adjusted'> & { readonly keys?: Batch },
+    options?: Pick<ReadOptions, 'adjusted'> & { readonly keys?: Batch; takesBinary?(): Promise<boolean> },
   ): AsyncIterable<Batch>;
   /** Ends any read that is under way. Never throws. */
   close(): Promise<void>;

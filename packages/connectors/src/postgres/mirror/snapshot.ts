@@ -4,6 +4,7 @@ import type { ReadLimits } from '@faucet/core/components/connector-options.ts';
 import type { Snapshot } from '@faucet/tables/mirror/database.ts';
 import { streamId } from '@faucet/tables/mirror/patterns.ts';
 import pg from 'pg';
+import { canSendBinary } from '../binary/agreement.ts';
 import { serverErrorOf } from '../connection/errors.ts';
 import { nameList, Session } from '../connection/session.ts';
 import { WRITES_NO_ROWS } from '../read/activity.ts';
@@ -131,13 +132,14 @@ export async function openSnapshot(
       readers: sessions.length,
       lacks: ({ id }) => isUnseen(id as number),
       close,
-      async *read(table, { keys } = {}) {
+      async *read(table, { keys, takesBinary } = {}) {
         const session = idle.pop()!;
         try {
           const { fields, types } = table;
           const filter = keys === undefined ? '' : ` where ${keyFilter(table, keys)}`;
           const sql = `select ${nameList(fields.map(({ name }) => name))} from ${table.from}${filter}`;
-          yield* copyRows(session, { sql, fields, types }, settings);
+          const isBinary = takesBinary && (await canSendBinary(session, types)) && (await takesBinary());
+          yield* copyRows(session, { sql, fields, types }, settings, isBinary);
           idle.push(session);
         } catch (thrown) {
           throw session.explain(thrown);

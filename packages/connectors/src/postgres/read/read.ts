@@ -15,6 +15,8 @@ import type { Incremental } from '@faucet/tables/incremental/options.ts';
 import { keyOf } from '@faucet/tables/incremental/primary-key.ts';
 import { type PreparedRead, readTable } from '@faucet/tables/read/read-table.ts';
 import { probeInTurn } from '@faucet/tables/write/inspect.ts';
+import { canSendBinary } from '../binary/agreement.ts';
+import { BinaryScanner } from '../binary/scanner.ts';
 import type { TableName } from '../connection/options.ts';
 import { quoteTable, Session } from '../connection/session.ts';
 import { copyEncoding } from '../types/copy-encoding.ts';
@@ -24,6 +26,8 @@ import { Increment, keyCatalog, ServerOrder } from './increment.ts';
 import { type PreparedQuery, prepareQuery } from './prepare.ts';
 
 export const READING = 'cannot read from Postgres';
+/** Below this, binary saves less than asking the sink costs. */
+const ROWS_WORTH_ASKING = 20_000;
 
 export interface ReadSettings extends ReadLimits {
   readonly connection_url: string;
@@ -37,13 +41,27 @@ function prepare(session: Session, { from, params }: ReadSettings): Promise<Prep
   return prepareQuery(session, typeof from === 'string' ? from : `select * from ${quoteTable(from)}`, params);
 }
 
+/** By the planner's estimate. */
+async function isLarge(session: Session, { sql }: PreparedQuery): Promise<boolean> {
+  const [row] = await session.query<{ 'QUERY PLAN': { Plan?: { 'Plan Rows': number } }[] }>(
+    `explain (format json) ${sql}`,
+  );
+  return (row?.['QUERY PLAN'][0]?.Plan?.['Plan Rows'] ?? 0) >= ROWS_WORTH_ASKING;
+}
+
 export function copyRows(
   session: Session,
   { sql, fields, types }: PreparedQuery,
   limits: ReadLimits,
+  isBinary = false,
 ): AsyncIterable<Batch> {
-  const copy = session.client.query(new CopyOut(`copy (${sql}) to stdout`));
-  return scanBatches(copy.chunks(), new CopyScanner(fields, types.map(copyEncoding), limits), limits);
+  const copy = session.client.query(
+    new CopyOut(`copy (${sql}) to stdout${isBinary ? ' (format binary)' : ''}`),
+  );
+  const scanner = isBinary
+    ? new BinaryScanner(fields, types, limits)
+    : new CopyScanner(fields, types.map(copyEncoding), limits);
+  return scanBatches(copy.chunks(), scanner, limits);
 }
 
 export function readRows(
@@ -56,8 +74,19 @@ export function readRows(
   return readTable(settings, signal, options, connect, async (session, bookmark) => {
     if (incremental !== undefined) return prepareIncrement(session, { ...settings, incremental }, bookmark);
     const query = await prepare(session, settings);
-    const batches = (): AsyncIterable<Batch> => copyRows(session, query, settings);
-    return { fields: query.fields, begin: async () => ({ batches }) };
+    const { fields, types } = query;
+    const { takesBinary } = options;
+    return {
+      fields,
+      async begin() {
+        const isBinary =
+          takesBinary &&
+          (await canSendBinary(session, types)) &&
+          (await isLarge(session, query)) &&
+          (await takesBinary(fields));
+        return { batches: () => copyRows(session, query, settings, isBinary) };
+      },
+    };
   });
 }
 

@@ -1,7 +1,7 @@
 // The table kit's operations, on PostgreSQL.
 
 import { setTimeout as sleep } from 'node:timers/promises';
-import { asFaucetError, FaucetError, quoted } from '@faucet/core';
+import { asFaucetError, FaucetError, type Field, isKeyed, quoted } from '@faucet/core';
 import { SCAN_LIMITS } from '@faucet/core/components/connector-options.ts';
 import type {
   SearchTarget,
@@ -10,9 +10,18 @@ import type {
   TableSession,
   TableSettings,
 } from '@faucet/tables/write/dialect.ts';
+import { writingTo } from '@faucet/tables/write/dialect.ts';
 import { ageSql, unlessRefused } from '@faucet/tables/write/look-up.ts';
+import { spellTable } from '@faucet/tables/write/spelling.ts';
 import { commitInDoubt } from '@faucet/tables/write/table-checks.ts';
-import { describeTable, namesLike, reserveTable, type TableColumn } from '../catalog/table.ts';
+import { hasSameForm, isPortable } from '../binary/agreement.ts';
+import {
+  describeColumns,
+  describeTable,
+  namesLike,
+  reserveTable,
+  type TableColumn,
+} from '../catalog/table.ts';
 import { LONGEST_NAME_BYTES, type TableName } from '../connection/options.ts';
 import { nameList, quoteName, quoteTable, Session } from '../connection/session.ts';
 import { withParameters } from '../connection/url.ts';
@@ -22,7 +31,7 @@ import { type NewType, typePicker, widerType } from '../types/new-types.ts';
 import { textForColumn } from '../types/to-text.ts';
 import { bookmarksIn } from './bookmarks.ts';
 import { checkRights } from './rights.ts';
-import { type LoaderSettings, TableLoader } from './table-loader.ts';
+import { type LoaderSettings, REFERENCED_KEY, TableLoader } from './table-loader.ts';
 
 type Settings = TableSettings & LoaderSettings & { readonly connection_url: string };
 
@@ -42,6 +51,28 @@ export function postgresDialect(settings: Settings): TableDialect<NewType> {
       return tableSession(await Session.open(settings.connection_url, mode, doing, signal), settings);
     },
   };
+}
+
+/** Whether a load would copy these fields straight into columns of the same types. The load looks again. */
+export async function takesBinary(
+  settings: Settings,
+  fields: readonly Field[],
+  signal: AbortSignal,
+): Promise<boolean> {
+  const { connection_url, write_method, write_mode, column_mapping } = settings;
+  const isByName =
+    column_mapping === undefined || column_mapping === 'auto_map' || column_mapping.type === 'auto_map';
+  if (write_method !== 'copy' || isKeyed(write_mode) || !isByName) return false;
+  return Session.during(connection_url, 'read only', writingTo(settings), signal, async (session) => {
+    if (!(await isPortable(session))) return false;
+    const name = await spellTable(tableSession(session, settings), settings.table);
+    const columns = await describeColumns(session, name);
+    if (columns === undefined) return true;
+    const fits = ({ name, type }: Field): boolean =>
+      hasSameForm(type, columns.get(name)?.type) && !columns.get(name)!.isGenerated;
+    // Replacing the rows of a table that others refer to goes through a staging table.
+    return fields.every(fits) && (await session.query(REFERENCED_KEY, [quoteTable(name)])).length === 0;
+  });
 }
 
 function tableSession(session: Session, settings: Settings): TableSession<NewType> {

@@ -13,6 +13,7 @@ import { ColumnWriter, type ValueWriter } from '@faucet/files/bytes/column-write
 import { COPY_NULL, escapeCopyText } from '@faucet/files/bytes/copy-text.ts';
 import { missingKey } from '@faucet/tables/write/column-mapping.ts';
 import type { InvalidValues } from '@faucet/tables/write/fit-values.ts';
+import { asCopyText } from '../binary/cells.ts';
 import { alteringType } from '../types/altering-types.ts';
 import { plainSpellingOf } from '../types/plain-spellings.ts';
 import { textForColumn } from '../types/to-text.ts';
@@ -82,7 +83,7 @@ export class RowEncoder {
     const check =
       isSpeltAsInFile(field.type, type) && !isSameType(field.type, type) ? plainSpellingOf(type) : undefined;
     return new ColumnWriter(
-      cells,
+      asCopyText(cells),
       check ? 'copyText' : shortcutBetween(field.type, type),
       writeValue,
       separatorBefore(index),

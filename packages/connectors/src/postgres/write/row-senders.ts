@@ -2,6 +2,7 @@ import { asFaucetError, type FaucetError, type RowPlaces } from '@faucet/core';
 import { COPY_NULL, unescapeCopyText } from '@faucet/files/bytes/copy-text.ts';
 import { refusalOfRow } from '@faucet/tables/write/fit-values.ts';
 import { type CopyStreamQuery, from as copyFrom } from 'pg-copy-streams';
+import { HEADER, TRAILER } from '../binary/cells.ts';
 import { serverErrorOf } from '../connection/errors.ts';
 import { nameList, type Session } from '../connection/session.ts';
 
@@ -29,12 +30,14 @@ class OpenCopy {
     private readonly session: Session,
     readonly statement: string,
     private readonly columns: readonly string[],
+    private readonly isBinary: boolean,
   ) {
     this.#stream = session.client.query(copyFrom(statement));
     this.#stream.on('error', (thrown) => {
       this.#failure ??= this.#explain(thrown);
       this.#failWaiter?.(this.#failure);
     });
+    if (isBinary) this.#stream.write(HEADER);
   }
 
   async write(rows: Buffer, places: RowPlaces): Promise<void> {
@@ -49,8 +52,9 @@ class OpenCopy {
     if (socket.writableLength > 0) await this.#step((done) => socket.write('', done));
   }
 
-  end(): Promise<void> {
-    return this.#step((done) => this.#stream.end(done));
+  async end(): Promise<void> {
+    if (this.isBinary) await this.#step((done) => this.#stream.write(TRAILER, done));
+    await this.#step((done) => this.#stream.end(done));
   }
 
   // After a server error the stream never calls back, and throws if it is touched.
@@ -69,7 +73,8 @@ class OpenCopy {
     const line = Number(context?.[1]);
     const batch = this.#sent.findLast(({ firstLine }) => firstLine <= line);
     if (batch === undefined) return error;
-    const column = server?.column ?? this.columns.find((name) => context?.[2]?.startsWith(`${name}:`));
+    const column =
+      server?.column ?? this.columns.find((name) => `${context?.[2] ?? ''}:`.startsWith(`${name}:`));
     return refusalOfRow(error, batch.places(), line - batch.firstLine, column);
   }
 }
@@ -85,10 +90,10 @@ export function copySender(session: Session, quotedTable: string): RowSender {
 
   return {
     finish,
-    async load(columns: readonly string[], rows: Buffer, places: RowPlaces): Promise<void> {
-      const statement = `copy ${quotedTable} (${nameList(columns)}) from stdin`;
+    async load(columns: readonly string[], rows: Buffer, places: RowPlaces, isBinary = false): Promise<void> {
+      const statement = `copy ${quotedTable} (${nameList(columns)}) from stdin${isBinary ? ' (format binary)' : ''}`;
       if (copy?.statement !== statement) await finish();
-      copy ??= new OpenCopy(session, statement, columns);
+      copy ??= new OpenCopy(session, statement, columns, isBinary);
       await copy.write(rows, places);
     },
   };
@@ -96,8 +101,8 @@ export function copySender(session: Session, quotedTable: string): RowSender {
 
 /** Sends rows of COPY text to a table. */
 export interface RowSender {
-  /** Resolves once `rows` may be overwritten. */
-  load(columns: readonly string[], rows: Buffer, places: RowPlaces): Promise<void>;
+  /** Resolves once `rows` may be overwritten. Only COPY takes binary rows. */
+  load(columns: readonly string[], rows: Buffer, places: RowPlaces, isBinary?: boolean): Promise<void>;
   /** Waits until the server has taken or refused all that was sent. Loading may go on afterwards. */
   finish(): Promise<void>;
 }

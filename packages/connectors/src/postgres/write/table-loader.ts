@@ -10,14 +10,16 @@ import {
 import { checkKeysArePresent } from '@faucet/tables/write/column-mapping.ts';
 import type * as kit from '@faucet/tables/write/dialect.ts';
 import { removeRowsOfFiles } from '@faucet/tables/write/remove-files.ts';
+import { binaryRows } from '../binary/cells.ts';
 import { advanceSequences, describeColumns, type TableColumn, type TableColumns } from '../catalog/table.ts';
 import { nameList, quoteName, quoteTable, type Session } from '../connection/session.ts';
 import type { NewType } from '../types/new-types.ts';
 import { RowEncoder } from './row-encoder.ts';
 import { copySender, insertSender, type RowSender } from './row-senders.ts';
+import { lockSameForms } from './same-forms.ts';
 import { type MergeRules, STAGE, STAGE_EXTRAS, Staging } from './staging.ts';
 
-const REFERENCED_KEY = `
+export const REFERENCED_KEY = `
   select array(select attname::text from pg_catalog.pg_attribute where attrelid = confrelid and attnum = any(confkey)) as key
   from pg_catalog.pg_constraint where contype = 'f' and confrelid = $1::regclass and conrelid <> confrelid
   order by oid limit 1`;
@@ -39,6 +41,8 @@ export class TableLoader implements kit.RowLoader<NewType> {
   readonly #loaded = new Set<string>();
   #columns: TableColumns;
   #restore: (() => void) | undefined;
+  /** Found at the first binary batch. All of a load's have the same fields. */
+  #takesBinary: boolean | undefined;
 
   private constructor(
     private readonly session: Session,
@@ -120,6 +124,7 @@ export class TableLoader implements kit.RowLoader<NewType> {
 
   async alter(changes: readonly kit.ColumnChange<NewType>[]): Promise<TableColumns> {
     await this.pause();
+    this.#takesBinary = undefined;
     const sql = `alter table ${quoteTable(this.target.name)} ${changes.map(clauseFor).join(', ')}`;
     await this.target.afterReaders(this.session.query(sql));
     return this.#describe();
@@ -175,6 +180,7 @@ export class TableLoader implements kit.RowLoader<NewType> {
   }
 
   async #append(batch: Batch): Promise<void> {
+    if (await this.#appendBinary(batch)) return;
     const targets = this.#targetsOf(batch);
     if (targets.length > 0) return this.#load(batch, targets, []);
     await this.#sender.finish();
@@ -182,6 +188,20 @@ export class TableLoader implements kit.RowLoader<NewType> {
       `insert into ${quoteTable(this.target.name)} select from generate_series(1, $1)`,
       [batch.rowCount],
     );
+  }
+
+  /** False if the rows must go as text. */
+  async #appendBinary(batch: Batch): Promise<boolean> {
+    const rows = this.settings.write_method === 'copy' ? binaryRows(batch) : undefined;
+    if (rows === undefined) return false;
+    const fields = batch.columns.map(({ field }) => field);
+    if (this.#takesBinary === undefined) {
+      await this.pause();
+      this.#takesBinary = await lockSameForms(this.session, quoteTable(this.target.name), fields);
+    }
+    const names = fields.map(({ name }) => name);
+    if (this.#takesBinary) await this.#sender.load(names, rows, batch.places, true);
+    return this.#takesBinary;
   }
 
   async #stage(batch: Batch, staging: Staging, isDeletion: (row: number) => boolean): Promise<void> {

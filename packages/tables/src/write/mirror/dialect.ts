@@ -1,5 +1,5 @@
 // What a database gives to the kit so that one load can take many tables. The kit decides, and these operations do it.
-import type { Batch, LoadOptions, StateChange } from '@faucet/core';
+import type { Batch, Field, LoadOptions, StateChange } from '@faucet/core';
 import type { ColumnChange, Table, TableColumns, TableDialect, TableSession } from '../dialect.ts';
 import type { InvalidValues } from '../fit-values.ts';
 
@@ -47,6 +47,8 @@ export interface MirrorTable<Type> {
   apply(steps: readonly Step[], rules: RowRules): Promise<void>;
   /** As `apply`, and a row that the server refuses also leaves none of them. It is slower. */
   applyOrUndo?(steps: readonly Step[], rules: RowRules): Promise<void>;
+  /** Whether inserts of these fields, named as its columns, are faster in their system's binary form. */
+  takesBinary?(fields: readonly Field[]): Promise<boolean>;
   /** Whether it has no rows. It may say no without looking, unless the table could have been truncated. */
   isEmptied?(): Promise<boolean>;
   /** No more rows of the copy will come, so this is the time to build what is faster to build late. */

@@ -5,6 +5,7 @@ import {
   type ErrorCode,
   emptyBatch,
   FaucetError,
+  type Field,
   Operation,
   quoted,
   type StoredField,
@@ -123,6 +124,12 @@ export class MirrorWriter<Type extends ColumnType> implements StreamWriter {
     }
     if (clears && this.#isSoft) await table.stamp(DELETED_AT, load.at);
     this.#isFilling = startsCopy && (isNew || empties);
+  }
+
+  async takesBinary(fields: readonly Field[]): Promise<boolean> {
+    const stored = this.#columnsOf(emptyBatch(fields)).map(({ field }) => field);
+    const insertsAll = this.#isFilling && stored.length === fields.length;
+    return insertsAll && ((await this.table.takesBinary?.(stored)) ?? false);
   }
 
   async copied(): Promise<void> {

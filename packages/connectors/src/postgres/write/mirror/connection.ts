@@ -93,11 +93,18 @@ export class Connection {
   }
 
   /** One COPY runs on until another job needs the connection. */
-  copy(owner: Owner, table: string, columns: readonly string[], rows: Buffer, at: RowPlaces): Promise<void> {
+  copy(
+    owner: Owner,
+    table: string,
+    columns: readonly string[],
+    rows: Buffer,
+    at: RowPlaces,
+    isBinary = false,
+  ): Promise<void> {
     return this.#add(owner, { bytes: Math.max(rows.length, LEAST_JOB_BYTES) }, async () => {
       if (this.#copy?.owner !== owner) await this.#turnTo(owner);
       this.#copy ??= { owner, sender: copySender(this.session, table) };
-      await this.#copy.sender.load(columns, rows, at);
+      await this.#copy.sender.load(columns, rows, at, isBinary);
     });
   }
 

@@ -1,14 +1,24 @@
-import { asFaucetError, type ByteWriter, FaucetError, type Logger, systemCodeOf } from '@faucet/core';
+import {
+  asFaucetError,
+  type ByteWriter,
+  FaucetError,
+  type Field,
+  type Logger,
+  systemCodeOf,
+} from '@faucet/core';
 import { COPY_NULL } from '@faucet/files/bytes/copy-text.ts';
 import type * as kit from '@faucet/tables/write/dialect.ts';
 import type { MirrorTable, RowRules, Step } from '@faucet/tables/write/mirror/dialect.ts';
 import { cannotConvert } from '@faucet/tables/write/mirror/shape.ts';
+import { hasSameForm, isPortable } from '../../binary/agreement.ts';
+import { binaryRows } from '../../binary/cells.ts';
 import { advanceSequences, describeColumns, type Table, type TableColumns } from '../../catalog/table.ts';
 import { serverErrorOf } from '../../connection/errors.ts';
 import type { TableName } from '../../connection/options.ts';
 import { nameList, quoteName, quoteTable, type Session } from '../../connection/session.ts';
 import type { NewType } from '../../types/new-types.ts';
 import { RowEncoder } from '../row-encoder.ts';
+import { lockSameForms } from '../same-forms.ts';
 import { clauseFor } from '../table-loader.ts';
 import type { Connection, Owner } from './connection.ts';
 import { type StagedStep, statementFor, withoutSize } from './statements.ts';
@@ -43,6 +53,7 @@ export class PostgresTable implements MirrorTable<NewType> {
   #connection: Connection;
   #isCopying = false;
   #isToBeEmptied = false;
+  #takesBinary = false;
   #columns: TableColumns;
   /** An index is built faster from all of the rows than row by row. */
   #keyToBuild: readonly string[] = [];
@@ -117,6 +128,17 @@ export class PostgresTable implements MirrorTable<NewType> {
     return this.#start(`update ${this.#quoted} set ${name} = '${at}' where ${name} is null`);
   }
 
+  async takesBinary(fields: readonly Field[]): Promise<boolean> {
+    const { existing } = this;
+    this.#takesBinary =
+      fields.every(({ name, type }) => hasSameForm(type, this.#columns.get(name)?.type)) &&
+      // Nobody else can alter a table that this load has made.
+      (await this.#connection.run(this.found, (session) =>
+        existing === undefined ? isPortable(session) : lockSameForms(session, this.#quoted, fields),
+      ));
+    return this.#takesBinary;
+  }
+
   async apply(steps: readonly Step[], { key, invalidValues }: RowRules): Promise<void> {
     if (steps.length === 0) return;
     await this.#emptyNow();
@@ -124,6 +146,13 @@ export class PostgresTable implements MirrorTable<NewType> {
     const connection = this.#connection;
     const encoder = new RowEncoder(invalidValues);
     const isCopy = steps.length === 1 && steps[0]!.action === 'insert';
+    const { batch: first } = steps[0]!;
+    const binary = isCopy && this.#takesBinary ? binaryRows(first) : undefined;
+    if (binary !== undefined) {
+      const names = first.columns.map(({ field }) => field.name);
+      for (const name of names) this.#loaded.add(name);
+      return connection.copy(this.found, this.#quoted, names, binary, first.places, true);
+    }
     const width = Math.max(...steps.map(({ batch }) => batch.columns.length));
     out.drain();
     const staged = steps.map(({ action, batch }): StagedStep => {
@@ -138,7 +167,7 @@ export class PostgresTable implements MirrorTable<NewType> {
     const rows = Buffer.from(out.drain());
     if (isCopy) {
       const names = staged[0]!.columns.map(({ name }) => name);
-      return connection.copy(this.found, this.#quoted, names, rows, steps[0]!.batch.places);
+      return connection.copy(this.found, this.#quoted, names, rows, first.places);
     }
     await this.#buildKey();
     const rowCount = steps.reduce((sum, { batch }) => sum + batch.rowCount, 0);
@@ -214,6 +243,7 @@ export class PostgresTable implements MirrorTable<NewType> {
 
   async #change(work: (session: Session) => Promise<unknown>): Promise<TableColumns> {
     this.shared.forget(this.name.name);
+    this.#takesBinary = false;
     this.#columns = await this.#connection.run(this.found, async (session) => {
       await work(session);
       return (await describeColumns(session, this.name))!;
