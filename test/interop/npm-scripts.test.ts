@@ -28,6 +28,10 @@ const BENCHMARKS = {
     "--rows 100 --rounds 1 --only 'CSV -> Postgres' --peers '^none'",
     [/^\| CSV -> Postgres \| \d/m, /^\| faucet validate \| \d/m],
   ],
+  'bench:growth': [
+    '--flows 10 --files 10 --ties 10',
+    [/^\| Child requests.* \| \d/m, /^\| Nothing new.* \| \d/m],
+  ],
   'bench:lineage': [
     '--events 200 --datasets 10 --rounds 1',
     [/^\| trace \| 400 \| \d/m, /^\| status \| 400 \| \d/m],

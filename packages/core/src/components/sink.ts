@@ -40,12 +40,18 @@ export interface StateChange {
   readonly previous: string | undefined;
 }
 
+/** The states of one `Sink.statesTable`, and any whose key starts with the prefix. */
+export interface WantedStates {
+  readonly table: string;
+  readonly prefix?: string;
+}
+
 /** The states that a sink has committed. */
 export interface CommittedStates {
   /** Waits for any commit under way, even that of a killed run. */
   read(key: string, signal: AbortSignal): Promise<string | undefined>;
-  /** The JSON text of each key that starts with the prefix. */
-  list(prefix: string, signal: AbortSignal): Promise<ReadonlyMap<string, string>>;
+  /** The JSON text of each key that starts with the prefix. It may leave out those that are not `wanted`. */
+  list(prefix: string, signal: AbortSignal, wanted?: WantedStates): Promise<ReadonlyMap<string, string>>;
   clear(key: string, signal: AbortSignal): Promise<void>;
   /** Checks that a state could be committed, and changes nothing. */
   probe?(signal: AbortSignal): Promise<ProbeResult | undefined>;

@@ -21,6 +21,9 @@ type Flags = Pick<RunSettings, 'limit' | 'shard' | 'sideFiles' | 'followUntil'>;
 /** What a rule knows: one row of the matrix, all the rows in order, and the run's flags. */
 interface Facts extends Invocation, Flags {
   readonly all: readonly Invocation[];
+  /** The rows that write to each destination, in order. */
+  readonly writers: ReadonlyMap<string | undefined, readonly Invocation[]>;
+  readonly stdinReaders: readonly Invocation[];
   readonly context: ComponentContext;
 }
 
@@ -156,9 +159,9 @@ const RULES: readonly Rule[] = [
         return conflict(`${id} is both the ${name} and the output of ${nameOf(row)}`, WRITE_ELSEWHERE);
     return false;
   },
-  ({ row, sink: { destination }, all }) => {
+  ({ row, sink: { destination }, all, writers: allWriters }) => {
     if (!destination?.replaces) return false;
-    const writers = writersOf(destination.id, all);
+    const writers = allWriters.get(destination.id)!;
     const position = writers.findIndex((each) => each.row === row);
     const rival = writers.find((other, index) => {
       // A row that adds only new rows would not put back those that this one takes away.
@@ -171,8 +174,7 @@ const RULES: readonly Rule[] = [
       conflict(`${nameOf(row)} would replace what ${nameOf(rival.row)} writes to ${destination.id}`, hint)
     );
   },
-  ({ row, all }) => {
-    const [first, second] = all.filter(({ source }) => source.readsOnce);
+  ({ row, stdinReaders: [first, second] }) => {
     return (
       second?.row === row &&
       conflict(`rows ${quoted(first!.row.id)} and ${quoted(row.id)} both read stdin`, SAVE_STDIN)
@@ -287,12 +289,12 @@ const RULES: readonly Rule[] = [
       `${destination.id} is the output of ${nameOf(row)}, and also takes events or metrics`,
       'Give each a file of its own.',
     ),
-  ({ row, deadLetterSink: sink, all }) => {
+  ({ row, deadLetterSink: sink, writers }) => {
     if (sink === undefined) return false;
     if (isKeyed(sink.writeMode) || sink.destination?.replaces) return invalid(row, 'the dlq must append');
     if (sink.rowLimit !== undefined)
       return invalid(row, 'the dlq must take every row, so it can have no max_records');
-    const [rival] = sink.destination ? writersOf(sink.destination.id, all) : [];
+    const [rival] = (sink.destination && writers.get(sink.destination.id)) ?? [];
     return rival && invalid(row, `the dlq is also the sink of ${nameOf(rival.row)}`);
   },
 
@@ -331,9 +333,13 @@ export async function preflight(
   context: ComponentContext,
   { limit, shard, sideFiles, followUntil }: Flags,
 ): Promise<FaucetError[]> {
+  const writers = byDestination(all);
+  const stdinReaders = all.filter(({ source }) => source.readsOnce);
   const rows = all.map((invocation) => ({
     ...invocation,
     all,
+    writers,
+    stdinReaders,
     context,
     limit,
     shard,
@@ -366,8 +372,10 @@ function conflict(message: string, hint: string): FaucetError {
   return new FaucetError('DESTINATION_CONFLICT', message, { hint });
 }
 
-function writersOf(id: string, all: readonly Invocation[]): Invocation[] {
-  return all.filter(({ sink }) => sink.destination?.id === id);
+function byDestination(all: readonly Invocation[]): Facts['writers'] {
+  const writers = new Map(all.map(({ sink }) => [sink.destination?.id, [] as Invocation[]]));
+  for (const each of all) writers.get(each.sink.destination?.id)!.push(each);
+  return writers;
 }
 
 /** An aggregate, a window or a `distinct` over only some of the rows would pass for that of all. */
@@ -397,10 +405,10 @@ async function wholeRunFault({ row, source }: Facts): Promise<FaucetError | unde
 }
 
 async function partitionFault(facts: Facts): Promise<FaucetError | undefined> {
-  const { row, sink, remembersPartitions, all, context } = facts;
+  const { row, sink, remembersPartitions, writers, context } = facts;
   if (row.partition === undefined || sink.destination === undefined) return undefined;
   const { id } = sink.destination;
-  const rival = writersOf(id, all).find((other) => other.row !== row && other.sink.destination!.replaces);
+  const rival = writers.get(id)?.find((other) => other.row !== row && other.sink.destination!.replaces);
   if (remembersPartitions && rival !== undefined)
     return conflict(
       `${nameOf(rival.row)} would replace ${id} on each run, with the finished partitions of ${nameOf(row)} in it`,

@@ -19,14 +19,15 @@ export class Share {
     rows: readonly PlannedRow[],
     private readonly shard: Shard = { index: 0, count: 1 },
   ) {
+    const links = new Map(rows.map(({ id, dependsOn }) => [id, [...dependsOn]]));
+    for (const { id, dependsOn } of rows) for (const other of dependsOn) links.get(other)?.push(id);
     let groupCount = 0;
     for (const row of rows) {
       if (this.#groups.has(row.id)) continue;
-      const linked = new Set([row]);
-      for (const { id, dependsOn } of linked) {
+      const linked = new Set([row.id]);
+      for (const id of linked) {
         this.#groups.set(id, groupCount);
-        for (const other of rows)
-          if (dependsOn.includes(other.id) || other.dependsOn.includes(id)) linked.add(other);
+        for (const other of links.get(id)!) if (links.has(other)) linked.add(other);
       }
       groupCount++;
     }

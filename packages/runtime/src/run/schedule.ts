@@ -16,15 +16,31 @@ export interface Turn extends LinkedTask {
 
 interface RowProgress {
   readonly template: Invocation;
+  /** Its place in the plan. */
+  readonly index: number;
+  /** The rows that it depends on and that have not ended. */
+  readonly awaited: Set<string>;
+  readonly dependents: RowProgress[];
   /** Known once all that the row depends on has ended. */
   turns?: readonly Turn[];
   started: number;
   readonly results: Map<Turn, RowResult>;
 }
 
+/** Keeps the queue in the reverse of the plan's order. */
+function enqueue(queue: RowProgress[], row: RowProgress): void {
+  let at = 0;
+  while (at < queue.length && queue[at]!.index > row.index) at++;
+  queue.splice(at, 0, row);
+}
+
 /** Says which invocation may start next. Rows go in the order of the plan, and a row's in that of its partitions or its parent's records. */
 export class Schedule {
   readonly #rows = new Map<string, RowProgress>();
+  /** Rows that await nothing and have no turns yet, and rows with turns to start. In both, the plan's first is last. */
+  readonly #ready: RowProgress[];
+  readonly #startable: RowProgress[] = [];
+  readonly #parentIds: ReadonlySet<string | undefined>;
   readonly #claims: Claims;
   readonly #share: Share;
 
@@ -36,20 +52,31 @@ export class Schedule {
     this.#claims = new Claims(invocations);
     this.#share = new Share(plan.rows, settings.shard);
     for (const template of invocations) {
-      const { id, parent, partition } = template.row;
+      const { id, parent, partition, dependsOn } = template.row;
       if (parent === undefined && partition === undefined) this.#claims.add(template);
       if (!this.#share.hasRow(template.row)) continue;
-      this.#rows.set(id, { template, started: 0, results: new Map() });
+      const links = { index: this.#rows.size, awaited: new Set(dependsOn), dependents: [] };
+      this.#rows.set(id, { template, ...links, started: 0, results: new Map() });
     }
+    for (const progress of this.#rows.values())
+      for (const id of progress.awaited) this.#rows.get(id)!.dependents.push(progress);
+    this.#ready = [...this.#rows.values()].filter(({ awaited }) => awaited.size === 0).reverse();
+    const rows = [...invocations.map(({ row }) => row), ...(plan.deferred ?? [])];
+    this.#parentIds = new Set(rows.map(({ parent }) => parent?.rowId));
   }
 
   /** Nothing, when all that is left waits for a turn that has begun. */
   async next(): Promise<Turn | undefined> {
     // All that are ready claim their destinations before any of them starts.
-    for (let ready = this.#ready(); ready !== undefined; ready = this.#ready())
+    for (let ready = this.#ready.pop(); ready !== undefined; ready = this.#ready.pop()) {
       ready.turns = await this.#turnsOf(ready.template);
-    const progress = [...this.#rows.values()].find(({ turns = [], started }) => started < turns.length);
-    return progress?.turns?.[progress.started++];
+      if (ready.turns.length > 0) enqueue(this.#startable, ready);
+      else this.#freeDependents(ready);
+    }
+    const progress = this.#startable.at(-1);
+    if (progress === undefined) return undefined;
+    if (progress.started === progress.turns!.length - 1) this.#startable.pop();
+    return progress.turns![progress.started++];
   }
 
   /** Why this turn must fail before it writes. */
@@ -60,7 +87,9 @@ export class Schedule {
   }
 
   finish(turn: Turn, result: RowResult): void {
-    this.#rows.get(turn.invocation.row.id)!.results.set(turn, result);
+    const progress = this.#rows.get(turn.invocation.row.id)!;
+    progress.results.set(turn, result);
+    if (progress.results.size === progress.turns!.length) this.#freeDependents(progress);
   }
 
   /** Once every turn has ended: has each parent's state say which of its children are left. */
@@ -73,17 +102,15 @@ export class Schedule {
     return [...this.#rows.values()].flatMap(({ turns, results }) => turns!.map((turn) => results.get(turn)!));
   }
 
-  #ready(): RowProgress | undefined {
-    const hasEnded = (id: string): boolean => {
-      const { turns, results } = this.#rows.get(id)!;
-      return results.size === turns?.length;
-    };
-    return [...this.#rows.values()].find(
-      ({ turns, template }) => turns === undefined && template.row.dependsOn.every(hasEnded),
-    );
+  #freeDependents({ template, dependents }: RowProgress): void {
+    for (const dependent of dependents) {
+      dependent.awaited.delete(template.row.id);
+      if (dependent.awaited.size === 0) enqueue(this.#ready, dependent);
+    }
   }
 
   #withRecords(turn: Turn): Turn {
+    if (!this.#parentIds.has(turn.invocation.row.id)) return turn;
     const records = ParentRecords.of(turn.invocation, this.invocations, this.plan.deferred ?? []);
     return { ...turn, records };
   }

@@ -46,7 +46,7 @@ export async function findRowKey(pipeline: string, template: Invocation, access:
   const store = await row.state?.create(access.context);
   const stored = (await store?.read(base, access.signal)) ?? new Map<string, string>();
   const listsSink = mayFindStatesInSink(template) && !hasTargetForEach(row);
-  const committed = listsSink ? await statesIn(sink, access.signal) : undefined;
+  const committed = listsSink ? await statesIn(sink, access.signal, base) : undefined;
   const all: States = new Map(
     Array.from(new Set([...stored.keys(), ...(committed?.keys() ?? [])]), (key) => [
       key,

@@ -4,15 +4,22 @@ import type { Invocation } from '../plan/invocation.ts';
 const WAY_OUT =
   'Or set delivery: at_least_once and add pipeline.state, which keeps the bookmark out of the sink. A crash can then repeat rows.';
 
-/** Undefined if the sink keeps none, or the user may not read them. A row that needs them is refused later, with the grant. */
+/**
+ * At least the states of the sink's table and those whose key starts with the prefix: a schema may have thousands.
+ * Undefined if the sink keeps none, or the user may not read them. A row that needs them is refused later, with the grant.
+ */
 export async function statesIn(
   sink: Sink,
   signal: AbortSignal,
+  prefix?: string,
 ): Promise<ReadonlyMap<string, string> | undefined> {
-  return sink.states?.list('', signal).catch((thrown: unknown) => {
-    if (asFaucetError(thrown).code !== 'PERMISSION_DENIED') throw thrown;
-    return undefined;
-  });
+  const table = sink.statesTable;
+  return sink.states
+    ?.list('', signal, table === undefined ? undefined : { table, prefix })
+    .catch((thrown: unknown) => {
+      if (asFaucetError(thrown).code !== 'PERMISSION_DENIED') throw thrown;
+      return undefined;
+    });
 }
 
 /** Whether the sink could commit a state. A refusal gives the grant, and the way to do without. */

@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { endianness } from 'node:os';
 import { type Batch, type Cells, findColumn, stringifyJson, textOf } from '@faucet/core';
 import { type Compare, isSame } from './cursor-values.ts';
 
@@ -17,15 +18,26 @@ export type StoredDigests = {
 
 function digester(batch: Batch, columns: readonly string[]): (row: number) => bigint {
   const cells = columns.map((name) => findColumn(batch, name)?.cells);
-  return (row) =>
-    hash('sha256', stringifyJson(cells.map((each) => each?.at(row) ?? null)), 'buffer').readBigUInt64BE();
+  return (row) => {
+    // A Buffer for each row would be memory outside the heap, which is freed late.
+    const hex = hash('sha256', stringifyJson(cells.map((each) => each?.at(row) ?? null)), 'hex');
+    return BigInt(`0x${hex.slice(0, 2 * DIGEST_BYTES)}`);
+  };
 }
 
 function encode(digests: BigUint64Array): string {
-  const bytes = Buffer.alloc(digests.length * DIGEST_BYTES);
-  for (const [index, digest] of digests.toSorted().entries())
-    bytes.writeBigUInt64BE(digest, index * DIGEST_BYTES);
-  return bytes.toString('base64');
+  return swapToOrFromBigEndian(digests.toSorted()).toString('base64');
+}
+
+function decode(text: string): BigUint64Array {
+  const digests = new BigUint64Array(Math.floor(Buffer.byteLength(text, 'base64') / DIGEST_BYTES));
+  Buffer.from(digests.buffer).write(text, 'base64');
+  swapToOrFromBigEndian(digests);
+  return digests;
+}
+
+function swapToOrFromBigEndian({ buffer }: BigUint64Array): Buffer {
+  return endianness() === 'BE' ? Buffer.from(buffer) : Buffer.from(buffer).swap64();
 }
 
 /** The digests of a bookmark in format 1 are a longer start of the same hash. */
@@ -82,11 +94,8 @@ export class SavedDigests {
     private readonly saved: StoredDigests,
     private readonly compare: Compare | undefined,
   ) {
-    const bytes = Buffer.from(saved.digests, 'base64');
-    this.#unseen = Math.floor(bytes.length / DIGEST_BYTES);
-    this.#digests = BigUint64Array.from({ length: this.#unseen }, (_, index) =>
-      bytes.readBigUInt64BE(index * DIGEST_BYTES),
-    );
+    this.#digests = decode(saved.digests);
+    this.#unseen = this.#digests.length;
     this.#timesSeen = new Uint32Array(this.#unseen);
   }
 
@@ -105,11 +114,11 @@ export class SavedDigests {
   /** The rows that have not come again so far. */
   unseen(): StoredDigests[] {
     if (this.#unseen === 0) return [];
-    let skipTo = 0;
-    const left = this.#digests.filter((_, index) => {
+    const left = new BigUint64Array(this.#unseen);
+    for (let index = 0, count = 0, skipTo = 0; index < this.#digests.length; index++) {
       skipTo = Math.max(skipTo, index + this.#timesSeen[index]!);
-      return index >= skipTo;
-    });
+      if (index >= skipTo) left[count++] = this.#digests[index]!;
+    }
     return [{ ...this.saved, digests: encode(left) }];
   }
 

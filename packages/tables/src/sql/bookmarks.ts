@@ -1,4 +1,4 @@
-import { asFaucetError, FaucetError, type SqlName, type StateChange } from '@faucet/core';
+import { asFaucetError, FaucetError, type SqlName, type StateChange, type WantedStates } from '@faucet/core';
 import { BOOKMARKS_TABLE, stateHasMoved } from '@faucet/core/components/sink-bookmarks.ts';
 import type { BookmarkTable } from '../write/dialect.ts';
 import type { Database, Row, Session, Stored } from './engine.ts';
@@ -24,9 +24,19 @@ export class SqlBookmarks implements BookmarkTable {
     return (await this.#select(sql, key))[0]?.[0] as string | undefined;
   }
 
-  async list(prefix: string): Promise<Map<string, string>> {
-    const sql = `select \`key\`, value from ${this.#quoted} where substr(\`key\`, 1, ${prefix.length}) = ?`;
-    return new Map((await this.#select(sql, prefix)) as [string, string][]);
+  async list(prefix: string, wanted?: WantedStates): Promise<Map<string, string>> {
+    const values: string[] = [];
+    const bind = (value: string): string => {
+      values.push(value);
+      return '?';
+    };
+    const startsWith = (start: string): string => `substr(\`key\`, 1, ${start.length}) = ${bind(start)}`;
+    let sql = `select \`key\`, value from ${this.#quoted} where ${startsWith(prefix)}`;
+    if (wanted !== undefined) {
+      const ofTable = `instr(value, ${bind(JSON.stringify(wanted.table))}) > 0`;
+      sql += ` and (${ofTable}${wanted.prefix === undefined ? '' : ` or ${startsWith(wanted.prefix)}`})`;
+    }
+    return new Map((await this.#select(sql, ...values)) as [string, string][]);
   }
 
   async clear(key: string): Promise<void> {
@@ -69,8 +79,8 @@ export class SqlBookmarks implements BookmarkTable {
     return (await this.session.describe(this.#name)) !== undefined;
   }
 
-  async #select(sql: string, value: string): Promise<Row[]> {
-    return (await this.#exists()) ? this.session.rows(sql, [value]) : [];
+  async #select(sql: string, ...values: string[]): Promise<Row[]> {
+    return (await this.#exists()) ? this.session.rows(sql, values) : [];
   }
 
   #run(statement: (text: (value: string) => string) => string): Promise<number> {

@@ -10,6 +10,7 @@ import type {
   StateChange,
   TypeKind,
   Value,
+  WantedStates,
 } from '@faucet/core';
 import type { InvalidValues } from './fit-values.ts';
 import type { TableOptions } from './write-options.ts';
@@ -143,7 +144,8 @@ export interface Intent<Type> {
 export interface BookmarkTable {
   /** Waits for any commit under way, even that of a killed run. */
   read(key: string): Promise<string | undefined>;
-  list(prefix: string): Promise<ReadonlyMap<string, string>>;
+  /** It may leave out those that are not `wanted`. */
+  list(prefix: string, wanted?: WantedStates): Promise<ReadonlyMap<string, string>>;
   /** Takes effect at once. */
   clear(key: string): Promise<void>;
   /** Says what the user may do with it, or throws. */

@@ -56,7 +56,7 @@ export function committedStates(load: () => Promise<TableDialect>): CommittedSta
     during((await load()).connect(access, USING_BOOKMARKS, signal), ({ bookmarks }) => work(bookmarks));
   return {
     read: (key, signal) => using('inspect', signal, (table) => table.read(key)),
-    list: (prefix, signal) => using('inspect', signal, (table) => table.list(prefix)),
+    list: (prefix, signal, wanted) => using('inspect', signal, (table) => table.list(prefix, wanted)),
     async clear(key, signal) {
       // A session that writes may create the database.
       if ((await using('inspect', signal, (table) => table.read(key))) !== undefined)

@@ -29,7 +29,7 @@ export function tableSink(
     canReplace: true,
     states: {
       read: async (key, signal) => (await states()).read(key, signal),
-      list: async (prefix, signal) => (await states()).list(prefix, signal),
+      list: async (...given) => (await states()).list(...given),
       clear: async (key, signal) => (await states()).clear(key, signal),
       probe: async (signal) => (await states()).probe?.(signal),
     },

@@ -1,3 +1,4 @@
+import type { WantedStates } from '@faucet/core';
 import { reserveName } from '../catalog/table.ts';
 import type { TableName } from '../connection/options.ts';
 import { quoteTable, type Session } from '../connection/session.ts';
@@ -29,11 +30,12 @@ export class StateTable {
   }
 
   /** Empty if there is no table. */
-  async read(prefix: string): Promise<Map<string, string>> {
+  async read(prefix: string, wanted?: WantedStates): Promise<Map<string, string>> {
     if (!(await this.exists())) return new Map();
     const rows = await this.session.query<{ key: string; json: string }>(
-      `select key, value::text as json from ${this.#quoted} where starts_with(key, $1)`,
-      [prefix],
+      `select key, value::text as json from ${this.#quoted} where starts_with(key, $1)
+         and (starts_with(key, $2) or coalesce(value ->> 'table' = $3, true))`,
+      [prefix, wanted?.prefix, wanted?.table],
     );
     return new Map(rows.map(({ key, json }) => [key, json]));
   }

@@ -17,7 +17,7 @@ export function bookmarksIn(
     session.query(`select pg_advisory_xact_lock(hashtext('faucet bookmark'), hashtext($1))`, [key]);
   return {
     read: (key) => lock(key).then(() => table.get(key)),
-    list: (prefix) => table.read(prefix),
+    list: (prefix, wanted) => table.read(prefix, wanted),
     checkRights: () => checkMayKeepBookmarks(session, name),
     async clear(key) {
       await lock(key);

@@ -11,7 +11,7 @@ import { appendWhole } from './append.ts';
 import { commitRenames } from './journalled.ts';
 import { syncPath } from './paths.ts';
 import { clearAbandonedWork } from './recovery.ts';
-import { WorkFile } from './work-files.ts';
+import { hadWorkFiles, WorkFile } from './work-files.ts';
 
 /** Syncing as the file grows leaves the commit little to wait for. */
 const SYNC_AHEAD_BYTES = 16 * 1024 * 1024;
@@ -46,7 +46,8 @@ export class StagedFile implements ByteOutput {
   /** A later run clears a killed one's work only if it has the same `workName`, in the target's folder. */
   static async open(target: string, mode: FileMode, workName = target): Promise<StagedFile> {
     await mkdir(dirname(target), { recursive: true });
-    if (!mode.isCleared) await clearAbandonedWork(workName);
+    // This only tidies: a commit that needs a killed one settled does that under its lock.
+    if (!mode.isCleared && (await hadWorkFiles(workName))) await clearAbandonedWork(workName);
     const existing = await stat(target).catch(unlessMissing);
     const staged = new WorkFile(workName, 'tmp');
     const stream = createWriteStream(staged.path, {

@@ -8,6 +8,7 @@ import { unlessMissing } from '../../../bytes/file-errors.ts';
 
 const HEARTBEAT_MS = 10_000;
 const HEARTBEAT_TIMEOUT_MS = 120_000;
+const LARGE_FOLDER = 200;
 const PID_NAMESPACE = '/proc/self/ns/pid';
 const WORK_FILE = /^\.faucet-[\da-f-]+\.(tmp|lock|lease)$/;
 const IN_STATES_FOLDER = /(^|\/)\.faucet-[\da-f]+\.states(\/|$)/;
@@ -80,6 +81,28 @@ export async function findWorkFiles(target: string, kind: WorkFileKind): Promise
       return { path, isAbandoned: hasExited || (await hasMissedHeartbeats(path)) };
     }),
   );
+}
+
+/** By folder: the work files that a recent listing showed. */
+const recentListings = new Map<string, readonly string[]>();
+
+/**
+ * Whether the target had work files a moment ago. A large folder's listing is used for a millisecond for each
+ * of its names, so that writing many files there does not list it for each. It is no ground for taking a lock.
+ */
+export async function hadWorkFiles(target: string): Promise<boolean> {
+  const folder = dirname(target);
+  let found = recentListings.get(folder);
+  if (found === undefined) {
+    const names = await readdir(folder);
+    found = names.filter((name) => WORK_FILE.test(name));
+    if (names.length >= LARGE_FOLDER) {
+      recentListings.set(folder, found);
+      setTimeout(() => recentListings.delete(folder), names.length).unref();
+    }
+  }
+  const prefix = prefixFor(target);
+  return found.some((name) => name.startsWith(prefix));
 }
 
 export function isWorkFile(path: string): boolean {

@@ -1,0 +1,145 @@
+// How the CPU time of a run grows with its flows, its children, the files beside its output, and tied cursors.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { parseArgs } from 'node:util';
+import { use } from './contenders.ts';
+import { runOnce, type Sample } from './measure.ts';
+import { MACHINE, printRow, printTable, verdict } from './report.ts';
+import { Workbench } from './workbench.ts';
+
+const TIMES = 10;
+const GROWTH_TARGET = 11;
+const CHILD_TARGET_MS = 3;
+const PAGE_SERVER = fileURLToPath(new URL('page-server.ts', import.meta.url));
+
+const { values: flags } = parseArgs({
+  options: {
+    flows: { type: 'string', default: '2000' },
+    files: { type: 'string', default: '50000' },
+    ties: { type: 'string', default: '1000000' },
+    only: { type: 'string', default: '' },
+  },
+});
+const flows = Number(flags.flows);
+const bench = await Workbench.open(0, ['fsync=off']);
+const database = { connection_url: bench.url };
+const at = (name: string): string => join(bench.folder, name);
+const spelt = (count: number): string => count.toLocaleString('en-US');
+const ids = (count: number): number[] => Array.from({ length: count }, (_, index) => index + 1);
+const matrixOf = (count: number): object => ({ matrix: ids(count).map((id) => ({ id: `f${id}` })) });
+
+function timed(pipeline: object, topLevel: object = {}): Sample {
+  const command = bench.faucet('growth', pipeline, null, topLevel);
+  return runOnce({ name: 'faucet', command: [...command, '--quiet'], reset: () => {} }, bench.folder);
+}
+
+function checkCount(found: number | string, wanted: number): void {
+  if (Number(found) !== wanted) throw new Error(`the run left ${found} rows or files, and not ${wanted}`);
+}
+
+/** Each size is run once. `eachTarget` bounds the milliseconds of one more. */
+function compare(name: string, count: number, run: (count: number) => Sample, eachTarget?: number): void {
+  const few = Math.ceil(count / TIMES);
+  const [small, large] = [run(few), run(count)];
+  const eachMs = (1000 * (large.cpuSeconds - small.cpuSeconds)) / (count - few);
+  const ratio = large.cpuSeconds / small.cpuSeconds;
+  printRow([
+    `${name}: ${spelt(few)} and ${spelt(count)}`,
+    `${small.cpuSeconds.toFixed(2)} s and ${large.cpuSeconds.toFixed(2)} s`,
+    `${ratio.toFixed(1)}x`,
+    verdict(ratio, GROWTH_TARGET),
+    `${eachMs.toFixed(3)} ms${eachTarget === undefined ? '' : `, ${verdict(eachMs, eachTarget, ' ms')}`}`,
+    `${large.peakMiB.toFixed(0)} MiB`,
+  ]);
+}
+
+function writeFiles(count: number, others = 0): Sample {
+  rmSync(at('out'), { recursive: true, force: true });
+  mkdirSync(at('out'));
+  for (const id of ids(others)) writeFileSync(at(`out/other-${id}.jsonl`), '');
+  writeFileSync(at('one.csv'), 'id\n1\n');
+  const pipeline = {
+    source: use('csv', { path: 'one.csv' }),
+    sink: use('jsonl', { path: 'out/${row_id}.jsonl' }),
+  };
+  const sample = timed(pipeline, matrixOf(count));
+  checkCount(readdirSync(at('out')).length, count + others);
+  return sample;
+}
+
+/** All of the tables keep their bookmarks in one schema. */
+function loadTables(count: number): Sample {
+  const schema = `flows_${count}`;
+  bench.sql(`create schema ${schema}; create table ${schema}.one as select 1 as id`);
+  const source = use('postgres', { ...database, schema, table: 'one', incremental: { cursor_field: 'id' } });
+  const sink = use('postgres', { ...database, schema, table_name: '${row_id}' });
+  const sample = timed({ source, sink }, matrixOf(count));
+  checkCount(bench.sql(`select count(*) from ${schema}.faucet_bookmarks`), count);
+  return sample;
+}
+
+async function children(): Promise<void> {
+  const lines = (count: number): string =>
+    ids(count)
+      .map((id) => `{"id":${id}}\n`)
+      .join('');
+  // The server links each page to the next, which a child with no pagination does not follow.
+  writeFileSync(at('served.jsonl'), lines(flows));
+  const args = ['--import=tsx', PAGE_SERVER, at('served.jsonl'), '1'];
+  const server = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'inherit'] });
+  const base_url = String((await once(server.stdout, 'data'))[0]).trim();
+  const matrix = [
+    { id: 'parents', sink: use('jsonl', { path: 'stored.jsonl' }) },
+    { id: 'children', parent: 'parents', source: use('rest', { base_url, path: '/pages/${parents.id}' }) },
+  ];
+  const pipeline = {
+    source: use('jsonl', { path: 'parents.jsonl' }),
+    sink: use('jsonl', { path: 'children.jsonl', append: true }),
+  };
+  const run = (count: number): Sample => {
+    writeFileSync(at('parents.jsonl'), lines(count));
+    for (const name of ['stored.jsonl', 'children.jsonl']) rmSync(at(name), { force: true });
+    const sample = timed(pipeline, { matrix });
+    checkCount(readFileSync(at('children.jsonl'), 'utf8').split('\n').length - 1, count);
+    return sample;
+  };
+  try {
+    compare('Child requests, appended to a file', flows, run, CHILD_TARGET_MS);
+  } finally {
+    server.kill();
+  }
+}
+
+function idleOverTies(count: number): Sample {
+  const table = `ties_${count}`;
+  bench.sql(`create table ${table} as select id, date '2025-01-01' as day from generate_series(1, ${count}) id;
+    alter table ${table} add primary key (id)`);
+  const pipeline = {
+    source: use('postgres', { ...database, table, incremental: { cursor_field: 'day' } }),
+    sink: use('postgres', { ...database, table_name: `${table}_copy` }),
+  };
+  timed(pipeline);
+  const sample = timed(pipeline);
+  checkCount(bench.sql(`select count(*) from ${table}_copy`), count);
+  return sample;
+}
+
+const CASES: Record<string, () => void | Promise<void>> = {
+  files: () => compare('Flows, each to a file', flows, writeFiles),
+  tables: () => compare('Incremental flows, each to a table', flows, loadTables),
+  children,
+  folder: () =>
+    compare('100 files written among others', Number(flags.files), (others) => writeFiles(100, others)),
+  ties: () => compare('Nothing new, among rows with one cursor', Number(flags.ties), idleOverTies),
+};
+
+try {
+  console.log(`faucet's user and system time, Node ${process.versions.node}, ${MACHINE}`);
+  printTable(['Case', 'CPU', 'Ratio', 'Target', 'For one more', 'Peak memory']);
+  for (const [name, run] of Object.entries(CASES)) if (new RegExp(flags.only, 'i').test(name)) await run();
+} finally {
+  await bench.close();
+}
