@@ -320,9 +320,6 @@ importers:
       saxes:
         specifier: 6.0.0
         version: 6.0.0
-      snappyjs:
-        specifier: 0.7.0
-        version: 0.7.0
       ssh2:
         specifier: 1.17.0
         version: 1.17.0
@@ -1919,9 +1916,6 @@ packages:
   siginfo@2.0.0:
     resolution: {integrity: sha512-ybx0WO1/8bSBLEWXZvEd7gMW3Sn3JFlW3TvX1nREbDLRNQNaeNN8WK0meBwPdAaOI7TtRRRJn/Es1zhrrCHu7g==}
 
-  snappyjs@0.7.0:
-    resolution: {integrity: sha512-u5iEEXkMe2EInQio6Wv9LWHOQYRDbD2O9hzS27GpT/lwfIQhTCnHCTqedqHIHe9ZcvQo+9au6vngQayipz1NYw==}
-
   sonic-boom@4.2.1:
     resolution: {integrity: sha512-w6AxtubXa2wTXAUsZMMWERrsIRAdrK0Sc+FUytWvYAhBJLyuI4llrMIC1DtlNSdI99EI86KZum2MMq3EAZlF9Q==}
 
@@ -3473,8 +3467,6 @@ snapshots:
   set-cookie-parser@4.1.1: {}
 
   siginfo@2.0.0: {}
-
-  snappyjs@0.7.0: {}
 
   sonic-boom@4.2.1:
     dependencies:

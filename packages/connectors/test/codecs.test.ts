@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { loadCodec } from '../../files/src/compression/index.ts';
 import { ZstdDecoder } from '../../files/src/compression/zstd.ts';
@@ -58,4 +59,25 @@ test('zstd notices a changed byte', async () => {
   const frame = codec.compress(noise(100));
   frame[50] ^= 1;
   expect(() => codec.decompress(frame, 100)).toThrow('checksum');
+});
+
+test('snappy gives back any mix of noise and repeats, and refuses a block that is cut anywhere', async () => {
+  const { compress, decompress } = await loadCodec('snappy');
+  const pieces = fc.array(
+    fc.tuple(fc.uint8Array({ maxLength: 90, size: 'max' }), fc.constantFrom(1, 1, 2, 9, 900)),
+  );
+  for (const each of fc.sample(pieces, 200)) {
+    const plain = Buffer.concat(each.flatMap(([bytes, times]) => Array(times).fill(bytes)));
+    expect(decompress(compress(plain), plain.length).equals(plain)).toBe(true);
+  }
+  const packed = compress(text(500));
+  for (let end = 0; end < packed.length; end++)
+    expect(() => decompress(packed.subarray(0, end), 500)).toThrow('not valid Snappy');
+});
+
+test('snappy reads an offset of four bytes, and refuses one that points before the start', async () => {
+  const { decompress } = await loadCodec('snappy');
+  const withOffset = (offset) => Buffer.of(5, 1 << 2, 0x61, 0x62, (2 << 2) | 3, offset, 0, 0, 0);
+  expect(decompress(withOffset(2), 5).toString()).toBe('ababa');
+  for (const offset of [0, 3]) expect(() => decompress(withOffset(offset), 5)).toThrow('not valid Snappy');
 });

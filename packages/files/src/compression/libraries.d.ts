@@ -1,11 +1,3 @@
-declare module 'snappyjs' {
-  const snappyjs: {
-    compress(bytes: Buffer): Buffer;
-    uncompress(bytes: Buffer, maxLength: number): Buffer;
-  };
-  export default snappyjs;
-}
-
 declare module 'lz4js' {
   const lz4js: {
     compressBound(length: number): number;

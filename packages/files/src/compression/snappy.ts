@@ -1,5 +1,5 @@
-import snappyjs from 'snappyjs';
 import { asBuffer, blocksOf, type Codec, joinWithin, stretchOf } from './codec.ts';
+import { compressBlock, decompressBlock } from './snappy-block.ts';
 
 const XERIAL_MAGIC = Buffer.from('\x82SNAPPY\0', 'latin1');
 /** The magic, the version, and the oldest version that can read it. */
@@ -7,8 +7,8 @@ const XERIAL_HEADER = Buffer.concat([XERIAL_MAGIC, Buffer.of(0, 0, 0, 1, 0, 0, 0
 const XERIAL_BLOCK_BYTES = 32 * 1024;
 
 export const snappy: Codec = {
-  compress: (bytes) => snappyjs.compress(asBuffer(bytes)),
-  decompress: (bytes, limit) => snappyjs.uncompress(asBuffer(bytes), limit),
+  compress: compressBlock,
+  decompress: (bytes, limit) => decompressBlock(asBuffer(bytes), limit),
 };
 
 export const xerialSnappy: Codec = {

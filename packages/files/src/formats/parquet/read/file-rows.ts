@@ -27,7 +27,7 @@ import { fieldTypeOf, PLACEHOLDER_KEY } from '../column-type.ts';
 import { type ColumnReader, columnReader } from './column-reader.ts';
 import { durationsOf } from './durations.ts';
 import type { Reading } from './leaf-values.ts';
-import { gatherCells } from './raw-cells.ts';
+import { gatherCells, speltCells } from './raw-cells.ts';
 
 const LEAVE_IT_OUT = 'List the other columns under `columns` to read the rest.';
 
@@ -124,6 +124,8 @@ export class FileRows {
 
   #nextCells({ field, type, leaves, next }: FileColumn, count: number, faults: Faults): Cells {
     const leaf = leaves[0]!;
+    // The type of a list or a struct is not its leaf's.
+    if (type === leaf.values.type && leaf.values.spelling !== undefined) return speltCells(leaf, count);
     let valueAt: (row: number) => Value = next;
     // An interval is text that is not stored as such.
     if (

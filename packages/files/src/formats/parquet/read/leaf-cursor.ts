@@ -1,13 +1,5 @@
 import { crc32 } from 'node:zlib';
-import {
-  type ByteWriter,
-  FaucetError,
-  fitsInMemory,
-  LIMITS,
-  MemoryLimitError,
-  quoted,
-  type Value,
-} from '@faucet/core';
+import { FaucetError, fitsInMemory, LIMITS, MemoryLimitError, quoted, type Value } from '@faucet/core';
 import type { ColumnMetaData, SchemaTree } from 'hyparquet';
 import { parquetHeader } from 'hyparquet/src/column.js';
 import { DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
@@ -19,13 +11,24 @@ import { ByteValues, decodeData, decodeDictionary, readerOf, type StoredValues }
 
 /** A larger dictionary is mostly values that come once, which are not worth keeping converted. */
 const MOST_CACHED_VALUES = 4096;
-/** Up to this, a loop is quicker than a call. */
-const SHORT_BYTES = 64;
 /** An entry's two levels, and its index, offset or number. */
 const ENTRY_BYTES = 10;
 /** The library makes a view of each value in these encodings. */
 const VIEW_BYTES = 112;
 const SMALLER_PAGES = 'Write the file again with smaller pages or row groups.';
+
+/** Entries that follow each other in one page. */
+export interface Stretch {
+  readonly length: number;
+  /** How many of them have a value. */
+  readonly count: number;
+  /** By entry, 0 for a null. Undefined if there is none. */
+  readonly definitions: Uint8Array | undefined;
+  /** The values are those at `indexes` if this is a dictionary, and else those from `first` on. */
+  readonly stored: StoredValues;
+  readonly first: number;
+  readonly indexes: Uint32Array | undefined;
+}
 
 /** Steps through the entries of one leaf column, with one page decoded at a time. */
 export class LeafCursor {
@@ -36,7 +39,7 @@ export class LeafCursor {
   #dictionary: StoredValues = [];
   #converted: (Value | undefined)[] = [];
 
-  #definitions: ArrayLike<number> = [];
+  #definitions: Uint8Array = new Uint8Array();
   #repetitions: ArrayLike<number> = [];
   #stored: StoredValues = [];
   #isIndexed = false;
@@ -105,18 +108,26 @@ export class LeafCursor {
     const index = this.#value++;
     return this.#isIndexed
       ? this.#lookUp((this.#stored as ArrayLike<number>)[index]!)
-      : this.#convert(this.#stored, index);
+      : this.convert(this.#stored, index);
   }
 
-  /** Takes a value that is bytes, as they are. */
-  copyTo(out: ByteWriter): void {
-    this.skip();
-    const place = this.#value++;
-    const stored = this.#isIndexed ? this.#dictionary : this.#stored;
-    const index = this.#isIndexed ? (this.#stored as ArrayLike<number>)[place]! : place;
-    checkIndex(stored, index);
-    if (stored instanceof ByteValues) append(out, stored.bytes, stored.start(index), stored.end(index));
-    else append(out, stored[index] as Uint8Array, 0, (stored[index] as Uint8Array).length);
+  /** Takes up to this many entries of a column that is not nested, as far as the end of a page. */
+  takeStretch(most: number): Stretch {
+    if (this.#entry === this.#entryCount) this.#turnPage();
+    const length = Math.min(most, this.#entryCount - this.#entry);
+    const definitions = this.#definitions.subarray(this.#entry, this.#entry + length);
+    const first = this.#value;
+    let count = length;
+    for (let entry = 0; entry < definitions.length; entry++) if (definitions[entry] === 0) count--;
+    this.#entry += length;
+    this.#value += count;
+    const stretch = { length, count, definitions: count < length ? definitions : undefined };
+    if (count > 0) checkIndex(this.#stored, first + count - 1);
+    if (!this.#isIndexed || count === 0)
+      return { ...stretch, stored: this.#stored, first, indexes: undefined };
+    const indexes = (this.#stored as Uint32Array).subarray(first, first + count);
+    for (let at = 0; at < count; at++) checkIndex(this.#dictionary, indexes[at]!);
+    return { ...stretch, stored: this.#dictionary, first: 0, indexes };
   }
 
   /** How long a value can be that takes up next to nothing in its page. */
@@ -129,7 +140,7 @@ export class LeafCursor {
     return longest;
   }
 
-  #convert(stored: StoredValues, index: number): Value {
+  convert(stored: StoredValues, index: number): Value {
     checkIndex(stored, index);
     const { convert } = this.values;
     if (stored instanceof ByteValues)
@@ -143,7 +154,7 @@ export class LeafCursor {
   #lookUp(index: number): Value {
     const known = this.#converted[index];
     if (known !== undefined) return known;
-    const value = this.#convert(this.#dictionary, index);
+    const value = this.convert(this.#dictionary, index);
     if (index < this.#converted.length && this.reading.problem === undefined) this.#converted[index] = value;
     return value;
   }
@@ -189,14 +200,6 @@ export class LeafCursor {
 function checkIndex(stored: StoredValues, index: number): void {
   if (!(index >= 0 && index < stored.length))
     throw new Error('A value is missing from its page or dictionary.');
-}
-
-function append(out: ByteWriter, bytes: Uint8Array, start: number, end: number): void {
-  out.reserve(end - start);
-  const target = out.bytes;
-  if (end - start > SHORT_BYTES) target.set(bytes.subarray(start, end), out.length);
-  else for (let from = start, to = out.length; from < end; ) target[to++] = bytes[from++]!;
-  out.length += end - start;
 }
 
 /** Refuses a page by its header, since a few bytes can expand to gigabytes. */

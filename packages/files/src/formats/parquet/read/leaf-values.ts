@@ -13,6 +13,13 @@ import {
   timeText,
 } from '../../spelling.ts';
 import { END_OF_DAYS, END_OF_TICKS, type LeafType, type TimeDigits, type TimeType } from '../column-type.ts';
+import {
+  booleanSpelling,
+  dateSpelling,
+  numberSpelling,
+  type Spelling,
+  timestampSpelling,
+} from './spellers.ts';
 
 /** What a file's readers share. */
 export interface Reading {
@@ -34,6 +41,8 @@ export interface LeafValues {
   readonly type: LeafType;
   /** From the physical value, whose JavaScript type follows from the column's. Bytes are part of a Buffer. */
   readonly convert: (stored: never, start: number, end: number) => Value;
+  /** The shortcut to the text of what `convert` gives. It is only for a type whose every value is valid. */
+  readonly spelling?: Spelling;
 }
 
 const DIGITS: Record<TimeUnit, TimeDigits> = { MILLIS: 3, MICROS: 6, NANOS: 9 };
@@ -94,6 +103,7 @@ function annotated(element: SchemaElement, reading: Reading): LeafValues {
       return {
         type: { kind: 'date' },
         convert: (days: number) => endOfTime(days, END_OF_DAYS) ?? dateText(days),
+        spelling: dateSpelling,
       };
     case 'TIME':
       return times(DIGITS[logical?.type === 'TIME' ? logical.unit : (detail as TimeUnit)], reading);
@@ -115,7 +125,7 @@ function annotated(element: SchemaElement, reading: Reading): LeafValues {
 function unannotated({ type }: SchemaElement, reading: Reading): LeafValues {
   switch (type) {
     case 'BOOLEAN':
-      return { type: { kind: 'boolean' }, convert: (value: boolean) => value };
+      return { type: { kind: 'boolean' }, convert: (value: boolean) => value, spelling: booleanSpelling };
     case 'INT32':
       return integers(32, true);
     case 'INT64':
@@ -159,6 +169,7 @@ function integers(bits: number, isSigned: boolean): LeafValues {
   return {
     type: { kind: 'integer', bits, isSigned },
     convert: (stored: number | bigint) => new Numeral(String(isSigned ? stored : unsigned(stored))),
+    spelling: numberSpelling(0, isSigned),
   };
 }
 
@@ -172,6 +183,7 @@ function decimals({ precision = 0, scale = 0 }: Pick<SchemaElement, 'precision' 
           : stored;
       return new Numeral(decimalText(unscaled, scale));
     },
+    spelling: numberSpelling(scale, true),
   };
 }
 
@@ -199,6 +211,7 @@ function timestamps(digits: TimeDigits, hasZone: boolean): LeafValues {
   return {
     type: timestampType(digits, hasZone),
     convert: (ticks: bigint) => endOfTime(ticks, END_OF_TICKS) ?? spell(ticks),
+    spelling: timestampSpelling(digits, hasZone),
   };
 }
 

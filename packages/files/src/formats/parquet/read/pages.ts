@@ -5,12 +5,13 @@ import type { ColumnDecoder, DataPageHeader, DataReader, Encoding, PageHeader } 
 import { asBuffer, stretchOf } from '../../../compression/codec.ts';
 import { unpackRuns } from './runs.ts';
 
-const LENGTH_BYTES = 4;
+export const LENGTH_BYTES = 4;
 
 /** Byte values left where they are in their page. The library's view of each would take ten times the memory. */
 export class ByteValues {
   /** Where each value starts, and where the one after the last would. */
   readonly #starts: Uint32Array;
+  readonly words: DataView;
 
   constructor(
     readonly bytes: Buffer,
@@ -19,10 +20,13 @@ export class ByteValues {
   ) {
     if (length > bytes.length) throw new Error('A page is too short for its values.');
     this.#starts = new Uint32Array(fixedLength === undefined ? length + 1 : 0);
+    this.words = readerOf(bytes).view;
     let at = LENGTH_BYTES;
     for (let index = 0; index < this.#starts.length; index++) {
       this.#starts[index] = at;
-      if (index < length) at += bytes.readUInt32LE(at - LENGTH_BYTES) + LENGTH_BYTES;
+      if (index === length) break;
+      if (at > bytes.length) throw new Error('A page is too short for its values.');
+      at += this.words.getUint32(at - LENGTH_BYTES, true) + LENGTH_BYTES;
     }
     const end = fixedLength === undefined ? at - LENGTH_BYTES : length * fixedLength;
     if (end > bytes.length) throw new Error('A page is too short for its values.');
@@ -40,7 +44,7 @@ export class ByteValues {
 export type StoredValues = ArrayLike<unknown> | ByteValues;
 
 export interface DataPage {
-  readonly definitionLevels: ArrayLike<number>;
+  readonly definitionLevels: Uint8Array;
   readonly repetitionLevels: ArrayLike<number>;
   /** Those that are not null, or their places in the dictionary. */
   readonly dataPage: StoredValues;
@@ -95,7 +99,9 @@ export function decodeData(header: PageHeader, stored: Uint8Array, column: Colum
     v2?.repetition_levels_byte_length,
   );
   const definitionLevels = takeLevels(defined, v2?.definition_levels_byte_length);
-  const count = definitionLevels.reduce((left, level) => (level < defined ? left - 1 : left), num_values);
+  let count = num_values;
+  for (let entry = 0; entry < definitionLevels.length; entry++)
+    if (definitionLevels[entry]! < defined) count--;
   const levelBytes = stored.length - rest.length;
   const values = v2?.is_compressed ? asBuffer(expanded(rest, size - levelBytes, column)) : rest;
   return { definitionLevels, repetitionLevels, dataPage: decodeValues(values, count, encoding, column) };

@@ -10,13 +10,22 @@ import {
   JsonReader,
   JsonSyntaxError,
   RawCells,
+  type TypeKind,
+  textOf,
 } from '@faucet/core';
+import { BARE_ENCODINGS } from '../../../bytes/bare-cells.ts';
 import { COPY_ESCAPES, copyEscaped, inQuotes, JSON_ESCAPES } from '../../../bytes/copiers.ts';
+import { inEachByte } from '../../../bytes/word-search.ts';
 import { JSON_ENCODING } from '../../json/encoding.ts';
-import type { LeafCursor } from './leaf-cursor.ts';
+import type { LeafCursor, Stretch } from './leaf-cursor.ts';
+import { ByteValues, LENGTH_BYTES } from './pages.ts';
+import { LONGEST_SPELLING } from './spellers.ts';
 
-/** A chunk starts with this, and every null cell points at it. */
+/** A chunk of text starts with this, and every null cell points at it. */
 const NULL = 'null';
+const LINE_FEEDS = inEachByte(Ascii.LineFeed);
+/** Up to this, a loop is quicker than a call. */
+const SHORT_BYTES = 64;
 
 const jsonString: CellCopier = (target, to, source, start, end) =>
   start === 0
@@ -47,25 +56,107 @@ export interface GatheredCells {
 
 /** The next cells of a text or JSON column that is not nested, left as bytes. */
 export function gatherCells(leaf: LeafCursor, count: number, isJson: boolean): GatheredCells {
-  const isOptional = leaf.schemaPath[1]!.element.repetition_type !== 'REQUIRED';
   const bounds = new Int32Array(2 * count);
   gathered.length = 0;
   gathered.text(NULL);
-  for (let at = 0; at < bounds.length; at += 2) {
-    if (isOptional && leaf.definition === 0) {
-      leaf.skip();
-      bounds[at + 1] = NULL.length;
-      continue;
-    }
-    // Else two broken halves of a character could pass for a whole one.
-    gathered.byte(Ascii.LineFeed);
-    bounds[at] = gathered.length;
-    leaf.copyTo(gathered);
-    bounds[at + 1] = gathered.length;
+  for (let row = 0; row < count; ) {
+    const stretch = leaf.takeStretch(count - row);
+    const part = bounds.subarray(2 * row, 2 * (row + stretch.length));
+    if (stretch.count > 0) gatherValues(stretch, part);
+    spreadOverNulls(stretch, part, NULL.length);
+    row += stretch.length;
   }
   const chunk = new Chunk([gathered.drain()]);
   const isValid = isUtf8(chunk.bytes) && (!isJson || trimToJson(chunk.bytes, bounds));
   return { cells: new RawCells(chunk, bounds, isJson ? JSON_ENCODING : TEXT_ENCODING), isValid };
+}
+
+/** Line feeds go before each value, or else two broken halves of a character could pass for a whole one. */
+function gatherValues({ stored, count, first, indexes }: Stretch, bounds: Int32Array): void {
+  if (stored instanceof ByteValues && indexes === undefined) {
+    // One copy takes them all, and the line feeds replace their lengths.
+    const start = stored.start(first) - LENGTH_BYTES;
+    const shift = gathered.length - start;
+    append(stored.bytes.subarray(start, stored.end(first + count - 1)));
+    const { words } = gathered;
+    for (let at = 0; at < count; at++) {
+      bounds[2 * at] = stored.start(first + at) + shift;
+      bounds[2 * at + 1] = stored.end(first + at) + shift;
+      words.setInt32(bounds[2 * at]! - LENGTH_BYTES, LINE_FEEDS);
+    }
+    return;
+  }
+  for (let at = 0; at < count; at++) {
+    const index = indexes === undefined ? first + at : indexes[at]!;
+    gathered.byte(Ascii.LineFeed);
+    bounds[2 * at] = gathered.length;
+    if (stored instanceof ByteValues) appendValue(stored, index);
+    else append(stored[index] as Uint8Array);
+    bounds[2 * at + 1] = gathered.length;
+  }
+}
+
+function append(bytes: Uint8Array): void {
+  gathered.reserve(bytes.length);
+  gathered.bytes.set(bytes, gathered.length);
+  gathered.length += bytes.length;
+}
+
+function appendValue(stored: ByteValues, index: number): void {
+  const start = stored.start(index);
+  const end = stored.end(index);
+  if (end - start > SHORT_BYTES || end + 4 > stored.bytes.length) {
+    append(stored.bytes.subarray(start, end));
+    return;
+  }
+  gathered.reserve(end - start);
+  const { words, length } = gathered;
+  for (let at = start; at < end; at += 4)
+    words.setInt32(length + at - start, stored.words.getInt32(at, true), true);
+  gathered.length += end - start;
+}
+
+/** The next cells of a column that has a `spelling` and is not nested, spelt with no value made. */
+export function speltCells(leaf: LeafCursor, count: number): RawCells {
+  const bounds = new Int32Array(2 * count);
+  gathered.length = 0;
+  for (let row = 0; row < count; ) {
+    const stretch = leaf.takeStretch(count - row);
+    const part = bounds.subarray(2 * row, 2 * (row + stretch.length));
+    spellValues(leaf, stretch, part);
+    spreadOverNulls(stretch, part, 0);
+    row += stretch.length;
+  }
+  return new RawCells(
+    new Chunk([gathered.drain()]),
+    bounds,
+    BARE_ENCODINGS[leaf.values.type.kind as TypeKind]!,
+  );
+}
+
+function spellValues(leaf: LeafCursor, { stored, count, first, indexes }: Stretch, bounds: Int32Array): void {
+  const spell = leaf.values.spelling!(stored);
+  for (let at = 0; at < count; at++) {
+    const index = indexes === undefined ? first + at : indexes[at]!;
+    gathered.reserve(LONGEST_SPELLING);
+    const start = gathered.length;
+    const end = spell === undefined ? BY_VALUE : spell(gathered.words, start, index);
+    if (end === BY_VALUE) gathered.text(textOf(leaf.convert(stored, index)));
+    else gathered.length = end;
+    bounds[2 * at] = start;
+    bounds[2 * at + 1] = gathered.length;
+  }
+}
+
+/** Moves the values' bounds, which come first, to their rows. A null is the chunk's first `nullLength` bytes. */
+function spreadOverNulls({ definitions, count }: Stretch, bounds: Int32Array, nullLength: number): void {
+  if (definitions === undefined) return;
+  for (let row = definitions.length - 1, left = count; row >= left; row--) {
+    const isNull = definitions[row] === 0;
+    if (!isNull) left--;
+    bounds[2 * row] = isNull ? 0 : bounds[2 * left]!;
+    bounds[2 * row + 1] = isNull ? nullLength : bounds[2 * left + 1]!;
+  }
 }
 
 /** Takes the white space off each cell, and says whether all are JSON. */

@@ -25,18 +25,11 @@ export function unpackRuns<Numbers extends Uint8Array | Uint32Array>(
     const isPacked = header % 2 === 1;
     const end = Math.min(numbers.length, filled + (isPacked ? 4 * (header - 1) : header / 2));
     if (isPacked) {
-      for (let bits = 0, left = 0; filled < end; filled++) {
-        let number = 0;
-        for (let got = 0; got < width; ) {
-          if (left === 0) [bits, left] = [nextByte(), 8];
-          const taken = Math.min(left, width - got);
-          number |= (bits & ((1 << taken) - 1)) << got;
-          bits >>= taken;
-          left -= taken;
-          got += taken;
-        }
-        numbers[filled] = number;
-      }
+      const packedBytes = Math.ceil(((end - filled) * width) / 8);
+      if (at + packedBytes > bytes.length) throw new Error('A page ends in the middle of a run.');
+      unpackBits(bytes, at, width, numbers, filled, end);
+      at += packedBytes;
+      filled = end;
     } else {
       let number = 0;
       for (let shift = 0; shift < width; shift += 8) number |= nextByte() << shift;
@@ -45,4 +38,30 @@ export function unpackRuns<Numbers extends Uint8Array | Uint32Array>(
     }
   }
   return numbers;
+}
+
+function unpackBits(
+  bytes: Buffer,
+  start: number,
+  width: number,
+  numbers: Uint8Array | Uint32Array,
+  first: number,
+  end: number,
+): void {
+  const mask = -1 >>> (WIDEST - width);
+  let at = start;
+  // The bits of the last byte read that no number has taken yet, and how many they are.
+  let spare = 0;
+  let spareCount = 0;
+  for (let index = first; index < end; index++) {
+    let number = spare;
+    if (spareCount >= width) {
+      spare >>= width;
+    } else {
+      for (; spareCount < width; spareCount += 8) number |= bytes[at++]! << spareCount;
+      spare = bytes[at - 1]! >> (8 - (spareCount - width));
+    }
+    spareCount -= width;
+    numbers[index] = number & mask;
+  }
 }

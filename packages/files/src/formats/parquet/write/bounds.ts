@@ -5,6 +5,7 @@ type Bound = number | bigint | Buffer;
 
 /** The footer stays in memory, so a column with a longer bound than this gets none. */
 const LONGEST_BOUND = 256;
+const TOP_BIT = 1 << 31;
 
 /** The least and the greatest value of a column chunk, by which readers skip row groups. */
 export class Bounds {
@@ -27,10 +28,7 @@ export class Bounds {
     else if (type === 'DOUBLE') this.#addNumbers(values, 8, (at) => view.getFloat64(at, true));
     else if (type === 'INT32')
       this.#addNumbers(values, 4, (at) => (isUnsigned ? view.getUint32(at, true) : view.getInt32(at, true)));
-    else if (type === 'INT64')
-      this.#addNumbers(values, 8, (at) =>
-        isUnsigned ? view.getBigUint64(at, true) : view.getBigInt64(at, true),
-      );
+    else if (type === 'INT64') this.#addLongs(view, isUnsigned === true);
     else if (converted_type === 'DECIMAL')
       this.#addNumbers(values, type_length!, (at) =>
         BigInt.asIntN(8 * type_length!, BigInt(`0x${values.toString('hex', at, at + type_length!)}`)),
@@ -60,24 +58,39 @@ export class Bounds {
     [this.#least, this.#greatest] = [least, greatest];
   }
 
+  /** Compares by halves, since a BigInt for each value would cost more than writing it. */
+  #addLongs(view: DataView, isUnsigned: boolean): void {
+    const flip = isUnsigned ? TOP_BIT : 0;
+    let [least, greatest] = [0, 0];
+    for (let at = 8, end = view.byteLength; at < end; at += 8) {
+      if (isLess(view, greatest, at, flip)) greatest = at;
+      else if (isLess(view, at, least, flip)) least = at;
+    }
+    for (const at of [least, greatest]) {
+      const number = isUnsigned ? view.getBigUint64(at, true) : view.getBigInt64(at, true);
+      if (this.#least === undefined || number < (this.#least as bigint)) this.#least = number;
+      if (this.#greatest === undefined || number > (this.#greatest as bigint)) this.#greatest = number;
+    }
+  }
+
   #addBytes(values: Buffer, view: DataView): void {
     const { type_length } = this.layout;
     const lead = type_length === undefined ? 4 : 0;
     const lengthAt = (at: number): number => type_length ?? view.getUint32(at, true);
-    const compare = (a: number, b: number): number => {
-      const shorter = Math.min(lengthAt(a), lengthAt(b));
-      for (let offset = lead; offset < lead + shorter; offset++) {
-        const difference = values[a + offset]! - values[b + offset]!;
-        if (difference !== 0) return difference;
-      }
-      return lengthAt(a) - lengthAt(b);
-    };
     let [least, greatest] = [0, 0];
-    for (let at = 0; at < values.length; at += lead + lengthAt(at)) {
-      if (compare(at, least) < 0) least = at;
-      else if (compare(at, greatest) > 0) greatest = at;
+    let [leastLength, greatestLength] = [lengthAt(0), lengthAt(0)];
+    for (let at = 0, end = values.length; at < end; ) {
+      const length = lengthAt(at);
+      if (sortsBefore(view, at + lead, length, least + lead, leastLength)) {
+        least = at;
+        leastLength = length;
+      } else if (sortsBefore(view, greatest + lead, greatestLength, at + lead, length)) {
+        greatest = at;
+        greatestLength = length;
+      }
+      at += lead + length;
     }
-    this.#isKnowable = Math.max(lengthAt(least), lengthAt(greatest)) <= LONGEST_BOUND;
+    this.#isKnowable = Math.max(leastLength, greatestLength) <= LONGEST_BOUND;
     if (!this.#isKnowable) return;
     const found = [least, greatest].map((at) =>
       Buffer.from(values.subarray(at + lead, at + lead + lengthAt(at))),
@@ -86,4 +99,32 @@ export class Bounds {
     const sorted = [...found, ...known].sort(Buffer.compare);
     [this.#least, this.#greatest] = [sorted[0], sorted.at(-1)];
   }
+}
+
+/** Of two 64-bit integers. With its top bit flipped, an unsigned half compares as a signed one. */
+function isLess(view: DataView, one: number, other: number, flip: number): boolean {
+  const high = view.getInt32(one + 4, true) ^ flip;
+  const otherHigh = view.getInt32(other + 4, true) ^ flip;
+  return high === otherHigh ? view.getUint32(one, true) < view.getUint32(other, true) : high < otherHigh;
+}
+
+function sortsBefore(
+  view: DataView,
+  one: number,
+  length: number,
+  other: number,
+  otherLength: number,
+): boolean {
+  const shorter = Math.min(length, otherLength);
+  let at = 0;
+  for (; at + 4 <= shorter; at += 4) {
+    const word = view.getUint32(one + at);
+    const otherWord = view.getUint32(other + at);
+    if (word !== otherWord) return word < otherWord;
+  }
+  for (; at < shorter; at++) {
+    const difference = view.getUint8(one + at) - view.getUint8(other + at);
+    if (difference !== 0) return difference < 0;
+  }
+  return length < otherLength;
 }

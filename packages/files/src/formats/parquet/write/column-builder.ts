@@ -1,23 +1,10 @@
-import {
-  ABSENT,
-  type Batch,
-  BY_VALUE,
-  type CellCopier,
-  type Column,
-  RawCells,
-  rowError,
-  textOf,
-  type Value,
-} from '@faucet/core';
+import { type Batch, type Column, rowError, textOf, type Value } from '@faucet/core';
 import { withoutCharacters } from '@faucet/core/fit/characters.ts';
 import { Unfit } from '@faucet/core/fit/unfit.ts';
 import { type ColumnType, typeName } from '../column-type.ts';
 import type { WriteSettings } from '../options.ts';
+import { rawRuns } from './raw-runs.ts';
 import { columnShredder, fromText, type Shredder } from './shredder.ts';
-
-const NULL_WORD = Buffer.from('null').readInt32LE();
-/** For the length, and for what a copier adds around a cell. */
-const CELL_OVERHEAD = 8;
 
 export interface ColumnPlan {
   readonly name: string;
@@ -40,38 +27,21 @@ export class ColumnBuilder {
   /** Gives how many values `on_invalid_value` changed. After a RowError, the leaves must be cut back. */
   add(batch: Batch, column: Column | undefined): number {
     const { add } = this.shredder;
-    const raw = column?.cells instanceof RawCells ? column.cells : undefined;
-    const copier = raw && this.#copierFor(column!, raw);
+    const leaf = this.shredder.leaves[0]!;
+    const copyFrom = column && rawRuns(column, this.plan.type, this.plan.isChosen, leaf.values);
     let adjusted = 0;
     for (let row = 0; row < batch.rowCount; row++) {
-      if (copier !== undefined && this.#copy(raw!, row, copier)) continue;
+      if (copyFrom !== undefined) {
+        const end = copyFrom(row);
+        leaf.addPresent(end - row);
+        row = end;
+        if (row === batch.rowCount) break;
+      }
       const value = column?.cells.at(row) ?? null;
       if (value === null) add(null, 0);
       else if (!this.#addValue(value, column!, batch, row)) adjusted++;
     }
     return adjusted;
-  }
-
-  #copierFor({ field }: Column, { encoding }: RawCells): CellCopier | undefined {
-    const { kind } = this.plan.type;
-    if (kind === 'string' && field.type.kind === 'text') return encoding.copiers.text;
-    return kind === 'json' && field.type.kind === 'json' ? encoding.copiers.json : undefined;
-  }
-
-  #copy({ chunk, bounds }: RawCells, row: number, copier: CellCopier): boolean {
-    const start = bounds[2 * row]!;
-    if (start === ABSENT) return false;
-    const end = bounds[2 * row + 1]!;
-    const leaf = this.shredder.leaves[0]!;
-    const out = leaf.values;
-    out.reserve(2 * (end - start) + CELL_OVERHEAD);
-    const from = out.length + 4;
-    const to = copier(out.words, from, chunk.words, start, end);
-    if (to === BY_VALUE || (to - from === 4 && out.words.getInt32(from, true) === NULL_WORD)) return false;
-    out.words.setUint32(out.length, to - from, true);
-    out.length = to;
-    leaf.addEntry(1, 0);
-    return true;
   }
 
   /** Whether the value went in as it is. */

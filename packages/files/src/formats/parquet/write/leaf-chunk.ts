@@ -56,6 +56,15 @@ export class LeafChunk {
     if (this.place.repetition > 0) this.#repetitions.byte(repetition);
   }
 
+  /** Adds entries that have a value, to a column that is not nested. */
+  addPresent(count: number): void {
+    const levels = this.#definitions;
+    levels.reserve(count);
+    const { bytes, length } = levels;
+    for (let at = length; at < length + count; at++) bytes[at] = this.place.definition;
+    levels.length += count;
+  }
+
   /** Gives what takes back all that is added from now on, until the page is closed. */
   mark(): () => void {
     const [valueBytes, entries] = [this.values.length, this.#definitions.length];
