@@ -8,6 +8,8 @@ import type { Workbench } from '../workbench.ts';
 const TYPED_ORDERS = `read_csv('orders.csv', types = {id: 'bigint', note: 'varchar', amount: 'decimal(12,2)',
   created_at: 'timestamptz', paid: 'boolean', payload: 'json'})`;
 const COLUMN_TYPES = { id: 'int64', amount: 'decimal(12,2)', created_at: 'timestamptz', paid: 'boolean' };
+/** As a multiple of DuckDB's time. */
+const TARGET = 1.5;
 
 export default function parquet(bench: Workbench): Comparison[] {
   const duckdb = (sql: string): string[] => [duckdbProgram(), '-csv', '-c', sql];
@@ -43,10 +45,12 @@ export default function parquet(bench: Workbench): Comparison[] {
         duckdb("copy (from 'orders.parquet') to 'output' (format json)"),
         ofLines,
       ),
+      target: TARGET,
     },
     {
       subject: toParquet('CSV -> Parquet', writing),
       yardstick: toParquet('DuckDB', duckdb(`copy (from ${TYPED_ORDERS}) to 'output.parquet'`)),
+      target: TARGET,
     },
   ];
 }

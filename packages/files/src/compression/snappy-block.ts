@@ -10,13 +10,17 @@ enum Tag {
   Copy2 = 2,
 }
 
-/** A longer literal gives its length in the bytes that follow the tag. */
-const SHORT_LITERAL = 60;
-const LONGEST_COPY = 64;
-/** Copying this much at once, needed or not, is cheaper than a loop whose length the processor cannot predict. */
-const STRIDE = 16;
-/** Copies are looked for within this many bytes, so that an offset fits in two. */
-const WINDOW = 1 << 16;
+/** The bundler inlines an enum, and a constant it does not. */
+enum Bytes {
+  /** A longer literal gives its length in the bytes that follow the tag. */
+  ShortLiteral = 60,
+  LongestCopy = 64,
+  /** Copying this much at once, needed or not, is cheaper than a loop whose length the processor cannot predict. */
+  Stride = 16,
+  /** Copies are looked for within this many bytes, so that an offset fits in two. */
+  Window = 1 << 16,
+}
+
 const HASH_BITS = 14;
 
 /** By the hash of four bytes: where in the window they were last seen. */
@@ -35,14 +39,14 @@ function copyStride(target: DataView, to: number, source: DataView, from: number
 }
 
 export function compressBlock(input: Uint8Array): Buffer {
-  const output = Buffer.allocUnsafe(2 * STRIDE + input.length + Math.ceil(input.length / 6));
+  const output = Buffer.allocUnsafe(2 * Bytes.Stride + input.length + Math.ceil(input.length / 6));
   let to = 0;
   let size = input.length;
   for (; size >= 0x80; size >>>= 7) output[to++] = size | 0x80;
   output[to++] = size;
   const target = viewOf(output);
-  for (let start = 0; start < input.length; start += WINDOW) {
-    const window = input.subarray(start, start + WINDOW);
+  for (let start = 0; start < input.length; start += Bytes.Window) {
+    const window = input.subarray(start, start + Bytes.Window);
     to = compressWindow(target, to, viewOf(window), window.length);
   }
   return output.subarray(0, to);
@@ -54,7 +58,7 @@ function compressWindow(target: DataView, first: number, source: DataView, end: 
   const table = lastSeen.fill(0, 0, 1 << (32 - shift));
   let to = first;
   let written = 0;
-  for (let at = 1; at < end - STRIDE; ) {
+  for (let at = 1; at < end - Bytes.Stride; ) {
     const word = source.getInt32(at, true);
     const slot = Math.imul(word, 0x1e35a7bd) >>> shift;
     const earlier = table[slot]!;
@@ -91,12 +95,17 @@ function putLiteral(
   end: number,
   sourceEnd: number,
 ): number {
-  const isShort = end - start <= SHORT_LITERAL;
+  const isShort = end - start <= Bytes.ShortLiteral;
   const lengthCode = end - start - 1;
-  target.setInt32(first, isShort ? lengthCode << 2 : ((SHORT_LITERAL + 1) << 2) | (lengthCode << 8), true);
+  target.setInt32(
+    first,
+    isShort ? lengthCode << 2 : ((Bytes.ShortLiteral + 1) << 2) | (lengthCode << 8),
+    true,
+  );
   const shift = first + (isShort ? 1 : 3) - start;
   let at = start;
-  for (; at < end && at + STRIDE <= sourceEnd; at += STRIDE) copyStride(target, at + shift, source, at);
+  for (; at < end && at + Bytes.Stride <= sourceEnd; at += Bytes.Stride)
+    copyStride(target, at + shift, source, at);
   for (; at < end; at++) target.setUint8(at + shift, source.getUint8(at));
   return end + shift;
 }
@@ -107,8 +116,8 @@ function putCopy(target: DataView, first: number, offset: number, length: number
     return first + 2;
   }
   let to = first;
-  for (let left = length; left > 0; left -= LONGEST_COPY, to += 3)
-    target.setInt32(to, Tag.Copy2 | ((Math.min(left, LONGEST_COPY) - 1) << 2) | (offset << 8), true);
+  for (let left = length; left > 0; left -= Bytes.LongestCopy, to += 3)
+    target.setInt32(to, Tag.Copy2 | ((Math.min(left, Bytes.LongestCopy) - 1) << 2) | (offset << 8), true);
   return to;
 }
 
@@ -142,17 +151,17 @@ function expand(output: Buffer, input: Buffer, first: number): boolean {
     const kind = tag & 3;
     let length = (tag >> 2) + 1;
     if (kind === Tag.Literal) {
-      if (length <= STRIDE && at + STRIDE <= end && to + STRIDE <= size) {
+      if (length <= Bytes.Stride && at + Bytes.Stride <= end && to + Bytes.Stride <= size) {
         copyStride(target, to, source, at);
       } else {
-        if (length > SHORT_LITERAL) {
-          const lengthBytes = length - SHORT_LITERAL;
+        if (length > Bytes.ShortLiteral) {
+          const lengthBytes = length - Bytes.ShortLiteral;
           if (at + lengthBytes > end) return false;
           length = input.readUIntLE(at, lengthBytes) + 1;
           at += lengthBytes;
         }
         if (at + length > end || to + length > size) return false;
-        if (length > SHORT_LITERAL) output.set(input.subarray(at, at + length), to);
+        if (length > Bytes.ShortLiteral) output.set(input.subarray(at, at + length), to);
         else for (let done = 0; done < length; done++) target.setUint8(to + done, source.getUint8(at + done));
       }
       at += length;
@@ -169,8 +178,9 @@ function expand(output: Buffer, input: Buffer, first: number): boolean {
       at += offsetBytes;
       if (offset <= 0 || offset > to || to + length > size) return false;
       const from = to - offset;
-      if (offset >= 4 && to + length + STRIDE <= size)
-        for (let done = 0; done < length; done += STRIDE) copyStride(target, to + done, target, from + done);
+      if (offset >= 4 && to + length + Bytes.Stride <= size)
+        for (let done = 0; done < length; done += Bytes.Stride)
+          copyStride(target, to + done, target, from + done);
       else for (let done = 0; done < length; done++) target.setUint8(to + done, target.getUint8(from + done));
     }
     to += length;

@@ -7,7 +7,14 @@ import type { ColumnDecoder, DataReader, PageHeader } from 'hyparquet/src/types.
 import { asBuffer, stretchOf } from '../../../compression/codec.ts';
 import type { Decompress } from '../codecs.ts';
 import type { LeafValues, Reading } from './leaf-values.ts';
-import { ByteValues, decodeData, decodeDictionary, readerOf, type StoredValues } from './pages.ts';
+import {
+  ByteValues,
+  countDefined,
+  decodeData,
+  decodeDictionary,
+  readerOf,
+  type StoredValues,
+} from './pages.ts';
 
 /** A larger dictionary is mostly values that come once, which are not worth keeping converted. */
 const MOST_CACHED_VALUES = 4096;
@@ -22,7 +29,7 @@ export interface Stretch {
   readonly length: number;
   /** How many of them have a value. */
   readonly count: number;
-  /** By entry, 0 for a null. Undefined if there is none. */
+  /** By entry, 0 for a null. Undefined if the page has none. */
   readonly definitions: Uint8Array | undefined;
   /** The values are those at `indexes` if this is a dictionary, and else those from `first` on. */
   readonly stored: StoredValues;
@@ -43,6 +50,7 @@ export class LeafCursor {
   #repetitions: ArrayLike<number> = [];
   #stored: StoredValues = [];
   #isIndexed = false;
+  #hasNulls = false;
   #entryCount = 0;
   #entry = 0;
   #value = 0;
@@ -115,19 +123,19 @@ export class LeafCursor {
   takeStretch(most: number): Stretch {
     if (this.#entry === this.#entryCount) this.#turnPage();
     const length = Math.min(most, this.#entryCount - this.#entry);
-    const definitions = this.#definitions.subarray(this.#entry, this.#entry + length);
+    const definitions = this.#hasNulls
+      ? this.#definitions.subarray(this.#entry, this.#entry + length)
+      : undefined;
+    const count = definitions === undefined ? length : countDefined(definitions, 1);
     const first = this.#value;
-    let count = length;
-    for (let entry = 0; entry < definitions.length; entry++) if (definitions[entry] === 0) count--;
     this.#entry += length;
     this.#value += count;
-    const stretch = { length, count, definitions: count < length ? definitions : undefined };
     if (count > 0) checkIndex(this.#stored, first + count - 1);
     if (!this.#isIndexed || count === 0)
-      return { ...stretch, stored: this.#stored, first, indexes: undefined };
+      return { length, count, definitions, stored: this.#stored, first, indexes: undefined };
     const indexes = (this.#stored as Uint32Array).subarray(first, first + count);
     for (let at = 0; at < count; at++) checkIndex(this.#dictionary, indexes[at]!);
-    return { ...stretch, stored: this.#dictionary, first: 0, indexes };
+    return { length, count, definitions, stored: this.#dictionary, first: 0, indexes };
   }
 
   /** How long a value can be that takes up next to nothing in its page. */
@@ -192,6 +200,7 @@ export class LeafCursor {
     this.#repetitions = page.repetitionLevels;
     this.#stored = page.dataPage;
     this.#isIndexed = encoding.endsWith('_DICTIONARY');
+    this.#hasNulls = page.valueCount < num_values;
     this.#entriesAfterPage -= num_values;
     [this.#entryCount, this.#entry, this.#value] = [num_values, 0, 0];
   }

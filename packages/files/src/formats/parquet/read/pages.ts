@@ -46,6 +46,7 @@ export type StoredValues = ArrayLike<unknown> | ByteValues;
 export interface DataPage {
   readonly definitionLevels: Uint8Array;
   readonly repetitionLevels: ArrayLike<number>;
+  readonly valueCount: number;
   /** Those that are not null, or their places in the dictionary. */
   readonly dataPage: StoredValues;
 }
@@ -99,12 +100,21 @@ export function decodeData(header: PageHeader, stored: Uint8Array, column: Colum
     v2?.repetition_levels_byte_length,
   );
   const definitionLevels = takeLevels(defined, v2?.definition_levels_byte_length);
-  let count = num_values;
-  for (let entry = 0; entry < definitionLevels.length; entry++)
-    if (definitionLevels[entry]! < defined) count--;
+  const valueCount = defined === 0 ? num_values : countDefined(definitionLevels, defined);
   const levelBytes = stored.length - rest.length;
   const values = v2?.is_compressed ? asBuffer(expanded(rest, size - levelBytes, column)) : rest;
-  return { definitionLevels, repetitionLevels, dataPage: decodeValues(values, count, encoding, column) };
+  return {
+    definitionLevels,
+    repetitionLevels,
+    valueCount,
+    dataPage: decodeValues(values, valueCount, encoding, column),
+  };
+}
+
+export function countDefined(levels: Uint8Array, defined: number): number {
+  let count = 0;
+  for (let entry = 0; entry < levels.length; entry++) if (levels[entry]! >= defined) count++;
+  return count;
 }
 
 function decodeValues(bytes: Buffer, count: number, encoding: Encoding, column: ColumnDecoder): StoredValues {

@@ -14,16 +14,20 @@ export type Spelling = (stored: StoredValues) => Speller | undefined;
 export const LONGEST_SPELLING = 48;
 
 const MOST_SCALE = 38;
-const BILLION = 1_000_000_000;
-const TWO_TO_32 = 2 ** 32;
-const TWO_TO_63 = 2 ** 63;
-const SECONDS_IN_DAY = 86_400;
-/** 0001-01-01 and 9999-12-31, in days since 1970. */
-const FIRST_DAY = -719_162;
-const LAST_DAY = 2_932_896;
-/** From 0000-03-01 to 1970. */
-const DAYS_BEFORE_1970 = 719_468;
-const DAYS_IN_400_YEARS = 146_097;
+/** The bundler inlines an enum, and dividing by a literal is much quicker. */
+enum Count {
+  Billion = 1_000_000_000,
+  TwoTo32 = 2 ** 32,
+  TwoTo63 = 2 ** 63,
+  SecondsInDay = 86_400,
+  /** 0001-01-01 and 9999-12-31, in days since 1970. */
+  FirstDay = -719_162,
+  LastDay = 2_932_896,
+  /** From 0000-03-01 to 1970. */
+  DaysBefore1970 = 719_468,
+  DaysIn400Years = 146_097,
+}
+
 const TRUE = Buffer.from('true').readInt32LE();
 const FALS = Buffer.from('fals').readInt32LE();
 /** The two digits of each number below 100, as they are stored. */
@@ -69,15 +73,15 @@ export function timestampSpelling(digits: TimeDigits, hasZone: boolean): Spellin
     if (halves === undefined) return undefined;
     return (target, to, index) => {
       const low = halves[2 * index]!;
-      const ticks = halves[2 * index + 1]! * TWO_TO_32 + (low >>> 0);
+      const ticks = halves[2 * index + 1]! * Count.TwoTo32 + (low >>> 0);
       // The ends of the range stand for the infinities.
-      if (Math.abs(ticks) === TWO_TO_63) return BY_VALUE;
+      if (Math.abs(ticks) === Count.TwoTo63) return BY_VALUE;
       const fraction = remainderOf(ticks, low, perSecond);
-      const seconds = Math.round((ticks - fraction) / perSecond);
-      const days = Math.floor(seconds / SECONDS_IN_DAY);
+      const seconds = Math.floor((ticks - fraction) / perSecond + 0.5);
+      const days = Math.floor(seconds / Count.SecondsInDay);
       const dateEnd = putDate(target, to, days);
       if (dateEnd === BY_VALUE) return BY_VALUE;
-      let end = putTime(target, dateEnd, (seconds - days * SECONDS_IN_DAY) | 0);
+      let end = putTime(target, dateEnd, (seconds - days * Count.SecondsInDay) | 0);
       if (fraction > 0) {
         target.setUint8(end, Ascii.Dot);
         end = putDigits(target, end + 1, fraction, digits);
@@ -133,13 +137,13 @@ function putNumber(target: DataView, first: number, high: number, low: number, s
   const isNegative = high < 0;
   target.setUint8(first, Ascii.Minus);
   const to = isNegative ? first + 1 : first;
-  const near = Math.abs(high * TWO_TO_32 + (low >>> 0));
+  const near = Math.abs(high * Count.TwoTo32 + (low >>> 0));
   let end: number;
-  if (near < BILLION) {
+  if (near < Count.Billion) {
     end = putDigits(target, to, near | 0, Math.max(digitCount(near | 0), scale + 1));
   } else {
-    const lastNine = remainderOf(near, isNegative ? -low | 0 : low, BILLION);
-    const billions = Math.round((near - lastNine) / BILLION);
+    const lastNine = remainderOf(near, isNegative ? -low | 0 : low, Count.Billion);
+    const billions = Math.floor((near - lastNine) / Count.Billion + 0.5);
     if (billions >= 2 ** 31) return BY_VALUE;
     end = putDigits(target, to, billions | 0, Math.max(digitCount(billions | 0), scale + 1 - 9));
     end = putDigits(target, end, lastNine, 9);
@@ -151,7 +155,7 @@ function putNumber(target: DataView, first: number, high: number, low: number, s
 }
 
 function digitCount(number: number): number {
-  if (number >= BILLION) return 10;
+  if (number >= Count.Billion) return 10;
   let count = 1;
   for (let least = 10; number >= least; least *= 10) count++;
   return count;
@@ -171,11 +175,11 @@ function putDigits(target: DataView, to: number, number: number, count: number):
 }
 
 function putDate(target: DataView, to: number, days: number): number {
-  if (!(days >= FIRST_DAY && days <= LAST_DAY)) return BY_VALUE;
+  if (!(days >= Count.FirstDay && days <= Count.LastDay)) return BY_VALUE;
   // In years that start in March, the leap day comes last, and every five months have 153 days.
-  const quarters = 4 * ((days | 0) + DAYS_BEFORE_1970) + 3;
-  const century = (quarters / DAYS_IN_400_YEARS) | 0;
-  const inCentury = (quarters - century * DAYS_IN_400_YEARS) | 3;
+  const quarters = 4 * ((days | 0) + Count.DaysBefore1970) + 3;
+  const century = (quarters / Count.DaysIn400Years) | 0;
+  const inCentury = (quarters - century * Count.DaysIn400Years) | 3;
   const yearInCentury = (inCentury / 1461) | 0;
   const dayOfYear = (inCentury - yearInCentury * 1461) >> 2;
   const sinceMarch = ((5 * dayOfYear + 2) / 153) | 0;

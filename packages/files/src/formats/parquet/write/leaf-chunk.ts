@@ -10,6 +10,9 @@ import type { Layout } from './elements.ts';
 
 const FIRST_CAPACITY = 256;
 
+/** Each page is put together here in turn. New buffers would pile up until a collection. */
+const body = new ThriftWriter();
+
 /** A leaf's place in the schema, with the levels of an entry that has a value. */
 export interface LeafPlace {
   readonly path: readonly string[];
@@ -79,9 +82,9 @@ export class LeafChunk {
     const [values, definitions] = [this.values.drain(), this.#definitions.drain()];
     if (definitions.length === 0) return;
     this.#bounds.add(values);
-    const body = new ThriftWriter(values.length + FIRST_CAPACITY);
-    if (this.place.repetition > 0) addLevels(body, this.#repetitions.drain(), this.place.repetition);
-    addLevels(body, definitions, this.place.definition);
+    [body.offset, body.index] = [0, 0];
+    if (this.place.repetition > 0) addLevels(this.#repetitions.drain(), this.place.repetition);
+    addLevels(definitions, this.place.definition);
     body.appendBytes(this.layout.type === 'BOOLEAN' ? packedBits(values) : values);
     const stored = codec.compress(body.getBytes());
     const header = new ThriftWriter(64);
@@ -131,7 +134,7 @@ export class LeafChunk {
   }
 }
 
-function addLevels(body: ThriftWriter, levels: Uint8Array, highest: number): void {
+function addLevels(levels: Uint8Array, highest: number): void {
   const at = body.offset;
   body.appendUint32(0);
   const length = writeRleBitPackedHybrid(body, levels, 32 - Math.clz32(highest));

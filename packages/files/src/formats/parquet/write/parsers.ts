@@ -9,20 +9,24 @@ import { layoutOf } from './elements.ts';
 /** Reads the text from `start` to `end`, and writes its value at `to`, which may overwrite it. Gives the offset after that, or BY_VALUE. */
 export type Parser = (words: DataView, to: number, start: number, end: number) => number;
 
-const TWO_TO_32 = 2 ** 32;
-/** A little under 2 ** 63. */
-const LARGEST_LONG = 9.2e18;
+/** The bundler inlines an enum, and a constant it does not. */
+enum Count {
+  TwoTo32 = 2 ** 32,
+  /** A little under 2 ** 63. */
+  LargestLong = 9.2e18,
+  DateLength = 10,
+  TimestampLength = 19,
+  /** From 0000-03-01 to 1970. */
+  DaysBefore1970 = 719_468,
+  /** Stands for a number of days, minutes or seconds that could not be read. */
+  Unread = -(2 ** 30),
+}
+
 /** Takes a limit down by more than the error of a number that was read into a double. */
 const MARGIN = 1 - 1e-12;
 const LONGEST_DOUBLE = 24;
 const POWERS_OF_TEN = Array.from({ length: SAFE_DIGITS + 1 }, (_, power) => Number(`1e${power}`));
-const DATE_LENGTH = 'YYYY-MM-DD'.length;
-const TIMESTAMP_LENGTH = 'YYYY-MM-DDTHH:MM:SS'.length;
 const DAYS_IN_MONTH = [0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
-/** From 0000-03-01 to 1970. */
-const DAYS_BEFORE_1970 = 719_468;
-/** Stands for a number of days, minutes or seconds that could not be read. */
-const UNREAD = -(2 ** 30);
 const LOWER_CASE_BITS = 0x20202020;
 const TRUE = Buffer.from('true').readInt32LE();
 const FALS = Buffer.from('fals').readInt32LE();
@@ -53,7 +57,7 @@ export function numberParser(type: IntegerType | DecimalType): Parser {
   const scale = isInteger ? 0 : type.scale;
   const isSigned = !isInteger || type.isSigned;
   const range = isInteger ? 2 ** (type.bits - (isSigned ? 1 : 0)) : 10 ** type.precision;
-  const limit = Math.min(range * MARGIN, LARGEST_LONG);
+  const limit = Math.min(range * MARGIN, Count.LargestLong);
   return (words, to, start, end) => {
     const isNegative = isSigned && words.getUint8(start) === Ascii.Minus;
     const first = isNegative ? start + 1 : start;
@@ -94,7 +98,7 @@ export function numberParser(type: IntegerType | DecimalType): Parser {
 
 /** A 64-bit integer is kept as a double near to it and its exact low half, which together fix the high half. */
 function highHalfOf(near: number, low: number): number {
-  return Math.round((near - (low >>> 0)) / TWO_TO_32) | 0;
+  return Math.floor((near - (low >>> 0)) / Count.TwoTo32 + 0.5) | 0;
 }
 
 function putLong(words: DataView, to: number, near: number, low: number): number {
@@ -137,8 +141,8 @@ function longDouble(words: DataView, start: number, end: number): number {
 }
 
 export const dateParser: Parser = (words, to, start, end) => {
-  const days = end - start === DATE_LENGTH ? daysAt(words, start) : UNREAD;
-  if (days === UNREAD) return BY_VALUE;
+  const days = end - start === Count.DateLength ? daysAt(words, start) : Count.Unread;
+  if (days === Count.Unread) return BY_VALUE;
   words.setInt32(to, days, true);
   return to + 4;
 };
@@ -147,10 +151,10 @@ export function timestampParser({ kind, digits }: TimeType): Parser {
   const perSecond = 10 ** digits;
   const hasZone = kind === 'timestamptz';
   return (words, to, start, end) => {
-    let at = start + TIMESTAMP_LENGTH;
+    let at = start + Count.TimestampLength;
     if (at > end) return BY_VALUE;
     const days = daysAt(words, start);
-    const time = secondsAt(words, start + DATE_LENGTH);
+    const time = secondsAt(words, start + Count.DateLength);
     let fraction = 0;
     if (at < end && words.getUint8(at) === Ascii.Dot) {
       const first = ++at;
@@ -160,11 +164,16 @@ export function timestampParser({ kind, digits }: TimeType): Parser {
       fraction *= POWERS_OF_TEN[digits - (at - first)]!;
     }
     const offset = offsetAt(words, at, end);
-    if (days === UNREAD || time === UNREAD || offset === UNREAD || (offset !== 0 && !hasZone))
+    if (
+      days === Count.Unread ||
+      time === Count.Unread ||
+      offset === Count.Unread ||
+      (offset !== 0 && !hasZone)
+    )
       return BY_VALUE;
     const seconds = days * 86_400 + time - offset * 60;
     const near = seconds * perSecond + fraction;
-    if (Math.abs(near) >= LARGEST_LONG) return BY_VALUE;
+    if (Math.abs(near) >= Count.LargestLong) return BY_VALUE;
     return putLong(words, to, near, (Math.imul(seconds, perSecond) + fraction) | 0);
   };
 }
@@ -181,15 +190,15 @@ function daysAt(words: DataView, at: number): number {
   const year = 100 * pairAt(words, at) + pairAt(words, at + 2);
   const month = pairAt(words, at + 5);
   const day = pairAt(words, at + 8);
-  if (words.getUint8(at + 4) !== Ascii.Minus || words.getUint8(at + 7) !== Ascii.Minus) return UNREAD;
-  if (year === 0 || year > 9999 || month > 12 || day === 0) return UNREAD;
+  if (words.getUint8(at + 4) !== Ascii.Minus || words.getUint8(at + 7) !== Ascii.Minus) return Count.Unread;
+  if (year === 0 || year > 9999 || month > 12 || day === 0) return Count.Unread;
   const hasLeapDay = month === 2 && year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0);
-  if (day > (hasLeapDay ? 29 : DAYS_IN_MONTH[month]!)) return UNREAD;
+  if (day > (hasLeapDay ? 29 : DAYS_IN_MONTH[month]!)) return Count.Unread;
   // In years that start in March, the leap day comes last, and every five months have 153 days.
   const years = month < 3 ? year - 1 : year;
   const centuries = (years / 100) | 0;
   const dayOfYear = (((153 * (month < 3 ? month + 9 : month - 3) + 2) / 5) | 0) + day - 1;
-  return 365 * years + (years >> 2) - centuries + (centuries >> 2) + dayOfYear - DAYS_BEFORE_1970;
+  return 365 * years + (years >> 2) - centuries + (centuries >> 2) + dayOfYear - Count.DaysBefore1970;
 }
 
 /** `THH:MM:SS`, or the same after a space, as seconds since midnight. */
@@ -201,7 +210,7 @@ function secondsAt(words: DataView, at: number): number {
   const hasColons = words.getUint8(at + 3) === Ascii.Colon && words.getUint8(at + 6) === Ascii.Colon;
   const isTime =
     (lead === Ascii.UpperT || lead === Ascii.Space) && hasColons && hour < 24 && minute < 60 && second < 60;
-  return isTime ? 3600 * hour + 60 * minute + second : UNREAD;
+  return isTime ? 3600 * hour + 60 * minute + second : Count.Unread;
 }
 
 /** Nothing, `Z`, `+HH` or `+HH:MM`, as minutes ahead of UTC. */
@@ -209,9 +218,9 @@ function offsetAt(words: DataView, at: number, end: number): number {
   const sign = words.getUint8(at);
   if (at === end || (at + 1 === end && sign === Ascii.UpperZ)) return 0;
   const hasMinutes = at + 6 === end && words.getUint8(at + 3) === Ascii.Colon;
-  if ((sign !== Ascii.Plus && sign !== Ascii.Minus) || (at + 3 !== end && !hasMinutes)) return UNREAD;
+  if ((sign !== Ascii.Plus && sign !== Ascii.Minus) || (at + 3 !== end && !hasMinutes)) return Count.Unread;
   const hours = pairAt(words, at + 1);
   const minutes = hasMinutes ? pairAt(words, at + 4) : 0;
-  if (hours > 14 || minutes > 59) return UNREAD;
+  if (hours > 14 || minutes > 59) return Count.Unread;
   return sign === Ascii.Plus ? 60 * hours + minutes : 0 - 60 * hours - minutes;
 }
