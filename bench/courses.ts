@@ -58,7 +58,14 @@ export const COURSES: readonly Course[] = [
   { name: 'Postgres -> Postgres', from: 'postgres', to: 'postgres', yardstick: psqlPipe, target: 0.8 },
   { name: 'CSV -> Postgres', from: 'csv', to: 'postgres', yardstick: psqlFromFile, target: 1 },
   { name: 'JSONL -> Postgres', from: 'jsonl', to: 'postgres' },
-  { name: 'CSV -> cast, filter, hash -> JSONL', from: 'csv', to: 'jsonl', hasChain: true, yardstick: duckdb, target: 1 },
+  {
+    name: 'CSV -> cast, filter, hash -> JSONL',
+    from: 'csv',
+    to: 'jsonl',
+    hasChain: true,
+    yardstick: duckdb,
+    target: 1,
+  },
 ];
 
 export function faucetOn(bench: Workbench, course: Course): Contender {
@@ -73,7 +80,8 @@ export function faucetOn(bench: Workbench, course: Course): Contender {
     postgres: use('postgres', { connection_url, table_name: 'target' }),
   }[course.to];
   const pipeline = { source, transforms: course.hasChain ? chainOf('decimal') : [], sink };
-  return runner(bench, course, 'faucet', bench.faucet('course', pipeline, { mode: 'full' }));
+  const faucet = runner(bench, course, 'faucet', bench.faucet('course', pipeline, { mode: 'full' }));
+  return { ...faucet, isThreaded: course.from !== 'postgres' && course.to === 'jsonl' };
 }
 
 /** Any program on a course, with the destination's reset and digest. */

@@ -9,7 +9,7 @@ import { type Contender, type Measurement, measure } from './measure.ts';
 import { moves } from './moves.ts';
 import { seedOrders } from './orders.ts';
 import { againstBuild } from './other-build.ts';
-import { MEMORY_TARGET_MIB, printRow, printSetting, printTable, timeOf, verdict } from './report.ts';
+import { memoryVerdict, printRow, printSetting, printTable, timeOf, verdict } from './report.ts';
 import { printShards, SHARDS } from './shards.ts';
 import { Workbench } from './workbench.ts';
 
@@ -37,7 +37,8 @@ function tableRow(
     timeOf(theirs),
     `${ratio.toFixed(2)}x`,
     verdict(ratio, target),
-    `${ours.peakMiB.toFixed(0)} MiB${ours.peakMiB <= MEMORY_TARGET_MIB ? '' : ' MISSED'}`,
+    `${ours.peakMiB.toFixed(0)} MiB`,
+    memoryVerdict(ours, subject),
   ];
 }
 
@@ -84,7 +85,7 @@ let tenth: Workbench | undefined;
 try {
   printSetting(bench, flags.rounds);
   seedOrders(bench);
-  printTable(['Move', 'faucet', 'Yardstick', 'Its time', 'Ratio', 'Target', 'Peak memory']);
+  printTable(['Move', 'faucet', 'Yardstick', 'Its time', 'Ratio', 'Target', 'Peak memory', 'Target']);
   compare(
     [...moves(bench), ...loads(bench), ...idleRuns(bench, only)].filter(({ subject }) =>
       only.test(subject.name),
@@ -94,9 +95,7 @@ try {
     compare([againstBuild({ ...faucetOn(bench, course), name: course.name }, flags.against!)]);
   const growth: string[][] = [];
   for (const benchmark of await connectorBenchmarks(only)) growth.push(...(await runConnector(benchmark)));
-  console.log(
-    `\nEach output was checked equal to its yardstick's. The memory target is ${MEMORY_TARGET_MIB} MiB.`,
-  );
+  console.log("\nEach output was checked equal to its yardstick's.");
   if (growth.length > 0) printTable(['Peak memory', 'A tenth of the rows', 'All rows'], growth);
   if (only.test(SHARDS)) printShards(bench, Number(flags.rounds));
   if (only.test(BIGQUERY_MEMORY)) await printBigQueryMemory(bench);

@@ -5,6 +5,8 @@ import { join } from 'node:path';
 export interface Contender {
   readonly name: string;
   readonly command: readonly string[];
+  /** faucet shares this move among its threads, each of which may take more memory. */
+  readonly isThreaded?: boolean;
   /** Puts the destination back as it was. It is not timed. */
   reset(): void;
   /** Called after each run. It is not timed. */

@@ -11,7 +11,7 @@ import { faucetStream } from './peers/faucet-stream.ts';
 import { ingestr } from './peers/ingestr.ts';
 import type { Peer, PeerCommand } from './peers/peer.ts';
 import { sling } from './peers/sling.ts';
-import { MEMORY_TARGET_MIB, printSetting, printTable, timeOf, verdict } from './report.ts';
+import { memoryVerdict, printSetting, printTable, timeOf, verdict } from './report.ts';
 import { Workbench } from './workbench.ts';
 
 const MEMORY_GROWTH_TARGET = 1.2;
@@ -79,7 +79,7 @@ function race(course: Course): Record<'speed' | 'peers' | 'memory', string[]> {
     memory: [
       course.name,
       ...[smaller, ours].map(({ peakMiB }) => `${peakMiB.toFixed(0)} MiB`),
-      verdict(ours.peakMiB, MEMORY_TARGET_MIB, ' MiB'),
+      memoryVerdict(ours, contenders[0]!),
       `${growth.toFixed(2)}x`,
       verdict(growth, MEMORY_GROWTH_TARGET),
     ],

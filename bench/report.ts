@@ -1,9 +1,11 @@
 import { availableParallelism, cpus } from 'node:os';
+import { defaultThreadCount } from '../cli/src/threads/cores.ts';
 import { DUCKDB_VERSION } from './duckdb.ts';
-import type { Measurement } from './measure.ts';
+import type { Contender, Measurement } from './measure.ts';
 import type { Workbench } from './workbench.ts';
 
-export const MEMORY_TARGET_MIB = 150;
+const MEMORY_TARGET_MIB = 150;
+const MIB_FOR_A_WORKER = 100;
 export const MACHINE = `${availableParallelism()} cores of ${cpus()[0]?.model}`;
 
 export function printSetting(bench: Workbench, rounds: string): void {
@@ -21,6 +23,11 @@ export function timeOf({ medianSeconds, fastestSeconds, slowestSeconds }: Measur
 
 export function verdict(figure: number, target: number | undefined, unit = 'x'): string {
   return target === undefined ? '' : `${target}${unit} ${figure <= target ? 'met' : 'MISSED'}`;
+}
+
+export function memoryVerdict({ peakMiB }: Measurement, { isThreaded }: Contender): string {
+  const workers = isThreaded ? defaultThreadCount() - 1 : 0;
+  return verdict(peakMiB, MEMORY_TARGET_MIB + MIB_FOR_A_WORKER * workers, ' MiB');
 }
 
 export function printRow(cells: readonly string[]): void {

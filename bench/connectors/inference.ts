@@ -27,12 +27,12 @@ export default function inference(bench: Workbench): Comparison[] {
   };
   return [
     {
-      subject: toNewTable('CSV -> new Postgres table, infer_types', true),
+      subject: { ...toNewTable('CSV -> new Postgres table, infer_types', true), isThreaded: true },
       yardstick: toNewTable('faucet without it', false),
       target: 1.3,
     },
     {
-      subject: toLines('CSV -> JSONL, infer_types', true),
+      subject: { ...toLines('CSV -> JSONL, infer_types', true), isThreaded: true },
       yardstick: toLines('faucet without it', false),
       target: 1.3,
     },

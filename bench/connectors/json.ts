@@ -16,7 +16,7 @@ export default function json(bench: Workbench): Comparison[] {
   const digest = (): string => digestOfBytes(bench, 'output');
   return [
     {
-      subject: toFile(bench, 'JSON array -> JSONL', faucet, digest),
+      subject: { ...toFile(bench, 'JSON array -> JSONL', faucet, digest), isThreaded: true },
       yardstick: toFile(bench, 'DuckDB', [duckdb, '-c', copy], digest),
       target: 1,
     },
