@@ -83,6 +83,12 @@ export const COMMANDS: Readonly<Record<string, (program: Command, action: Action
       .option('--encoding <name>', "the encoding of the source's text, such as windows-1252")
       .option('--skip-rows <count>', "the lines above the source's header")
       .option('--skip-footer <count>', "the lines below the source's table")
+      .addOption(
+        new Option('--repeated-header <what>', 'for a CSV line that is the header again').choices([
+          'skip',
+          'keep',
+        ]),
+      )
       .option('--no-infer-types', 'leave the cells of a CSV file as text')
       .option('--anonymous', 'read a public bucket, with no credentials')
       .option('--metadata-columns <kinds>', 'add columns such as run_id, file and line', commaList)

@@ -53,6 +53,14 @@ describe('around the table', () => {
     ['only the records over a total that stands apart', 'region,qty\nNorth,1\n,\nTotal,1\n', 1],
     ['the first row of a pandas series', ',0\nname,Ann\nage,31\n', 2],
     ['a header with an index column', ',name,city\nx,Ann,Oslo\n', 1],
+    [
+      'only the records of joined files, when told',
+      'a,b\r\n1,2\r\n\ufeffa,b\r\n3,4\r\na,b\r\n',
+      2,
+      { repeated_header: 'skip' },
+    ],
+    ['a row like the header, when told', 'a,b\na,b\n', 1, { repeated_header: 'keep' }],
+    ['a value like the name of the only column', 'name\nname\n', 1],
     ['empty rows, when told', 'a,b\n1,2\n,\n,\n', 3, { skip_footer: 0 }],
   ])('keeps %s', async (_, text, count, csv = {}) => {
     expect(await rowsOf(text, csv)).toHaveLength(count);
@@ -63,6 +71,7 @@ describe('around the table', () => {
     ['name,qty\nAnn,1\n,\nBo Chan,\n', 'line 3: the rest of the file may be records', 'skip_footer'],
     ['region,qty\nNorth,1\nTotal,1\n', 'line 3: the rest of the file may be records', 'skip_footer'],
     ['Guests,,\nAl,vegan,late\nBo,,\nCy,,\n', 'only the first column has a name', 'skip_rows'],
+    ['a,b\n1,2\na,b\n3,4\n', 'line 3: it repeats the header of line 1', 'repeated_header'],
     ['name\nSmith, John\nDoe, Jane\n', 'the header has no delimiter', 'skip_rows'],
   ])('refuses %j, which could be either', async (text, message, hint) => {
     await expect(read(text)).rejects.toMatchObject(refusal(message, hint));

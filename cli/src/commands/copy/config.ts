@@ -20,6 +20,7 @@ export interface ConfigFlags {
   readonly encoding?: string;
   readonly skipRows?: string;
   readonly skipFooter?: string;
+  readonly repeatedHeader?: string;
   readonly anonymous?: boolean;
   /** False with --no-infer-types. */
   readonly inferTypes: boolean;
@@ -77,7 +78,12 @@ function refuse(given: Readonly<Record<string, unknown>>, reason: string, hint =
 
 function tableSource({ source, flags, isMany, namesTargetSheet }: Copy): Options {
   const { table = [], query, from, sheet, delimiter, anonymous, inferTypes } = flags;
-  const ofText = { delimiter, encoding: flags.encoding, ...skipFlags(flags) };
+  const ofText = {
+    delimiter,
+    encoding: flags.encoding,
+    'repeated-header': flags.repeatedHeader,
+    ...skipFlags(flags),
+  };
   refuse(
     { from, ...ofText, anonymous, sheet: !namesTargetSheet && sheet, 'no-infer-types': !inferTypes },
     'is for a source that is a file',
@@ -122,6 +128,7 @@ function fileSource({ source, flags, namesTargetSheet }: Copy): Options {
   const format = from ?? formatOfPath(source.path);
   const [mayBeCsv, mayBeSheet] = [/^[ct]sv$/.test(format ?? 'csv'), (format ?? 'xlsx') === 'xlsx'];
   if (!mayBeCsv && !mayBeSheet) refuse(skipFlags(flags), 'is for CSV, TSV and xlsx');
+  if (!mayBeCsv) refuse({ 'repeated-header': flags.repeatedHeader }, 'is for CSV and TSV');
   return {
     path: source.text,
     format: from,
@@ -131,7 +138,7 @@ function fileSource({ source, flags, namesTargetSheet }: Copy): Options {
     }),
     csv: blockOf({
       delimiter: delimiter === '\\t' ? '\t' : delimiter,
-      ...(mayBeCsv && { skip_rows, skip_footer }),
+      ...(mayBeCsv && { skip_rows, skip_footer, repeated_header: flags.repeatedHeader }),
     }),
     encoding: encoding && asText(encoding),
     anonymous,

@@ -7,6 +7,7 @@ import { encodedBy, type TextWriteSettings } from '../text-writer.ts';
 import { byteOf, characterOption, quoteOf } from './dialect.ts';
 import { CsvEncoder } from './encoder.ts';
 import { escapeFormulasOption } from './formulas.ts';
+import { repeatedHeaderOption } from './repeated-header.ts';
 import { CsvScanner } from './scanner.ts';
 
 export const csvReadOptions = {
@@ -44,6 +45,7 @@ export const csvReadOptions = {
     )
     .optional()
     .example(1),
+  repeated_header: repeatedHeaderOption,
   null_values: option
     .list('Unquoted cells that mean null.', option.string('', { allowEmpty: true }))
     .default([])

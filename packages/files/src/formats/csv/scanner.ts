@@ -38,6 +38,7 @@ import {
 } from './header.ts';
 import { LineReader } from './line-reader.ts';
 import { NEEDS_MORE, QUOTE_HINT, RecordSplitter } from './record-splitter.ts';
+import { REPEATED_HEADER_HINT, repeats } from './repeated-header.ts';
 
 /** Excel's way to name the delimiter, on a line above the header. */
 const SEP_LINE = /^sep=([ -~\t])[\r\n]/;
@@ -54,6 +55,7 @@ export interface CsvSettings extends ReadLimits {
   readonly skip_rows: number | undefined;
   /** Set, it says where the table ends. */
   readonly skip_footer?: number;
+  readonly repeated_header?: 'error' | 'skip' | 'keep';
   readonly null_values: readonly string[];
 }
 
@@ -68,6 +70,8 @@ export class CsvScanner implements Scanner {
   #delimiter: number | undefined;
   #splitter: RecordSplitter | undefined;
   #isPastTitle = false;
+  /** The header's bytes, if a line that repeats them is no record. In one column, a name may well be a value too. */
+  #header: Buffer | undefined;
   /** Set once the first row has come, unless the settings say where the table ends. */
   #footer: FooterFinder | undefined;
   /** The line after the last row. */
@@ -98,7 +102,9 @@ export class CsvScanner implements Scanner {
     return {
       recipe: { type: 'csv', options: this.settings },
       lineBetweenRecords: () =>
-        this.#line === this.#nextRowLine && !this.settings.skip_footer ? this.#line : undefined,
+        this.#firstRowLine > 0 && this.#line === this.#nextRowLine && !this.settings.skip_footer
+          ? this.#line
+          : undefined,
       skip: (lineCount) => {
         this.#nextRowLine = this.#line += lineCount;
       },
@@ -173,6 +179,8 @@ export class CsvScanner implements Scanner {
       place,
       settings.skip_rows !== undefined,
     ).map((name, index) => sourceField(name, cells[index]!.text === '' ? UNNAMED_TEXT : TEXT));
+    if (cells.length > 1 && (settings.repeated_header ?? 'keep') !== 'keep')
+      this.#header = Buffer.from(bytes.subarray(start, end));
     if (settings.skip_rows === undefined) this.#gaps = gapsIn(cells);
     const doubt = headerDoubt(cells, this.#line);
     if (doubt !== undefined) this.onDoubt?.(`${file} line ${this.#line}`, doubt);
@@ -262,7 +270,8 @@ export class CsvScanner implements Scanner {
         break;
       }
       const isOrdinary = splitter.cellCount === fields.length && this.#firstRowLine > 0;
-      if (isOrdinary || this.#admitsRow(bytes, at, end, splitter.cellCount)) {
+      if (this.#header !== undefined && repeats(this.#header, bytes, at, end)) this.#passRepeatedHeader();
+      else if (isOrdinary || this.#admitsRow(bytes, at, end, splitter.cellCount)) {
         if (lines.length === 0) this.#footer ??= this.#footerFinder(chunk, grid, splitter.delimiter);
         lines.push(this.#line);
       }
@@ -282,6 +291,16 @@ export class CsvScanner implements Scanner {
     const encoding = splitter.hasSeenSpecials ? this.#encoding : this.#plainEncoding;
     const columns = grid.columns(chunk, lines.length, fields, () => encoding);
     return { end: at, batch: sourceBatch(columns, { file: this.file, numbers: lines }) };
+  }
+
+  #passRepeatedHeader(): void {
+    if (this.settings.repeated_header === 'error')
+      throw badLine(
+        this.file,
+        this.#line,
+        `it repeats the header of line ${this.#headerLine}`,
+        REPEATED_HEADER_HINT,
+      );
   }
 
   /** Judges the first row, and any whose width is not the header's. */
