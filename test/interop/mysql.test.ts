@@ -176,7 +176,7 @@ describe.runIf(mysqlUrl)('mysql', () => {
       insert into t values ('2025-01-01', '2025-00-10'), ('0000-00-00 00:00:00', '2025-01-31')`);
     const sink = db.use({ table_name: 'u' });
     expect((await move(db.use({ table: 't' }), sink)).error.message).toContain(
-      'row 2, column "at": it is a zero date',
+      'row 1, column "day": it is a zero date',
     );
     const source = db.use({
       table: 't',

@@ -7,7 +7,7 @@ import { use } from './cli.ts';
 /** FAUCET_TEST_MYSQL_URL names another server, such as MySQL itself, by a superuser with no password. */
 export const mysqlUrl = process.env.FAUCET_TEST_MYSQL_URL ?? inject('services')?.MYSQL_URL;
 
-function linesFrom(url, input) {
+export function linesFrom(url, input) {
   const [program, ...args] = mysqlClient(url);
   return execFileSync(program, args, { input, encoding: 'utf8', maxBuffer: Infinity })
     .split('\n')
@@ -15,12 +15,12 @@ function linesFrom(url, input) {
 }
 
 /** A database that MariaDB's own client makes and reads, as `tableCases` takes it. */
-export function freshMysql(setup = '') {
+export function freshMysql(setup = '', serverUrl = mysqlUrl) {
   const name = `faucet_test_${randomBytes(6).toString('hex')}`;
-  const url = `${mysqlUrl}/${name}`;
+  const url = `${serverUrl}/${name}`;
   const lines = (text) => linesFrom(url, text);
-  onTestFinished(() => void linesFrom(mysqlUrl, `drop database if exists ${name}`));
-  linesFrom(mysqlUrl, `create database ${name} character set utf8mb4; use ${name}; ${setup}`);
+  onTestFinished(() => void linesFrom(serverUrl, `drop database if exists ${name}`));
+  linesFrom(serverUrl, `create database ${name} character set utf8mb4; use ${name}; ${setup}`);
   return {
     name,
     url,

@@ -1,4 +1,5 @@
 import {
+  BY_VALUE,
   exceedsInt64,
   type FieldType,
   isList,
@@ -13,7 +14,9 @@ import {
 import { fitsInt64, plainDigits, SAFE_DIGITS } from '@faucet/core/fit/number-fit.ts';
 import { booleanIn, numberIn } from '@faucet/core/fit/typed-text.ts';
 import { Unfit } from '@faucet/core/fit/unfit.ts';
-import type { Candidate, ColumnType, Present, Stored } from '@faucet/tables/sql/engine.ts';
+import { plainJson } from '@faucet/tables/sql/bulk/plain-json.ts';
+import { plainDouble, plainInteger, plainNumber } from '@faucet/tables/sql/bulk/plain-numbers.ts';
+import type { Candidate, ColumnType, PlainSpelling, Present, Stored } from '@faucet/tables/sql/engine.ts';
 import {
   bytesOf,
   candidate,
@@ -89,6 +92,19 @@ function storeAny(value: Present, from: FieldType, declared: string): Stored {
   return number ?? storeText(textOf(value), declared);
 }
 
+const plainInt64 = plainInteger(2n ** 63n - 1n);
+const plainDigitsAsText = plainNumber({ whole: Infinity, fraction: Infinity });
+const plainIntegerOrReal: PlainSpelling = (bytes, start, end) =>
+  plainDouble(bytes, start, end) === BY_VALUE ? plainInt64(bytes, start, end) : end;
+
+function plainSpellingOf(kind: TypeKind, affinity: Affinity): PlainSpelling | undefined {
+  if (kind === 'text') return (_bytes, _start, end) => end;
+  if (kind === 'json') return plainJson;
+  if (!['integer', 'float', 'decimal'].includes(kind) || affinity === 'none') return undefined;
+  if (affinity === 'text') return plainDigitsAsText;
+  return affinity === 'real' ? plainDouble : plainIntegerOrReal;
+}
+
 export function columnType(sql: string): ColumnType {
   const kind = kindOfDeclared(sql);
   const isText = affinityOf(sql) === 'text';
@@ -104,7 +120,8 @@ export function columnType(sql: string): ColumnType {
     bytes: bytesOf,
     json: (value, from) => storeText(stringifyJson(documentOf(value, from)), sql),
   };
-  return { sql, kind, store: stores[kind] ?? ((value, from) => storeAny(value, from, sql)) };
+  const plain = plainSpellingOf(kind, affinityOf(sql));
+  return { sql, kind, plain, store: stores[kind] ?? ((value, from) => storeAny(value, from, sql)) };
 }
 
 // JSON or DECIMAL alone would have a numeric affinity. INT, unlike INTEGER, never makes a key the rowid, so it can be changed.

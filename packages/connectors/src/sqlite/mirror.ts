@@ -1,9 +1,9 @@
 import type { ComponentContext, Source } from '@faucet/core';
 import type { CatalogTable, MirrorDatabase, TableName } from '@faucet/tables/mirror/database.ts';
-import type { BoundSql, Database, Session } from '@faucet/tables/sql/engine.ts';
+import { resultBatches } from '@faucet/tables/sql/bulk/result-rows.ts';
+import type { Database, ResultQuery, Session } from '@faucet/tables/sql/engine.ts';
 import { inTable, SqlMirror } from '@faucet/tables/sql/mirror.ts';
 import { quoteTable } from '@faucet/tables/sql/quoting.ts';
-import { resultBatches } from '@faucet/tables/sql/result-batches.ts';
 import { during } from '@faucet/tables/write/dialect.ts';
 import { probeInTurn } from '@faucet/tables/write/inspect.ts';
 
@@ -11,7 +11,11 @@ import { probeInTurn } from '@faucet/tables/write/inspect.ts';
 const TABLES = `select name from pragma_table_list
   where schema = 'main' and type = 'table' and name not like 'sqlite!_%' escape '!' order by name`;
 
-const selectAll = (table: TableName): BoundSql => ({ sql: `select * from ${quoteTable(table)}`, values: [] });
+const selectAll = (table: TableName): ResultQuery => ({
+  sql: `select * from ${quoteTable(table)}`,
+  values: [],
+  table,
+});
 
 export function sqliteMirror(
   given: SqlMirror['given'],
@@ -49,7 +53,7 @@ export function sqliteMirror(
         readers: 1,
         async *read(table, { adjusted } = {}) {
           try {
-            yield* resultBatches(session.stream(selectAll(table)), given, adjusted);
+            yield* resultBatches(session, [selectAll(table)], given, adjusted);
           } catch (thrown) {
             throw inTable(table, thrown);
           }

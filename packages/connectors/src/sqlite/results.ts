@@ -4,24 +4,12 @@ import { Unfit } from '@faucet/core/fit/unfit.ts';
 import type { Present, ResultColumn } from '@faucet/tables/sql/engine.ts';
 import { affinityOf, kindOfDeclared, SQLITE } from './column-types.ts';
 
-/** In front of a blob's hex. Text that arrives as a string is ASCII, so it never starts with this. */
-const BLOB_MARK = 128;
-
-type Raw = bigint | number | string | Uint8Array;
-
-/**
- * libsql cuts text short at a NUL, and ends the process at a byte that is not UTF-8. So any text but plain
- * ASCII leaves SQLite as bytes. The OFFSET keeps each expression from being worked out once for each mention.
- */
-export function safeSelect(subquery: string, width: number): string {
-  const names = Array.from({ length: width }, (_, index) => `c${index}`);
-  const cells = names.map(
-    (c) => `case typeof(${c})
-      when 'text' then iif(length(${c}) = octet_length(${c}) and ${c} not glob '*[^' || char(1) || '-~]*', ${c}, cast(${c} as blob))
-      when 'blob' then char(${BLOB_MARK}) || hex(${c}) else ${c} end`,
-  );
-  return `with faucet_rows(${names}) as (select * from ${subquery} limit -1 offset 0) select ${cells} from faucet_rows`;
+export class StoredBlob {
+  constructor(readonly bytes: Buffer) {}
 }
+
+/** A Buffer is text, in the database's encoding. */
+type Raw = bigint | number | Buffer | StoredBlob;
 
 const isNumeric = (value: Present): boolean =>
   value instanceof Numeral || value === 'Infinity' || value === '-Infinity';
@@ -62,14 +50,13 @@ export function resultColumn(name: string, declared: string, encoding: string): 
 
   function decode(raw: Raw): Value {
     if (kind === 'boolean' && (raw === 0n || raw === 1n)) return raw === 1n;
-    if (typeof raw === 'string' && raw.charCodeAt(0) === BLOB_MARK)
-      return Buffer.from(raw.slice(1), 'hex').toString('base64');
+    if (raw instanceof StoredBlob) return raw.bytes.toString('base64');
     // What is not a blob is read as a cast to one would give it.
     if (kind === 'bytes')
-      return Buffer.from(typeof raw === 'object' ? raw : Buffer.from(String(raw))).toString('base64');
+      return (typeof raw === 'object' ? raw : Buffer.from(String(raw))).toString('base64');
     if (typeof raw === 'bigint') return new Numeral(String(raw));
     if (typeof raw === 'number') return floatValue(raw);
-    const text = typeof raw === 'string' ? raw : textIn(raw);
+    const text = textIn(raw);
     return kind === 'json' ? documentIn(text) : (holdsDigits && Numeral.parse(text)) || text;
   }
 

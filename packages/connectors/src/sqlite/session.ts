@@ -1,14 +1,16 @@
 import { stat } from 'node:fs/promises';
-import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { FaucetError, type Field, type SqlName, type Value } from '@faucet/core';
-import { asSubquery } from '@faucet/tables/read/sql-text.ts';
+import type { BulkColumn } from '@faucet/tables/sql/bulk/bulk-column.ts';
+import type { ResultRows } from '@faucet/tables/sql/bulk/result-rows.ts';
 import type {
   Access,
   BoundSql,
+  BulkLoad,
   ColumnChange,
-  RawRows,
   Reference,
   ResultColumn,
+  ResultQuery,
   Row,
   Session,
   Stored,
@@ -19,12 +21,13 @@ import { nameList, quoteName, quoteTable } from '@faucet/tables/sql/quoting.ts';
 import { cursorSql, parameterOf, sqliteDialect } from './dialect.ts';
 import { type DatabaseFile, type Handle, locate, openHandle, type Statement } from './driver.ts';
 import { BUSY, resultCodeOf, sqliteError } from './errors.ts';
-import { resultColumn, safeSelect } from './results.ts';
+import { ColumnPacker } from './packed-columns.ts';
+import { unpackRows } from './packed-rows.ts';
+import { PackedReader } from './reader.ts';
+import { resultColumn } from './results.ts';
 import { describeTable, readyDefinition, referencesAround } from './schema.ts';
 
 const LOCK_POLL_MS = 20;
-/** As many as libsql fetches at once. */
-const ROWS_IN_STEP = 100;
 const MOST_KEPT_STATEMENTS = 256;
 
 /** When this process last worked on each file. A row waits for as long as another row's work goes on. */
@@ -40,6 +43,9 @@ export class SqliteSession implements Session {
   };
   #interrupting: NodeJS.Timeout | undefined;
   #isClosed = false;
+  /** Set once a table is described, as before any load, unless the database's text is UTF-16. */
+  #packer: ColumnPacker | undefined;
+  #bulkLoad: Promise<unknown> | undefined;
   #references: readonly Reference[] = [];
 
   private constructor(
@@ -78,7 +84,8 @@ export class SqliteSession implements Session {
     return String((await stat(this.file.id, { bigint: true })).ino);
   }
 
-  describe(table: SqlName): Promise<Table | undefined> {
+  async describe(table: SqlName): Promise<Table | undefined> {
+    if ((await this.#encoding()) === 'UTF-8') this.#packer ??= new ColumnPacker();
     return describeTable(this, table);
   }
 
@@ -92,28 +99,15 @@ export class SqliteSession implements Session {
     return (await this.#columnsOf(sql)).map(({ field }) => field);
   }
 
-  async *stream({ sql, values }: BoundSql): AsyncGenerator<RawRows> {
-    const columns = await this.#columnsOf(sql);
-    const select = safeSelect(asSubquery(sql, 'sqlite'), columns.length);
-    const cursor = await this.#whenUnlocked(async () =>
-      (await this.handle.prepare(select)).raw().iterate(values.map(parameterOf)),
-    );
-    let isDone = false;
-    try {
-      while (!isDone) {
-        const rows: Row[] = [];
-        await this.#whenUnlocked(() => {
-          for (let next = cursor.next(); !next.done && rows.push(next.value) < ROWS_IN_STEP; )
-            next = cursor.next();
-        });
-        lastProgress.set(this.file.id, performance.now());
-        isDone = rows.length < ROWS_IN_STEP;
-        yield { rows, columns };
-        // Lets timers and signals in, and libsql free what it has handed over.
-        await setImmediate();
-      }
-    } finally {
-      if (!isDone) this.#abandon(cursor);
+  async *stream(query: ResultQuery, rows: ResultRows): AsyncGenerator<void> {
+    const columns = await this.#columnsOf(query.sql);
+    const isUtf8 = (await this.#encoding()) === 'UTF-8';
+    const reader = new PackedReader(this.handle, (work) => this.#whenUnlocked(work), columns, isUtf8);
+    rows.begin(columns);
+    for await (const chunk of reader.read(query, query.table)) {
+      lastProgress.set(this.file.id, performance.now());
+      unpackRows(chunk, columns, isUtf8, rows);
+      yield;
     }
   }
 
@@ -121,26 +115,30 @@ export class SqliteSession implements Session {
     return this.#exec('begin');
   }
 
-  async run(sql: string, bound: readonly Stored[] = []): Promise<number> {
+  run(sql: string, bound: readonly Stored[] = []): Promise<number> {
     if (bound.length === 0) return this.#exec(sql).then(() => 0);
-    if (this.#statements.size >= MOST_KEPT_STATEMENTS) this.#statements.clear();
-    const wasInTransaction = this.handle.inTransaction;
-    try {
-      return await this.#whenUnlocked(async () => {
-        if (!this.#statements.has(sql)) this.#statements.set(sql, await this.handle.prepare(sql));
-        const { changes } = this.#statements.get(sql)!.run(bound);
-        lastProgress.set(this.file.id, performance.now());
-        return changes;
+    return this.#change(sql, (statement) => statement.run(bound).changes);
+  }
+
+  bulkLoad(
+    table: string,
+    _: TableColumns,
+    columns: readonly BulkColumn[],
+    rowCount: number,
+  ): BulkLoad | undefined {
+    const insert = this.#packer?.insertOf(table, columns, rowCount);
+    if (insert === undefined) return undefined;
+    const [sql, bound] = insert;
+    return (sent) => {
+      const load = this.#change(sql, async (statement) => {
+        // Unlike `run`, this works on another thread.
+        const stepping = statement.iterate(bound);
+        sent();
+        return Boolean((await stepping).next().done);
       });
-    } catch (thrown) {
-      if (
-        !(thrown instanceof FaucetError) ||
-        thrown.code !== 'VALUE_REJECTED' ||
-        this.handle.inTransaction === wasInTransaction
-      )
-        throw thrown;
-      throw new FaucetError('WRITE_FAILED', `${thrown.message}, and rolled back the load`, thrown);
-    }
+      this.#bulkLoad = load;
+      return load;
+    };
   }
 
   async reserve(table: SqlName, overwrites: boolean): Promise<Table | undefined> {
@@ -190,20 +188,40 @@ export class SqliteSession implements Session {
   async close(): Promise<void> {
     if (this.#isClosed) return;
     this.#isClosed = true;
+    // After a rollback, it would commit its own rows.
+    await this.#bulkLoad?.catch(() => {});
     clearInterval(this.#interrupting);
     this.signal.removeEventListener('abort', this.#interrupt);
     if (this.handle.inTransaction) await this.handle.exec('rollback').catch(() => {});
     this.handle.close();
   }
 
-  /** libsql cannot reset a statement, and one that is under way holds a lock. An interruption ends it. */
-  #abandon(cursor: Iterator<Row>): void {
-    this.handle.interrupt();
+  async #change<Result>(
+    sql: string,
+    run: (statement: Statement) => Result | Promise<Result>,
+  ): Promise<Result> {
+    if (this.#statements.size >= MOST_KEPT_STATEMENTS) this.#statements.clear();
+    const wasInTransaction = this.handle.inTransaction;
     try {
-      while (!cursor.next().done);
-    } catch {
-      // The interruption.
+      return await this.#whenUnlocked(async () => {
+        if (!this.#statements.has(sql)) this.#statements.set(sql, await this.handle.prepare(sql));
+        const result = await run(this.#statements.get(sql)!);
+        lastProgress.set(this.file.id, performance.now());
+        return result;
+      });
+    } catch (thrown) {
+      if (
+        !(thrown instanceof FaucetError) ||
+        thrown.code !== 'VALUE_REJECTED' ||
+        this.handle.inTransaction === wasInTransaction
+      )
+        throw thrown;
+      throw new FaucetError('WRITE_FAILED', `${thrown.message}, and rolled back the load`, thrown);
     }
+  }
+
+  async #encoding(): Promise<string> {
+    return String((await this.rows('pragma encoding'))[0]![0]);
   }
 
   #exec(sql: string): Promise<void> {
@@ -211,7 +229,7 @@ export class SqliteSession implements Session {
   }
 
   async #columnsOf(sql: string): Promise<ResultColumn[]> {
-    const [[encoding]] = (await this.rows('pragma encoding')) as [[string]];
+    const encoding = await this.#encoding();
     const statement = await this.#whenUnlocked(() => this.handle.prepare(sql));
     return statement.columns().map(({ name, type }) => resultColumn(name, type ?? '', encoding));
   }

@@ -88,6 +88,8 @@ export interface LoadOptions {
   readonly leaveOut?: (row: number) => void;
   /** Whether any row of the run has become a dead letter so far. */
   readonly hasRejected?: () => boolean;
+  /** There are no dead letters, so a later write or the commit may be the one to throw a row's fault. */
+  readonly failsOnBadRow?: boolean;
   /** Set with `on_drift: evolve`: change the destination to fit, and report each column changed. */
   readonly evolve?: DriftPolicy & {
     changed(column: string, how: string): void;

@@ -223,6 +223,7 @@ export class Committer {
             reloads: this.#reloads,
             leaveOut: (row) => void this.#leftOut.add(row),
             hasRejected: () => counts.rejected > 0,
+            failsOnBadRow: invocation.row.deadLetters === undefined,
             resilience: invocation.row.resilience,
           }),
         );

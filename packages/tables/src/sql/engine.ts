@@ -10,11 +10,12 @@ import type {
 import type { Activity, Waiting } from '../incremental/open-transactions.ts';
 import type { Lookback } from '../incremental/options.ts';
 import type * as kit from '../write/dialect.ts';
-import type { StoringType } from '../write/fit-values.ts';
+import type { BulkColumn } from './bulk/bulk-column.ts';
+import type { ColumnType, PlainSpelling, ResultColumn, Stored, TableColumn } from './bulk/columns.ts';
+import type { ResultRows } from './bulk/result-rows.ts';
 import type { Increment } from './increment.ts';
 
-/** A value in the form that the engine stores. A `number` is a double, and `digits` are an exact number. */
-export type Stored = null | string | Buffer | bigint | number | { readonly digits: string };
+export type { ColumnType, PlainSpelling, ResultColumn, Stored, TableColumn };
 export type Present = kit.Present;
 export type Row = readonly unknown[];
 
@@ -24,8 +25,9 @@ export interface BoundSql {
   readonly values: readonly Value[];
 }
 
-export type ColumnType = StoringType<Stored>;
-export type TableColumn = kit.TableColumn<ColumnType>;
+/** Calls `sent` once the database needs no more of this thread, and says whether it took every row as it was. */
+export type BulkLoad = (sent: () => void) => Promise<boolean>;
+
 export type TableColumns = kit.TableColumns<ColumnType>;
 export type ColumnChange = kit.ColumnChange<ColumnType>;
 
@@ -52,18 +54,11 @@ export interface CursorSql {
   from(start: string): BoundSql;
 }
 
-/** Some rows as the driver gave them. */
-export interface RawRows {
-  readonly rows: readonly Row[];
-  readonly columns: readonly ResultColumn[];
-}
-
-export interface ResultColumn {
-  readonly field: Field;
-  /** Never given null. Throws Unfit. */
-  decode(raw: never): Value;
-  /** Where a column's type is only advice: whether this value is of the field's. */
-  isTyped?(value: Present): boolean;
+export interface ResultQuery extends BoundSql {
+  /** Set if the query is plain columns of every row of this table or view, which an engine may have a faster way to read. */
+  readonly table?: SqlName;
+  /** The columns by the catalog, where that knows more of them than the result does. */
+  readonly columns?: readonly ResultColumn[];
 }
 
 /** What differs between engines in the text of a load. */
@@ -101,7 +96,8 @@ export interface Session {
   rows(sql: string, values?: readonly Value[]): Promise<Row[]>;
   /** Prepares a statement, which checks its names and the user's rights, and does not run it. */
   fieldsOf(query: BoundSql): Promise<Field[]>;
-  stream(query: BoundSql): AsyncIterable<RawRows>;
+  /** Gives the result to `rows`, and pauses now and then for their batches to be taken. */
+  stream(query: ResultQuery, rows: ResultRows): AsyncIterable<void>;
   cursor(field: Field, lookback: Lookback | undefined): CursorSql;
   /** Begins a transaction, for reading from one snapshot or for a load. */
   begin(): Promise<void>;
@@ -109,6 +105,13 @@ export interface Session {
   beginIncrement?(increment: Increment, waiting: Waiting, connect: () => Promise<Session>): Promise<Activity>;
   /** Gives how many rows it matched. */
   run(sql: string, bound?: readonly Stored[]): Promise<number>;
+  /** Encodes rows for the engine's fastest way to append them, unless that cannot take these. The table is quoted. */
+  bulkLoad(
+    table: string,
+    all: TableColumns,
+    columns: readonly BulkColumn[],
+    rowCount: number,
+  ): BulkLoad | undefined;
   /** Begins a load, and gives the table or else the sole right to create it. */
   reserve(table: SqlName, overwrites: boolean): Promise<Table | undefined>;
   create(table: SqlName, columns: TableColumns, key: readonly string[]): Promise<void>;

@@ -1,8 +1,9 @@
 import { type Field, isDated, textOf } from '@faucet/core';
-import { Unfit } from '@faucet/core/fit/unfit.ts';
+import { SCAN_LIMITS } from '@faucet/core/components/connector-options.ts';
 import { type Compare, compareFor } from '../incremental/cursor-values.ts';
 import { type Incremental, parseLookback, unfitCursor } from '../incremental/options.ts';
-import type { BoundSql, CursorSql, ResultColumn, Row, Session } from './engine.ts';
+import { resultBatches } from './bulk/result-rows.ts';
+import type { BoundSql, CursorSql, Session } from './engine.ts';
 import { quoteName } from './quoting.ts';
 
 const compareBytes: Compare = (a, b) => Buffer.compare(Buffer.from(a), Buffer.from(b));
@@ -68,17 +69,18 @@ export class Increment {
     const past = isDated(kind) ? `and ${this.column} <= ${latest}` : '';
     const query = this.select(this.column, `${past} order by ${this.order} desc limit 1 offset ${rows}`);
     let top: string | null = null;
-    for await (const found of session.stream(query)) top = this.cursorIn(found.rows[0]!, found.columns);
+    for await (const rows of textRows(session, query)) top = rows[0]![0]!;
     return top;
   }
+}
 
-  /** Of a row whose first column is the cursor. Null for an invalid one, which the read itself deals with. */
-  cursorIn([raw]: Row, [column]: readonly ResultColumn[]): string | null {
-    try {
-      return textOf(column!.decode(raw as never));
-    } catch (thrown) {
-      if (thrown instanceof Unfit) return null;
-      throw thrown;
-    }
+/** A result's cells as text. An invalid one is null here, and the read itself deals with it. */
+export async function* textRows(session: Session, query: BoundSql): AsyncGenerator<(string | null)[][]> {
+  const settings = { ...SCAN_LIMITS, on_invalid_value: 'null' } as const;
+  for await (const { columns, rowCount } of resultBatches(session, [query], settings)) {
+    const texts = columns.map(({ cells }) =>
+      cells.values().map((cell) => (cell === null ? null : textOf(cell!))),
+    );
+    yield Array.from({ length: rowCount }, (_, row) => texts.map((cells) => cells[row]!));
   }
 }

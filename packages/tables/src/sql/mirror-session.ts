@@ -8,6 +8,7 @@ import { checkHasNoDot, errorOfTable } from '../write/mirror/load.ts';
 import type { MirrorSettings } from '../write/mirror/options.ts';
 import { cannotConvert } from '../write/mirror/shape.ts';
 import { missingSchema } from '../write/mirror/sink.ts';
+import { Appender } from './appender.ts';
 import { SqlBookmarks } from './bookmarks.ts';
 import type {
   ColumnChange,
@@ -20,8 +21,8 @@ import type {
   TableColumns,
 } from './engine.ts';
 import { quoteName, quoteTable } from './quoting.ts';
-import { encodeRows, Journal } from './row-loader.ts';
-import { type EncodedRows, RowStatements } from './row-statements.ts';
+import { Journal } from './row-loader.ts';
+import { type EncodedRows, encodeRows, RowStatements } from './row-statements.ts';
 import { checkNames, dropIfEmpty, refusingViews, typeRules } from './table-session.ts';
 
 /** What differs between engines in a mirror. */
@@ -147,6 +148,7 @@ class SqlTable implements MirrorTable<ColumnType> {
   /** What was postponed before this place would be deleted again, and may not suit the table's last types. */
   emptiedAt = -1;
   readonly #quoted: string;
+  readonly #appender: Appender;
   #columns: TableColumns;
   /** As the database has them now. */
   #shaped: TableColumns | undefined;
@@ -160,6 +162,7 @@ class SqlTable implements MirrorTable<ColumnType> {
     readonly existing: Table | undefined,
   ) {
     this.#quoted = quoteTable(name);
+    this.#appender = new Appender(load.session, this.#quoted);
     this.#shaped = existing?.columns;
     this.#columns = existing?.columns ?? new Map();
   }
@@ -226,11 +229,11 @@ class SqlTable implements MirrorTable<ColumnType> {
     const { journal, postponed } = this.load;
     this.#rules = rules;
     for (const { batch } of steps) checkKeysArePresent(batch, rules.key);
-    const encoded = steps.map(({ batch }) =>
-      encodeRows({ batch, isDeletion: () => false }, this.#columns, rules.invalidValues),
+    const sends = steps.map(({ action, batch }) =>
+      this.#encode(action, { batch, isDeletion: () => false }, rules.invalidValues),
     );
     for (const [at, { action, batch }] of steps.entries()) {
-      if (journal === undefined) await this.#send(action, encoded[at]!);
+      if (journal === undefined) await sends[at]!();
       else {
         await journal.append({ batch, isDeletion: () => false });
         postponed.push({ table: this, action });
@@ -241,7 +244,7 @@ class SqlTable implements MirrorTable<ColumnType> {
   replay(action: Step['action'], rows: Rows): Promise<void> {
     const { key, invalidValues } = this.#rules!;
     // The adjusted values were counted the first time.
-    return this.#send(action, encodeRows(rows, this.#columns, new InvalidValues(invalidValues.policy, key)));
+    return this.#encode(action, rows, new InvalidValues(invalidValues.policy, key))();
   }
 
   run(sql: string, bound: Stored[]): Promise<void> {
@@ -251,6 +254,13 @@ class SqlTable implements MirrorTable<ColumnType> {
   async #inTurn(sql: () => [string, Stored[]]): Promise<void> {
     if (this.load.journal === undefined) await this.run(...sql());
     else this.load.postponed.push({ table: this, sql });
+  }
+
+  #encode(action: Step['action'], rows: Rows, invalid: InvalidValues): () => Promise<void> {
+    const inBulk = action === 'insert' ? this.#appender.encode(rows, this.#columns, invalid) : undefined;
+    if (inBulk !== undefined) return () => this.#naming(() => inBulk().then(() => this.#appender.settle()));
+    const encoded = encodeRows(rows, this.#columns, invalid);
+    return () => this.#send(action, encoded);
   }
 
   #send(action: Step['action'], rows: EncodedRows): Promise<void> {

@@ -17,10 +17,10 @@ import { asSubquery } from '../read/sql-text.ts';
 import { checkDistinctColumns } from '../read/table-source.ts';
 import { during } from '../write/dialect.ts';
 import { probeInTurn } from '../write/inspect.ts';
-import type { BoundSql, Database, RawRows, Session } from './engine.ts';
+import { resultBatches } from './bulk/result-rows.ts';
+import type { Database, ResultQuery, Session } from './engine.ts';
 import { Increment } from './increment.ts';
 import { quoteTable } from './quoting.ts';
-import { resultBatches } from './result-batches.ts';
 import type { SourceOptions } from './source.ts';
 
 export interface ReadSettings extends SourceOptions {
@@ -38,10 +38,11 @@ async function prepare(
   session: Session,
   { from, params, incremental, database }: ReadSettings,
   bookmark: Bookmark | undefined,
-): Promise<{ fields: Field[]; queries: BoundSql[]; increment?: Increment; key?: readonly string[] }> {
+): Promise<{ fields: Field[]; queries: ResultQuery[]; increment?: Increment; key?: readonly string[] }> {
   const query = {
     sql: typeof from === 'string' ? from : `select * from ${quoteTable(from)}`,
     values: params,
+    table: typeof from === 'string' ? undefined : from,
   };
   const fields = await session.fieldsOf(query);
   if (fields.length === 0)
@@ -76,8 +77,7 @@ export function readRows(
   const open = (): Promise<Session> => connect(settings, signal);
   return readTable(settings, signal, options, open, async (session, bookmark) => {
     const { fields, queries, increment, key } = await prepare(session, settings, bookmark);
-    const batches = (): AsyncIterable<Batch> =>
-      resultBatches(inTurn(session, queries), settings, options.adjusted);
+    const batches = (): AsyncIterable<Batch> => resultBatches(session, queries, settings, options.adjusted);
     return {
       fields,
       async begin(waiting) {
@@ -87,10 +87,6 @@ export function readRows(
       },
     };
   });
-}
-
-async function* inTurn(session: Session, queries: readonly BoundSql[]): AsyncGenerator<RawRows> {
-  for (const query of queries) yield* session.stream(query);
 }
 
 export function serverId(settings: ReadSettings, signal: AbortSignal): Promise<string> {

@@ -1,5 +1,4 @@
 import {
-  ANY,
   type Batch,
   type Column,
   DecodedCells,
@@ -11,17 +10,13 @@ import {
   textOf,
   type Value,
 } from '@faucet/core';
-import type { ReadLimits } from '@faucet/core/components/connector-options.ts';
 import { fitsDouble, SAFE_DIGITS } from '@faucet/core/fit/number-fit.ts';
 import { base64In, jsonIn, numberIn } from '@faucet/core/fit/typed-text.ts';
 import { Unfit, UnfitCharacters } from '@faucet/core/fit/unfit.ts';
-import { MOST_CELLS_IN_BATCH, recordTooLarge } from '@faucet/files/bytes/scan-batches.ts';
-import type { Candidate, ColumnType, Present, RawRows, ResultColumn, Row } from './engine.ts';
+import type { ResultSettings } from './bulk/columns.ts';
+import type { Candidate, ColumnType, Present, ResultColumn, Row } from './engine.ts';
 
-const MOST_BYTES_IN_BATCH = 4 * 1024 * 1024;
-const MOST_BYTES_IN_CODE_UNIT = 3;
-
-export type ResultSettings = ReadLimits & { readonly on_invalid_value: 'error' | 'null' };
+export type { ResultSettings };
 
 /** Counts a code unit of text as a byte, unless `isExact`. */
 export function sizeOf(row: Row, isExact = false): number {
@@ -33,18 +28,18 @@ export function sizeOf(row: Row, isExact = false): number {
   return size;
 }
 
-/** A cell that is undefined is absent. `rowsRead` came before these. */
+/** For rows that were taken apart already, as those of a log are. A cell that is undefined is absent. */
 export function decodeRows(
-  { rows, columns }: RawRows,
-  rowsRead: number,
+  rows: readonly Row[],
+  columns: readonly ResultColumn[],
   settings: ResultSettings,
   adjusted?: () => void,
 ): Batch {
-  const places = { numbers: rows.map((_, index) => rowsRead + index + 1) };
-  const budget = new MemoryBudget(`the JSON values of rows ${rowsRead + 1} to ${rowsRead + rows.length}`);
+  const places = { numbers: rows.map((_, index) => index + 1) };
+  const budget = new MemoryBudget(`the JSON values of rows 1 to ${rows.length}`);
 
   function decode(column: ResultColumn, index: number): Column {
-    const { field, isTyped } = column;
+    const { field } = column;
     const values = rows.map((cells, row): Value | undefined => {
       try {
         if (cells[index] === null || cells[index] === undefined) return cells[index] as null | undefined;
@@ -59,46 +54,10 @@ export function decodeRows(
         return null;
       }
     });
-    const keepsType =
-      isTyped === undefined ||
-      values.every((value) => value === null || value === undefined || isTyped(value));
-    return { field: keepsType ? field : { ...field, type: ANY }, cells: new DecodedCells(values) };
+    return { field, cells: new DecodedCells(values) };
   }
 
   return sourceBatch(columns.map(decode), places);
-}
-
-/** A driver's rows as batches that are bounded in rows and in bytes. */
-export async function* resultBatches(
-  arrivals: AsyncIterable<RawRows>,
-  settings: ResultSettings,
-  adjusted?: () => void,
-): AsyncGenerator<Batch> {
-  const limit = settings.max_record_bytes;
-  let columns: readonly ResultColumn[] = [];
-  let rows: Row[] = [];
-  let [bytes, rowsRead] = [0, 0];
-
-  function take(): Batch {
-    const batch = decodeRows({ rows, columns }, rowsRead, settings, adjusted);
-    rowsRead += rows.length;
-    [rows, bytes] = [[], 0];
-    return batch;
-  }
-
-  for await (const arrived of arrivals) {
-    if (arrived.columns !== columns && rows.length > 0) yield take();
-    columns = arrived.columns;
-    const mostRows = Math.min(settings.batch_size || Infinity, MOST_CELLS_IN_BATCH / columns.length);
-    for (const row of arrived.rows) {
-      const size = sizeOf(row);
-      if (size * MOST_BYTES_IN_CODE_UNIT > limit && sizeOf(row, true) > limit)
-        throw recordTooLarge(`row ${rowsRead + rows.length + 1}`, settings);
-      bytes += size;
-      if (rows.push(row) >= mostRows || bytes >= MOST_BYTES_IN_BATCH) yield take();
-    }
-  }
-  if (rows.length > 0) yield take();
 }
 
 export function wellFormed(text: string): string {
@@ -113,7 +72,7 @@ export function bytesOf(value: Present): Buffer {
 /** True and false are 1 and 0, as in both engines' SQL. */
 export function numberOf(value: Present): Numeral {
   if (typeof value === 'boolean') return new Numeral(value ? '1' : '0');
-  return value instanceof Numeral ? value : numberIn(textOf(value));
+  return value instanceof Numeral ? value : (Numeral.parse(textOf(value)) ?? numberIn(textOf(value)));
 }
 
 /** Text with no type of its own, as in a CSV file, is read as JSON. */
@@ -149,6 +108,7 @@ export function digitsOf(type: FieldType): [precision: number, scale: number] | 
 
 /** Whether it reads back from a double as itself. 2^63 is one, but reads back as 9223372036854776000. */
 export function survivesDouble(number: Numeral): boolean {
+  if (number.text.length > SAFE_DIGITS && String(Number(number.text)) === number.text) return true;
   const isLongInteger = number.text.length > SAFE_DIGITS && number.isInteger;
   return (
     fitsDouble(number) && (!isLongInteger || number.compare(new Numeral(String(Number(number.text)))) === 0)

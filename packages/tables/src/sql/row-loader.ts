@@ -13,21 +13,23 @@ import {
   stringifyJson,
 } from '@faucet/core';
 import type { LoadTarget, RowLoader, Rows } from '../write/dialect.ts';
-import { encodeColumns, InvalidValues } from '../write/fit-values.ts';
+import { InvalidValues } from '../write/fit-values.ts';
 import { removeRowsOfFiles } from '../write/remove-files.ts';
 import { Spool } from '../write/spool.ts';
+import { Appender } from './appender.ts';
 import type { ColumnChange, ColumnType, Reference, Session, TableColumns } from './engine.ts';
 import { quoteName, quoteTable } from './quoting.ts';
-import { type EncodedRows, RowStatements } from './row-statements.ts';
+import { type EncodedRows, encodeRows, RowStatements } from './row-statements.ts';
 
 /**
- * Loads by multi-row INSERT. Where a change to a table would commit the transaction, the rows are also kept in a
- * journal: a new table is made and filled at the commit, and an old one is changed between a rollback and a replay.
+ * Loads in bulk or by multi-row INSERT. Where a change to a table would commit the transaction, the rows are also
+ * kept in a journal: a new table is made and filled at the commit, and an old one is changed between a rollback and a replay.
  */
 export class InsertLoader implements RowLoader<ColumnType> {
   rowsCollapsed = 0;
   hasCreated = false;
   readonly #statements: RowStatements;
+  readonly #appender: Appender;
   readonly #journal: Journal | undefined;
   readonly #keysSeen = new KeySet();
   #columns: TableColumns | undefined;
@@ -41,6 +43,7 @@ export class InsertLoader implements RowLoader<ColumnType> {
     private readonly countsRepeats: boolean,
   ) {
     this.#statements = new RowStatements(session, quoteTable(target.name), target.key);
+    this.#appender = new Appender(session, quoteTable(target.name));
     this.#journal = session.dialect.ddlCommits && target.mayAlter ? new Journal() : undefined;
   }
 
@@ -65,6 +68,7 @@ export class InsertLoader implements RowLoader<ColumnType> {
   }
 
   async alter(changes: readonly ColumnChange[], columns: TableColumns): Promise<TableColumns> {
+    await this.#appender.settle();
     this.#columns = columns;
     if (!this.#isPostponed) await this.#changeTable(changes, columns).catch(failTheLoad);
     return columns;
@@ -73,15 +77,18 @@ export class InsertLoader implements RowLoader<ColumnType> {
   encode(rows: Rows, columns: TableColumns): () => Promise<void> {
     if (columns.size === 0)
       throw new FaucetError('WRITE_FAILED', `${this.doing}: records with no field give it no column`);
-    const encoded = encodeRows(rows, columns, this.target.invalidValues);
+    const { send, encoded } = this.#encode(rows, columns, this.target.invalidValues);
     return async () => {
-      if (!this.#isPostponed) await this.#statements.apply(encoded, columns);
+      if (!this.#isPostponed) await send();
+      // A row can go to the dead letters only if its own write fails.
+      if (!this.target.failsOnBadRow) await this.#appender.settle();
       await this.#journal?.append(rows);
-      if (this.countsRepeats) this.#countRepeatedKeys(encoded);
+      if (this.countsRepeats) this.#countRepeatedKeys(encoded!);
     };
   }
 
   async finish(): Promise<void> {
+    await this.#appender.settle();
     if (this.#isPostponed && this.#columns !== undefined) await this.#changeTable([], this.#columns);
     for (const reference of this.#unchecked) await this.#checkReference(reference);
   }
@@ -106,8 +113,22 @@ export class InsertLoader implements RowLoader<ColumnType> {
     await this.emptyIfReplacing();
     // The adjusted values were counted the first time.
     const uncounted = new InvalidValues(target.invalidValues.policy, target.key);
-    for await (const rows of this.#journal.changes())
-      await this.#statements.apply(encodeRows(rows, columns, uncounted), columns);
+    for await (const rows of this.#journal.changes()) await this.#encode(rows, columns, uncounted).send();
+    await this.#appender.settle();
+  }
+
+  #encode(
+    rows: Rows,
+    columns: TableColumns,
+    invalid: InvalidValues,
+  ): { send(): Promise<void>; encoded?: EncodedRows } {
+    const inBulk = this.target.key.length === 0 ? this.#appender.encode(rows, columns, invalid) : undefined;
+    if (inBulk !== undefined) return { send: inBulk };
+    const encoded = encodeRows(rows, columns, invalid);
+    return {
+      encoded,
+      send: () => this.#appender.settle().then(() => this.#statements.apply(encoded, columns)),
+    };
   }
 
   #countRepeatedKeys({ columns, deletes }: EncodedRows): void {
@@ -132,12 +153,6 @@ export class InsertLoader implements RowLoader<ColumnType> {
       hint: 'Both tables are as they were. Delete those rows first, or use upsert.',
     });
   }
-}
-
-export function encodeRows(rows: Rows, table: TableColumns, invalid: InvalidValues): EncodedRows {
-  const { rowCount, places } = rows.batch;
-  const deletes = Array.from({ length: rowCount }, (_, row) => rows.isDeletion(row));
-  return { columns: encodeColumns(rows, table, invalid), deletes, places };
 }
 
 /** The rows before a change to the table may be gone by then, so no row can go to the dead letters instead. */

@@ -1,5 +1,11 @@
 import { asFaucetError, type FaucetError, type RowPlaces } from '@faucet/core';
-import { type EncodedColumn as Encoded, refusalOfRow } from '../write/fit-values.ts';
+import type { Rows } from '../write/dialect.ts';
+import {
+  type EncodedColumn as Encoded,
+  encodeColumns,
+  type InvalidValues,
+  refusalOfRow,
+} from '../write/fit-values.ts';
 import type { Session, Stored, TableColumns } from './engine.ts';
 import { nameList, quoteName } from './quoting.ts';
 
@@ -15,6 +21,12 @@ export interface EncodedRows {
   /** For each row, whether it deletes its key. */
   readonly deletes: readonly boolean[];
   readonly places: RowPlaces;
+}
+
+export function encodeRows(rows: Rows, table: TableColumns, invalid: InvalidValues): EncodedRows {
+  const { rowCount, places } = rows.batch;
+  const deletes = Array.from({ length: rowCount }, (_, row) => rows.isDeletion(row));
+  return { columns: encodeColumns(rows, table, invalid), deletes, places };
 }
 
 /** Consecutive rows that one statement can take. */

@@ -15,9 +15,9 @@ import {
 import { holds } from '../write/fit-values.ts';
 import { ageSql, unlessRefused } from '../write/look-up.ts';
 import { SqlBookmarks } from './bookmarks.ts';
+import { resultBatches } from './bulk/result-rows.ts';
 import type { Candidate, ColumnType, Database, Dialect, Session, Stored, Table } from './engine.ts';
 import { nameList, quoteName, quoteTable } from './quoting.ts';
-import { resultBatches } from './result-batches.ts';
 import { InsertLoader } from './row-loader.ts';
 
 const CLEAN_UP_MS = 5000;
@@ -67,11 +67,11 @@ function tableSession(
     hasRows: (name) => hasRows(session, name),
     search: (target) => search(session, target),
     async scan(name, columns) {
-      const query = { sql: `select ${nameList(columns)} from ${quoteTable(name)}`, values: [] };
+      const query = { sql: `select ${nameList(columns)} from ${quoteTable(name)}`, values: [], table: name };
       const limits = { ...SCAN_LIMITS, on_invalid_value: 'error' } as const;
       return {
         fields: await session.fieldsOf(query),
-        batches: () => resultBatches(session.stream(query), limits),
+        batches: () => resultBatches(session, [query], limits),
       };
     },
     async lockOutWriters(name) {

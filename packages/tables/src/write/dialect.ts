@@ -72,7 +72,8 @@ export interface Rows {
 }
 
 /** One table's part in a load. */
-export interface LoadTarget<Type> extends Pick<LoadOptions, 'commitsState' | 'hasRejected' | 'reloads'> {
+export interface LoadTarget<Type>
+  extends Pick<LoadOptions, 'commitsState' | 'hasRejected' | 'failsOnBadRow' | 'reloads'> {
   readonly name: SqlName;
   readonly existing: Table<Type> | undefined;
   /** With no key, rows are inserted. With one they are merged in order, and a field that a row lacks keeps its value. */

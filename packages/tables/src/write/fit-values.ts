@@ -1,6 +1,7 @@
 import {
   type Column,
   type FaucetError,
+  type Field,
   type FieldType,
   type RowPlaces,
   rowError,
@@ -84,45 +85,61 @@ export interface EncodedColumn<Stored> {
   readonly values: readonly (Stored | null | undefined)[];
 }
 
-/** Throws a RowError for the first value that its column would not hold as it is, and that the policy does not cure. */
+/** Throws a RowError for a value that its column would not hold as it is, and that the policy does not cure. */
+export type CellStorer<Stored> = (value: Value, row: number) => Stored | null;
+
+export function cellStorer<Stored>(
+  field: Field,
+  column: TableColumn<StoringType<Stored>>,
+  places: RowPlaces,
+  invalid: InvalidValues,
+): CellStorer<Stored> {
+  const { type } = column;
+  const isKey = invalid.key.includes(field.name);
+  const isBlankNull = field.type.kind === 'text' && type.kind !== 'text' && type.kind !== 'any';
+
+  function store(value: Present, row: number): Stored | null {
+    try {
+      if (value !== '' || !isBlankNull) return type.store(value, field.type);
+      if (isKey) throw new Unfit('the key is empty');
+      return null;
+    } catch (thrown) {
+      const other = invalid.substitute(thrown, value, { places, row, column: field.name });
+      return other === null ? null : type.store(other, field.type);
+    }
+  }
+
+  return (value, row) => {
+    try {
+      const stored = value === null ? null : store(value, row);
+      // By its settings, MySQL may store the current time for this.
+      if (stored === null && column.isRequired && type.kind === 'timestamptz')
+        throw new Unfit(
+          'it is null, and the column is NOT NULL',
+          'Give it a value with the coalesce transform.',
+        );
+      return stored;
+    } catch (thrown) {
+      throw invalid.refusal(thrown, value, { places, row, column: field.name });
+    }
+  };
+}
+
+/** Throws a RowError for the first value that cannot be stored. */
 export function encodeColumns<Stored>(
   { batch, isDeletion }: Rows,
   table: TableColumns<StoringType<Stored>>,
   invalid: InvalidValues,
 ): EncodedColumn<Stored>[] {
-  const { places } = batch;
   return batch.columns.map(({ field, cells }: Column) => {
     const column = table.get(field.name)!;
-    const { type } = column;
     const isKey = invalid.key.includes(field.name);
-    const isBlankNull = field.type.kind === 'text' && type.kind !== 'text' && type.kind !== 'any';
-
-    function store(value: Present, row: number): Stored | null {
-      try {
-        if (value !== '' || !isBlankNull) return type.store(value, field.type);
-        if (isKey) throw new Unfit('the key is empty');
-        return null;
-      } catch (thrown) {
-        const other = invalid.substitute(thrown, value, { places, row, column: field.name });
-        return other === null ? null : type.store(other, field.type);
-      }
-    }
-
-    const values = cells.values().map((value, row) => {
-      if (value === undefined || (!isKey && isDeletion(row))) return undefined;
-      try {
-        const stored = value === null ? null : store(value, row);
-        // By its settings, MySQL may store the current time for this.
-        if (stored === null && column.isRequired && type.kind === 'timestamptz')
-          throw new Unfit(
-            'it is null, and the column is NOT NULL',
-            'Give it a value with the coalesce transform.',
-          );
-        return stored;
-      } catch (thrown) {
-        throw invalid.refusal(thrown, value, { places, row, column: field.name });
-      }
-    });
+    const store = cellStorer(field, column, batch.places, invalid);
+    const values = cells
+      .values()
+      .map((value, row) =>
+        value === undefined || (!isKey && isDeletion(row)) ? undefined : store(value, row),
+      );
     return { column, values };
   });
 }

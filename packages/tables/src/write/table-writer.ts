@@ -65,6 +65,7 @@ export class TableWriter<Type extends ColumnType> {
       replaces,
       commitsState,
       hasRejected,
+      failsOnBadRow: options.failsOnBadRow,
       reloads,
       mayAlter: existing === undefined || Boolean(existing.isSchemaless) || evolve !== undefined,
       invalidValues: new InvalidValues(settings.on_invalid_value, key),

@@ -11,7 +11,7 @@ import {
   waitForEnd,
 } from '@faucet/tables/incremental/open-transactions.ts';
 import type { Session } from '@faucet/tables/sql/engine.ts';
-import type { Increment } from '@faucet/tables/sql/increment.ts';
+import { type Increment, textRows } from '@faucet/tables/sql/increment.ts';
 import { quoteName } from '@faucet/tables/sql/quoting.ts';
 import { during } from '@faucet/tables/write/dialect.ts';
 
@@ -158,13 +158,12 @@ async function lowestUncommitted(
 async function* tiesOf(session: Session, increment: Increment, checksum: string): AsyncGenerator<Tie> {
   let tie: Tie | undefined;
   const query = increment.select(`${increment.column}, ${checksum}`, `order by ${increment.order}`);
-  for await (const { rows, columns } of session.stream(query)) {
-    for (const row of rows) {
-      const cursor = increment.cursorIn(row, columns);
+  for await (const rows of textRows(session, query)) {
+    for (const [cursor = null, sum] of rows) {
       if (cursor === null) continue;
       if (tie !== undefined && tie.cursor !== cursor) yield tie;
       if (tie?.cursor !== cursor) tie = { cursor, counts: new Map() };
-      tie.counts.set(String(row[1]), (tie.counts.get(String(row[1])) ?? 0) + 1);
+      tie.counts.set(String(sum), (tie.counts.get(String(sum)) ?? 0) + 1);
     }
   }
   if (tie !== undefined) yield tie;

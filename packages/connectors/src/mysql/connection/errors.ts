@@ -59,6 +59,11 @@ export function requiresPrimaryKey(thrown: unknown): boolean {
   return [1173, 3750].includes(errorNumber(thrown));
 }
 
+/** Whether the server does not take LOAD DATA LOCAL, or not from this user or for this table. */
+export function refusesLoadData(thrown: unknown): boolean {
+  return [1045, 1047, 1148, 1227, 1235, 3948, 4166].includes(errorNumber(thrown));
+}
+
 /** The server's number for an error that `mysqlError` has explained, or 0. */
 export function errorNumber(thrown: unknown): number {
   return (asFaucetError(thrown).cause as { errno?: number } | undefined)?.errno ?? 0;
@@ -89,7 +94,7 @@ function columnsQuotedBy(errno: number, message: string): string[] | undefined {
 
 function driverError(doing: string, thrown: unknown): FaucetError {
   const code = systemCodeOf(thrown) ?? '';
-  if (code === 'PROTOCOL_UNREQUESTED_LOCAL_INFILE') {
+  if (code === 'PROTOCOL_UNREQUESTED_LOCAL_INFILE' || /result of LOCAL INFILE/.test(messageOf(thrown))) {
     return new FaucetError(
       'PERMISSION_DENIED',
       `${doing}: the server asked for a local file, and was refused`,

@@ -1,14 +1,14 @@
 import { readFile } from 'node:fs/promises';
 import { connect, type Socket } from 'node:net';
+import { Readable } from 'node:stream';
 import { abortable, systemCodeOf } from '@faucet/core';
 import { failing } from '@faucet/files/bytes/file-errors.ts';
 import type { Row } from '@faucet/tables/sql/engine.ts';
-import { sizeOf } from '@faucet/tables/sql/result-batches.ts';
 import mysql, { type Connection, type FieldPacket, type SslOptions } from 'mysql2';
 import type { Server } from './options.ts';
 
-const MOST_WAITING_ROWS = 1000;
 const MOST_WAITING_BYTES = 1024 * 1024;
+const BYTES_IN_DATA_PACKET = 64 * 1024;
 const DUMP_STEP_MS = 100;
 /** The server sends heartbeats, so a dump that is silent for a minute has lost its connection. */
 const MOST_SILENT_STEPS = 600;
@@ -22,7 +22,14 @@ interface Commands {
   _resetSequenceId(): void;
 }
 
+interface RowTaker {
+  take(bytes: Buffer, start: number, end: number): void;
+}
+
 interface ReceivedPacket {
+  readonly buffer: Buffer;
+  readonly offset: number;
+  readonly end: number;
   isEOF(): boolean;
   isError(): boolean;
   asError(encoding: string): Error;
@@ -71,6 +78,7 @@ export class Link {
     server: Server,
     ssl: SslOptions | undefined,
     private readonly signal: AbortSignal,
+    loadsData: boolean,
   ) {
     const { port, user, password, database, parameters } = server;
     const [host, path] = [server.host.replace(/^\[|\]$/g, ''), parameters.get('socket')];
@@ -87,8 +95,8 @@ export class Link {
       database,
       ssl,
       charset: 'utf8mb4_general_ci',
-      // Without it, the server may not ask for a local file.
-      flags: ['-LOCAL_FILES'],
+      // Without it, the server may not ask for a local file. With it, the driver still opens none.
+      flags: loadsData ? [] : ['-LOCAL_FILES'],
       rowsAsArray: true,
       dateStrings: true,
       jsonStrings: true,
@@ -102,18 +110,19 @@ export class Link {
   static async open(
     server: Server,
     signal: AbortSignal,
+    loadsData = false,
     useTls = server.sslMode !== 'disabled',
   ): Promise<Link> {
     const ssl = useTls ? await tlsOf(server) : undefined;
     signal.throwIfAborted();
-    const link = new Link(server, ssl, signal);
+    const link = new Link(server, ssl, signal, loadsData);
     try {
       await link.#call((done) => link.#connection.connect(done));
       return link;
     } catch (thrown) {
       link.#end(thrown);
       if (server.sslMode === 'preferred' && systemCodeOf(thrown) === 'HANDSHAKE_NO_SSL_SUPPORT')
-        return Link.open(server, signal, false);
+        return Link.open(server, signal, loadsData, false);
       throw thrown;
     }
   }
@@ -127,6 +136,15 @@ export class Link {
     return this.#call((done) => this.#connection.query(sql, done));
   }
 
+  /** Runs LOAD DATA LOCAL. The server gets these bytes, whatever file it asks for. */
+  loadData(sql: string, data: Buffer, sent: () => void): Promise<Outcome> {
+    const packets = Array.from({ length: Math.ceil(data.length / BYTES_IN_DATA_PACKET) }, (_, index) =>
+      data.subarray(index * BYTES_IN_DATA_PACKET, (index + 1) * BYTES_IN_DATA_PACKET),
+    );
+    const infileStreamFactory = (): Readable => Readable.from(packets).on('end', () => setImmediate(sent));
+    return this.#call((done) => this.#connection.query({ sql, infileStreamFactory }, done));
+  }
+
   execute(sql: string, values: readonly string[]): Promise<Row[]> {
     return this.#call((done) => this.#connection.execute(sql, [...values], done));
   }
@@ -136,43 +154,54 @@ export class Link {
       .columns;
   }
 
-  /** By the binary protocol, since as text the server rounds a FLOAT. The socket is not read while rows wait. */
+  /**
+   * By the binary protocol, since as text the server rounds a FLOAT. Each row's packet goes to the taker, in place of
+   * the driver's parser. It yields once the taker `isFull`, and the socket is not read until it is resumed.
+   */
   async *stream(
     sql: string,
     values: readonly string[],
-    asBytes: ReadonlySet<string>,
-  ): AsyncGenerator<{ fields: FieldPacket[]; rows: Row[] }> {
-    let fields: FieldPacket[] = [];
-    let rows: Row[] = [];
-    let [bytes, isDone] = [0, false];
+    takerFor: (fields: FieldPacket[]) => RowTaker,
+    isFull: () => boolean,
+  ): AsyncGenerator<void> {
+    let isDone = false;
     let wake = (): void => {};
-    const typeCast: mysql.TypeCast = (field, next) => (asBytes.has(field.name) ? field.buffer() : next());
-    this.#connection
-      .execute({ sql, ...(asBytes.size > 0 && { typeCast }) }, [...values])
-      .on('fields', (given: FieldPacket[]) => {
-        fields = given;
-      })
-      .on('result', (row: Row) => {
-        bytes += sizeOf(row);
-        if (rows.push(row) >= MOST_WAITING_ROWS || bytes >= MOST_WAITING_BYTES) this.#connection.pause();
-        wake();
-      })
+    const take = (taker: RowTaker, { buffer, offset, end }: ReceivedPacket): void => {
+      if (this.#ended.signal.aborted) return;
+      try {
+        taker.take(buffer, offset, end);
+      } catch (thrown) {
+        this.#end(thrown);
+      }
+      if (isFull()) wake();
+    };
+    const command = this.#connection
+      .execute(sql, [...values])
       .on('error', (error) => this.#end(error))
       .on('end', () => {
         isDone = true;
         wake();
       });
+    Object.assign(command, {
+      buildParserFromFields(fields: FieldPacket[]) {
+        const taker = takerFor(fields);
+        return class {
+          next(packet: ReceivedPacket): void {
+            take(taker, packet);
+          }
+        };
+      },
+    });
     for (;;) {
-      if (rows.length === 0 && !isDone) {
+      if (!isDone && !isFull()) {
         await this.#call((done) => {
           wake = () => done(null);
         });
       }
       this.#ended.signal.throwIfAborted();
-      if (rows.length === 0 && isDone) return;
-      const arrived = { fields, rows };
-      [rows, bytes] = [[], 0];
-      yield arrived;
+      if (isDone) return;
+      this.#connection.pause();
+      yield;
       this.#connection.resume();
     }
   }

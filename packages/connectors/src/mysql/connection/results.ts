@@ -45,15 +45,13 @@ function dated(suffix: string): (raw: string) => Value {
   };
 }
 
-/** The driver would make objects of these, which lose the SRID or digits. */
-export function isReadAsBytes({ columnType }: FieldPacket): boolean {
-  return columnType === Types.GEOMETRY || columnType === Types.VECTOR;
+export function isUnsigned({ flags }: FieldPacket): boolean {
+  return ((flags as number) & UNSIGNED_FLAG) !== 0;
 }
 
 function readingOf(field: FieldPacket): Reading {
   const { columnType, columnLength = 0, decimals, characterSet } = field;
-  const isUnsigned = ((field.flags as number) & UNSIGNED_FLAG) !== 0;
-  const sign = isUnsigned ? ' unsigned' : '';
+  const sign = isUnsigned(field) ? ' unsigned' : '';
   const digits = `(${Math.min(decimals, MOST_SECOND_DIGITS)})`;
   if (columnType === Types.JSON || field.extendedFormat === 'json')
     return ['json', 'json', (raw: string) => documentIn(raw)];
@@ -75,7 +73,7 @@ function readingOf(field: FieldPacket): Reading {
     case Types.DECIMAL:
     case Types.NEWDECIMAL: {
       const precision = Math.min(
-        columnLength - Number(decimals > 0) - Number(!isUnsigned),
+        columnLength - Number(decimals > 0) - Number(!isUnsigned(field)),
         MOST_DECIMAL_DIGITS,
       );
       // ZEROFILL pads it.
@@ -97,7 +95,8 @@ function readingOf(field: FieldPacket): Reading {
     case Types.NULL:
       return ['any', 'null', () => null];
     default:
-      if (characterSet === BINARY_CHARSET || isReadAsBytes(field)) return ['bytes', 'blob', base64];
+      if (characterSet === BINARY_CHARSET || columnType === Types.GEOMETRY || columnType === Types.VECTOR)
+        return ['bytes', 'blob', base64];
       return ['text', 'text', (raw: string) => raw];
   }
 }

@@ -68,6 +68,8 @@ export async function describeTable(
           isCounter ||
           (byDefault !== undefined && (flavour === 'mysql' || byDefault !== 'NULL')),
         isGenerated,
+        isCounter,
+        isInKey: key === 'PRI',
         isRequired: isNullable === 'NO' && key !== 'PRI' && !isCounter,
       };
     },

@@ -1,15 +1,17 @@
 import { hash } from 'node:crypto';
-import { asFaucetError, FaucetError, type Field, type SqlName, type Value } from '@faucet/core';
+import { asFaucetError, ByteWriter, FaucetError, type Field, type SqlName, type Value } from '@faucet/core';
 import type { Activity, Waiting } from '@faucet/tables/incremental/open-transactions.ts';
+import type { BulkColumn } from '@faucet/tables/sql/bulk/bulk-column.ts';
+import type { ResultRows } from '@faucet/tables/sql/bulk/result-rows.ts';
 import { listsBy } from '@faucet/tables/sql/catalog.ts';
 import type {
   Access,
   BoundSql,
+  BulkLoad,
   ColumnChange,
   Dialect,
-  RawRows,
   Reference,
-  ResultColumn,
+  ResultQuery,
   Row,
   Session,
   Table,
@@ -18,14 +20,15 @@ import type {
 import type { Increment } from '@faucet/tables/sql/increment.ts';
 import { nameList, quoteName, quoteTable } from '@faucet/tables/sql/quoting.ts';
 import { commitInDoubt } from '@faucet/tables/write/table-checks.ts';
-import type { FieldPacket } from 'mysql2';
 import type { Flavour } from '../types/column-types.ts';
 import { beginIncrement } from './activity.ts';
 import { cursorSql, mysqlDialect, withNumbersInline } from './dialect.ts';
-import { changedValue, mysqlError, requiresPrimaryKey } from './errors.ts';
+import { changedValue, mysqlError, refusesLoadData, requiresPrimaryKey } from './errors.ts';
 import { Link, type Outcome } from './link.ts';
+import { loadDataOf } from './load-data.ts';
 import type { Server } from './options.ts';
-import { isReadAsBytes, resultColumn } from './results.ts';
+import { resultColumn } from './results.ts';
+import { RowPackets } from './row-packets.ts';
 import { describeTable, redefinition, referencesTo } from './schema.ts';
 
 const A_DAY_IN_SECONDS = 86_400;
@@ -46,6 +49,7 @@ const CHANGES_VALUES = /^(PAD_CHAR_TO_FULL_LENGTH|EMPTY_STRING_IS_NULL)$/;
 export class MysqlSession implements Session {
   readonly dialect: Dialect;
   readonly cursor = cursorSql;
+  readonly #scratch = new ByteWriter(0);
   #isStreaming = false;
 
   private constructor(
@@ -54,6 +58,7 @@ export class MysqlSession implements Session {
     readonly flavour: Flavour,
     private readonly access: Access,
     private readonly doing: string,
+    private readonly takesLoadData: boolean,
   ) {
     this.dialect = mysqlDialect(flavour);
   }
@@ -66,11 +71,11 @@ export class MysqlSession implements Session {
   ): Promise<MysqlSession> {
     let link: Link | undefined;
     try {
-      link = await Link.open(server, signal);
+      link = await Link.open(server, signal, access === 'write');
       await link.query(SETTINGS);
-      const [[version, modes]] = (await link.query<Row[]>('select version(), @@sql_mode')) as [
-        [string, string],
-      ];
+      const [[version, modes, localInfile]] = (await link.query<Row[]>(
+        'select version(), @@sql_mode, @@local_infile',
+      )) as [[string, string, unknown]];
       const kept = modes.split(',').filter((mode) => /^\w+$/.test(mode) && !CHANGES_VALUES.test(mode));
       await link.query(access === 'read' ? `set sql_mode = '${kept}'` : LOADING);
       if (access === 'read')
@@ -81,6 +86,7 @@ export class MysqlSession implements Session {
         /mariadb/i.test(version) ? 'mariadb' : 'mysql',
         access,
         doing,
+        Number(localInfile) === 1,
       );
     } catch (thrown) {
       await link?.close(false);
@@ -120,18 +126,17 @@ export class MysqlSession implements Session {
     return fields.map((field) => resultColumn(field).field);
   }
 
-  async *stream(query: BoundSql): AsyncGenerator<RawRows> {
+  async *stream(query: ResultQuery, rows: ResultRows): AsyncGenerator<void> {
     const [sql, texts] = withNumbersInline(query);
-    const asBytes = (await this.#explained(this.link.prepare(sql)))
-      .filter(isReadAsBytes)
-      .map(({ name }) => name);
-    let known: { fields: FieldPacket[]; columns: ResultColumn[] } | undefined;
+    await this.#explained(this.link.prepare(sql));
     this.#isStreaming = true;
     try {
-      for await (const { fields, rows } of this.link.stream(sql, texts, new Set(asBytes))) {
-        if (known?.fields !== fields) known = { fields, columns: fields.map(resultColumn) };
-        yield { rows, columns: known.columns };
-      }
+      yield* this.link.stream(
+        sql,
+        texts,
+        (fields) => new RowPackets(fields, query.columns ?? fields.map(resultColumn), rows),
+        () => rows.ready.length > 0,
+      );
     } catch (thrown) {
       throw mysqlError(this.doing, thrown, false);
     }
@@ -181,6 +186,22 @@ export class MysqlSession implements Session {
       detail,
       hint: 'The server would have changed it. Use a column that holds it.',
     });
+  }
+
+  /** With LOCAL, the server skips a row or changes a value where INSERT would fail, and only warns of it. */
+  bulkLoad(
+    table: string,
+    all: TableColumns,
+    columns: readonly BulkColumn[],
+    rowCount: number,
+  ): BulkLoad | undefined {
+    const load = this.takesLoadData ? loadDataOf(table, all, columns, rowCount, this.#scratch) : undefined;
+    if (load === undefined) return undefined;
+    return (sent) =>
+      this.#explained(this.link.loadData(load.sql, load.data, sent)).then(
+        ({ affectedRows, warningStatus }) => affectedRows === rowCount && warningStatus === 0,
+        (thrown: unknown) => (refusesLoadData(thrown) ? false : Promise.reject(thrown)),
+      );
   }
 
   async reserve(table: SqlName): Promise<Table | undefined> {

@@ -134,7 +134,7 @@ export class MysqlLog implements Omit<DatabaseLog<MysqlTable, Row>, 'read'> {
         )
       )
         throw recordTooLarge('a changed row', settings);
-      return decodeRows({ rows, columns: table.results }, 0, settings, adjusted);
+      return decodeRows(rows, table.results, settings, adjusted);
     } catch (thrown) {
       throw inTable(table, thrown);
     }

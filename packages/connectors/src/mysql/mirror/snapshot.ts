@@ -2,10 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { FaucetError } from '@faucet/core';
 import type { Snapshot } from '@faucet/tables/mirror/database.ts';
 import { streamId } from '@faucet/tables/mirror/patterns.ts';
-import type { RawRows } from '@faucet/tables/sql/engine.ts';
+import { resultBatches } from '@faucet/tables/sql/bulk/result-rows.ts';
 import { inTable } from '@faucet/tables/sql/mirror.ts';
 import { nameList, quoteTable } from '@faucet/tables/sql/quoting.ts';
-import { type ResultSettings, resultBatches } from '@faucet/tables/sql/result-batches.ts';
+import type { ResultSettings } from '@faucet/tables/sql/result-batches.ts';
 import { during } from '@faucet/tables/write/dialect.ts';
 import { type Position, spellPosition } from '../binlog/position.ts';
 import { errorNumber } from '../connection/errors.ts';
@@ -81,21 +81,16 @@ async function attempt(
     for (const table of versioned) await reader.show(`select 1 from ${quoteTable(table)} limit 0`);
     const locked = new Set(plain.map(streamId));
 
-    async function* rowsOf(table: MysqlTable): AsyncGenerator<RawRows> {
-      // By name, since `*` leaves out invisible columns.
-      const sql = `select ${nameList(table.columns.map(({ name }) => name))} from ${quoteTable(table)}`;
-      const session = locked.has(streamId(table)) ? holder! : reader;
-      for await (const { rows } of session.stream({ sql, values: [] }))
-        yield { rows, columns: table.results };
-    }
-
     return {
       tables: await settings.relist(wanted),
       position: position && spellPosition(await confirmed(settings.server, position, signal)),
       readers: 1,
-      async *read(table, { adjusted } = {}) {
+      async *read(table: MysqlTable, { adjusted } = {}) {
+        // By name, since `*` leaves out invisible columns.
+        const sql = `select ${nameList(table.columns.map(({ name }) => name))} from ${quoteTable(table)}`;
+        const session = locked.has(streamId(table)) ? holder! : reader;
         try {
-          yield* resultBatches(rowsOf(table), settings, adjusted);
+          yield* resultBatches(session, [{ sql, values: [], columns: table.results }], settings, adjusted);
         } catch (thrown) {
           throw inTable(table, thrown);
         }

@@ -1,11 +1,23 @@
-import { isList, isMap, Numeral, stringifyJson, type TypeKind, textOf, type Value } from '@faucet/core';
+import {
+  Ascii,
+  BY_VALUE,
+  isList,
+  isMap,
+  Numeral,
+  stringifyJson,
+  type TypeKind,
+  textOf,
+  type Value,
+} from '@faucet/core';
 import { fitsJson } from '@faucet/core/fit/number-fit.ts';
 import { booleanIn } from '@faucet/core/fit/typed-text.ts';
 import { Unfit, UnfitCharacters } from '@faucet/core/fit/unfit.ts';
-import type { ColumnType, Present } from '@faucet/tables/sql/engine.ts';
+import { plainJson } from '@faucet/tables/sql/bulk/plain-json.ts';
+import { plainDouble, plainInteger, plainNumber } from '@faucet/tables/sql/bulk/plain-numbers.ts';
+import type { ColumnType, PlainSpelling, Present } from '@faucet/tables/sql/engine.ts';
 import { bytesOf, documentOf, wellFormed } from '@faucet/tables/sql/result-batches.ts';
 import { decimalStore, floatStore, integerStore, type Store, storeYear } from './numbers.ts';
-import { datedText, timeText } from './times.ts';
+import { datedText, plainDated, timeText } from './times.ts';
 
 export const MYSQL = 'mysql';
 
@@ -38,12 +50,27 @@ function tooLong(sql: string): never {
   throw new Unfit(`it is too long for a ${sql} column`, 'Use a longer column.');
 }
 
-function textStore(sql: string, base: string, length: number | undefined, charset: string): Store {
+function textType(
+  sql: string,
+  base: string,
+  length: number | undefined,
+  charset: string,
+): [Store, PlainSpelling] {
   const lacks = LACKS[charset];
+  // The least byte of UTF-8 that starts a character which it lacks.
+  const firstLacked = charset === 'ascii' ? 0x80 : 0xf0;
   const mostBytes =
     base.endsWith('text') && charset.startsWith('utf8') ? MOST_BYTES[base.slice(0, -4)]! : Infinity;
   const mostCharacters = base.endsWith('char') ? length! : Infinity;
-  return (value) => {
+  // No character takes less than a byte.
+  const plain: PlainSpelling = (bytes, start, end) => {
+    if (end - start > Math.min(mostBytes, mostCharacters)) return BY_VALUE;
+    if (base === 'char' && bytes[end - 1] === Ascii.Space) return BY_VALUE;
+    if (lacks !== undefined)
+      for (let at = start; at < end; at++) if (bytes[at]! >= firstLacked) return BY_VALUE;
+    return end;
+  };
+  const store: Store = (value) => {
     const text = wellFormed(textOf(value));
     if (lacks !== undefined && text.search(lacks) >= 0)
       throw new UnfitCharacters(`the column's character set, ${charset}, lacks one of its characters`, lacks);
@@ -53,6 +80,7 @@ function textStore(sql: string, base: string, length: number | undefined, charse
       throw new UnfitCharacters('a char column would drop the spaces at its end', / +$/g);
     return text;
   };
+  return [store, plain];
 }
 
 function bytesStore(sql: string, base: string, length: number | undefined): Store {
@@ -108,11 +136,18 @@ function checkDocument(value: Value, flavour: Flavour, depth = 0): void {
 export function columnType(sql: string, flavour: Flavour, charset = 'utf8mb4'): ColumnType {
   const [, base = '', ...sizes] = /^(\w+)(?:\((\d+)(?:,(\d+))?\))?/.exec(sql)!;
   const [length, scale] = sizes.map((size) => (size === undefined ? undefined : Number(size)));
-  const of = (kind: TypeKind, store: ColumnType['store']): ColumnType => ({ sql, kind, store });
+  const of = (kind: TypeKind, store: ColumnType['store'], plain?: PlainSpelling): ColumnType => ({
+    sql,
+    kind,
+    store,
+    plain,
+  });
+  const isUnsigned = sql.includes('unsigned');
   const bits = INTEGER_BITS[base];
   if (bits !== undefined) {
-    const least = sql.includes('unsigned') ? 0n : -(2n ** (bits - 1n));
-    return of('integer', integerStore(sql, least, least + 2n ** bits - 1n));
+    const least = isUnsigned ? 0n : -(2n ** (bits - 1n));
+    const most = least + 2n ** bits - 1n;
+    return of('integer', integerStore(sql, least, most), plainInteger(most, isUnsigned));
   }
   if (/binary|blob|geom|point|linestring|polygon|vector/.test(base))
     return of('bytes', bytesStore(sql, base, length));
@@ -123,15 +158,27 @@ export function columnType(sql: string, flavour: Flavour, charset = 'utf8mb4'): 
     case 'year':
       return of('integer', storeYear);
     case 'decimal':
-      return of('decimal', decimalStore(sql, length!, scale ?? 0));
+      return of(
+        'decimal',
+        decimalStore(sql, length!, scale ?? 0),
+        plainNumber({ whole: length! - (scale ?? 0), fraction: scale ?? 0, isUnsigned }),
+      );
     case 'float':
     case 'double':
-      return of('float', floatStore(sql, base === 'float', length, scale));
+      return of(
+        'float',
+        floatStore(sql, base === 'float', length, scale),
+        sql === 'double' ? plainDouble : undefined,
+      );
     case 'date':
     case 'datetime':
     case 'timestamp': {
       const kind = ({ date: 'date', datetime: 'timestamp', timestamp: 'timestamptz' } as const)[base];
-      return of(kind, (value, from) => datedText(value, from, base, length ?? 0));
+      return of(
+        kind,
+        (value, from) => datedText(value, from, base, length ?? 0),
+        plainDated(base, length ?? 0),
+      );
     }
     case 'time':
       return of('time', (value) => timeText(value, length ?? 0));
@@ -139,12 +186,16 @@ export function columnType(sql: string, flavour: Flavour, charset = 'utf8mb4'): 
     case 'set':
       return of('text', memberStore(sql, base));
     case 'json':
-      return of('json', (value, from) => {
-        const document = documentOf(value, from);
-        checkDocument(document, flavour);
-        return stringifyJson(document);
-      });
+      return of(
+        'json',
+        (value, from) => {
+          const document = documentOf(value, from);
+          checkDocument(document, flavour);
+          return stringifyJson(document);
+        },
+        plainJson,
+      );
     default:
-      return of('text', textStore(sql.replace(/ .*/, ''), base, length, charset));
+      return of('text', ...textType(sql.replace(/ .*/, ''), base, length, charset));
   }
 }

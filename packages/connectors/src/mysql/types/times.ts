@@ -1,4 +1,6 @@
 import {
+  Ascii,
+  BY_VALUE,
   epochSeconds,
   type FieldType,
   isEndOfTime,
@@ -7,12 +9,23 @@ import {
   withoutEndZeros,
 } from '@faucet/core';
 import { dateHint, Unfit, wrongType } from '@faucet/core/fit/unfit.ts';
-import type { Present } from '@faucet/tables/sql/engine.ts';
+import { afterDigits } from '@faucet/tables/sql/bulk/plain-numbers.ts';
+import type { PlainSpelling, Present } from '@faucet/tables/sql/engine.ts';
 
 const TIME = /^(-?)(\d{1,3}):([0-5]\d)(?::([0-5]\d)(?:\.(\d+))?)?$/;
+const DATE_LENGTH = '2000-01-01'.length;
+const CLOCK_LENGTH = '00:00:00'.length;
 const MOST_HOURS = 838;
 const LAST_TIMESTAMP = 2 ** 31 - 1;
 const TO_NULL = 'Set on_invalid_value to null to store NULL.';
+
+const DAYS_IN_MONTH = [0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
+
+export function isCalendarDay(year: number, month: number, day: number): boolean {
+  if (year < 1 || month > 12 || day < 1) return false;
+  const isLeapDay = month === 2 && day === 29 && year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0);
+  return day <= DAYS_IN_MONTH[month]! || isLeapDay;
+}
 
 function fractionOf(digits: string, kept: number): string {
   if (digits.length > kept)
@@ -28,6 +41,56 @@ export function timeText(value: Present, kept: number): string {
   if (hours === undefined || Number(hours) > MOST_HOURS)
     wrongType('it is not a time from -838:59:59 to 838:59:59');
   return `${sign}${hours}:${minutes}:${seconds}${fractionOf(withoutEndZeros(fraction), kept)}`;
+}
+
+/** The two digits at this offset, or a number past any that a date has. */
+function pairAt(bytes: Buffer, at: number): number {
+  const [tens, ones] = [bytes[at]! - Ascii.Zero, bytes[at + 1]! - Ascii.Zero];
+  return tens >>> 0 < 10 && ones >>> 0 < 10 ? 10 * tens + ones : 10_000;
+}
+
+/** Whether this is nothing, `Z`, `+00` or `+00:00`. */
+function isUtc(bytes: Buffer, start: number, end: number): boolean {
+  if (end - start <= 1) return start === end || bytes[start] === Ascii.UpperZ;
+  if (bytes[start] !== Ascii.Plus || pairAt(bytes, start + 1) !== 0) return false;
+  return (
+    end - start === 3 ||
+    (end - start === 6 && bytes[start + 3] === Ascii.Colon && pairAt(bytes, start + 4) === 0)
+  );
+}
+
+/** A date, or a date and a time to the second or finer, in UTC or with no zone. It drops the zone. */
+export function plainDated(type: 'date' | 'datetime' | 'timestamp', kept: number): PlainSpelling {
+  const [firstYear, lastYear] = type === 'timestamp' ? [1971, 2037] : [1, 9999];
+  return (bytes, start, end) => {
+    if (end - start < DATE_LENGTH || bytes[start + 4] !== Ascii.Minus || bytes[start + 7] !== Ascii.Minus)
+      return BY_VALUE;
+    const year = 100 * pairAt(bytes, start) + pairAt(bytes, start + 2);
+    if (
+      year < firstYear ||
+      year > lastYear ||
+      !isCalendarDay(year, pairAt(bytes, start + 5), pairAt(bytes, start + 8))
+    )
+      return BY_VALUE;
+    const clock = start + DATE_LENGTH + 1;
+    if (end < clock) return end;
+    let at = clock + CLOCK_LENGTH;
+    if (
+      type === 'date' ||
+      end < at ||
+      (bytes[clock - 1] !== Ascii.Space && bytes[clock - 1] !== Ascii.UpperT)
+    )
+      return BY_VALUE;
+    if (bytes[clock + 2] !== Ascii.Colon || bytes[clock + 5] !== Ascii.Colon) return BY_VALUE;
+    if (pairAt(bytes, clock) > 23 || pairAt(bytes, clock + 3) > 59 || pairAt(bytes, clock + 6) > 59)
+      return BY_VALUE;
+    if (at < end && bytes[at] === Ascii.Dot) {
+      const digits = afterDigits(bytes, at + 1, end) - at - 1;
+      if (digits === 0 || digits > kept) return BY_VALUE;
+      at += 1 + digits;
+    }
+    return isUtc(bytes, at, end) ? at : BY_VALUE;
+  };
 }
 
 /** The session is in UTC. A datetime takes an offset only from a field that is declared as an instant. */

@@ -1,0 +1,140 @@
+import { setImmediate } from 'node:timers/promises';
+import { Chunk, type SqlName } from '@faucet/core';
+import { asSubquery } from '@faucet/tables/read/sql-text.ts';
+import type { BoundSql, ResultColumn, Row } from '@faucet/tables/sql/engine.ts';
+import { quoteName, quoteTable } from '@faucet/tables/sql/quoting.ts';
+import { parameterOf } from './dialect.ts';
+import type { Handle } from './driver.ts';
+import { nestedCall, packedRow } from './packed-rows.ts';
+
+/** As many as libsql fetches at once. */
+const ROWS_IN_STEP = 100;
+const CELLS_IN_PAGE = 32 * 1024;
+const BYTES_IN_PAGE = 1024 * 1024;
+const FIRST_ROWID = -(2n ** 63n);
+const LAST_ROWID = 2n ** 63n - 1n;
+/** A column may have taken any of the rowid's names. */
+const ROWID_NAME = `select column1 from (values ('rowid'), ('_rowid_'), ('oid'))
+  where column1 not in (select lower(name) from pragma_table_xinfo(?1))
+    and exists (select 1 from pragma_table_list(?1) where schema = 'main' and type = 'table' and not wr) limit 1`;
+
+/** Waits for a lock, and explains an error. */
+type Attempt = <Result>(work: () => Result | Promise<Result>) => Promise<Result>;
+
+interface Page {
+  readonly packed?: Row;
+  /** Unset for the last page. */
+  readonly next?: bigint;
+}
+
+/** Reads a result as chunks of whole packed rows. */
+export class PackedReader {
+  constructor(
+    private readonly handle: Handle,
+    private readonly attempt: Attempt,
+    private readonly columns: readonly ResultColumn[],
+    private readonly isUtf8: boolean,
+  ) {}
+
+  async *read(query: BoundSql, table: SqlName | undefined): AsyncGenerator<Chunk> {
+    const [rowid] = (table && (await (await this.#prepare(ROWID_NAME))(table.name))) ?? [];
+    yield* rowid === undefined ? this.#rowByRow(query) : this.#pageByPage(quoteTable(table!), String(rowid));
+  }
+
+  /** Only a range of rowids can be packed into one value with no sorting. The next is read while this one is unpacked. */
+  async *#pageByPage(table: string, rowid: string): AsyncGenerator<Chunk> {
+    const names = this.columns.map(({ field }) => quoteName(field.name));
+    // The length of a real would be that of its text, which is slow to make.
+    const sizes = names.map((name, index) =>
+      ['float', 'decimal', 'any'].includes(this.columns[index]!.field.type.kind)
+        ? `iif(typeof(${name}) in ('real', 'null'), 0, octet_length(${name}))`
+        : `ifnull(octet_length(${name}), 0)`,
+    );
+    const rowsFrom = `${table} not indexed where ${rowid} >= ?`;
+    const measure = await this.#prepare(`select count(*), max(id), total(size) from (select ${rowid} as id,
+      ${nestedCall((some) => `(${some.join(' + ')})`, sizes)} as size from ${rowsFrom} order by ${rowid} limit ?)`);
+    const pack = await this.#prepare(
+      `select ${this.#asBytes(`group_concat(${packedRow(names, this.isUtf8)}, '')`)} from ${rowsFrom} and ${rowid} <= ?`,
+    );
+    const mostRows = Math.ceil(CELLS_IN_PAGE / names.length);
+    let limit = mostRows;
+
+    async function pageFrom(first: bigint): Promise<Page> {
+      for (;;) {
+        const [count, last, size] = (await measure(first, BigInt(limit))) as [bigint, bigint | null, number];
+        if (last === null) return {};
+        const isLast = count < limit || last === LAST_ROWID;
+        limit = Math.max(1, Math.min(mostRows, Math.floor((Number(count) * BYTES_IN_PAGE) / (size + 1))));
+        if (size <= 2 * BYTES_IN_PAGE || count === 1n)
+          return { packed: await pack(first, last), next: isLast ? undefined : last + 1n };
+      }
+    }
+
+    // Outside a transaction, this makes the pages those of one moment.
+    await this.attempt(() => this.handle.exec('savepoint faucet_read'));
+    let coming: Promise<Page> | undefined = pageFrom(FIRST_ROWID);
+    try {
+      while (coming !== undefined) {
+        const { packed, next }: Page = await coming;
+        coming = next === undefined ? undefined : pageFrom(next);
+        coming?.catch(() => {});
+        if (packed !== undefined) yield this.#chunkOf([packed]);
+      }
+    } finally {
+      await coming?.catch(() => {});
+      await this.handle.exec('release faucet_read').catch(() => {});
+    }
+  }
+
+  async *#rowByRow({ sql, values }: BoundSql): AsyncGenerator<Chunk> {
+    const names = this.columns.map((_, index) => `c${index}`);
+    // The OFFSET keeps each expression from being worked out once for each mention.
+    const select = `with faucet_rows(${names}) as (select * from ${asSubquery(sql, 'sqlite')} limit -1 offset 0)
+      select ${this.#asBytes(packedRow(names, this.isUtf8))} from faucet_rows`;
+    const cursor = await this.attempt(async () =>
+      (await this.handle.prepare(select)).raw().iterate(values.map(parameterOf)),
+    );
+    let isDone = false;
+    try {
+      while (!isDone) {
+        const rows: Row[] = [];
+        await this.attempt(() => {
+          for (let next = cursor.next(); !next.done && rows.push(next.value) < ROWS_IN_STEP; )
+            next = cursor.next();
+        });
+        isDone = rows.length < ROWS_IN_STEP;
+        yield this.#chunkOf(rows);
+        // Lets timers and signals in, and libsql free what it has handed over.
+        await setImmediate();
+      }
+    } finally {
+      if (!isDone) this.#abandon(cursor);
+    }
+  }
+
+  /** libsql cannot reset a statement, and one that is under way holds a lock. An interruption ends it. */
+  #abandon(cursor: Iterator<Row>): void {
+    this.handle.interrupt();
+    try {
+      while (!cursor.next().done);
+    } catch {
+      // The interruption.
+    }
+  }
+
+  /** For a statement that gives at most one row. */
+  async #prepare(sql: string): Promise<(...values: unknown[]) => Promise<Row | undefined>> {
+    const statement = (await this.attempt(() => this.handle.prepare(sql))).raw();
+    return (...values) => this.attempt(async () => [...(await statement.iterate(values))][0]);
+  }
+
+  #asBytes(packed: string): string {
+    return this.isUtf8 ? `cast(${packed} as blob)` : packed;
+  }
+
+  #chunkOf(rows: readonly Row[]): Chunk {
+    return new Chunk(
+      rows.map(([packed]) => (this.isUtf8 ? (packed as Uint8Array) : Buffer.from(packed as string))),
+    );
+  }
+}
