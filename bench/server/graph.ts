@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ROOT } from '../../scripts/bundle.ts';
-import { eventOf, tableName } from '../lineage-events.ts';
+import { eventTexts, tableId, tableName } from '../lineage-events.ts';
 import { median } from '../measure.ts';
 import { MACHINE, printTable, verdict } from '../report.ts';
 import { type ServerProcess, startProcess } from './server-process.ts';
@@ -11,6 +11,7 @@ const TRACE_MS = 100;
 const MEMORY_MIB = 500;
 const EVENTS_PER_POST = 200;
 const TRACES = 15;
+const REFRESHES = 5;
 const SERVE = [
   join(ROOT, 'dist/faucet.js'),
   'lineage',
@@ -19,6 +20,11 @@ const SERVE = [
   'graph.db',
   '--listen',
   '127.0.0.1:0',
+  '--rate-limit',
+  '1000000',
+  // The events have fixed dates.
+  '--keep-runs-days',
+  '100000',
 ];
 
 export interface GraphSize {
@@ -33,9 +39,9 @@ async function post({ url }: ServerProcess, path: string, body: string): Promise
   return response.text();
 }
 
-function sendEvents(server: ServerProcess, from: number, count: number, datasets: number): Promise<string> {
-  const events = Array.from({ length: count }, (_, at) => eventOf(from + at, datasets));
-  return post(server, '/api/v1/lineage/batch', JSON.stringify(events));
+function view(server: ServerProcess, selection?: object): Promise<string> {
+  const request = { selection, depth: 2, more: [], rows: [], lengths: [] };
+  return post(server, '/api/v1/page/view', JSON.stringify({ request }));
 }
 
 function ask(server: ServerProcess, question: object): Promise<string> {
@@ -55,10 +61,10 @@ export async function benchGraph({ events, datasets }: GraphSize, folder: string
   const rows: string[][] = [];
   let server = await startProcess(SERVE, folder);
   let sent = 0;
-  const sendRun = (): Promise<string> => {
-    sent += 2;
-    return sendEvents(server, sent - 2, 2, datasets);
-  };
+  const textOf = eventTexts(datasets);
+  const send = (count: number): Promise<string> =>
+    post(server, '/api/v1/lineage/batch', `[${Array.from({ length: count }, () => textOf(sent++))}]`);
+  const sendRun = (): Promise<string> => send(2);
   const noteMemory = (when: string): void => {
     const peak = server.peakMiB();
     rows.push([`Peak memory ${when}`, `${whole(peak)} MiB`, '', verdict(peak, MEMORY_MIB, ' MiB')]);
@@ -100,16 +106,26 @@ export async function benchGraph({ events, datasets }: GraphSize, folder: string
     ]);
   }
 
+  async function timePage(name: string, times: number, load: () => Promise<unknown>): Promise<void> {
+    const [began, cpuBefore] = [performance.now(), server.cpuSeconds()];
+    for (let nth = 0; nth < times; nth++) await load();
+    const [wall, cpu] = [performance.now() - began, 1000 * (server.cpuSeconds() - cpuBefore)];
+    rows.push([name, `${whole(wall / times)} ms`, `${whole(cpu / times)} ms`, '']);
+  }
+
   try {
     const writer = async (): Promise<void> => {
-      while (sent < events) {
-        const count = Math.min(EVENTS_PER_POST, events - sent);
-        sent += count;
-        await sendEvents(server, sent - count, count, datasets);
-      }
+      while (sent < events) await send(Math.min(EVENTS_PER_POST, events - sent));
     };
-    await Promise.all([writer(), writer()]);
+    const began = performance.now();
+    await Promise.all([writer(), writer(), writer()]);
     await ask(server, traceOf('upstream', datasets - 1));
+    rows.push([
+      'Taking the events',
+      `${whole((performance.now() - began) / 1000)} s`,
+      `${whole(server.cpuSeconds())} s`,
+      '',
+    ]);
     // The snapshot is made at the first lull.
     await sleep(Math.min(10_000, events / 20));
     noteMemory('while it took them');
@@ -122,6 +138,17 @@ export async function benchGraph({ events, datasets }: GraphSize, folder: string
     for (const question of traces) await timeTrace(question, '');
     for (const question of traces) await timeTrace(question, ', after a new run each time', sendRun);
     noteMemory('since the restart');
+    const dataset = tableId(datasets >> 5);
+    await timePage("The page's first view", 1, () => view(server));
+    for (const [what, selection] of Object.entries({
+      overview: undefined,
+      dataset: { dataset },
+      column: { dataset, column: 'email' },
+    }))
+      await timePage(`A new run, and the page's ${what}`, REFRESHES, () =>
+        sendRun().then(() => view(server, selection)),
+      );
+    noteMemory('with the page open');
     await restart('after a stop', 'SIGTERM');
   } finally {
     await server.stop();

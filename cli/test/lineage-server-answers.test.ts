@@ -158,6 +158,49 @@ test('a reader who is limited to namespaces gets nothing of the rest on any rout
   expect(stdout).not.toMatch(CANARY);
 });
 
+test('the page shows a limited reader nothing of the rest, whatever is selected or searched', async () => {
+  const errorMessage = { message: 'permission denied for "canary_x"', programmingLanguage: 'sql' };
+  const early = runEvent({
+    eventType: 'FAIL',
+    job: { namespace: 'team', name: 'early' },
+    inputs: [],
+    outputs: [],
+  });
+  const server = await filled([...EVENTS, { ...early, run: { ...early.run, facets: { errorMessage } } }], {
+    keys: KEYS,
+  });
+  const { team, all } = server.keys.tokens;
+  async function posted(route, body, key) {
+    const response = await server.post(body, { path: `/api/v1/page/${route}`, key });
+    expect(response.status).toBe(200);
+    return response.json();
+  }
+  const viewOf = (selection, key) =>
+    posted('view', { request: { selection, depth: 9, more: [], rows: [], lengths: [] } }, key);
+  async function pagesFor(key) {
+    const { datasets, jobs } = await loadGraph({ locations: [server.url], apiKey: key }, expect.unreachable);
+    const subjects = [
+      undefined,
+      ...jobs.map(({ id }) => ({ job: id })),
+      ...datasets.flatMap(({ id, columns }) =>
+        [{}, ...columns].map(({ name }) => ({ dataset: id, column: name })),
+      ),
+    ];
+    const pages = [];
+    for (const subject of subjects) pages.push(await viewOf(subject, key));
+    for (const typed of ['a', 'e', 'pii', 'canary']) pages.push(await posted('search', { typed }, key));
+    return pages;
+  }
+  // The whole graph's views come first, so that any which were shared would show.
+  expect(JSON.stringify(await pagesFor(all))).toContain('permission denied');
+  const pages = await pagesFor(team);
+  expect(JSON.stringify(pages)).toMatch(/restricted:dataset-/);
+  expect(canariesIn(pages)).toEqual([]);
+  expect(pages.at(-1).total).toBe(0);
+  const guess = (name) => viewOf({ dataset: `db://canary/${name}` }, team);
+  expect(await guess('canary_x')).toEqual(await guess('canary_q'));
+});
+
 describe('the live graph', () => {
   const graphAt = async ({ url }) => plain(await loadGraph({ locations: [url] }, expect.unreachable));
 

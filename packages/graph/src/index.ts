@@ -4,7 +4,8 @@ export type { Change, Gap } from './diff/compare.ts';
 export { type BreakingChange, type Diff, diff } from './diff/diff.ts';
 export { type BuilderState, emptyState, revived, STATE_VERSION } from './history/state.ts';
 export { ask, type GraphSources, loadGraph } from './load.ts';
-export { groupBy } from './model/collections.ts';
+export { addTo, byId, groupBy } from './model/collections.ts';
+export { Memo, once } from './model/memo.ts';
 export type * from './model/model.ts';
 export {
   findNamed,

@@ -33,6 +33,21 @@ test('graphs that are built along the way, and snapshots, change nothing', () =>
   );
 });
 
+test('each graph along the way is the one that its events give at once', () => {
+  fc.assert(
+    fc.property(randomEvents(60), fc.boolean(), (events, isReversed) => {
+      const live = new GraphBuilder(expect.unreachable);
+      for (const [at, each] of (isReversed ? events.toReversed() : events).entries()) {
+        live.add({ event: each, location: `event ${at}`, position: at });
+        if (at % 29 === 28) live.expire(EPOCH + at * 60_000);
+        const whole = cloneOf(live);
+        expect(JSON.stringify(live.build())).toBe(JSON.stringify(whole.build()));
+      }
+    }),
+    { numRuns: Number(process.env.FAUCET_TEST_FUZZ ?? 1) * 4 },
+  );
+});
+
 test('a run that changes no edge leaves the lists of edges, and other jobs, as they were', () => {
   const run = (name, at) => event(name, ['a'], [table(name, lineage({ id: ['a.id'] }))], { at });
   const builder = builderOf([run('b', 0), run('c', 0)]);

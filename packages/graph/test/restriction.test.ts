@@ -112,6 +112,24 @@ describe.each(Object.keys(WAYS))('the restricted %s', (way) => {
     expect(ours().jobs.map(({ sql }) => sql)).toEqual([undefined, 'from b', undefined, undefined]);
   });
 
+  test.each([
+    ['permission denied for table PAY', false],
+    ['select * from "HR"."b"', false],
+    ['no such file: staff.csv', false],
+    ['cannot reach hr-db.internal', false],
+    ['waited for apart', false],
+    ['select payment from b', true],
+    ['not a csv file', true],
+  ])('the text %j of a job that names nothing restricted is shown: %s', (text, isShown) => {
+    const others = [hidden('hr.b'), { namespace: 'sftp://hr-db.internal:22', name: '/in/staff.csv' }];
+    const early = event('early', [], [], { type: 'FAIL', facets: { sql: { query: text } } });
+    early.run.facets = { errorMessage: { message: text, programmingLanguage: 'sql' } };
+    const { shown, sent } = restricted([...EVENTS, early, theirs(event('more', [], others))], ['db', 'jobs']);
+    const { sql, lastRun } = shown.jobs.find(({ name }) => name === 'early');
+    expect([sql, lastRun.error]).toEqual(isShown ? [text, text] : [undefined, 'restricted']);
+    expect(JSON.stringify([shown, sent]).includes(JSON.stringify(text))).toBe(isShown);
+  });
+
   test('what a restricted source feeds may have any tag', () => {
     const { places, restricted: count } = tagged(ours(), 'pii');
     expect(places.filter(({ dataset }) => !isRestrictedId(dataset))).toMatchObject([

@@ -1,6 +1,8 @@
 // A structured clone of plain objects, lists and Maps, which keeps what they share. `v8.serialize` writes every key and
 // text each time that it occurs: of a large graph it makes four times the bytes, and twice the memory once they are read.
 
+import { deflateSync, inflateSync, constants as zlib } from 'node:zlib';
+
 /** Each value is an integer with one of these in its lowest bits. The members of a list, Map or object follow it. */
 const [SEEN, CONSTANT, INTEGER, FLOAT, LIST, MAP, OBJECT, UNDEFINED] = [0, 1, 2, 3, 4, 5, 6, 7];
 const TAG_BITS = 3;
@@ -9,7 +11,8 @@ const MOST_INTEGER = 2 ** (31 - TAG_BITS);
 const CHUNK_CODES = 256 * 1024;
 
 export interface Packed {
-  readonly codes: readonly Int32Array[];
+  /** Each chunk is deflated as soon as it is full, so only one is ever in memory. */
+  readonly codes: readonly Uint8Array[];
   readonly floats: Float64Array;
   readonly constants: readonly (string | boolean | null)[];
   /** The keys of each kind of object. */
@@ -22,21 +25,22 @@ interface ShapeNode {
 }
 
 export function pack(root: object): Packed {
-  let chunk = new Int32Array(CHUNK_CODES);
+  const chunk = new Int32Array(CHUNK_CODES);
   let used = 0;
-  const codes = [chunk];
+  const codes: Uint8Array[] = [];
   const floats: number[] = [];
   const constants = new Map<string | boolean | null, number>();
   const shapes: string[][] = [];
   const noKeys: ShapeNode = { next: new Map() };
   const seen = new Map<object, number>();
 
+  function flush(): void {
+    codes.push(deflateSync(chunk.subarray(0, used), { level: zlib.Z_BEST_SPEED }));
+    used = 0;
+  }
+
   function emit(tag: number, payload: number): void {
-    if (used === CHUNK_CODES) {
-      chunk = new Int32Array(CHUNK_CODES);
-      codes.push(chunk);
-      used = 0;
-    }
+    if (used === CHUNK_CODES) flush();
     chunk[used++] = (payload << TAG_BITS) | tag;
   }
 
@@ -80,7 +84,7 @@ export function pack(root: object): Packed {
   }
 
   write(root);
-  codes[codes.length - 1] = chunk.subarray(0, used);
+  flush();
   return { codes, floats: Float64Array.from(floats), constants: [...constants.keys()], shapes };
 }
 
@@ -96,14 +100,21 @@ function constructorOf(keys: readonly string[]): new () => Record<string, unknow
   return Plain as unknown as new () => Record<string, unknown>;
 }
 
+function inflated(codes: Uint8Array): Int32Array {
+  const { buffer, byteOffset, length } = inflateSync(codes, {
+    chunkSize: 2 * CHUNK_CODES * Int32Array.BYTES_PER_ELEMENT,
+  });
+  return new Int32Array(buffer, byteOffset, length / Int32Array.BYTES_PER_ELEMENT);
+}
+
 export function unpack({ codes, floats, constants, shapes }: Packed): unknown {
   const constructors = shapes.map(constructorOf);
   const seen: unknown[] = [];
-  let [chunk, nth, at] = [codes[0]!, 0, 0];
+  let [chunk, nth, at] = [inflated(codes[0]!), 0, 0];
 
   function read(): unknown {
     if (at === chunk.length) {
-      chunk = codes[++nth]!;
+      chunk = inflated(codes[++nth]!);
       at = 0;
     }
     const code = chunk[at++]!;

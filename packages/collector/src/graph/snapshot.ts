@@ -9,7 +9,7 @@ import { pack, unpack } from './packing.ts';
 
 const SLOT = 'graph';
 /** The last two digits are for this file's own fields. */
-export const SNAPSHOT_VERSION: number = STATE_VERSION * 100 + 2;
+export const SNAPSHOT_VERSION: number = STATE_VERSION * 100 + 3;
 const CHUNK_BYTES = 1024 * 1024;
 /** Several chunks would be copied into one. The pages that are not filled take no memory. */
 const ONE_CHUNK_BYTES = 128 * 1024 * 1024;

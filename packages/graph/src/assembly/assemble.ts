@@ -1,22 +1,21 @@
 import type { DatasetRegistry, Identity } from '../history/dataset-registry.ts';
 import type { JobHistory } from '../history/job-history.ts';
 import type { HeldRuns } from '../history/state.ts';
-import { noteRun, type Way, type WriteLog, waysIn } from '../history/write-log.ts';
-import { groupBy } from '../model/collections.ts';
+import { groupBy, unique } from '../model/collections.ts';
 import { Memo } from '../model/memo.ts';
 import type { ColumnEdge, DatasetEdge, Graph } from '../model/model.ts';
 import { assignIds } from '../model/names.ts';
-import { namespacesIn } from '../model/transfers.ts';
 import type { Aliases, Declaration } from '../sources/declared-edges.ts';
 import { isSameJson } from '../sources/json-pattern.ts';
 import type { OnProblem } from '../sources/sourced-event.ts';
 import { joinDatasets, joinJobs } from './aliases.ts';
+import { type Changes, ChangeTracker } from './changes.ts';
 import { Datasets } from './datasets.ts';
 import { type Definition, definitionOf } from './definition.ts';
 import { withoutOutranked } from './edges.ts';
 import { type JobContext, type JobWithEdges, jobOf } from './jobs.ts';
 import { withDeclarations } from './manual.ts';
-import { EarlierEdges, fatesOf } from './write-history.ts';
+import { EarlierEdges } from './write-history.ts';
 
 /** All that a builder holds. */
 export interface Gathered {
@@ -34,7 +33,7 @@ const sameOr = <Value>(before: Value | undefined, now: Value): Value =>
 
 /** Makes graphs. Each shares with the one before it every job, dataset and list of edges that is unchanged. */
 export class Assembler {
-  readonly #held = new Memo<JobHistory, HeldRuns>();
+  readonly #tracker = new ChangeTracker();
   readonly #identities = new Memo<object, readonly Identity[]>();
   readonly #groups = new Memo<object, JobHistory[][]>();
   readonly #definitions = new Memo<JobHistory, Definition>();
@@ -44,40 +43,39 @@ export class Assembler {
   readonly #datasetEdges = new Memo<object, DatasetEdge[]>();
   readonly #earlierEdges = new EarlierEdges();
   readonly #datasets = new Datasets();
+  #lastJobs: readonly JobWithEdges[] = NONE;
+  /** Where each history's job is among those. */
+  readonly #places = new Map<JobHistory, number>();
 
   constructor(private readonly onProblem: OnProblem) {}
 
   heldBy(history: JobHistory, registry: DatasetRegistry): HeldRuns {
-    return this.#held.get(history, [history.version], () => {
-      const { runs } = history;
-      const writes: WriteLog = { byNames: new Map(), recent: undefined };
-      for (const run of runs) noteRun(writes, history, run, history.writes);
-      return { uses: registry.usesOf(runs, history), ways: [...waysIn(history.writes), ...waysIn(writes)] };
-    });
+    return this.#tracker.heldBy(history, registry);
   }
 
   assemble(gathered: Gathered): Graph {
     const { histories, registry, declarations, aliases, keepsEveryRun } = gathered;
-    const held = histories.map((history) => this.heldBy(history, registry));
+    const changed = this.#tracker.read(histories, registry);
     for (const dataset of declarations.flatMap(({ inputs, outputs }) => [...inputs, ...outputs]))
       if (typeof dataset !== 'string') registry.recordOf(dataset);
     const identities = this.#identities.get(this, [registry.version], () => {
       joinDatasets(registry, aliases, this.onProblem);
       return registry.resolve();
     });
-    registry.tally(held);
-    const ways: Way[] = [];
-    for (const each of held) for (const way of each.ways) ways.push(way);
-    const fates = fatesOf(ways, registry);
+    const { fates, changes } = this.#tracker.tally(changed, registry);
     const isDropped = (dataset: string): boolean =>
       (fates.ofDataset.get(dataset)?.removed?.by ?? 'TRUNCATE') !== 'TRUNCATE';
-    const jobs = this.#jobsOf(gathered, identities, { idOf: registry.idOf, isDropped, keepsEveryRun });
-
-    const jobOfHistory = new Map<JobHistory, JobWithEdges>();
-    for (const each of jobs) for (const history of each.definition.histories) jobOfHistory.set(history, each);
-    const datasets = this.#datasets.of(identities, jobOfHistory, jobs, fates.ofDataset, registry);
-    const earlierEdges = this.#earlierEdges.of(ways, jobOfHistory, fates, registry, (id) =>
-      namespacesIn(registry.identityOf(id)),
+    const context = { idOf: registry.idOf, isDropped, keepsEveryRun };
+    const jobs = changes
+      ? this.#revisedJobs(changes, identities, registry, context)
+      : this.#allJobs(gathered, identities, context);
+    this.#lastJobs = jobs;
+    const datasets = this.#datasets.of(identities, jobs, fates.ofDataset, registry, changes);
+    const earlierEdges = this.#earlierEdges.of(
+      jobs,
+      fates,
+      registry,
+      (history) => this.heldBy(history, registry).ways,
     );
     const columnEdges = jobs.map((each) => each.columnEdges);
     const datasetEdges = jobs.map((each) => each.datasetEdges);
@@ -92,7 +90,7 @@ export class Assembler {
     };
   }
 
-  #jobsOf(gathered: Gathered, identities: readonly Identity[], context: JobContext): JobWithEdges[] {
+  #allJobs(gathered: Gathered, identities: readonly Identity[], context: JobContext): JobWithEdges[] {
     const { histories, registry, declarations, aliases } = gathered;
     const groups = this.#groups.get(
       this,
@@ -107,36 +105,66 @@ export class Assembler {
         ([{ at }, id]) => ({ at, id }),
       ),
     );
-    return ids.map(({ at, id }) => {
-      const definition = definitions[at]!;
-      const inputs: unknown[] = [definition, id, registry.renamings];
-      for (const { lastWrote } of definition.former)
-        for (const name of lastWrote) inputs.push(context.isDropped(context.idOf(name)));
-      return this.#jobs.get(definition.histories[0] ?? definition, inputs, (before) => {
-        const made = jobOf(id, definition, context);
-        return {
-          ...made,
-          columnEdges: sameOr(before?.columnEdges, made.columnEdges),
-          datasetEdges: sameOr(before?.datasetEdges, made.datasetEdges),
-        };
-      });
+    const jobs = ids.map(({ at, id }) => this.#jobOf(id, definitions[at]!, registry, context));
+    this.#places.clear();
+    for (const [at, { definition }] of jobs.entries())
+      for (const history of definition.histories) this.#places.set(history, at);
+    return jobs;
+  }
+
+  #revisedJobs(
+    { histories }: Changes,
+    identities: readonly Identity[],
+    registry: DatasetRegistry,
+    context: JobContext,
+  ): JobWithEdges[] {
+    const jobs = this.#lastJobs.slice();
+    const places = unique(Array.from(histories, (history) => this.#places.get(history)!));
+    const groups = places.map((at) => jobs[at]!.definition.histories);
+    for (const [nth, definition] of this.#definitionsOf(groups, identities, registry).entries()) {
+      const at = places[nth]!;
+      jobs[at] = this.#jobOf(jobs[at]!.job.id, definition, registry, context);
+    }
+    return jobs;
+  }
+
+  #jobOf(
+    id: string,
+    definition: Definition,
+    { renamings }: DatasetRegistry,
+    context: JobContext,
+  ): JobWithEdges {
+    const inputs: unknown[] = [definition, id, renamings];
+    for (const { lastWrote } of definition.former)
+      for (const name of lastWrote) inputs.push(context.isDropped(context.idOf(name)));
+    return this.#jobs.get(definition.histories[0] ?? definition, inputs, (before) => {
+      const { job, columnEdges, datasetEdges } = jobOf(id, definition, context);
+      return {
+        job,
+        definition,
+        columnEdges: sameOr(before?.columnEdges, columnEdges),
+        datasetEdges: sameOr(before?.datasetEdges, datasetEdges),
+      };
     });
   }
 
   #definitionsOf(
-    groups: readonly JobHistory[][],
+    groups: readonly (readonly JobHistory[])[],
     identities: readonly Identity[],
     registry: DatasetRegistry,
   ): Definition[] {
+    const wanted = new Set<JobHistory | undefined>(joined(groups));
     // Under all its names, a dataset has one last write.
     const lastWrites = groupBy(
-      identities.map(({ records }) =>
-        records.reduce((a, b) => (b.now.lastWrite?.wroteAfter(a.now.lastWrite) ? b : a)),
-      ),
+      identities
+        .map(({ records }) =>
+          records.reduce((a, b) => (b.now.lastWrite?.wroteAfter(a.now.lastWrite) ? b : a)),
+        )
+        .filter(({ now }) => wanted.has(now.lastWriter)),
       ({ now }) => now.lastWriter,
     );
     const lastFailures = groupBy(
-      registry.records.filter(({ now }) => now.lastFailure !== undefined),
+      registry.records.filter(({ now }) => now.lastFailure !== undefined && wanted.has(now.lastFailure.job)),
       ({ now }) => now.lastFailure!.job,
     );
     return groups.map((group) => {

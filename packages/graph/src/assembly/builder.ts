@@ -136,6 +136,7 @@ export class GraphBuilder {
       namesOf: (dataset) => this.#datasets.namesOf(dataset),
       historyOf: (job) => this.#jobs.get(job),
       records: this.state.records,
+      jobs: this.state.histories,
     };
   }
 
@@ -169,6 +170,7 @@ export class GraphBuilder {
     const names = this.#datasets.version;
     const record = this.#datasets.register(statement)[0]!;
     if (this.#datasets.version > names) this.#noteNaming(stamp, basis);
+    this.#datasets.touched.add(record);
     const by = changeOf(statement);
     if (by === 'DROP' || by === 'TRUNCATE') {
       if (time > (record.removal?.time ?? Number.NEGATIVE_INFINITY)) record.removal = { time, by, basis };

@@ -2,13 +2,14 @@ import { latestChecks, type Verdict } from '../history/check-log.ts';
 import type { DatasetRegistry, Identity, IdOf } from '../history/dataset-registry.ts';
 import type { JobHistory } from '../history/job-history.ts';
 import { addTo, groupBy, keyOf, uniqueBy } from '../model/collections.ts';
-import { Memo } from '../model/memo.ts';
+import { areIdentical, Memo } from '../model/memo.ts';
 import type { Column, ColumnEdge, Dataset, DatasetCheck, Tag } from '../model/model.ts';
 import { timeText } from '../model/time.ts';
 import { columnsIn, ownersIn, type SchemaField, tagsIn, tracedColumnsIn } from '../sources/facets.ts';
 import { numberOf, textOf } from '../sources/json.ts';
 import type { DatasetStatement } from '../sources/statement.ts';
 import { isFaucet } from '../sources/statement.ts';
+import type { Changes } from './changes.ts';
 import { EVIDENCE } from './definition.ts';
 import type { JobWithEdges } from './jobs.ts';
 import type { Fate } from './write-history.ts';
@@ -153,33 +154,64 @@ function namedBy({ definition, job }: JobWithEdges, idOf: IdOf): string[] {
 
 /** Makes a dataset again only if something that it is made from has changed. */
 export class Datasets {
-  readonly #named = new Memo<JobWithEdges, string[]>();
   readonly #datasets = new Memo<Identity, Dataset>();
+  #last: { readonly jobs: readonly JobWithEdges[]; readonly datasets: readonly Dataset[] } = {
+    jobs: NONE,
+    datasets: NONE,
+  };
+  /** For each dataset, where the jobs that name it are among all. */
+  #namers = new Map<string, number[]>();
+
+  /** Gives the datasets that may have changed, or undefined if any may. */
+  #follow(jobs: readonly JobWithEdges[], idOf: IdOf, changes: Changes | undefined): Set<string> | undefined {
+    const ids = changes && new Set(changes.datasets);
+    let hasSameNamers = ids !== undefined;
+    for (let at = 0; ids !== undefined && at < jobs.length; at++) {
+      const [before, now] = [this.#last.jobs[at]!, jobs[at]!];
+      if (before === now) continue;
+      const [named, names] = [namedBy(before, idOf), namedBy(now, idOf)];
+      hasSameNamers &&= areIdentical(named, names);
+      for (const id of [...named, ...names]) ids.add(id);
+      for (const { verdicts } of now.definition.histories)
+        for (const { dataset } of verdicts?.values() ?? NONE) ids.add(idOf(dataset));
+    }
+    if (hasSameNamers) return ids;
+    this.#namers = new Map();
+    for (const [at, job] of jobs.entries()) for (const id of namedBy(job, idOf)) addTo(this.#namers, id, at);
+    return ids;
+  }
 
   of(
     identities: readonly Identity[],
-    jobOfHistory: ReadonlyMap<JobHistory, JobWithEdges>,
     jobs: readonly JobWithEdges[],
     fates: ReadonlyMap<string, Fate>,
     { idOf }: DatasetRegistry,
+    changes: Changes | undefined,
   ): Dataset[] {
-    const jobsOf = new Map<string, JobWithEdges[]>();
-    for (const job of jobs)
-      for (const id of this.#named.get(job, NONE, () => namedBy(job, idOf))) addTo(jobsOf, id, job);
+    const changed = this.#follow(jobs, idOf, changes);
     const verdictsOf = new Map<string, Verdict[]>();
-    for (const { verdicts } of jobOfHistory.keys())
-      for (const verdict of verdicts?.values() ?? NONE) addTo(verdictsOf, idOf(verdict.dataset), verdict);
-    const jobIdOf = (history: JobHistory): string => jobOfHistory.get(history)!.job.id;
+    const jobIds = new Map<JobHistory, string>();
+    for (const { job, definition } of jobs) {
+      for (const history of definition.histories) {
+        if (history.verdicts === undefined) continue;
+        jobIds.set(history, job.id);
+        for (const verdict of history.verdicts.values()) addTo(verdictsOf, idOf(verdict.dataset), verdict);
+      }
+    }
+    const jobIdOf = (history: JobHistory): string => jobIds.get(history)!;
     const mentions = new Map<JobWithEdges, Map<string, Mention>>();
     const mentionOf = (job: JobWithEdges, id: string): Mention => {
       const own = mentions.get(job) ?? mentions.set(job, mentionsIn(job, idOf)).get(job)!;
       const mention = own.get(id) ?? { accounts: [], edgesOut: [] };
       own.delete(id);
+      if (own.size === 0) mentions.delete(job);
       return mention;
     };
-    return identities.map((identity) => {
+    const datasets = identities.map((identity, nth) => {
       const { id, records } = identity;
-      const [own, verdicts, fate] = [jobsOf.get(id) ?? NONE, verdictsOf.get(id) ?? NONE, fates.get(id)];
+      if (changed?.has(id) === false) return this.#last.datasets[nth]!;
+      const own = this.#namers.get(id)?.map((at) => jobs[at]!) ?? NONE;
+      const [verdicts, fate] = [verdictsOf.get(id) ?? NONE, fates.get(id)];
       const inputs: unknown[] = [fate?.emptiedAt, fate?.removed?.by, ...own];
       for (const verdict of verdicts) inputs.push(verdict, jobIdOf(verdict.job));
       for (const { declaration, now } of records)
@@ -199,5 +231,7 @@ export class Datasets {
         ),
       );
     });
+    this.#last = { jobs, datasets };
+    return datasets;
   }
 }

@@ -66,21 +66,21 @@ export function definitionOf(
   const otherwise = evidence === 'static' ? declared : (runs.find((run) => run.hasDatasets)?.events ?? []);
   const events = defining === undefined ? otherwise : eventsOf(defining, runs);
   const own = merged(events);
+  const facets = jobFacetsOf([...declared, ...(runs[0]?.events ?? []), ...events]);
   const elsewhere = groupBy(
     lastWrites.filter(({ run }) => run.id !== defining?.id),
     ({ run }) => run,
   );
   return {
-    ...own,
+    time: own.time,
+    inputs: own.inputs,
+    outputs: own.outputs,
     namespace,
     name,
     histories,
     evidence,
     // Only the run that gave the edges can say what they lack.
-    job: {
-      ...jobFacetsOf([...declared, ...(runs[0]?.events ?? []), ...events]),
-      extraction: own.job.extraction,
-    },
+    job: facets.extraction === own.job.extraction ? facets : { ...facets, extraction: own.job.extraction },
     former: [...elsewhere]
       .sort(([a], [b]) => (a.isAfter(b) ? -1 : 1))
       .map(([run, writes]) => ({

@@ -28,7 +28,8 @@ function columnEdgesOf(job: string, to: string, uses: readonly ColumnUse[], idOf
     if (last === undefined || compareEnds(last, edge) !== 0) merged.push(edge);
     else merged[merged.length - 1] = asOneEdge(last, edge);
   }
-  return merged;
+  // `merged` has spare capacity.
+  return merged.length === edges.length ? edges : merged;
 }
 
 function compareEnds(a: ColumnEdge, b: ColumnEdge): number {

@@ -9,7 +9,7 @@ import { isFaucet, type JobFacets } from '../sources/statement.ts';
 import type { Definition } from './definition.ts';
 import { type Edges, edgesOf } from './edges.ts';
 import { standingFailures } from './failures.ts';
-import { runOf, runsWithLineage } from './runs.ts';
+import { RecordedRuns, runOf } from './runs.ts';
 
 /** Without its version, so that an upgrade is no new producer. */
 function producerOf({ engine, producer = 'unknown' }: JobFacets): string {
@@ -57,8 +57,10 @@ export function jobOf(id: string, definition: Definition, context: JobContext): 
   const records = definition.runs.map((run) => run.copy());
   const { idOf, keepsEveryRun } = context;
   const parts = partsOf(id, definition, context);
-  const ids = (list: (part: Edges) => readonly string[]): string[] =>
-    unique(parts.length === 1 ? list(parts[0]!) : parts.flatMap(list)).sort();
+  const ids = (list: (part: Edges) => readonly string[]): string[] => {
+    const all = parts.length === 1 ? list(parts[0]!) : parts.flatMap(list);
+    return all.length < 2 ? all.slice() : unique(all).sort();
+  };
   const gaps = [definition, ...definition.former].flatMap((each) => gapsIn(each.job.extraction));
   const mayExchangeWith = patternsIn(job.faucet?.mayExchangeWith);
   if (mayExchangeWith) gaps.push({ reason: 'What it reads and writes is not traced.', hidesInputs: false });
@@ -94,8 +96,7 @@ export function jobOf(id: string, definition: Definition, context: JobContext): 
         lastSuccessAt: timeText(records.find(({ writtenAt }) => writtenAt !== undefined)?.writtenAt),
         failures: standingFailures(records, idOf).map((record) => runOf(record, idOf)),
       },
-      () => records[0] && runOf(records[0], idOf),
-      () => (keepsEveryRun ? runsWithLineage(id, records, idOf) : records.map((each) => runOf(each, idOf))),
+      new RecordedRuns(id, records, idOf, keepsEveryRun),
     ),
   };
 }

@@ -1,6 +1,7 @@
 import type { IdOf } from '../history/dataset-registry.ts';
 import { areSame, merged } from '../history/merge.ts';
 import { type RunRecord, START } from '../history/run-record.ts';
+import type { RunSource } from '../model/lazy-runs.ts';
 import type { Run, RunDataset, RunLineage } from '../model/model.ts';
 import { timeText } from '../model/time.ts';
 import type { EventDetails } from '../sources/details.ts';
@@ -50,6 +51,33 @@ export function runOf(record: RunRecord, idOf: IdOf): Run {
     inputs: runDatasets(record, 'inputs', idOf),
     outputs: runDatasets(record, 'outputs', idOf),
   };
+}
+
+/** The runs of one job, from records with the latest first. */
+export class RecordedRuns implements RunSource {
+  constructor(
+    private readonly job: string,
+    private readonly records: readonly RunRecord[],
+    private readonly idOf: IdOf,
+    private readonly hasLineage: boolean,
+  ) {}
+
+  lastRun(): Run | undefined {
+    return this.records[0] && runOf(this.records[0], this.idOf);
+  }
+
+  runs(): Run[] {
+    const { job, records, idOf } = this;
+    return this.hasLineage ? runsWithLineage(job, records, idOf) : records.map((each) => runOf(each, idOf));
+  }
+
+  outputs(): string[] {
+    const statements = new Set<Statement>();
+    for (const { events } of this.records) for (const { statement } of events) statements.add(statement);
+    const ids = new Set<string>();
+    for (const { outputs } of statements) for (const each of outputs) ids.add(this.idOf(each));
+    return [...ids];
+  }
 }
 
 /** Each run with its own edges. Neighbours that said the same share them. */

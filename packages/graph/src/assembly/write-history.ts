@@ -7,7 +7,7 @@ import { addTo, compareText } from '../model/collections.ts';
 import { Memo } from '../model/memo.ts';
 import type { Dataset, EarlierEdge, Transfer } from '../model/model.ts';
 import { timeText } from '../model/time.ts';
-import { transferKey, transfersOf } from '../model/transfers.ts';
+import { namespacesIn, transferKey, transfersOf } from '../model/transfers.ts';
 import { changeOf, empties, writesRows } from '../sources/lifecycle.ts';
 import { previousNameOf } from '../sources/normalize.ts';
 import type { Statement } from '../sources/statement.ts';
@@ -77,44 +77,63 @@ interface PastTransfer {
   readonly output: number;
 }
 
+interface EarlierWay extends Pick<Way, 'statement' | 'wrote'> {
+  readonly past: readonly PastTransfer[];
+}
+
+const NONE: readonly never[] = [];
+
+function earlierWaysOf(
+  { job, definition }: JobWithEdges,
+  ways: readonly Way[],
+  registry: DatasetRegistry,
+): readonly EarlierWay[] {
+  const { idOf } = registry;
+  const transfersIn = (statement: Statement): Transfer[] => {
+    const edges = edgesOf(job.id, statement, idOf);
+    const jobs = [{ id: job.id, inputs: edges.inputs, outputsWithUnknownInputs: edges.withUnknownInputs }];
+    return transfersOf({ ...edges, jobs }, (id) => namespacesIn(registry.identityOf(id)));
+  };
+  const others = ways.filter(
+    ({ statement, wrote }) => wrote.some(Boolean) && !hasSameEdges(statement, definition),
+  );
+  if (others.length === 0) return NONE;
+  const today = new Set(transfersIn(definition).map(transferKey));
+  return others
+    .map(({ statement, wrote }) => {
+      const outputs = new Map(statement.outputs.map((output, at) => [idOf(output), at]));
+      const past = transfersIn(statement)
+        .map((transfer) => ({ key: transferKey(transfer), transfer, output: outputs.get(transfer.to)! }))
+        .filter(({ key }) => !today.has(key));
+      return { statement, wrote, past };
+    })
+    .filter(({ past }) => past.length > 0);
+}
+
 /** The transfers of all runs, but for those that their job's edges of today hold. */
 export class EarlierEdges {
-  readonly #today = new Memo<JobWithEdges, Set<string>>();
-  readonly #past = new Memo<Statement, PastTransfer[]>();
+  /** A job is another object once any of its runs has changed. */
+  readonly #ways = new WeakMap<JobWithEdges, readonly EarlierWay[]>();
   readonly #edges = new Memo<object, EarlierEdge[]>();
 
   of(
-    ways: readonly Way[],
-    jobs: ReadonlyMap<JobHistory, JobWithEdges>,
+    jobs: readonly JobWithEdges[],
     { nextEmptying }: Fates,
-    { idOf }: DatasetRegistry,
-    namespacesOf: (dataset: string) => readonly string[],
+    registry: DatasetRegistry,
+    waysOf: (history: JobHistory) => readonly Way[],
   ): EarlierEdge[] {
-    const transfersIn = ({ job: { id } }: JobWithEdges, statement: Statement): Transfer[] => {
-      const edges = edgesOf(id, statement, idOf);
-      const job = { id, inputs: edges.inputs, outputsWithUnknownInputs: edges.withUnknownInputs };
-      return transfersOf({ ...edges, jobs: [job] }, namespacesOf);
-    };
-    const pastOf = (job: JobWithEdges, statement: Statement): PastTransfer[] => {
-      if (hasSameEdges(statement, job.definition)) return [];
-      const today = this.#today.get(
-        job,
-        [],
-        () => new Set(transfersIn(job, job.definition).map(transferKey)),
-      );
-      const outputs = new Map(statement.outputs.map((output, at) => [idOf(output), at]));
-      return transfersIn(job, statement)
-        .map((transfer) => ({ key: transferKey(transfer), transfer, output: outputs.get(transfer.to)! }))
-        .filter(({ key }) => !today.has(key));
-    };
+    const { idOf } = registry;
+    const earlier: EarlierWay[] = [];
+    for (const job of jobs) {
+      let ways = this.#ways.get(job);
+      if (ways === undefined) {
+        ways = earlierWaysOf(job, job.definition.histories.flatMap(waysOf), registry);
+        this.#ways.set(job, ways);
+      }
+      for (const way of ways) earlier.push(way);
+    }
     const inputs: unknown[] = [];
-    const earlier: { past: readonly PastTransfer[]; wrote: Way['wrote'] }[] = [];
-    for (const { job: history, statement, wrote } of ways) {
-      if (!wrote.some(Boolean)) continue;
-      const job = jobs.get(history)!;
-      const past = this.#past.get(statement, [job], () => pastOf(job, statement));
-      if (past.length === 0) continue;
-      earlier.push({ past, wrote });
+    for (const { past, statement, wrote } of earlier) {
       inputs.push(past);
       for (const [at, period] of wrote.entries())
         inputs.push(

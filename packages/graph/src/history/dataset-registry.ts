@@ -122,6 +122,8 @@ export class DatasetRegistry {
   version = 0;
   /** Goes up when `resolve` changes the id or the names of a dataset that it had given before. */
   renamings = 0;
+  /** The records that may have changed since the last graph, which empties it. */
+  readonly touched: Set<NameRecord> = new Set();
   readonly #byName = new NameMap<NameRecord>();
   #identities = new Map<string, Identity>();
 
@@ -191,12 +193,15 @@ export class DatasetRegistry {
   }
 
   noteForgotten(run: RunRecord, job: JobHistory): void {
-    for (const use of this.usesOf([run], job)) noteUse(use.record.past, use);
+    for (const use of this.usesOf([run], job)) {
+      noteUse(use.record.past, use);
+      this.touched.add(use.record);
+    }
   }
 
   /** Starts afresh, as a later event may have undone what a run was taken to have done. */
-  tally(held: readonly { readonly uses: readonly Use[] }[]): void {
-    for (const { now, past } of this.records) {
+  tally(held: readonly { readonly uses: readonly Use[] }[], only?: ReadonlySet<NameRecord>): void {
+    for (const { now, past } of only ?? this.records) {
       now.firstSeen = past.firstSeen;
       now.lastRead = past.lastRead;
       now.lastWrite = past.lastWrite;
@@ -204,7 +209,8 @@ export class DatasetRegistry {
       now.lastFailure = past.lastFailure;
       now.lastTagged = past.lastTagged;
     }
-    for (const { uses } of held) for (const use of uses) noteUse(use.record.now, use);
+    for (const { uses } of held)
+      for (const use of uses) if (only?.has(use.record) ?? true) noteUse(use.record.now, use);
   }
 
   /** Joins the names, and gives each dataset its id. */

@@ -12,7 +12,8 @@ export class Memo<Key extends object, Value> {
     const made = this.#made.get(key);
     if (made !== undefined && areIdentical(made.inputs, inputs)) return made.value;
     const value = make(made?.value);
-    this.#made.set(key, { inputs, value });
+    // A copy has no spare capacity.
+    this.#made.set(key, { inputs: inputs.slice(), value });
     return value;
   }
 }

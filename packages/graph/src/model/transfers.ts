@@ -1,4 +1,5 @@
-import { keyOf, unique } from './collections.ts';
+import { byId, keyOf, unique } from './collections.ts';
+import { COLUMN_EDGES, DATASET_EDGES } from './edge-index.ts';
 import type { Dataset, Graph, Job, Transfer } from './model.ts';
 
 interface Edges extends Pick<Graph, 'columnEdges' | 'datasetEdges'> {
@@ -39,6 +40,20 @@ export function transfersOf(edges: Edges, namespacesOf: (dataset: string) => rea
       });
   }
   return transfers;
+}
+
+/** The transfers along the edges from a dataset, or to it. Those of a whole graph are too many to make for one question. */
+export function transfersAt(graph: Graph, end: 'from' | 'to', dataset: string): Transfer[] {
+  const columnEdges = COLUMN_EDGES[end](graph.columnEdges).get(dataset) ?? [];
+  const datasetEdges = DATASET_EDGES[end](graph.datasetEdges).get(dataset) ?? [];
+  return transfersOf({ columnEdges, datasetEdges, jobs: [] }, () => []);
+}
+
+/** The transfers from inputs that jobs do not name. */
+export function unseenTransfers({ datasets, jobs }: Graph): Transfer[] {
+  return transfersOf({ columnEdges: [], datasetEdges: [], jobs }, (id) =>
+    namespacesIn(byId(datasets).get(id)!),
+  );
 }
 
 /** Whether a job whose inputs are not all known may read a dataset that is in these namespaces. */

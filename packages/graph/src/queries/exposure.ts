@@ -3,7 +3,7 @@
 import { addTo, byId, groupBy } from '../model/collections.ts';
 import type { Dataset, EarlierEdge, Graph, Owner, Transfer } from '../model/model.ts';
 import { isRestricted, isRestrictedId } from '../model/names.ts';
-import { mayRead, namespacesIn, transfersOf } from '../model/transfers.ts';
+import { mayRead, namespacesIn, transfersAt, unseenTransfers } from '../model/transfers.ts';
 import { ownersOf, writersIn } from './staleness.ts';
 import { type Place, placeKey } from './steps.ts';
 import { type UnreportedRoute, unreportedRoutes } from './unreported.ts';
@@ -64,17 +64,20 @@ const timeOr = (time: string | undefined, otherwise: number): number => (time ? 
 
 class Routes {
   readonly datasets: ReadonlyMap<string, Dataset>;
+  readonly #today = new Map<string, Route[]>();
+  /** Those along no edge of today. */
   readonly #from: ReadonlyMap<string | undefined, Route[]>;
   readonly #unreported: (from: string) => Route[];
   readonly #views: ReadonlySet<string | undefined>;
 
-  constructor(graph: Graph) {
+  constructor(private readonly graph: Graph) {
     this.#views = new Set(graph.jobs.filter(({ storesNothing }) => storesNothing).map(({ id }) => id));
     this.datasets = byId(graph.datasets);
-    const today = transfersOf(graph, (id) => namespacesIn(this.datasets.get(id)!));
-    const all: Route[] = [...today, ...(graph.earlierEdges ?? [])];
     this.#unreported = unreportedRoutes(graph);
-    this.#from = groupBy(all, ({ from }) => from);
+    this.#from = groupBy<Route, string | undefined>(
+      [...unseenTransfers(graph), ...(graph.earlierEdges ?? [])],
+      ({ from }) => from,
+    );
   }
 
   /** A nested field also goes wherever the column around it does, and that wherever its fields do. */
@@ -91,7 +94,9 @@ class Routes {
     const unseen = this.#from
       .get(undefined)
       ?.filter((each) => each.to !== id && mayRead(each, namespacesIn(dataset)));
-    return [...(this.#from.get(id)?.filter(carries) ?? []), ...this.#unreported(id), ...(unseen ?? [])];
+    const today = this.#today.get(id) ?? this.#today.set(id, transfersAt(this.graph, 'from', id)).get(id)!;
+    const reported = [...today, ...(this.#from.get(id) ?? [])].filter(carries);
+    return [...reported, ...this.#unreported(id), ...(unseen ?? [])];
   }
 
   /** Undefined if the values had left before the route was first taken. */

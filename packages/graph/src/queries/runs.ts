@@ -1,5 +1,6 @@
 import { FaucetError, quoted } from '@faucet/core';
 import { compareText } from '../model/collections.ts';
+import { outputsOfRuns } from '../model/lazy-runs.ts';
 import type { Check, Dataset, Graph, Job, Owner, Run } from '../model/model.ts';
 import { hintList, isReplay, visible } from '../model/names.ts';
 import { outputsOf } from './staleness.ts';
@@ -47,7 +48,8 @@ function historyOf(kind: RunHistory['kind'], id: string, jobs: readonly Job[]): 
 export function runHistory(graph: Graph, subject: Dataset | Job): RunHistory {
   const { id } = subject;
   if ('runs' in subject) return historyOf('job', id, [subject]);
-  const runs = runsOf(graph.jobs, (run, job) => outputsOf(run, job).includes(id));
+  const writers = graph.jobs.filter((job) => job.outputs.includes(id) || outputsOfRuns(job).includes(id));
+  const runs = runsOf(writers, (run, job) => outputsOf(run, job).includes(id));
   return { kind: 'dataset', id, lastCompleteAt: subject.lastWrittenAt, checks: subject.checks, runs };
 }
 

@@ -1,4 +1,5 @@
-import { addTo, byId, groupBy, uniqueBy } from '../model/collections.ts';
+import { addTo, byId, uniqueBy } from '../model/collections.ts';
+import { DATASET_EDGES } from '../model/edge-index.ts';
 import { once } from '../model/memo.ts';
 import type { Dataset, Graph, Job, Owner, Run } from '../model/model.ts';
 import { isRestrictedId } from '../model/names.ts';
@@ -70,6 +71,19 @@ export function ownersOf(dataset: Dataset, writers: readonly Job[]): Owner[] {
   );
 }
 
+/** The least limit that the writers of each dataset set, and the datasets with a writer that has never completed. */
+const expectationsIn = once(({ jobs }: Graph) => {
+  const limits = new Map<string, number>();
+  const attempted = new Set<string>();
+  for (const { isView, evidence, freshnessSecs, outputs } of jobs) {
+    if (isView) continue;
+    if (evidence === 'attempt') for (const id of outputs) attempted.add(id);
+    if (freshnessSecs !== undefined)
+      for (const id of outputs) limits.set(id, Math.min(freshnessSecs, limits.get(id) ?? Infinity));
+  }
+  return { limits, attempted };
+});
+
 function failuresIn({ jobs }: Graph, datasets: ReadonlyMap<string, Dataset>, since: number): FailedRun[] {
   function aimsOf(job: Job, run: Run): readonly string[] {
     // A mirror's own job has no datasets. Those are with the jobs of its tables, which are named after it.
@@ -94,8 +108,7 @@ function failuresIn({ jobs }: Graph, datasets: ReadonlyMap<string, Dataset>, sin
 /** What failed, what is overdue, and what is stale for either reason. Every answer about staleness comes from here. */
 export function staleness(graph: Graph, { now, since, maxAgeSecs: fallback }: StaleLimits): Staleness {
   const datasets = byId(graph.datasets);
-  const writersOf = writersIn(graph);
-  const owners = (id: string): Owner[] => ownersOf(datasets.get(id)!, writersOf(id));
+  const owners = (id: string): Owner[] => ownersOf(datasets.get(id)!, writersIn(graph)(id));
   const isWatched = ({ deadLetters, removed }: Dataset): boolean =>
     !deadLetters && (removed === undefined || removed.by === 'TRUNCATE');
 
@@ -103,14 +116,12 @@ export function staleness(graph: Graph, { now, since, maxAgeSecs: fallback }: St
   const overdue: Overdue[] = [];
   const unknown: Overdue[] = [];
   let withoutLimit = 0;
-  for (const dataset of graph.datasets.filter((each) => isWatched(each) && isRelevant(each.id))) {
+  const { limits, attempted } = expectationsIn(graph);
+  for (const dataset of graph.datasets) {
     const { id, lastWrittenAt, firstSeenAt } = dataset;
-    const writers = writersOf(id).filter(({ isView }) => !isView);
-    const isRun = lastWrittenAt !== undefined || writers.some(({ evidence }) => evidence === 'attempt');
-    const least = writers.reduce(
-      (limit, { freshnessSecs = limit }) => Math.min(limit, freshnessSecs),
-      Infinity,
-    );
+    if (!isWatched(dataset) || !isRelevant(id)) continue;
+    const isRun = lastWrittenAt !== undefined || attempted.has(id);
+    const least = limits.get(id) ?? Infinity;
     const maxAgeSecs = dataset.freshnessSecs ?? (least < Infinity ? least : isRun ? fallback : undefined);
     const from = isRun ? (lastWrittenAt ?? firstSeenAt) : undefined;
     if (maxAgeSecs === undefined) withoutLimit += Number(isRun);
@@ -127,7 +138,7 @@ export function staleness(graph: Graph, { now, since, maxAgeSecs: fallback }: St
   };
   for (const { job, outputs } of failures) for (const dataset of outputs) mark(dataset, 'failed', { job });
   for (const { dataset } of overdue) mark(dataset, 'overdue', { dataset });
-  const edgesFrom = groupBy(stale.size === 0 ? [] : graph.datasetEdges, ({ from }) => from);
+  const edgesFrom = DATASET_EDGES.from(stale.size === 0 ? [] : graph.datasetEdges);
   for (const { dataset, cause } of stale.values())
     for (const { to, kind } of edgesFrom.get(dataset) ?? [])
       if (kind !== 'unused') mark(to, 'upstream', cause);

@@ -1,5 +1,5 @@
 import { addTo, byId, groupBy, keyOf } from '../model/collections.ts';
-import { once } from '../model/memo.ts';
+import { COLUMN_EDGES, DATASET_EDGES } from '../model/edge-index.ts';
 import type { ColumnEdge, Dataset, DatasetEdge, Graph, Job } from '../model/model.ts';
 
 export type Direction = 'downstream' | 'upstream';
@@ -32,20 +32,6 @@ export function placeKey({ dataset, column }: Place): string {
 }
 
 const NO_DETAIL = { subtypes: [], wholeDataset: false, masked: false } as const;
-
-/** A server's graph keeps its lists of edges from one run to the next, so their indexes last too. */
-function indexes<Edge extends DatasetEdge | ColumnEdge>(): Record<
-  'from' | 'to',
-  (edges: readonly Edge[]) => Map<string, Edge[]>
-> {
-  return {
-    from: once((edges: readonly Edge[]) => groupBy(edges, ({ from }) => from)),
-    to: once((edges: readonly Edge[]) => groupBy(edges, ({ to }) => to)),
-  };
-}
-
-const DATASET_EDGES = indexes<DatasetEdge>();
-const COLUMN_EDGES = indexes<ColumnEdge>();
 
 /** The graph, indexed for walking one way. */
 export class Steps {

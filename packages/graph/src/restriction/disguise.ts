@@ -1,8 +1,10 @@
 import { createHmac } from 'node:crypto';
 import type { NameRecord } from '../history/dataset-registry.ts';
 import type { JobHistory } from '../history/job-history.ts';
-import type { Job, Name } from '../model/model.ts';
+import { Memo } from '../model/memo.ts';
+import type { Check, Job, Name } from '../model/model.ts';
 import { fitsPattern, isReplay, RESTRICTED } from '../model/names.ts';
+import { HiddenNames } from './hidden-names.ts';
 
 /** What a builder knows of the names in its last graph. */
 export interface KnownNames {
@@ -10,6 +12,7 @@ export interface KnownNames {
   namesOf(dataset: Name): readonly Name[] | undefined;
   historyOf(job: Name): JobHistory | undefined;
   readonly records: readonly NameRecord[];
+  readonly jobs: readonly Name[];
 }
 
 export const RESTRICTED_GAP = 'Not all of it is traced. The reason is restricted.';
@@ -18,6 +21,8 @@ type Patterns = NonNullable<Job['mayExchangeWith']>;
 
 /** The names under which a reader of some namespaces sees jobs and datasets. */
 export class Disguise {
+  readonly #hiddenNames = new Memo<object, HiddenNames>();
+
   constructor(
     readonly has: (namespace: string) => boolean,
     /** Without it, a reader could test a guess at a name. */
@@ -57,13 +62,29 @@ export class Disguise {
   }
 
   /** Checks stay distinct, so that one which passes hides no other's failure. */
-  check(assertion: string, name: string | undefined): string {
-    return `check-${this.#digest('check', assertion, name).slice(0, 12)}`;
+  check({ assertion, name }: Check, isOpen: boolean): Pick<Check, 'assertion' | 'name'> {
+    if ([assertion, name].every((each) => this.text(each, isOpen) === each)) return { assertion, name };
+    return { assertion: `check-${this.#digest('check', assertion, name).slice(0, 12)}`, name: undefined };
   }
 
   /** Whether a job's free text may be shown. Its SQL and its errors may quote any dataset that it has ever named. */
   isOpen(job: Name): boolean {
     return this.has(job.namespace) && (this.known.historyOf(job)?.namespaces.every(this.has) ?? false);
+  }
+
+  /** The same object until an event names another job or dataset. */
+  get hiddenNames(): HiddenNames {
+    const { records, jobs } = this.known;
+    return this.#hiddenNames.get(
+      this,
+      [records.length, jobs.length],
+      () => new HiddenNames(records, jobs, this.has),
+    );
+  }
+
+  /** A job's text, if it may be shown. An open job's may still quote a name, as when a run fails before it lists its inputs. */
+  text(text: string | undefined, isOpen: boolean): string | undefined {
+    return isOpen && text !== undefined && !this.hiddenNames.areIn(text) ? text : undefined;
   }
 
   /** Patterns that fit the same visible datasets, and every restricted one. */

@@ -53,7 +53,7 @@ function lineageOf(dataset: DatasetStatement, { disguise, isOpen }: View): JsonO
         type: kind.toUpperCase(),
         subtype,
         masking: masked,
-        description: isOpen ? description : undefined,
+        description: disguise.text(description, isOpen),
       })),
     }));
   const untraced = all.filter(({ from }) => !isTraced || !isShown(from)).map(({ from }) => entry(from));
@@ -94,9 +94,10 @@ function datasetOf(dataset: DatasetStatement, sent: JsonObject, hasLineage: bool
     };
     return { ...name, facets: { ...facets, schema: dataset.schema && {} }, outputFacets };
   }
-  const assertions = checksIn(dataset.assertions).map((check) =>
-    isOpen ? check : { ...check, assertion: disguise.check(check.assertion, check.name), name: undefined },
-  );
+  const assertions = checksIn(dataset.assertions).map((check) => ({
+    ...check,
+    ...disguise.check(check, isOpen),
+  }));
   const identifiers = disguise.aliasesOf(dataset).map((alias) => ({ ...alias, type: 'TABLE' }));
   return {
     ...name,
@@ -132,8 +133,8 @@ function jobOf(sent: JsonObject & Name, job: JobFacets, { disguise, isOpen }: Vi
     tags: isShown ? job.tags : undefined,
     jobType: job.jobType && { ...jobType, integration: jobType.integration ?? RESTRICTED },
     sourceCodeLocation: isShown ? objectOf(sent.facets).sourceCodeLocation : undefined,
-    sql: isOpen && job.sql ? { query: job.sql } : undefined,
-    documentation: isOpen && job.description ? { description: job.description } : undefined,
+    sql: disguise.text(job.sql, isOpen) ? { query: job.sql } : undefined,
+    documentation: disguise.text(job.description, isOpen) ? { description: job.description } : undefined,
     faucet_job: job.faucet && {
       pipeline: isShown ? pipeline : undefined,
       formerNames: Array.isArray(formerNames)
@@ -148,7 +149,7 @@ function jobOf(sent: JsonObject & Name, job: JobFacets, { disguise, isOpen }: Vi
     faucet_extractionError: job.extraction && {
       failedTasks: 0,
       errors: gapsIn(job.extraction).map(({ reason, hidesInputs }) => ({
-        errorMessage: isOpen ? reason : RESTRICTED_GAP,
+        errorMessage: disguise.text(reason, isOpen) ?? RESTRICTED_GAP,
         task: hidesInputs ? undefined : 'transforms',
       })),
     },
@@ -168,7 +169,10 @@ function runOf({ run, job }: ValidEvent, engine: string | undefined, { disguise,
     runId: isShown ? run!.runId : disguise.run(run!.runId),
     facets: {
       processing_engine: { name: isShown || isFaucet({ engine }) ? engine : RESTRICTED },
-      errorMessage: message && { message: isOpen ? message : RESTRICTED, programmingLanguage: '' },
+      errorMessage: message && {
+        message: disguise.text(message, isOpen) ?? RESTRICTED,
+        programmingLanguage: '',
+      },
       nominalTime: isShown ? facets.nominalTime : undefined,
       parent:
         isShown && isName(parent.job) && parentId !== undefined

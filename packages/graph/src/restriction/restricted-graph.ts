@@ -1,7 +1,7 @@
 // Each field that a limited reader gets is named here, so one that is added to the model stays hidden until it is too.
 
 import { compareText, unique, uniqueBy } from '../model/collections.ts';
-import { withLazyRuns } from '../model/lazy-runs.ts';
+import { outputsOfRuns, withLazyRuns } from '../model/lazy-runs.ts';
 import { Memo } from '../model/memo.ts';
 import type {
   Check,
@@ -64,8 +64,10 @@ export class Restriction {
       datasets: datasets.map((each) => this.#dataset(each)).sort(byId),
       jobs: jobs.map((each) => this.#job(each)).sort(byId),
       datasetEdges: this.#datasetEdges.get(this, [datasetEdges], () => this.#betweenDatasets(datasetEdges)),
-      columnEdges: this.#columnEdges.get(this, [columnEdges, jobs.length, this.#open.size], () =>
-        this.#betweenColumns(columnEdges),
+      columnEdges: this.#columnEdges.get(
+        this,
+        [columnEdges, jobs.length, this.#open.size, disguise.hiddenNames],
+        () => this.#betweenColumns(columnEdges),
       ),
       ...(facetFaults && {
         facetFaults: { count: facetFaults.count, examples: restrictedProblems(facetFaults.examples) },
@@ -77,9 +79,13 @@ export class Restriction {
   readonly #jobId = (id: string): string => this.#jobNames.get(id)?.id ?? `${RESTRICTED}:job`;
   readonly #isShown = (dataset: string): boolean => !isRestrictedId(this.#datasetId(dataset));
 
-  #check({ assertion, name, column, success, severity }: Check, job: string): Check {
-    if (this.#open.has(job)) return { assertion, name, column, success, severity };
-    return { assertion: this.disguise.check(assertion, name), column, success, severity };
+  #check(check: Check, job: string): Check {
+    const { column, success, severity } = check;
+    return { ...this.disguise.check(check, this.#open.has(job)), column, success, severity };
+  }
+
+  #gaps(gaps: readonly string[] | undefined, isOpen: boolean): string[] | undefined {
+    return gaps && unique(gaps.map((gap) => this.disguise.text(gap, isOpen) ?? RESTRICTED_GAP));
   }
 
   #dataset(dataset: Dataset): Dataset {
@@ -133,9 +139,9 @@ export class Restriction {
         mayExchangeWith: job.mayExchangeWith && this.disguise.patterns(job.mayExchangeWith),
         isView: job.isView,
         freshnessSecs: job.freshnessSecs,
-        gaps: isOpen ? job.gaps : job.gaps && [RESTRICTED_GAP],
-        description: isOpen ? job.description : undefined,
-        sql: isOpen ? job.sql : undefined,
+        gaps: this.#gaps(job.gaps, isOpen),
+        description: this.disguise.text(job.description, isOpen),
+        sql: this.disguise.text(job.sql, isOpen),
         owners: job.owners,
         tags: isShown ? job.tags : [],
         inputs: ids(job.inputs),
@@ -147,8 +153,7 @@ export class Restriction {
         lastSuccessAt: job.lastSuccessAt,
         failures: job.failures.map(runOf),
       },
-      lastRun,
-      () => job.runs.map(runOf),
+      { lastRun, runs: () => job.runs.map(runOf), outputs: () => ids(outputsOfRuns(job)) },
     );
   }
 
@@ -170,7 +175,7 @@ export class Restriction {
       state,
       startedAt,
       at,
-      error: isOpen ? error : error && RESTRICTED,
+      error: error && (this.disguise.text(error, isOpen) ?? RESTRICTED),
       rowsCommitted: isShown || run.rowsCommitted === 0 ? run.rowsCommitted : undefined,
       parent: !isShown
         ? undefined
@@ -179,11 +184,11 @@ export class Restriction {
           : parent && { job: this.#jobId(parent.job), run: this.disguise.run(parent.run) },
       nominalTime: isShown ? run.nominalTime : undefined,
       code: isShown ? run.code : undefined,
-      gaps: isOpen ? gaps : gaps && [RESTRICTED_GAP],
+      gaps: this.#gaps(gaps, isOpen),
       inputs: run.inputs.map(use),
       outputs: run.outputs.map(use),
       lineage: lineage && {
-        sql: isOpen ? lineage.sql : undefined,
+        sql: this.disguise.text(lineage.sql, isOpen),
         datasetEdges: this.#betweenDatasets(lineage.datasetEdges),
         columnEdges: this.#betweenColumns(lineage.columnEdges),
       },
@@ -209,6 +214,7 @@ export class Restriction {
       .filter(({ from, to }) => this.#isShown(from) && this.#isShown(to))
       .map((edge) =>
         this.#open.has(edge.job) &&
+        this.disguise.text(edge.description, true) === edge.description &&
         this.#datasetId(edge.from) === edge.from &&
         this.#datasetId(edge.to) === edge.to
           ? edge

@@ -1,4 +1,6 @@
 import {
+  addTo,
+  byId,
   type Column,
   type Copies,
   copies,
@@ -11,7 +13,9 @@ import {
   isRestricted,
   type Job,
   type Masking,
+  Memo,
   maskingIn,
+  once,
   type Place,
   type Reach,
   type Stale,
@@ -21,7 +25,7 @@ import {
 } from '@faucet/graph';
 import type { PageData } from './page-data.ts';
 import { shortNames, shortNamespaces } from './short-names.ts';
-import { keyOf, type Side, type Subject } from './subject.ts';
+import type { Side, Subject } from './subject.ts';
 import { dotted, tagText } from './wording.ts';
 
 const LONGEST_JOB_TITLE = 24;
@@ -41,6 +45,13 @@ export interface Gap {
   readonly kind: 'unknown-inputs' | 'incomplete' | 'no-lineage';
 }
 
+type BoxCaption = Caption & { readonly hasNamesake: boolean };
+type BoxCaptions = Record<'datasets' | 'jobs', ReadonlyMap<string, BoxCaption>>;
+
+// A server's graph keeps its list of edges from one run to the next, so what is held by that list lasts too.
+const BOX_CAPTIONS = new Memo<readonly DatasetEdge[], BoxCaptions>();
+const byJob = once((edges: readonly DatasetEdge[]) => groupBy(edges, ({ job }) => job));
+
 /** The page's data, indexed. A view gets all its answers here. */
 export class Atlas {
   readonly graph: Graph;
@@ -51,23 +62,23 @@ export class Atlas {
   /** Made when a column is first drawn, as it reads every column edge. */
   #masking: ((column: Place) => Masking | undefined) | undefined;
   readonly #failures: ReadonlyMap<string, readonly FailedRun[]>;
-  readonly #boxCaptions = new Map<string, Caption & { readonly hasNamesake: boolean }>();
+  readonly #boxCaptions: BoxCaptions;
   readonly #namespaces: ReadonlyMap<string, string>;
   readonly #labels: ReadonlyMap<string, string>;
-  readonly #uses: Record<Side, ReadonlyMap<string, readonly { job: Job }[]>>;
+  readonly #uses: Record<Side, ReadonlyMap<string, readonly Job[]>>;
 
   constructor(readonly data: PageData) {
     const { graph, labels, staleness } = data;
     this.graph = graph;
-    this.datasets = new Map(graph.datasets.map((dataset) => [dataset.id, dataset]));
-    this.jobs = new Map(graph.jobs.map((job) => [job.id, job]));
-    this.edgesByJob = groupBy(graph.datasetEdges, ({ job }) => job);
+    this.datasets = byId(graph.datasets);
+    this.jobs = byId(graph.jobs);
+    this.edgesByJob = byJob(graph.datasetEdges);
     this.#labels = new Map(labels);
-    const uses = (side: Side): Map<string, { job: Job }[]> =>
-      groupBy(
-        graph.jobs.flatMap((job) => job[side].map((dataset) => ({ job, dataset }))),
-        ({ dataset }) => dataset,
-      );
+    const uses = (side: Side): Map<string, Job[]> => {
+      const jobs = new Map<string, Job[]>();
+      for (const job of graph.jobs) for (const dataset of job[side]) addTo(jobs, dataset, job);
+      return jobs;
+    };
     this.#uses = { inputs: uses('inputs'), outputs: uses('outputs') };
     this.stale = new Map(staleness.stale.map((each) => [each.dataset, each]));
     this.#failures = groupBy(staleness.failures, ({ job }) => job);
@@ -75,34 +86,44 @@ export class Atlas {
       graph.datasets.map(({ namespace }) => namespace),
       LONGEST.context,
     );
-    this.#shorten(graph.datasets.map(({ id }) => ({ dataset: id })));
-    this.#shorten(graph.jobs.map(({ id }) => ({ job: id })));
+    const captioned: unknown[] = [labels.length > 0 && labels];
+    for (const nodes of [graph.datasets, graph.jobs])
+      for (const node of nodes)
+        captioned.push(isRestricted(node) ? JSON.stringify([node.id, node.owners]) : node.id);
+    for (const { evidence } of graph.jobs) captioned.push(evidence === 'manual');
+    this.#boxCaptions = BOX_CAPTIONS.get(graph.datasetEdges, captioned, () => ({
+      datasets: this.#shortened(graph.datasets, (dataset) => ({ dataset })),
+      jobs: this.#shortened(graph.jobs, (job) => ({ job })),
+    }));
   }
 
-  #shorten(subjects: readonly Subject[]): void {
-    const all = subjects.map((subject) => ({ subject, ...this.captionOf(subject) }));
-    const titles = shortNames(
-      all.map(({ title }) => title),
-      LONGEST.title,
+  #shortened(nodes: readonly (Dataset | Job)[], subjectOf: (id: string) => Subject): Map<string, BoxCaption> {
+    const captions = new Map<string, BoxCaption>();
+    const byTitle = groupBy(
+      nodes.map(({ id }) => ({ id, caption: this.captionOf(subjectOf(id)) })),
+      ({ caption }) => caption.title,
     );
-    for (const [title, namesakes] of groupBy(all, (each) => each.title)) {
+    const titles = shortNames([...byTitle.keys()], LONGEST.title);
+    for (const [title, namesakes] of byTitle) {
       const contexts = shortNames(
-        namesakes.map(({ context }) => context),
+        namesakes.map(({ caption }) => caption.context),
         LONGEST.context,
       );
-      for (const { subject, context, icon } of namesakes)
-        this.#boxCaptions.set(keyOf(subject), {
+      for (const { id, caption } of namesakes)
+        captions.set(id, {
           title: titles.get(title)!,
-          context: contexts.get(context)!,
-          icon,
+          context: contexts.get(caption.context)!,
+          icon: caption.icon,
           hasNamesake: namesakes.length > 1,
         });
     }
+    return captions;
   }
 
   /** A dataset's or job's caption, cut to fit its box and still unlike any other. */
-  boxCaptionOf(subject: Subject): Caption & { readonly hasNamesake: boolean } {
-    return this.#boxCaptions.get(keyOf(subject))!;
+  boxCaptionOf({ job, dataset }: Subject): BoxCaption {
+    const { datasets, jobs } = this.#boxCaptions;
+    return job === undefined ? datasets.get(dataset)! : jobs.get(job)!;
   }
 
   /** The newest first. They stay while a retry runs. */
@@ -155,8 +176,8 @@ export class Atlas {
   }
 
   /** The jobs that have this dataset among their inputs, or their outputs. */
-  jobsWith(side: Side, dataset: string): Job[] {
-    return this.#uses[side].get(dataset)?.map(({ job }) => job) ?? [];
+  jobsWith(side: Side, dataset: string): readonly Job[] {
+    return this.#uses[side].get(dataset) ?? [];
   }
 
   has({ job, dataset, column }: Subject): boolean {

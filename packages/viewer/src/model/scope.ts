@@ -30,7 +30,7 @@ export function fitsWhole({ graph: { datasets, jobs } }: Atlas): boolean {
 /** The dataset that most jobs read or write; with no datasets, the first job. */
 export function busiest(atlas: Atlas): Subject {
   const counts = atlas.graph.datasets.map(
-    ({ id }) => SIDES.flatMap((side) => atlas.jobsWith(side, id)).length,
+    ({ id }) => atlas.jobsWith('inputs', id).length + atlas.jobsWith('outputs', id).length,
   );
   const dataset = atlas.graph.datasets[counts.indexOf(counts.reduce((a, b) => Math.max(a, b), 0))];
   return dataset === undefined ? { job: atlas.graph.jobs[0]!.id } : { dataset: dataset.id };

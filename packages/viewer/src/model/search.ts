@@ -11,22 +11,25 @@ export interface SearchEntry {
   readonly tags: readonly Tag[];
 }
 
-export function searchEntries(atlas: Atlas): SearchEntry[] {
+/** They are made for each search, as those of a large graph's columns would take much memory. */
+export function* searchEntries(atlas: Atlas): Generator<SearchEntry> {
   const entry = (subject: Subject, place: string, tags: readonly Tag[]): SearchEntry => ({
     subject,
     name: (subject.column ?? atlas.captionOf(subject).title).toLowerCase(),
-    place: place.toLowerCase(),
+    place,
     tags,
   });
-  return [
-    ...atlas.graph.datasets.flatMap(({ id, aliases, columns, tags }) => [
-      entry({ dataset: id }, [atlas.labelOf(id), ...aliases.map(({ name }) => name)].join(' '), tags),
-      ...columns.map((each) =>
-        entry({ dataset: id, column: each.name }, atlas.labelOf(id), atlas.tagsOf(id, each)),
-      ),
-    ]),
-    ...atlas.graph.jobs.map(({ id, tags }) => entry({ job: id }, id, tags)),
-  ];
+  for (const { id, aliases, columns, tags } of atlas.graph.datasets) {
+    const place = atlas.labelOf(id).toLowerCase();
+    yield entry({ dataset: id }, [place, ...aliases.map(({ name }) => name.toLowerCase())].join(' '), tags);
+    for (const each of columns)
+      yield entry(
+        { dataset: id, column: each.name },
+        place,
+        each.tags.length > 0 ? atlas.tagsOf(id, each) : tags,
+      );
+  }
+  for (const { id, tags } of atlas.graph.jobs) yield entry({ job: id }, id.toLowerCase(), tags);
 }
 
 /** A tag is typed as `pii`, `pii=email`, `pii:email` or as it is shown, `pii: email`. */
@@ -54,15 +57,16 @@ function rankOf({ name }: SearchEntry, word: string): number {
 }
 
 /** What has every word, the closest first. Dots part words too, so `orders.id` finds a column. */
-export function search(entries: readonly SearchEntry[], typed: string): SearchEntry[] {
+export function search(entries: Iterable<SearchEntry>, typed: string): SearchEntry[] {
   const words = typed
     .toLowerCase()
     .split(/[\s.]+/)
     .filter(Boolean);
   if (words.length === 0) return [];
   const isColumn = ({ subject }: SearchEntry): number => Number(subject.column !== undefined);
-  return entries
-    .filter((entry) => matches(entry, words))
+  const found: SearchEntry[] = [];
+  for (const entry of entries) if (matches(entry, words)) found.push(entry);
+  return found
     .map((entry) => ({
       entry,
       rank: rankOf(entry, words.at(-1)!),

@@ -1,4 +1,4 @@
-import { groupBy, type Job, type Place } from '@faucet/graph';
+import { groupBy, type Job, type Place, placeKey } from '@faucet/graph';
 import type { Atlas } from './atlas.ts';
 import { SIDES, type Side } from './subject.ts';
 
@@ -20,7 +20,7 @@ export function routeKeyOf({ job, side, dataset }: Wire): string {
 
 /** Of wires with the same ends, the strongest: a value is masked only if it is on every one. */
 export function strongest(wires: readonly Wire[]): Wire[] {
-  const groups = groupBy(wires, (wire) => JSON.stringify([routeKeyOf(wire), wire.column]));
+  const groups = groupBy(wires, (wire) => `${wire.side}${wire.job.length}:${wire.job}${placeKey(wire)}`);
   return [...groups.values()].map((group) =>
     group.reduce((a, b) => (WIRE_KINDS.indexOf(b.kind) < WIRE_KINDS.indexOf(a.kind) ? b : a)),
   );

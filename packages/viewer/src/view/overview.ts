@@ -1,8 +1,15 @@
-import { isRestricted } from '@faucet/graph';
+import { type Dataset, isRestricted, type Job, once } from '@faucet/graph';
 import { RUN_MARKS, staleText, tagChips } from '../model/marks.ts';
 import { dotted, timeText } from '../model/wording.ts';
 import { type Context, failuresList, gapsList, jobLink, link, list, note } from './lists.ts';
 import type { List, Overview } from './view.ts';
+
+// A server's graphs share most of their jobs.
+const lastRunOf = once((job: Job) => {
+  const run = job.lastRun;
+  return run && { job, state: run.state, at: run.at, time: Date.parse(run.at) };
+});
+const isTagged = ({ tags }: Pick<Dataset, 'tags'>): boolean => tags.length > 0;
 
 /** What `faucet status` says, and what it cannot judge. */
 function statusLists(context: Context): List[] {
@@ -10,7 +17,7 @@ function statusLists(context: Context): List[] {
   const { failures, stale, unknown } = atlas.data.staleness;
   const ran = atlas.graph.jobs
     .filter((job) => !isRestricted(job))
-    .flatMap((job) => (job.lastRun ? { job, run: job.lastRun, time: Date.parse(job.lastRun.at) } : []))
+    .flatMap((job) => lastRunOf(job) ?? [])
     .sort((a, b) => b.time - a.time);
   return [
     failuresList(context, failures, true),
@@ -23,8 +30,8 @@ function statusLists(context: Context): List[] {
     list(context, 'Not judged', unknown, ({ dataset }) =>
       note(link(atlas, { dataset }), 'It has a freshness limit, but no run that writes it is known.'),
     ),
-    list(context, 'Latest runs', ran, ({ job, run }) =>
-      note(jobLink(atlas, job), dotted(RUN_MARKS[run.state].label, timeText(run.at))),
+    list(context, 'Latest runs', ran, ({ job, state, at }) =>
+      note(jobLink(atlas, job), dotted(RUN_MARKS[state].label, timeText(at))),
     ),
   ];
 }
@@ -35,11 +42,13 @@ export function overview(context: Context): Overview {
   const { datasets, jobs } = atlas.graph;
   const { judgedAt, skipped, staleness } = atlas.data;
   const unsound = datasets.filter(({ checks }) => checks.some(({ success }) => !success));
-  const tagged = datasets.flatMap(({ id, tags, columns }) =>
-    [{ name: undefined, tags }, ...columns]
-      .filter((each) => each.tags.length > 0)
-      .map((each) => ({ dataset: id, column: each.name, tags: each.tags })),
-  );
+  const tagged = datasets
+    .filter((each) => isTagged(each) || each.columns.some(isTagged))
+    .flatMap(({ id, tags, columns }) =>
+      [{ name: undefined, tags }, ...columns]
+        .filter(isTagged)
+        .map((each) => ({ dataset: id, column: each.name, tags: each.tags })),
+    );
   return {
     datasets: datasets.length,
     jobs: jobs.length,

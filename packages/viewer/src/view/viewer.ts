@@ -3,7 +3,7 @@ import { tagChips } from '../model/marks.ts';
 import type { PageData } from '../model/page-data.ts';
 import { type Path, pathOf } from '../model/path.ts';
 import { busiest, fitsWhole, includes, moreBeside, type Scope, scopeOf, withBoxes } from '../model/scope.ts';
-import { type SearchEntry, search, searchEntries } from '../model/search.ts';
+import { search, searchEntries } from '../model/search.ts';
 import { boxOf, keyOf, type Subject } from '../model/subject.ts';
 import { link } from './lists.ts';
 import { overview } from './overview.ts';
@@ -18,7 +18,6 @@ export class Viewer {
   readonly #atlas: Atlas;
   /** The focus when none is chosen: a graph that is too large to draw always has one. */
   readonly #home: Subject | undefined;
-  #entries: SearchEntry[] | undefined;
   /** Opening columns and lengthening lists ask for the same path again. */
   #lastPath: { readonly key: string; readonly path: Path } | undefined;
 
@@ -48,8 +47,7 @@ export class Viewer {
   }
 
   search(typed: string): Found {
-    this.#entries ??= searchEntries(this.#atlas);
-    const found = search(this.#entries, typed);
+    const found = search(searchEntries(this.#atlas), typed);
     const links = found
       .slice(0, MOST_RESULTS)
       .map(({ subject, tags }) => link(this.#atlas, subject, tagChips(tags)));

@@ -11,6 +11,8 @@ import { forwardsOf, topicOf } from './peers.ts';
 
 /** With much memory at hand, V8 lets the heap grow to four times the graph before it collects. */
 const HEAP_GROWTH_PERCENT = 25;
+/** Nearly all that a snapshot loads is kept, so collecting would only delay the start. */
+const HEAP_GROWTH_PERCENT_AT_START = 100;
 const DELAY_BUCKETS = [1, 10, 60, 600, 3600, 86_400];
 
 interface ServeFlags extends Omit<ServerSettings, 'alerts' | 'kafka' | 'forward' | 'registry'> {
@@ -29,8 +31,9 @@ export async function serve(session: Session, flags: ServeFlags): Promise<number
     forward: await forwardsOf(flags.forward ?? [], session),
     registry: createRegistry(DELAY_BUCKETS),
   };
-  setFlagsFromString(`--heap-growing-percent=${HEAP_GROWTH_PERCENT}`);
+  setFlagsFromString(`--heap-growing-percent=${HEAP_GROWTH_PERCENT_AT_START}`);
   const server = await startServer(settings, log);
+  setFlagsFromString(`--heap-growing-percent=${HEAP_GROWTH_PERCENT}`);
   const { signal } = watchForCancellation();
   log.result(`listening on ${server.url}`);
   await once(signal, 'abort');
