@@ -54,6 +54,20 @@ function storeCases(fresh, execute) {
     expect(again.logged.filter((line) => !line.startsWith('removed'))).toEqual([]);
   });
 
+  it('takes an event for a repeat only if it is equal, whatever its digest', async () => {
+    const store = await opened(await fresh());
+    const event = JSON.stringify(runEvent({ n: 0 }));
+    const texts = (...numbers) => numbers.map((n) => event.replace('"n":0', `"n":${n}`));
+    const batch = (...numbers) =>
+      judge(Buffer.from(texts(...numbers).join('\n'))).verdicts.map(({ accepted }) => accepted);
+    const unequal = ['9007199254740992', '9007199254740993', '1e400', '2e400', '{"a":1,"b":[2]}'];
+    expect(await store.append(batch(...unequal))).toBe(5);
+    expect(await store.append(batch(...unequal, '9007199254740993.0', '20e399', '{"b": [2],"a":1}'))).toBe(0);
+    const colliding = { ...batch(7)[0], digest: batch('1e400')[0].digest };
+    expect([await store.append([colliding, colliding]), await store.append([colliding])]).toEqual([1, 0]);
+    expect((await store.read(0)).map(({ text }) => text).sort()).toEqual(texts(...unequal, 7).sort());
+  });
+
   it('keeps events in order and once, and dead letters, whatever they hold', async () => {
     const location = await fresh();
     const store = await opened(location);

@@ -7,7 +7,7 @@ export interface NewEvent {
   readonly event: JsonObject;
   /** Its `eventTime`, in milliseconds since the epoch. */
   readonly time: number;
-  /** The same for a repeat of the event. */
+  /** The same for a repeat of the event, and now and then for another event of its job or dataset. */
   readonly digest: string;
   /** The same for the events of one run. An event with no run has its digest. */
   readonly run: string;

@@ -8,7 +8,7 @@ const MOST_GROUP_SIZE = 8 * 1024 * 1024;
 interface Waiting {
   readonly events: readonly NewEvent[];
   readonly deadLetters: readonly NewDeadLetter[];
-  resolve(added: number): void;
+  resolve(skipped: NewEvent[]): void;
   reject(thrown: unknown): void;
 }
 
@@ -36,7 +36,8 @@ export class GroupCommit {
     private readonly onCommit: OnCommit,
   ) {}
 
-  add(events: readonly NewEvent[], deadLetters: readonly NewDeadLetter[]): Promise<number> {
+  /** Gives the events that were left out, since one with their digest is stored. */
+  add(events: readonly NewEvent[], deadLetters: readonly NewDeadLetter[]): Promise<NewEvent[]> {
     return new Promise((resolve, reject) => {
       this.#waiting.push({ events, deadLetters, resolve, reject });
       this.#draining ??= this.#drain();
@@ -78,12 +79,13 @@ export class GroupCommit {
     const entries: LogEntry[] = [];
     let at = 0;
     for (const { events, resolve } of group) {
-      const before = entries.length;
-      for (const { text, event } of events) {
+      const skipped: NewEvent[] = [];
+      for (const each of events) {
         const position = positions[at++];
-        if (position !== undefined) entries.push({ position, receivedAt, text, event });
+        if (position === undefined) skipped.push(each);
+        else entries.push({ position, receivedAt, text: each.text, event: each.event });
       }
-      resolve(entries.length - before);
+      resolve(skipped);
     }
     if (entries.length > 0) this.onCommit(after, entries);
   }

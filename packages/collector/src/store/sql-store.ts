@@ -11,6 +11,7 @@ import type {
 } from './event-store.ts';
 import { removeExpired } from './expiry.ts';
 import { GroupCommit } from './group-commit.ts';
+import { lookalikesAmong } from './lookalikes.ts';
 import { RecentEntries } from './recent-entries.ts';
 import { HEAD } from './schema.ts';
 
@@ -56,8 +57,12 @@ export class SqlStore implements EventStore {
     this.#poll = setInterval(() => void this.#lookForEvents(), POLL_MS).unref();
   }
 
-  append(events: readonly NewEvent[], deadLetters: readonly NewDeadLetter[] = []): Promise<number> {
-    return this.#commits.add(events, deadLetters);
+  async append(events: readonly NewEvent[], deadLetters: readonly NewDeadLetter[] = []): Promise<number> {
+    const skipped = await this.#commits.add(events, deadLetters);
+    if (skipped.length === 0) return events.length;
+    const lookalikes = await lookalikesAmong(this.database, skipped);
+    const repeats = lookalikes.length === 0 ? [] : await this.#commits.add(lookalikes, []);
+    return events.length - skipped.length + lookalikes.length - repeats.length;
   }
 
   async head(): Promise<number> {
