@@ -64,6 +64,15 @@ test('status shows what is overdue by freshness and by sla, and a run that lacks
   ).toEqual(['START', 'FAIL']);
 });
 
+test('status gives no all-clear when a run in the future hides a failure', async () => {
+  const run = (type, hours) => ({
+    ...event('load', [], ['orders'], { type, run: type }),
+    eventTime: inHours(hours),
+  });
+  const app = project({}, { 'events.jsonl': ndjson([run('COMPLETE', 48), run('FAIL', 0)]) });
+  expect(await answer(app, 'status', ...FROM)).toMatchObject({ code: 1, ok: false, ahead: ['jobs:load'] });
+});
+
 test('no event is sent when the lineage block lacks a variable too, and limits are checked', async () => {
   const config = (sink, rest) =>
     pipeline(use('csv', { path: '${env:UNSET}' }), { ...use('stdout'), ...sink }, rest);

@@ -129,6 +129,18 @@ test("audit counts the server's dead letters and its delay", async () => {
   );
 });
 
+test('an answer says that it lacks the events that the server refused', async () => {
+  const server = await filled([runEvent()]);
+  for (const runId of ['a', 'b']) await server.post(runEvent({ eventType: 'FAIL', run: { runId } }));
+  await server.store.append(
+    [],
+    [{ fault: 'marquez refused it when it was forwarded', body: Buffer.from('{}') }],
+  );
+  const { stdout, stderr } = await project().faucet('status', '--from', server.url);
+  expect(stdout).toContain('2 events that could not be read.');
+  expect(stderr).toMatch(/^warning: skipped 2 dead letters of http\S+: run.runId must be a UUID\n$/);
+});
+
 test('a reader who is limited to namespaces gets nothing of the rest on any route', async () => {
   const server = await filled(EVENTS, { keys: KEYS });
   const { writer, team, all } = server.keys.tokens;

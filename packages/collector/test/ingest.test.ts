@@ -161,6 +161,7 @@ describe('the core schema', () => {
   it.each([
     [{ eventTime: undefined }, 'eventTime is missing'],
     [{ eventTime: 'yesterday' }, 'eventTime must be an RFC 3339 time'],
+    [{ eventTime: '2999-01-01T00:00:00Z' }, "eventTime is over a day ahead of the server's clock"],
     [{ eventType: 'DONE' }, 'eventType must be one of START, RUNNING, COMPLETE, ABORT, FAIL, OTHER'],
     [{ run: undefined }, 'run is missing'],
     [{ run: { runId: 'run-1' } }, 'run.runId must be a UUID'],
@@ -176,7 +177,12 @@ describe('the core schema', () => {
     expect(verdictOn(runEvent(changes)).letter.fault).toBe(fault);
   });
 
-  it('gives two events one digest only if they are equal', () => {
+  it('takes a local time from the farthest zone', () => {
+    const eventTime = new Date(Date.now() + 14 * 3_600_000).toISOString().replace('Z', '');
+    expect(verdictOn(runEvent({ eventTime })).accepted.event.eventTime).toBe(eventTime);
+  });
+
+  it('gives unequal events different digests', () => {
     const event = runEvent();
     const small = fc.letrec((tie) => ({
       value: fc.oneof(

@@ -18,6 +18,7 @@ export {
   type Typed,
   visible,
 } from './model/names.ts';
+export { isAhead } from './model/time.ts';
 export { type LabelOf, toDot, toMermaid } from './pictures.ts';
 export { type Audit, type AuditLimits, audit, type Coverage, percentOf } from './queries/audit.ts';
 export { type Copies, type Copy, copies } from './queries/copies.ts';
@@ -56,7 +57,14 @@ export {
   type Question,
   subjectOfRuns,
 } from './questions/questions.ts';
-export { type Intake, PROTOCOL, QUESTION_FAULTS, ROUTES, type Skipped } from './remote/protocol.ts';
+export {
+  type Intake,
+  NOT_FORWARDED,
+  PROTOCOL,
+  QUESTION_FAULTS,
+  ROUTES,
+  type Skipped,
+} from './remote/protocol.ts';
 export { Disguise } from './restriction/disguise.ts';
 export { restrictedEvent } from './restriction/restricted-event.ts';
 export { Restriction, restrictedProblems } from './restriction/restricted-graph.ts';

@@ -18,7 +18,7 @@ export interface GraphSources extends BuildOptions {
   /** For the URLs. */
   readonly apiKey?: string;
   readonly signal?: AbortSignal;
-  /** Told of each lineage server among the locations. */
+  /** Told of each lineage server among the locations. Without it, their dead letters are problems. */
   readonly onIntake?: (server: string, intake: Intake) => void;
 }
 
@@ -48,6 +48,7 @@ async function fromSources<Result>(
         const server =
           faucetProtocol === undefined ? undefined : new LineageServer(remote, faucetProtocol, onProblem);
         if (server && onIntake) onIntake(remote.shown, await server.intake());
+        else await server?.reportDeadLetters();
         const result =
           server && locations.size === 1 && events.length === 0 ? await askAlone?.(server) : null;
         if (result) return result;

@@ -1,5 +1,5 @@
 import { counted, grouped } from '@faucet/core';
-import type { JobStatus, Run, Stale, Status } from '@faucet/graph';
+import { isAhead, type JobStatus, type Run, type Stale, type Status } from '@faucet/graph';
 import { EXIT } from '../../exit-codes.ts';
 import type { Session } from '../../session.ts';
 import { answerTo, nowOf, type QueryFlags } from './events/graph-source.ts';
@@ -25,6 +25,8 @@ interface StatusFlags extends QueryFlags {
 interface Report extends Status {
   /** How many lines or events could not be read. */
   readonly skipped: number;
+  /** The jobs with a run that is dated in the future, which hides what they have done since. Absent if there are none. */
+  readonly ahead?: readonly string[];
 }
 
 export async function status(session: Session, flags: StatusFlags): Promise<number> {
@@ -36,7 +38,12 @@ export async function status(session: Session, flags: StatusFlags): Promise<numb
     since,
     maxAgeSecs: flags.maxAge,
   });
-  const report = { ...found, skipped: skipped.count };
+  // `--clock` may be in the past.
+  const today = Math.max(now, Date.now());
+  const ahead = found.jobs
+    .filter(({ lastRun }) => isAhead(Date.parse(lastRun.at), today))
+    .map(({ job }) => job);
+  const report = { ...found, skipped: skipped.count, ...(ahead.length > 0 && { ok: false, ahead }) };
   printAnswer(report, flags.json, () => statusLines(report, now));
   return report.ok ? EXIT.ok : EXIT.failed;
 }
@@ -81,8 +88,12 @@ function summaryOf({ jobs, failedChecks, overdue, stale, earlier }: Report): str
   return `${counted(jobs.length, 'job')}: ${states.join(', ')}.${checks} ${counted(overdue.length, 'dataset')} overdue, ${grouped(stale.length)} stale.`;
 }
 
-function unknownLines({ unknown, withoutLimit, earlier, skipped }: Report): string[] {
+function unknownLines({ unknown, withoutLimit, earlier, skipped, ahead = [] }: Report): string[] {
   return [
+    ...ahead.map(
+      (job) =>
+        `${job} has a run dated in the future, which hides its failures and delays. Remove its events.`,
+    ),
     ...aligned(
       unknown.map(({ dataset, maxAgeSecs }) => [
         labelOf(dataset),

@@ -1,6 +1,6 @@
 // OpenLineage's core schema, without its facets. A null counts as an absent key, as many clients write one.
 
-import { isAbsent, isObject, type JsonObject, timeOf } from '@faucet/graph';
+import { isAbsent, isAhead, isObject, type JsonObject, timeOf } from '@faucet/graph';
 
 const EVENT_TYPES: readonly unknown[] = ['START', 'RUNNING', 'COMPLETE', 'ABORT', 'FAIL', 'OTHER'];
 const UUID = /^(urn:uuid:)?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
@@ -57,8 +57,11 @@ function subjectFault(event: JsonObject): Fault {
 export function coreFault(event: unknown): Fault {
   if (!isObject(event)) return 'it is not a JSON object';
   const { eventTime, producer, schemaURL } = event;
+  const time = timeOf(eventTime);
+  // It would be its job's latest until that time, and so hide every failure and delay.
+  if (isAhead(time, Date.now())) return "eventTime is over a day ahead of the server's clock";
   return (
-    faultOf('eventTime', eventTime, !Number.isNaN(timeOf(eventTime)), 'an RFC 3339 time') ??
+    faultOf('eventTime', eventTime, !Number.isNaN(time), 'an RFC 3339 time') ??
     subjectFault(event) ??
     textFault('producer', producer) ??
     textFault('schemaURL', schemaURL)

@@ -1,4 +1,5 @@
 import { abortable, messageOf } from '@faucet/core';
+import { NOT_FORWARDED } from '@faucet/graph';
 import { statusOf, type Transport, Unavailable } from '@faucet/lineage/transports/transport.ts';
 import type { ServerContext } from '../context.ts';
 import { type EventStore, eventOf, type LogEntry } from '../store/event-store.ts';
@@ -108,7 +109,7 @@ class Forwarder {
     const { store, log } = this.context;
     const { job, dataset } = eventOf(entry);
     const { namespace } = (job ?? dataset) as { namespace: string };
-    const fault = `${this.transport.label} refused it when it was forwarded`;
+    const fault = `${this.transport.label} ${NOT_FORWARDED}`;
     await store.append([], [{ fault, namespace, body: Buffer.from(entry.text) }]);
     log.warn(
       `${this.transport.label} refuses an event, which is kept as a dead letter: ${messageOf(thrown)}`,

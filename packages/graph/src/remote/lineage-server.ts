@@ -1,9 +1,9 @@
-import { FaucetError } from '@faucet/core';
+import { counted, FaucetError } from '@faucet/core';
 import type { Graph } from '../model/model.ts';
 import type { Answers, Kind, Question } from '../questions/questions.ts';
 import type { JsonObject } from '../sources/json.ts';
 import type { OnProblem, SourcedEvent } from '../sources/sourced-event.ts';
-import { type Intake, PROTOCOL, ROUTES, type Skipped } from './protocol.ts';
+import { type Intake, NOT_FORWARDED, PROTOCOL, ROUTES, type Skipped } from './protocol.ts';
 import { API_HINT, type Remote } from './remote.ts';
 
 /** A `faucet lineage serve`. */
@@ -43,6 +43,18 @@ export class LineageServer {
 
   intake(): Promise<Intake> {
     return this.#part('intake', ROUTES.intake);
+  }
+
+  /** Each is a problem, as the same line of a file would be: it may have been a failure, or a reader of a dataset. */
+  async reportDeadLetters(): Promise<void> {
+    for (const { fault, count } of (await this.intake()).deadLetters) {
+      if (fault.endsWith(NOT_FORWARDED)) continue;
+      const problem = {
+        location: `${counted(count, 'dead letter')} of ${this.remote.shown}`,
+        message: fault,
+      };
+      for (let nth = 0; nth < count; nth++) this.onProblem(problem);
+    }
   }
 
   /** Its log, up to the event that was the latest when this began. */

@@ -25,6 +25,9 @@ export interface Skipped {
   readonly examples: Problem[];
 }
 
+/** Ends the fault of a dead letter that is in the log too, so that no answer lacks it. */
+export const NOT_FORWARDED = 'refused it when it was forwarded';
+
 /** How events have been reaching a server. */
 export interface Intake {
   /** The events that it refused and still keeps, by fault, the latest first. */

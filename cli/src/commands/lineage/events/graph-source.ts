@@ -59,12 +59,18 @@ async function reading<Result>(
   const apiKey = process.env.OPENLINEAGE_API_KEY?.trim();
   secrets.add(apiKey ?? '');
   const skipped: Skipped = { count: 0, examples: [] };
+  let unsaid = 0;
   const result = await read(apiKey, (problem) => {
-    if (skipped.count++ >= MOST_WARNINGS) return;
-    skipped.examples.push(problem);
-    log.warn(visible(`skipped ${problem.location}: ${problem.message}`));
+    skipped.count++;
+    // One problem stands for all the dead letters with its fault.
+    if (problem === skipped.examples.at(-1)) return;
+    if (skipped.examples.length === MOST_WARNINGS) unsaid++;
+    else {
+      skipped.examples.push(problem);
+      log.warn(visible(`skipped ${problem.location}: ${problem.message}`));
+    }
   });
-  if (skipped.count > MOST_WARNINGS) log.warn(`skipped ${grouped(skipped.count - MOST_WARNINGS)} more`);
+  if (unsaid > 0) log.warn(`skipped ${grouped(unsaid)} more`);
   return [result, skipped];
 }
 
