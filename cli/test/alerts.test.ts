@@ -1,6 +1,6 @@
 // The receivers are loopback servers. No test reaches Slack.
 import { createHmac } from 'node:crypto';
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
 import { pipeline, project, use } from '../../test/support/cli.ts';
@@ -231,6 +231,34 @@ test('a fault elsewhere in the config is told to the channels that can be read',
   });
 });
 
+test('a config that is not valid YAML alerts, and then recovers', async () => {
+  const hook = await receiver();
+  const sound = `name: orders
+notifications: [${JSON.stringify(hook.rule({ on: ['run_failure'] }))}]
+pipeline: {source: {type: csv, config: {path: in.csv}}, sink: {type: stdout}}`;
+  const app = project({}, { 'in.csv': 'id\n1\n', 'orders.yaml': sound.slice(0, -1) });
+  const run = () => app.start(['run', 'orders.yaml'], { env: { XDG_STATE_HOME: app.path('home') } }).done;
+  expect([(await run()).code, hook.take()]).toMatchObject([
+    1,
+    [{ pipeline: 'orders', causes: [{ message: expect.stringMatching(/^orders.yaml:3:.*invalid YAML/) }] }],
+  ]);
+  writeFileSync(app.path('orders.yaml'), sound);
+  expect([(await run()).code, kinds(hook.take())]).toEqual([0, ['recovery']]);
+});
+
+test('an alert says that its lists may lack some when events cannot be read', async () => {
+  const app = await orders((hook, path) => ({
+    lineage: { namespace: 'shop', mode: 'full', transport: use('file', { path: path('events.jsonl') }) },
+    notifications: [hook.rule({ on: ['run_failure'] })],
+  }));
+  await app.run(ROW);
+  expect((await app.run()).sent[0].downstream_unknown).toBeUndefined();
+  appendFileSync(app.path('events.jsonl'), '{"job": {"name": "report", "namespace": "shop"}}\n');
+  expect((await app.run()).sent).toMatchObject([
+    { downstream: [], downstream_unknown: 'some lineage events cannot be read' },
+  ]);
+});
+
 test('hostile names are text in Slack', async () => {
   const name = '<!channel> <https://evil.example|click> @here *b* &\nforged\u202e';
   const app = await orders((hook) => ({ name, notifications: [hook.slack] }));
@@ -326,6 +354,23 @@ test('a notification that could never be sent is a fault of the config', async (
     'notifications[2].channel.type: the type "pagerduty" is not supported',
     'notifications[3].channel.config.url: is not an http:// or https:// URL',
   ]);
+});
+
+describeWithPostgres('a postgres state store', () => {
+  const database = useDatabase('select 1');
+
+  test('remembers alerts for machines that last one run', async () => {
+    const app = await orders((hook) => ({
+      pipeline: { state: use('postgres', { url: database.url, ensure_table: true }) },
+      notifications: [hook.rule({ on: ['run_failure'], dedupe_window_secs: 600 })],
+    }));
+    const sent = [];
+    for (const text of [undefined, undefined, ROW, ROW]) {
+      sent.push(await app.kindsOf(text));
+      rmSync(app.path('home'), { recursive: true, force: true });
+    }
+    expect([sent, app.warnings]).toEqual([[['run_failure'], [], ['recovery'], []], []]);
+  });
 });
 
 describeWithPostgres('a mirror that follows', () => {

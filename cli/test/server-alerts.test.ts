@@ -124,10 +124,12 @@ test("the server tells of a pipeline that did not start again, and a run's alert
     }),
   );
   await app.start(['run'], { env: { ...env, INPUT: 'in.csv' } }).done;
-  await vi.waitFor(() => expect(hook.requests).toHaveLength(1), 30_000);
+  await vi.waitFor(() => expect(hook.requests).not.toEqual([]), 30_000);
   await app.start(['run'], { env }).done;
+  // A run that takes over a second is itself a breach, so the server may have sent more than one.
+  const sent = hook.take();
   const downstream = [{ dataset: 's3://lake/revenue', owners: ['team:finance'] }];
-  expect(hook.take().slice(0, 2)).toMatchObject([
+  expect([sent[0], sent.find(({ event }) => event === 'run_failure')]).toMatchObject([
     { event: 'sla_breach', pipeline: null, downstream },
     { event: 'run_failure', downstream },
   ]);

@@ -32,6 +32,7 @@ const unknown = (why: string): FaucetError => new FaucetError('NOT_FOUND', why);
 /** Finds what a row's fault leaves stale, in the events of the file or the server that the row reports to. */
 export class Downstream {
   readonly #graphs = new Map<string, Promise<Graph>>();
+  #hasSkipped = false;
   #pipeline: Promise<Pipeline | undefined> | undefined;
 
   constructor(
@@ -67,6 +68,7 @@ export class Downstream {
     const silent = outputs.filter((each) => each.length === 0).length;
     const gaps = [
       silent > 0 && `no lineage event has the outputs of ${counted(silent, 'row')}`,
+      this.#hasSkipped && 'some lineage events cannot be read',
       all.some(({ mode }) => mode === 'basic') && 'basic lineage does not name datasets as other tools do',
     ];
     return { ...impact, gap: gaps.filter(Boolean).join('; ') || undefined };
@@ -84,7 +86,9 @@ export class Downstream {
     const server = origins.find(({ isServer }) => isServer);
     const read = (from: readonly Origin[], apiKey?: string): Promise<Graph> =>
       within(READ_SECONDS, (signal) =>
-        loadGraph({ locations: from.map(({ location }) => location), apiKey, signal }, () => {}),
+        loadGraph({ locations: from.map(({ location }) => location), apiKey, signal }, () => {
+          this.#hasSkipped = true;
+        }),
       );
     if (server === undefined && files.length > 0) return read(files);
     if (server === undefined)

@@ -12,7 +12,16 @@ import {
   STATE,
   type StateStore,
 } from '@faucet/core';
-import { childOf, isNull, isSound, itemsOf, type Node, stringOf, toValue } from './document/nodes.ts';
+import {
+  childOf,
+  isNull,
+  isSound,
+  itemsOf,
+  type Node,
+  stringOf,
+  toValue,
+  without,
+} from './document/nodes.ts';
 import { SLA } from './schema/config-shape.ts';
 import { defaultName } from './tokens/substitution.ts';
 import type { Checker } from './validation/checker.ts';
@@ -20,12 +29,14 @@ import { Resolver, type Services } from './validation/resolver.ts';
 
 /** The `${row_id}` of the state store in which alerts are remembered. */
 const ALERTS_ROW = 'alerts';
+/** The keys of a notification that have no default. */
+const NEEDED = ['name', 'channel'];
 
 /** What alerts need of a config. It is read apart from the rest, which may have the fault that they tell of. */
 export interface AlertSettings {
   readonly path: string;
   readonly pipeline: string;
-  /** Those that have no fault. */
+  /** Those that can be sent to. */
   readonly notifications: readonly Notification[];
   readonly sla?: OptionType<typeof SLA>;
   /** That of the whole pipeline. */
@@ -42,7 +53,14 @@ function readIfSound<Type>(
   return node && isSound(node) ? readOption(declared, toValue(node), catalog.components) : undefined;
 }
 
-/** Reports the faults of a `notifications` block, and gives the entries that have none. */
+/** A fault in how often a channel is told, or of what, must not keep it from hearing of that fault. */
+function withoutFaultyOptions(item: Node): Node {
+  if (item.kind !== 'map' || NEEDED.some((key) => childOf(item, key) === undefined)) return item;
+  const faulty = [...item.entries].filter(([key, { value }]) => !NEEDED.includes(key) && !isSound(value));
+  return without(item, ...faulty.map(([key]) => key));
+}
+
+/** Reports the faults of a `notifications` block, and gives the entries whose name and channel have none. */
 export async function checkNotifications(
   written: Node,
   checker: Checker,
@@ -51,7 +69,8 @@ export async function checkNotifications(
   const list = await checker.check(written, NOTIFICATIONS.shape, {});
   const names = new Set<string>();
   return itemsOf(list).flatMap((item) => {
-    const [rule] = readIfSound(NOTIFICATIONS, { kind: 'list', at: item.at, items: [item] }, services) ?? [];
+    const items = [withoutFaultyOptions(item)];
+    const [rule] = readIfSound(NOTIFICATIONS, { kind: 'list', at: item.at, items }, services) ?? [];
     const name = stringOf(childOf(item, 'name'));
     if (name !== undefined && names.has(name)) {
       services.faults.add(childOf(item, 'name')!.at, { message: `the name ${quoted(name)} is repeated` });

@@ -17,7 +17,6 @@ import { FaultLog } from './document/faults.ts';
 import {
   childOf,
   entriesOf,
-  isNull,
   itemsOf,
   mapNode,
   type Node,
@@ -33,22 +32,24 @@ import { binderOf, type EndsOf, fanOutOf, tableBinderOf } from './matrix/fan-out
 import { plannedStep } from './matrix/parent-transforms.ts';
 import { partitionedRow } from './matrix/partitioning.ts';
 import type { LabelledPlan, LabelledRow } from './matrix/select-rows.ts';
+import { type Reading, startReading } from './reading.ts';
 import type { Catalog } from './schema/catalog.ts';
 import { EXECUTION, outlineShape } from './schema/config-shape.ts';
 import { checkPrometheus, PROMETHEUS, type PrometheusOptions } from './schema/observability.ts';
 import { blocksUnder, PARTITION_BLOCK, type RowBlock } from './schema/row-blocks.ts';
-import { type Clock, nowFormatterFor } from './tokens/clock.ts';
-import { type FetchSecret, fetchManagedSecrets, unfetchedInNames } from './tokens/managed-secrets.ts';
+import type { Clock } from './tokens/clock.ts';
+import { type FetchSecret, unfetchedInNames } from './tokens/managed-secrets.ts';
 import { withNameTemplates } from './tokens/name-templates.ts';
-import { OutsideValues } from './tokens/outside-values.ts';
-import { PARAMS, Params } from './tokens/params.ts';
-import { Secrecy } from './tokens/secrecy.ts';
-import { ANY_ROW, defaultName, Substitution } from './tokens/substitution.ts';
-import { Checker } from './validation/checker.ts';
+import { ANY_ROW, defaultName } from './tokens/substitution.ts';
 import { PROVIDER_SCOPE } from './validation/providers.ts';
 import { Resolver, type Services } from './validation/resolver.ts';
 
 const MOST_ROWS_AT_ONCE_BY_DEFAULT = 8;
+
+const SECRET_IN_NAME = {
+  message: 'cannot hold a secret, since bookmarks, metrics and summaries show it',
+  hint: 'If the value is no secret, write it out or take it from ${env:NAME}. The same value keeps the same bookmarks.',
+};
 
 export interface LoadRequest<Lineage> {
   /** By default faucet.yaml, faucet.yml, faucet.json or pipeline.yaml in the current folder. */
@@ -98,24 +99,16 @@ export interface LoadedPipeline<Lineage> {
 
 /** Reads and checks a config. Throws a ConfigError with all its faults, or a FaucetError for a file that cannot be read. */
 export async function loadPipeline<Lineage>(request: LoadRequest<Lineage>): Promise<LoadedPipeline<Lineage>> {
-  const { catalog, secrets } = request;
+  const { catalog, onAlertSettings } = request;
   const path = request.path ?? findConfigFile();
-  const faults = new FaultLog();
-  const root = applyProfile(readConfigFile(path, faults, request.text), request.profile, faults);
-  const env = await loadEnvironment(request.env, request.envFile);
-  const managed = request.fetchSecret && (await fetchManagedSecrets(root, request.fetchSecret, env, secrets));
-  const outside = new OutsideValues(env, request.placeholders ?? false, managed);
-  const secrecy = new Secrecy(secrets);
-  const given = {
-    values: request.params ?? new Map(),
-    allowsPlaceholders: request.paramPlaceholders ?? false,
-  };
-  const params = new Params(given, outside, secrecy, faults);
-  const formatNow = await nowFormatterFor(root, request.clock);
-  const substitution = new Substitution(root, outside, params, formatNow, faults);
-  const services = { catalog, substitution, secrecy, faults, providers: childOf(root, 'auth') };
-  const { outline, rows, alerts } = await resolveConfig(root, params, services, request);
-  if (alerts !== undefined) request.onAlertSettings?.(alerts, env);
+  const { root, env, outside, services, outline, rows, alerts } = await resolveConfig(path, request).catch(
+    async (thrown: unknown) => {
+      if (onAlertSettings) await (await import('./salvage-alerts.ts')).salvageAlerts(path, request);
+      throw thrown;
+    },
+  );
+  const { faults, secrecy } = services;
+  if (alerts !== undefined) onAlertSettings?.(alerts, env);
   faults.throwIfAny();
 
   const read = <Type>(declared: Option<Type>, node: Node): Type =>
@@ -140,21 +133,27 @@ export async function loadPipeline<Lineage>(request: LoadRequest<Lineage>): Prom
   };
 }
 
-async function resolveConfig(
-  root: Node,
-  params: Params,
-  services: Services,
-  request: Pick<LoadRequest<unknown>, 'secrets' | 'params'>,
-): Promise<{ outline: Node; rows: ResolvedRow[]; alerts?: AlertSettings }> {
+interface ResolvedConfig extends Reading {
+  readonly root: Node;
+  readonly env: Environment;
+  readonly outline: Node;
+  readonly rows: readonly ResolvedRow[];
+  readonly alerts?: AlertSettings;
+}
+
+/** It throws only for a fault past which it cannot read. The others are in the services' log. */
+async function resolveConfig(path: string, request: LoadRequest<unknown>): Promise<ResolvedConfig> {
+  const faults = new FaultLog();
+  const root = applyProfile(readConfigFile(path, faults, request.text), request.profile, faults);
+  const env = await loadEnvironment(request.env, request.envFile);
+  const reading = await startReading(root, env, faults, request);
+  const { services, checker } = reading;
   const { catalog, secrecy } = services;
-  const checker = new Checker(services, request.secrets);
-  const declared = childOf(root, 'params');
-  params.declare(
-    declared === undefined || isNull(declared)
-      ? mapNode(root.at)
-      : await checker.check(declared, PARAMS.shape, { hasClock: true }),
-  );
   const outline = await checker.check(root, outlineShape(catalog), { defersValues: true });
+  const ids = itemsOf(childOf(outline, 'matrix')).map((row) => childOf(row, 'id'));
+  for (const name of [childOf(outline, 'name'), ...ids])
+    if (name?.kind === 'scalar' && name.parts?.some(({ secret }) => secret))
+      faults.add(name.at, SECRET_IN_NAME);
 
   for (const { value } of entriesOf(childOf(outline, 'vars')).values()) {
     // Expanding a var first finds a cycle where it closes, and once.
@@ -175,7 +174,7 @@ async function resolveConfig(
   const alerts = await alertSettingsOf(root, checker, services, request);
   secrecy.registerMaskedForms();
   await checker.applyRules();
-  return { outline, rows, alerts };
+  return { ...reading, root, env, outline, rows, alerts };
 }
 
 async function planOf(

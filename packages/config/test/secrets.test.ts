@@ -37,6 +37,24 @@ describe('secrets', () => {
     });
   });
 
+  it.each(['${secret:S}', 'load-${file:key}', '${vars.v}', '${param.p}', '${vault:kv/shop#name}'])(
+    'cannot be in the name or a row id, as %s',
+    async (name) => {
+      const rest = `name: ${name}\nmatrix:\n  - id: ${name}\nvars: {v: $<secret:S>}\nparams: {p: {secret: true, default: CANARY}}`;
+      const faults = await faultsOf(withSource('csv', ['path: a.csv'], rest), {
+        env: { S: 'CANARY' },
+        files: { key: 'CANARY' },
+        fetchSecret: async () => '{"name": "CANARY"}',
+      });
+      const message = expect.stringMatching(/^cannot hold a secret/);
+      expect(faults).toMatchObject([
+        { path: 'name', message },
+        { path: 'matrix[0].id', message },
+      ]);
+      expect(JSON.stringify(faults)).not.toContain('CANARY');
+    },
+  );
+
   it('leave a lookalike alone', async () => {
     const lines = [
       'url: postgres://app:${env:PW}@db/${env:DB}',

@@ -5,6 +5,7 @@ import { ConfigError, type FaultLog, fatal } from './faults.ts';
 import { deepMerge } from './merge.ts';
 import { childOf, isNull, type KeyPath, type Node, type Place, stringOf, without } from './nodes.ts';
 import { type ParseContext, parseConfig } from './parse.ts';
+import { soundBlocksOf } from './sound-blocks.ts';
 import { readTextFile } from './text-file.ts';
 
 const EXTENSIONS = ['.yaml', '.yml', '.json'];
@@ -37,9 +38,9 @@ function similarConfig(path: string): string | undefined {
   }
 }
 
-/** The config, with the files that it extends and includes merged in. */
-export function readConfigFile(path: string, faults: FaultLog, givenText?: string): Node {
-  const files = new ConfigFiles(faults);
+/** The config, with the files that it extends and includes merged in. If `isLenient`, without the parts that cannot be read. */
+export function readConfigFile(path: string, faults: FaultLog, givenText?: string, isLenient = false): Node {
+  const files = new ConfigFiles(faults, isLenient);
   if (givenText !== undefined) return files.extended(path, givenText);
   const text = readConfigText(
     path,
@@ -66,7 +67,10 @@ class ConfigFiles implements ParseContext {
   #reads = 0;
   #bytes = 0;
 
-  constructor(readonly faults: FaultLog) {}
+  constructor(
+    readonly faults: FaultLog,
+    private readonly isLenient: boolean,
+  ) {}
 
   include(name: string, at: Place): Node {
     return this.#follow(name, at, (path, text) => this.#parse(path, text, at.path));
@@ -74,7 +78,7 @@ class ConfigFiles implements ParseContext {
 
   /** A whole config: the files that it extends from left to right, then its own keys. */
   extended(path: string, text: string): Node {
-    const own = this.#parse(path, text, []);
+    const own = this.isLenient ? this.#parseLeniently(path, text) : this.#parse(path, text, []);
     if (isNull(own))
       throw fatal(own.at, {
         message: 'the config is empty',
@@ -82,12 +86,13 @@ class ConfigFiles implements ParseContext {
       });
     const named = childOf(own, 'extends');
     if (own.kind !== 'map' || named === undefined) return own;
-    const bases = (named.kind === 'list' ? named.items : isNull(named) ? [] : [named]).map((each) => {
-      const name = stringOf(each);
-      if (!name) throw fatal(each.at, { message: 'must be the path of a config, or a list of them' });
-      const base = this.#follow(name, each.at, (...file) => this.extended(...file));
-      if (base.kind !== 'map') throw fatal(base.at, { message: 'must be a map of keys and values' });
-      return base;
+    const bases = (named.kind === 'list' ? named.items : isNull(named) ? [] : [named]).flatMap((each) => {
+      try {
+        return this.#base(each);
+      } catch (thrown) {
+        if (this.isLenient) return [];
+        throw thrown;
+      }
     });
     return {
       ...[...bases, without(own, 'extends')].reduce<Node | undefined>(deepMerge, undefined)!,
@@ -99,9 +104,28 @@ class ConfigFiles implements ParseContext {
     const real = realpathSync(path);
     this.#checkLimits(path, real, text);
     this.#open.push({ path, real });
-    const node = read();
-    this.#open.pop();
-    return node;
+    try {
+      return read();
+    } finally {
+      this.#open.pop();
+    }
+  }
+
+  #base(named: Node): Node {
+    const name = stringOf(named);
+    if (!name) throw fatal(named.at, { message: 'must be the path of a config, or a list of them' });
+    const base = this.#follow(name, named.at, (...file) => this.extended(...file));
+    if (base.kind !== 'map') throw fatal(base.at, { message: 'must be a map of keys and values' });
+    return base;
+  }
+
+  #parseLeniently(path: string, text: string): Node {
+    const { yamlTokens } = this;
+    return soundBlocksOf(text, (part) => {
+      this.yamlTokens = yamlTokens;
+      // YAML takes the usual slips of JSON, such as a trailing comma.
+      return parseConfig(path, part, 'yaml', [], this);
+    });
   }
 
   #parse(path: string, text: string, under: KeyPath): Node {
