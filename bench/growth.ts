@@ -86,14 +86,17 @@ async function children(): Promise<void> {
     ids(count)
       .map((id) => `{"id":${id}}\n`)
       .join('');
-  // The server links each page to the next, which a child with no pagination does not follow.
   writeFileSync(at('served.jsonl'), lines(flows));
   const args = ['--import=tsx', PAGE_SERVER, at('served.jsonl'), '1'];
   const server = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'inherit'] });
   const base_url = String((await once(server.stdout, 'data'))[0]).trim();
   const matrix = [
     { id: 'parents', sink: use('jsonl', { path: 'stored.jsonl' }) },
-    { id: 'children', parent: 'parents', source: use('rest', { base_url, path: '/pages/${parents.id}' }) },
+    {
+      id: 'children',
+      parent: 'parents',
+      source: use('rest', { base_url, path: '/pages/${parents.id}', pagination: 'None' }),
+    },
   ];
   const pipeline = {
     source: use('jsonl', { path: 'parents.jsonl' }),

@@ -1,15 +1,26 @@
-import { constants } from 'node:fs';
-import { access, open, readFile, readlink, realpath, stat } from 'node:fs/promises';
+import { accessSync, constants, readlinkSync, realpathSync, statSync } from 'node:fs';
+import { open, readFile, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { fitsInMemory, MemoryLimitError } from '@faucet/core';
 import { fileError, unlessMissing } from '../../../bytes/file-errors.ts';
 
+/** Each flow looks at its paths many times, and handing a look to another thread costs ten times the look. */
+function look<Found>(at: () => Found, onFault: (thrown: unknown) => undefined): Found | undefined {
+  try {
+    return at();
+  } catch (thrown) {
+    return onFault(thrown);
+  }
+}
+
+const ignore = (): undefined => undefined;
+
 /** The real path that writing to `path` would reach, through symlinks, whether or not it exists yet. */
 export async function realTarget(path: string): Promise<string> {
-  const real = await realpath(path).catch(unlessMissing);
+  const real = look(() => realpathSync.native(path), unlessMissing);
   if (real !== undefined) return real;
   const folder = await realTarget(dirname(path));
-  const link = await readlink(path).catch(() => undefined);
+  const link = look(() => readlinkSync(path), ignore);
   return link === undefined ? join(folder, basename(path)) : realTarget(resolve(folder, link));
 }
 
@@ -29,19 +40,19 @@ export async function syncFolders(top: string, files: Iterable<string>): Promise
 
 /** Whether the path is a FIFO, a device or an inherited descriptor: written to as it is, never replaced. */
 export async function isStream(path: string): Promise<boolean> {
-  const status = await stat(path).catch(() => undefined);
+  const status = look(() => statSync(path), ignore);
   return status !== undefined && (path.startsWith('/dev/fd/') || !(status.isFile() || status.isDirectory()));
 }
 
 /** Throws what writing a regular file there would throw, and says whether the file exists. Changes nothing. */
 export async function checkWritable(path: string): Promise<boolean> {
   const target = await realTarget(path);
-  const status = await stat(target).catch(unlessMissing);
+  const status = look(() => statSync(target), unlessMissing);
   if (status?.isDirectory() || path.endsWith('/')) throw fileError('write', path, { code: 'EISDIR' });
-  if (status !== undefined) await access(target, constants.W_OK);
+  if (status !== undefined) accessSync(target, constants.W_OK);
   let folder = dirname(target);
-  while ((await stat(folder).catch(unlessMissing)) === undefined) folder = dirname(folder);
-  await access(folder, constants.W_OK | constants.X_OK);
+  while (look(() => statSync(folder), unlessMissing) === undefined) folder = dirname(folder);
+  accessSync(folder, constants.W_OK | constants.X_OK);
   return status !== undefined;
 }
 

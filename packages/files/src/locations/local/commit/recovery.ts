@@ -7,11 +7,11 @@ import { isPartition } from '../../../partitions/names.ts';
 import { type AppendJournal, type RenameJournal, readJournal } from './journal.ts';
 import { syncFolders, syncPath } from './paths.ts';
 import { publishPending, readPending, unknownOutcome } from './state-files.ts';
-import { findWorkFiles, takeLock, type WorkFile } from './work-files.ts';
+import { findWorkFiles, takeLockInTurn, type WorkFile } from './work-files.ts';
 
 /** The lock that every commit to a shared file takes. It settles the commits of dead holders first. */
-export async function takeAppendLock(target: string, signal?: AbortSignal): Promise<WorkFile> {
-  return (await takeLock(target, 'lock', { signal, beforeClearing: (path) => settleCommit(target, path) }))!;
+export function takeAppendLock(target: string, signal?: AbortSignal): Promise<WorkFile> {
+  return takeLockInTurn(target, { signal, beforeClearing: (path) => settleCommit(target, path) });
 }
 
 /** Clears up after killed runs: a commit that one of them left half done, and their staged files. */

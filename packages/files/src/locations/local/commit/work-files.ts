@@ -3,7 +3,7 @@ import { readdir, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { builtIn, systemCodeOf } from '@faucet/core';
+import { abortable, builtIn, systemCodeOf } from '@faucet/core';
 import { unlessMissing } from '../../../bytes/file-errors.ts';
 
 const HEARTBEAT_MS = 10_000;
@@ -24,9 +24,12 @@ function shortHash(text: string): string {
   return builtIn('crypto').hash('sha256', text).slice(0, 8);
 }
 
+let ownSpace: string | undefined;
+
 // Containers can share a host name and still not see each other's processes.
 function processSpace(): string {
-  return shortHash(hostname() + (existsSync(PID_NAMESPACE) ? readlinkSync(PID_NAMESPACE) : ''));
+  ownSpace ??= shortHash(hostname() + (existsSync(PID_NAMESPACE) ? readlinkSync(PID_NAMESPACE) : ''));
+  return ownSpace;
 }
 
 function prefixFor(target: string): string {
@@ -41,6 +44,8 @@ export function statesFolderName(name: string): string {
 /** A hidden file beside a destination. Its name says which process owns it, so a dead one's can be cleared. */
 export class WorkFile {
   readonly path: string;
+  /** Called once it is removed or abandoned. */
+  onEnd: (() => void) | undefined;
   readonly #heartbeat: NodeJS.Timeout;
   #isAbandoned = false;
 
@@ -57,7 +62,7 @@ export class WorkFile {
 
   async remove(): Promise<void> {
     clearInterval(this.#heartbeat);
-    if (!this.#isAbandoned) await rm(this.path, { force: true });
+    if (!this.#isAbandoned) await rm(this.path, { force: true }).finally(this.onEnd);
   }
 
   /** Leaves it as a dead process would, for the next run to deal with. */
@@ -65,13 +70,18 @@ export class WorkFile {
     clearInterval(this.#heartbeat);
     this.#isAbandoned = true;
     await utimes(this.path, 0, 0).catch(() => {});
+    this.onEnd?.();
   }
 }
 
-export async function findWorkFiles(target: string, kind: WorkFileKind): Promise<FoundWorkFile[]> {
+export async function findWorkFiles(
+  target: string,
+  kind: WorkFileKind,
+  except?: WorkFile,
+): Promise<FoundWorkFile[]> {
   const prefix = prefixFor(target);
   const names = (await readdir(dirname(target))).filter(
-    (name) => name.startsWith(prefix) && name.endsWith(`.${kind}`),
+    (name) => name.startsWith(prefix) && name.endsWith(`.${kind}`) && name !== basename(except?.path ?? ''),
   );
   return Promise.all(
     names.map(async (name) => {
@@ -123,6 +133,34 @@ export interface LockOptions {
   beforeClearing?(path: string): Promise<unknown>;
 }
 
+/** By target: when the last contender of this process will be done. */
+const lastInLine = new Map<string, Promise<void>>();
+
+/** This process's contenders for a commit wait in line, which only spares them failed tries: the files decide. */
+export async function takeLockInTurn(
+  target: string,
+  options: Omit<LockOptions, 'timeoutMs'>,
+): Promise<WorkFile> {
+  const ahead = lastInLine.get(target);
+  let leave!: () => void;
+  const left = new Promise<void>((resolve) => {
+    leave = (): void => {
+      if (lastInLine.get(target) === left) lastInLine.delete(target);
+      resolve();
+    };
+  });
+  lastInLine.set(target, left);
+  try {
+    if (ahead !== undefined) await (options.signal ? abortable(ahead, options.signal) : ahead);
+    const lock = (await takeLock(target, 'lock', options))!;
+    lock.onEnd = leave;
+    return lock;
+  } catch (thrown) {
+    leave();
+    throw thrown;
+  }
+}
+
 /** Each contender makes a file of its own and wins if it sees no other, so taking over from the dead has no race. */
 export async function takeLock(
   target: string,
@@ -138,7 +176,7 @@ export async function takeLock(
     const lock = new WorkFile(target, kind);
     try {
       await writeFile(lock.path, '', { flag: 'wx' });
-      const others = (await findWorkFiles(target, kind)).filter(({ path }) => path !== lock.path);
+      const others = await findWorkFiles(target, kind, lock);
       if (others.every((other) => other.isAbandoned)) {
         for (const { path } of others) {
           await options.beforeClearing?.(path);
