@@ -32,17 +32,27 @@ function toJson(node: Node): unknown {
   }
 }
 
+/** Every flow and every child is checked against the same few shapes, whose schemas are slow to build. */
+const byShape = new WeakMap<Shape, { components: readonly Definition[]; validate: Promise<Validator> }>();
+
 export async function schemaErrors(
   node: Node,
   shape: Shape,
   components: readonly Definition[],
 ): Promise<ErrorObject[]> {
+  if (byShape.get(shape)?.components !== components)
+    byShape.set(shape, { components, validate: validatorOf(shape, components) });
+  const validate = await byShape.get(shape)!.validate;
+  return validate(toJson(node)) ? [] : validate.errors!;
+}
+
+async function validatorOf(shape: Shape, components: readonly Definition[]): Promise<Validator> {
   const schema = validationSchemaOf(shape, components);
   const text = JSON.stringify(schema);
   const validate =
     validators.get(text) ?? precompiled(text) ?? (await import('./compile.ts')).compile(schema);
   validators.set(text, validate);
-  return validate(toJson(node)) ? [] : validate.errors!;
+  return validate;
 }
 
 /** The validator that the build compiled for a schema, given as JSON text. */
