@@ -16,13 +16,21 @@ export type StoredDigests = {
   readonly digests: string;
 };
 
+/** A row that comes again is both looked up and remembered, and is digested once. Zero stands for not yet. */
+const digestsByBatch = new WeakMap<Batch, { readonly of: string; readonly digests: BigUint64Array }>();
+
 function digester(batch: Batch, columns: readonly string[]): (row: number) => bigint {
   const cells = columns.map((name) => findColumn(batch, name)?.cells);
-  return (row) => {
+  const of = JSON.stringify(columns);
+  if (digestsByBatch.get(batch)?.of !== of)
+    digestsByBatch.set(batch, { of, digests: new BigUint64Array(batch.rowCount) });
+  const { digests } = digestsByBatch.get(batch)!;
+  const digestOf = (row: number): bigint => {
     // A Buffer for each row would be memory outside the heap, which is freed late.
     const hex = hash('sha256', stringifyJson(cells.map((each) => each?.at(row) ?? null)), 'hex');
     return BigInt(`0x${hex.slice(0, 2 * DIGEST_BYTES)}`);
   };
+  return (row) => (digests[row] ||= digestOf(row));
 }
 
 function encode(digests: BigUint64Array): string {
