@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { copyFileSync, readdirSync, readFileSync, readlinkSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { leaseFile } from '../../packages/connectors/src/duckdb/database/open-files.ts';
 import { ROOT } from '../../scripts/bundle.ts';
 import { created, NEVER } from '../../test/connectors/suite/ends.ts';
 import { mirrorInto, table } from '../../test/connectors/suite/mirror-loads.ts';
@@ -16,6 +17,9 @@ import { deadLetterFile, drift, records } from '../../test/support/row-blocks.ts
 const UPSERT = { write_mode: 'upsert', key: ['id'] };
 const EVOLVE = { row: { drift: drift('evolve') } };
 const into = (db, config) => db.use({ table_name: 't', ...config });
+
+const hold = ({ path }) =>
+  leaseFile({ path, label: path, threads: 1, lock_timeout: 0 }, 'write', 'cannot test', NEVER);
 
 async function linesOf(source) {
   const path = join(dirname(source.config.database), 'out.jsonl');
@@ -52,19 +56,111 @@ test('gives a missing field its default, and makes a dead letter of a null that 
   ]);
 });
 
-test('stores nothing of a load that breaks a constraint, even with dead letters', async () => {
+test('stores nothing of a load that breaks a constraint, if there are no dead letters', async () => {
   const db = freshDuckdb();
   await db.sql('create table t (id int primary key check (id < 1000))');
   for (const id of [1, 4711]) {
-    const { error } = await move(records({ id: 1 }, { id }), into(db), {
-      row: { deadLetters: deadLetterFile().policy },
-    });
+    const { error } = await move(records({ id: 1 }, { id }), into(db));
     expect(error, error.detail).toMatchObject({
       code: 'WRITE_FAILED',
       message: expect.stringMatching(/breaks a constraint of the table$/),
     });
   }
   expect(await db.lines('from t')).toEqual([]);
+});
+
+const CONSTRAINED = `create sequence serials; create table p (id int primary key); insert into p values (1);
+  create table t (id int primary key, u text collate nocase unique, low int not null, high int default 5, p int references p (id),
+    serial int default nextval('serials') check (serial is not null), check (low <= high), check (u <> 'bad'));
+  insert into t values (1, 'a', 1, 2, null, 0), (2, 'b', 1, 2, 1, 0)`;
+
+async function loadConstrained(config, rows) {
+  const [db, dead] = [freshDuckdb(), deadLetterFile()];
+  await db.sql(CONSTRAINED);
+  const source = records(...rows.map(([row]) => row));
+  await moveAll(source, into(db, config), { row: { deadLetters: dead.policy } });
+  const problems = rows.flatMap(([, problem]) => (problem ? expect.stringContaining(problem) : []));
+  expect(dead.lines().map((line) => JSON.stringify(line))).toEqual(problems);
+  return db;
+}
+
+test('makes a dead letter of an appended row that breaks a constraint', async () => {
+  const db = await loadConstrained({}, [
+    [{ id: 1, low: 1 }, 'must be unique'],
+    [{ id: 3, low: 6 }, 'CHECK'],
+    [{ id: 3, low: 5, u: 'A', p: 1 }],
+    [{ id: 3, low: 1 }, 'must be unique'],
+    [{ id: 4, low: 1, u: 'BAD' }, 'CHECK'],
+    [{ id: 4, low: 1, p: 2 }, 'refers to a row'],
+    [{ id: 4, low: 9, high: null }],
+  ]);
+  expect(await db.lines('from t where id > 2 order by id')).toEqual(['3|A|5|5|1|1', '4|-|9|-|-|2']);
+});
+
+test.each([0, 1])(
+  'judges an upsert by the row that it would leave, with batch_size %i',
+  async (batch_size) => {
+    const marker = { field: 'op', values: ['d'] };
+    const db = await loadConstrained({ ...UPSERT, delete_marker: marker, batch_size }, [
+      [{ id: 1, low: 3 }, 'CHECK'],
+      [{ id: 1, high: 9 }],
+      [{ id: 1, low: 8, u: 'a' }],
+      [{ id: 3, u: 'c' }, 'NOT NULL'],
+      [{ id: 3, low: 1, u: 'b' }, 'must be unique'],
+      [{ id: 2, op: 'd' }],
+      [{ id: 3, low: 1, u: 'b' }],
+      [{ id: 2, high: 1 }, 'NOT NULL'],
+      [{ id: 2, low: 4, u: 'b' }, 'must be unique'],
+      [{ id: 1, u: 'z' }],
+      [{ id: 2, low: 4, u: 'a' }],
+    ]);
+    expect(await db.lines('select id, u, low, high from t order by id')).toEqual([
+      '1|z|8|9',
+      '2|a|4|5',
+      '3|b|1|5',
+    ]);
+  },
+);
+
+test('tells keys apart as the unique index does, whatever their collation', async () => {
+  const db = freshDuckdb();
+  await db.sql(
+    "create table t (id text collate nocase primary key, n int); insert into t values ('a', 1), ('A', 2), ('b', 3)",
+  );
+  await moveAll(records({ id: 'a', n: 4 }, { id: 'B', n: 5 }), into(db, UPSERT));
+  await moveAll(records({ id: 'b' }), into(db, { ...UPSERT, write_mode: 'delete' }));
+  expect(await db.lines('from t order by n')).toEqual(['A|2', 'a|4', 'B|5']);
+});
+
+test('widens a column of the primary key, and keeps the key', async () => {
+  const db = freshDuckdb();
+  const { load } = await mirrorInto('duckdb', db.use().config);
+  const t = table('t', { id: 'decimal', n: 'integer' });
+  await load(t.copy([{ id: 1.5, n: 1 }]));
+  await load(
+    t.changes(['insert', { id: 2, n: 2 }]),
+    t.changes(['insert', { id: 1.0000000001, n: 3 }], ['update', { id: 1.5, n: 4 }]),
+  );
+  expect(await db.lines('from t order by id')).toEqual([
+    '1.0000000001|3',
+    '1.5000000000|4',
+    '2.0000000000|2',
+  ]);
+  await db.sql('create table u (id int primary key, n int default 7); insert into u values (1, 1)');
+  await moveAll(records({ id: 2 ** 40 }), into(db, { ...UPSERT, table_name: 'u' }), EVOLVE);
+  expect(await db.lines('from u order by id')).toEqual(['1|1', '1099511627776|7']);
+  for (const name of 'tu')
+    await expect(db.sql(`insert into ${name} from ${name}`)).rejects.toThrow('Duplicate key');
+});
+
+test('leaves no log after a commit, so any program can read what a kill would leave', async () => {
+  const [db, copy] = [freshDuckdb(), freshDuckdb()];
+  const held = await hold(db);
+  onTestFinished(() => held.release());
+  await moveAll(records({ id: 1, v: 1 }, { id: 2, v: 'a' }), into(db, { ...UPSERT, batch_size: 1 }));
+  await moveAll(records({ id: 1, v: 2 }), into(db, UPSERT));
+  copyFileSync(db.path, copy.path);
+  expect(await copy.lines('from t order by id')).toEqual(['1|2', '2|"a"']);
 });
 
 test('evolves a table whose rows it has replaced, and keeps its indexes, defaults and comments', async () => {
@@ -103,9 +199,9 @@ test('follows a decimal with no declared scale, and leaves a log that DuckDB can
   const db = freshDuckdb();
   await db.sql('create table other (n int)');
   const { load } = await mirrorInto('duckdb', db.use().config);
-  // An open source keeps DuckDB from moving its log into the file.
-  const reading = (await created('source', db.use({ table: 'other' }))).read(NEVER)[Symbol.asyncIterator]();
-  await reading.next();
+  // An open transaction keeps DuckDB from moving its log into the file.
+  const held = await hold(db);
+  await (await held.database.connect('cannot test')).run('begin; insert into other values (1)');
   const t = table('t', { id: 'integer', n: 'decimal' });
   await load(
     t.copy([
@@ -120,7 +216,7 @@ test('follows a decimal with no declared scale, and leaves a log that DuckDB can
   await load(loose.start(), loose.rows([{ id: 1, v: 'a' }]), loose.rows([{ id: 2, v: true }]), loose.end);
   const copy = freshDuckdb();
   for (const ending of ['', '.wal']) copyFileSync(db.path + ending, copy.path + ending);
-  await reading.return();
+  await held.release();
   for (const each of [db, copy])
     expect(await linesOf(each.use({ table: 't' }))).toEqual(['{"id":3,"n":0.0000000000001}']);
   expect(await copy.lines('from u')).toEqual(['1|"a"', '2|true']);
@@ -177,8 +273,8 @@ test.runIf(process.platform === 'linux')('lets go of the file when a read is lef
 
 test('says that another program has the file, or waits for it', async () => {
   const db = freshDuckdb();
-  const hold = `require('@duckdb/node-api').DuckDBInstance.create(process.argv[1]).then((db) => { console.log('open'); process.stdin.on('end', () => db.closeSync()).resume(); })`;
-  const other = spawn(process.execPath, ['-e', hold, db.path], { cwd: ROOT });
+  const script = `require('@duckdb/node-api').DuckDBInstance.create(process.argv[1]).then((db) => { console.log('open'); process.stdin.on('end', () => db.closeSync()).resume(); })`;
+  const other = spawn(process.execPath, ['-e', script, db.path], { cwd: ROOT });
   onTestFinished(() => void other.kill());
   await once(other.stdout, 'data');
   const { error } = await move(records({ id: 1 }), into(db, { lock_timeout: 0 }));

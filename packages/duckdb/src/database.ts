@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { mkdtemp } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { tmpdir, totalmem } from 'node:os';
 import { join } from 'node:path';
 import type { DuckDBInstance } from '@duckdb/node-api';
 import { failing } from '@faucet/files/bytes/file-errors.ts';
@@ -12,7 +12,7 @@ export interface DatabaseOptions {
   /** A database file, which is made if it is missing. With none, the database is in memory. */
   readonly path?: string;
   readonly isReadOnly?: boolean;
-  /** As DuckDB spells it, such as `512MB`. Past it, DuckDB spills to a folder that only this user can read. */
+  /** As DuckDB spells it, such as `512MB`; if unset, half of all. Past it, DuckDB spills to a folder that only this user can read. */
   readonly memoryLimit?: string;
   readonly threads?: number;
   /** SQL can then reach no file, network or extension, and change no setting. */
@@ -89,6 +89,12 @@ export class Database {
   }
 }
 
+/** DuckDB's own default is 80%, which leaves too little for faucet's batches and for what DuckDB does not count. */
+function halfOfMemory(): string {
+  const bytes = Math.min(totalmem(), process.constrainedMemory() || Infinity);
+  return `${Math.floor(bytes / 2 ** 21)}MiB`;
+}
+
 function settingsOf(options: DatabaseOptions, spillFolder: string): Record<string, string> {
   const { isReadOnly, memoryLimit, threads } = options;
   return {
@@ -97,7 +103,7 @@ function settingsOf(options: DatabaseOptions, spillFolder: string): Record<strin
     allow_community_extensions: 'false',
     temp_directory: spillFolder,
     ...(isReadOnly && { access_mode: 'read_only' }),
-    ...(memoryLimit !== undefined && { memory_limit: memoryLimit }),
+    memory_limit: memoryLimit ?? halfOfMemory(),
     ...(threads !== undefined && { threads: String(threads) }),
     ...options.settings,
   };

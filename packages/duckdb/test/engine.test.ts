@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { ANY, DecodedCells, parseJson, sourceBatch, sourceField, stringifyJson } from '@faucet/core';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { Database } from '../src/database.ts';
 import { Query } from '../src/read/query.ts';
 import { conversion, pickType } from '../src/types/pick.ts';
@@ -63,7 +63,9 @@ test.each([
   ['BLOB', '["","AFwiJ/94","XHg0MQ==",null]'],
   ['UUID', '["123e4567-e89b-12d3-a456-426614174000"]'],
   ["ENUM('a', 'b''c, d')", `["a","b'c, d"]`],
-  ['INTERVAL', '["1 year 2 months 3 days 04:05:06.000007"]'],
+  ['INTERVAL', '["1 year 2 months 3 days 04:05:06.000007","-1 month 2 days -100:00:00.5","00:00:00"]'],
+  ['BIT', '["0010",null]'],
+  ['TIME WITH TIME ZONE', '["10:00:00.000001+05:30","24:00:00-15:59:59","00:00:00+00"]'],
   ['JSON', `[{"n":12345678901234567890123.10,"a":[${AWKWARD}]},"text",1e999,null]`],
   ['VARCHAR[]', `[[${AWKWARD},null],[],null]`],
   ['VARCHAR[][]', `[[[${AWKWARD}],null,[]]]`],
@@ -97,6 +99,16 @@ test.each([
   ['TIMESTAMP', '2024-01-01 10:00:00.1234567', 'lose digits'],
   ['TIME', '25:00:00', 'not a time'],
   ['UUID', '123e4567-e89b-12d3-a456-42661417400g', 'not a UUID'],
+  ['INTERVAL', '1.5 months', 'only whole months'],
+  ['INTERVAL', '00:00:01.1234567', 'only whole microseconds'],
+  ['INTERVAL', '5', 'not an interval'],
+  ['INTERVAL', '1 day and more', 'not an interval'],
+  ['INTERVAL', 'P', 'not an interval'],
+  ['INTERVAL', '2147483648 days', 'out of range'],
+  ['BIT', 'x1F', '0s and 1s'],
+  ['TIME WITH TIME ZONE', '10:00:00.1234567+02', 'lose digits'],
+  ['TIME WITH TIME ZONE', '2024-01-01 10:00:00+02', 'not a time'],
+  ['TIME WITH TIME ZONE', '10:00:00+16', 'lose the offset'],
   ['JSON', '{a}', 'not JSON'],
   ['STRUCT(a INTEGER)', '{"b":1}', 'a key that the struct lacks'],
 ])('%s refuses the raw text %s by its row', async (sql, text, problem) => {
@@ -104,6 +116,28 @@ test.each([
   expect(() => encodeRows(batch, [{ name: 'v', type: duckType(sql) }])).toThrow(
     new RegExp(`^row 1, column "v": .*${problem}`),
   );
+});
+
+test.each([
+  ['INTERVAL', '1 mon -2 days +03:00:00.000001', '1 month -2 days 03:00:00.000001'],
+  ['INTERVAL', 'P1Y2M1W3DT4H5M6.5S', '1 year 2 months 10 days 04:05:06.5'],
+  ['INTERVAL', '-PT1.5H', '-01:30:00'],
+  ['INTERVAL', '@ 1 Day 2 mins ago', '-1 day -00:02:00'],
+  ['TIME WITH TIME ZONE', '9:30', '09:30:00+00'],
+  ['TIME WITH TIME ZONE', '09:30:00 -0230', '09:30:00-02:30'],
+])('%s reads %s', async (sql, text, stored) => {
+  await store([batchOf([text])], sql);
+  expect(await read('from t')).toBe(`["${stored}"]`);
+});
+
+test("takes at most half of a container's memory by default", async () => {
+  const limit = vi.spyOn(process, 'constrainedMemory').mockReturnValue(2 ** 29);
+  const small = await Database.open({ threads: 1 }, 'cannot open').finally(() => limit.mockRestore());
+  const rows = await (await small.connect('cannot test')).all(
+    "select current_setting('memory_limit') as size",
+  );
+  await small.close();
+  expect(rows).toEqual([{ size: '256.0 MiB' }]);
 });
 
 test('an instant keeps its offset, and a batch larger than a chunk its order', async () => {

@@ -17,6 +17,8 @@ const NANOSECONDS_SECONDS = 9_223_372_035 - 86_400;
 
 const TIME = /^(\d\d?):([0-5]\d)(?::([0-5]\d)(?:\.(\d+))?)?(Z|[+-]\d\d(?::?\d\d)?)?$/i;
 
+const ZONE = /(?<=:\d\d(?:\.\d+)? ?)([+-](?:0\d|1[0-5]))(?::?([0-5]\d)(?::([0-5]\d))?)?$/;
+
 const twoDigits = (number: number): string => String(number).padStart(2, '0');
 
 function fractionText(fraction: string, { sql, scale = 0 }: DuckType): string {
@@ -62,8 +64,15 @@ export function timeText(text: string, to: DuckType): string {
   if (hour === undefined || Number(`${hour}${minute}${second}.${fraction}`) > 240_000)
     wrongType('it is not a time from 00:00 to 24:00', 'Use a VARCHAR column, or cast the field to string.');
   if (minutesOfOffset(zone) !== 0)
-    throw new Unfit('a TIME column would lose the offset', 'Use a VARCHAR column.');
+    throw new Unfit(`a ${to.name} column would lose the offset`, 'Use a VARCHAR column.');
   return `${hour.padStart(2, '0')}:${minute}:${second}${fractionText(fraction, to)}`;
+}
+
+/** A time with no offset is in UTC, as a timestamp is. Throws Unfit. */
+export function zonedTimeText(text: string, to: DuckType): string {
+  const zone = ZONE.exec(text);
+  const [, hours = '+00', minutes = '00', seconds = '00'] = zone ?? [];
+  return `${timeText(text.slice(0, zone?.index).trimEnd(), { ...to, scale: 6 })}${hours}:${minutes}:${seconds}`;
 }
 
 /** From DuckDB's text in UTC. The infinities stay as they are. */

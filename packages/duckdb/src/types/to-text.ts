@@ -17,7 +17,8 @@ import { shortestFloat } from '@faucet/core/fit/floats.ts';
 import { fitsDigits, fitsDouble, plainDigits } from '@faucet/core/fit/number-fit.ts';
 import { base64In, booleanIn, jsonIn, numberIn } from '@faucet/core/fit/typed-text.ts';
 import { Unfit, UnfitCharacters, wrongType } from '@faucet/core/fit/unfit.ts';
-import { momentText, timeText } from './moments.ts';
+import { intervalText } from './intervals.ts';
+import { momentText, timeText, zonedTimeText } from './moments.ts';
 import type { DuckType } from './type.ts';
 
 const SURROGATES = /\p{Surrogate}/gu;
@@ -69,8 +70,18 @@ function halfPair(): Unfit {
 function plainText(text: string, to: DuckType): string {
   if (!text.isWellFormed()) throw halfPair();
   if (to.labels?.has(text) === false) wrongType('it is not among the values of the enum');
-  if (to.name !== 'UUID') return text;
-  return (UUID.exec(text) ?? wrongType('it is not a UUID')).slice(1).join('-').toLowerCase();
+  switch (to.name) {
+    case 'UUID':
+      return (UUID.exec(text) ?? wrongType('it is not a UUID')).slice(1).join('-').toLowerCase();
+    case 'INTERVAL':
+      return intervalText(text.trim());
+    case 'TIME WITH TIME ZONE':
+      return zonedTimeText(text.trim(), to);
+    case 'BIT':
+      return /^[01]+$/.test(text) ? text : wrongType('it is not a string of 0s and 1s');
+    default:
+      return text;
+  }
 }
 
 function numberOf(value: Value): Numeral {

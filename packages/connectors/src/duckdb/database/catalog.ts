@@ -7,9 +7,18 @@ import { during, type Table } from '@faucet/tables/write/dialect.ts';
 import { type DatabaseFile, DEFAULT_SCHEMA } from './options.ts';
 import { Session } from './session.ts';
 
+interface ForeignKey {
+  readonly columns: readonly string[];
+  /** It is in the same schema. */
+  readonly parent: string;
+  readonly parentColumns: readonly string[];
+}
+
 export interface DuckTable extends Table<DuckType> {
   readonly relation: CatalogRelation;
   readonly primaryKey: readonly string[];
+  readonly checks: readonly { readonly expression: string; readonly columns: readonly string[] }[];
+  readonly foreignKeys: readonly ForeignKey[];
   /** The SQL of each column's default. */
   readonly defaults: ReadonlyMap<string, string>;
   /** What CREATE TABLE has between its brackets. */
@@ -37,6 +46,14 @@ interface ColumnRow {
   readonly column_default: string | null;
   readonly is_nullable: boolean;
   readonly comment: string | null;
+}
+
+interface ConstraintRow {
+  readonly constraint_type: string;
+  readonly constraint_column_names: string[];
+  readonly expression: string;
+  readonly referenced_table: string;
+  readonly referenced_column_names: string[];
 }
 
 /** DuckDB ignores the case of ASCII letters alone. */
@@ -82,10 +99,10 @@ export async function describeTable(
   const of = <Row>(catalog: string, rest = ''): Promise<Row[]> =>
     connection.all<Row>(`from ${catalog}() where ${OF_TABLE} ${rest}`, [found.schema, found.name]);
   const rows = await of<ColumnRow>('duckdb_columns', 'order by column_index');
-  const keys = await of<{ constraint_type: string; constraint_column_names: string[] }>(
-    'duckdb_constraints',
-    "and constraint_type in ('PRIMARY KEY', 'UNIQUE')",
-  );
+  const constraints = await of<ConstraintRow>('duckdb_constraints');
+  const ofType = (...types: string[]): ConstraintRow[] =>
+    constraints.filter((each) => types.includes(each.constraint_type));
+  const keys = ofType('PRIMARY KEY', 'UNIQUE');
   const indexes = await of<{ is_unique: boolean; sql: string }>('duckdb_indexes');
 
   const isView = found.kind === 'view';
@@ -108,6 +125,15 @@ export async function describeTable(
     uniqueKeys: [...keys.map((key) => key.constraint_column_names), ...indexKeys],
     unloadable: isView ? { problem: 'it is a view', hint: 'Load the table beneath it.' } : undefined,
     primaryKey,
+    checks: ofType('CHECK').map((each) => ({
+      expression: each.expression,
+      columns: [...new Set(each.constraint_column_names)],
+    })),
+    foreignKeys: ofType('FOREIGN KEY').map((each) => ({
+      columns: each.constraint_column_names,
+      parent: each.referenced_table,
+      parentColumns: each.referenced_column_names,
+    })),
     defaults: new Map(stored.map((row) => [row.column_name, row.column_default!])),
     body,
     indexes: indexes.map(({ sql }) => sql),

@@ -14,6 +14,12 @@ import { type DatabaseFile, filesOfSinks } from './options.ts';
 const LOCK_POLL_MS = 100;
 const MAGIC = { at: 8, text: 'DUCK' };
 
+/**
+ * A commit then goes straight into the file, unless another transaction is open. A log that a kill leaves may be one
+ * that other programs cannot replay, and closing the file would move it there anyway.
+ */
+const NO_LOG = { checkpoint_threshold: '0B', auto_checkpoint_skip_wal_threshold: '0' };
+
 /** `inspect` is for a sink's file, which may not exist yet, and changes nothing. */
 export type Access = 'read' | 'inspect' | 'write';
 
@@ -113,7 +119,13 @@ async function openFile(
   } catch (thrown) {
     throw fileError(isWritable ? 'write' : 'read', file.label, thrown);
   }
-  const options = { path, isReadOnly: !isWritable, memoryLimit: file.memory_limit, threads: file.threads };
+  const options = {
+    path,
+    isReadOnly: !isWritable,
+    memoryLimit: file.memory_limit,
+    threads: file.threads,
+    settings: NO_LOG,
+  };
   return Database.open(options, doing).catch(async (thrown: unknown) => {
     if (!asFaucetError(thrown).detail?.includes('replaying WAL')) throw thrown;
     await replayLog(path, doing);

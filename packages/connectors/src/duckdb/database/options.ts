@@ -20,7 +20,7 @@ export const databaseOption = option
 export const engineOptions = {
   memory_limit: option
     .string(
-      "DuckDB's memory, such as 2GB. Past it, DuckDB spills to the temporary folder. If unset: 80% of the machine's.",
+      "DuckDB's memory, such as 2GB. Past it, DuckDB spills to the temporary folder. If unset: half of the machine's, or of a container's limit.",
     )
     .optional()
     .example('2GB'),

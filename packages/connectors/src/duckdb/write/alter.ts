@@ -1,6 +1,6 @@
 import { quoteName, quoteText } from '@faucet/duckdb/quoting.ts';
 import { conversion } from '@faucet/duckdb/types/pick.ts';
-import type { DuckType } from '@faucet/duckdb/types/type.ts';
+import { type DuckType, partsOf } from '@faucet/duckdb/types/type.ts';
 import type { TableColumns } from '@faucet/tables/write/dialect.ts';
 import type { DuckTable } from '../database/catalog.ts';
 import type { Session } from '../database/session.ts';
@@ -23,23 +23,31 @@ export function alterations(
 }
 
 /**
- * DuckDB only adds columns to a table that has an index, and cannot commit a table that was altered after some of its
- * old rows were updated or deleted. In either case a copy takes the table's place first. Gives whether one did.
+ * DuckDB only adds columns to a table that has an index, so a copy takes its place first. It cannot commit a table that was
+ * altered after some of its old rows were updated or deleted: that takes `mustCopy`. Gives whether one did.
  */
 export async function alterTable(
   session: Session,
   table: DuckTable,
   clauses: readonly string[],
-  isChanged: boolean,
+  mustCopy: boolean,
 ): Promise<boolean> {
   const { relation, indexes } = table;
   const quoted = session.quote(relation);
   const onlyAdds = clauses.every((clause) => clause.startsWith('add '));
-  const remakes = isChanged || (indexes.length > 0 && !onlyAdds);
+  const remakes = mustCopy || (indexes.length > 0 && !onlyAdds);
   const altering = clauses.map((clause) => `alter table ${quoted} ${clause}`);
   const all = remakes ? [...remaking(quoted, table), ...altering, ...indexes] : altering;
   for (const sql of all) await session.connection.run(sql);
   return remakes;
+}
+
+/** A column of a primary key cannot change its type, so the table's copy goes without the key until the commit. */
+export function withoutPrimaryKey(table: DuckTable): DuckTable {
+  const parts = partsOf(table.body)
+    .filter((part) => !part.startsWith('PRIMARY KEY'))
+    .map((part) => part.replace(/("[^"]*"|'[^']*')| PRIMARY KEY/g, '$1'));
+  return { ...table, body: parts.join(', ') };
 }
 
 function remaking(table: string, { columns, body, relation }: DuckTable): string[] {

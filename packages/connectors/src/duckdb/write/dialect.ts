@@ -19,6 +19,7 @@ import { removeRowsOfFiles } from '@faucet/tables/write/remove-files.ts';
 import { type DuckTable, describeTable } from '../database/catalog.ts';
 import { type DatabaseFile, type TableName, tableId } from '../database/options.ts';
 import { Session } from '../database/session.ts';
+import { byBytes } from './stage.ts';
 import { TableLoad } from './table-load.ts';
 import { checkNames, failTheLoad, Transaction, takeTurn } from './transaction.ts';
 import { type ColumnType, typePicker, widerType } from './types.ts';
@@ -100,7 +101,7 @@ async function rowLoader(
   countsRepeats: boolean,
 ): Promise<RowLoader<ColumnType>> {
   const { existing, key, replaces, reloads } = target;
-  const load = new TableLoad(session, target.name, existing as DuckTable | undefined);
+  const load = new TableLoad(session, target.name, existing as DuckTable | undefined, true);
   if (existing !== undefined && replaces) await load.empty().catch(failTheLoad);
   else if (existing !== undefined && reloads !== undefined)
     await removeRowsOfFiles(reloads, existing, {
@@ -163,7 +164,9 @@ function search(
         age ?? 'null',
         ...columns.map((column) => `t.${quoteName(column.name)}::VARCHAR`),
       ];
-      const matches = key.map((column, part) => `t.${quoteName(column.name)} = s.col${part + 2}`);
+      const matches = key.map(
+        (column, part) => `${byBytes(`t.${quoteName(column.name)}`, column.type)} = s.col${part + 2}`,
+      );
       const sql = `select ${cells.map((cell, index) => `${cell} as c${index}`).join(', ')}
         from (values ${rows.join(', ')}) s join ${session.quote(name)} t on ${matches.join(' and ')}`;
       return session.connection.all(sql).then((found) => found.map(Object.values), unlessRefused);

@@ -90,8 +90,8 @@ async function mirrorTable(
       for (const { action, column, from } of changes) {
         if (from === undefined || from.sql === column.type.sql || !existing?.columns.has(column.name))
           continue;
-        const isKey = existing.uniqueKeys!.flat().includes(column.name);
-        if (isKey || (action === 'retype' && hasOldRows)) throw cannotConvert(label, column, isKey);
+        if (action === 'retype' && hasOldRows)
+          throw cannotConvert(label, column, existing.primaryKey.includes(column.name));
       }
       await load.alter(planned).catch(failing);
       columns = planned;

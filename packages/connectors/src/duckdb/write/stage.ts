@@ -21,6 +21,19 @@ export interface StageTarget {
   readonly defaults: ReadonlyMap<string, string>;
 }
 
+/** DuckDB's unique indexes ignore a column's collation, and its comparisons do not. */
+export function byBytes(sql: string, { name }: DuckType): string {
+  return name === 'VARCHAR' ? `${sql} collate "binary"` : sql;
+}
+
+/** The condition that the table's row `t` has the key of the staged row `s`. */
+export function sameKey({ columns, key }: StageTarget): string {
+  const parts = columns.flatMap(({ name, type }, index) =>
+    key.includes(name) ? `${byBytes(`t.${quoteName(name)}`, type)} = s.c${index}` : [],
+  );
+  return parts.join(' and ') || 'false';
+}
+
 /** For each row, the letter of its action, and then for each column a 1 if the row has that field. */
 export function shapesOf(
   batch: Batch,
@@ -101,7 +114,7 @@ export class Stage {
     const { table, columns, key } = target;
     const places = key.map((name) => columns.findIndex((column) => column.name === name));
     const keys = places.map((index) => `c${index}`).join(', ');
-    const matches = places.map((index, part) => `t.${quoteName(key[part]!)} = s.c${index}`).join(' and ');
+    const matches = sameKey(target);
     const repeated = `${this.#table}_repeated`;
     await connection.run(`create temp table ${this.#name}_repeated as
       select ${keys}, count(*) - 1 as repeats,
@@ -163,12 +176,19 @@ export class Stage {
     await this.#closeAppender();
     const places = [...columns.keys()].filter((index) => this.#present[index]);
     const isEqual = places.map(
-      (index) => `t.${quoteName(columns[index]!.name)} is not distinct from s.c${index}`,
+      (index) =>
+        `${byBytes(`t.${quoteName(columns[index]!.name)}`, columns[index]!.type)} is not distinct from s.c${index}`,
     );
     await this.connection.run(`delete from ${table} where rowid in (
       select t.rowid from ${table} t
       join (select ${places.map((index) => `c${index}`).join(', ')}, count(*) as wanted, min(rowid) as id from ${this.#table} group by all) s
       on ${isEqual.join(' and ')} qualify row_number() over (partition by s.id) <= s.wanted)`);
+  }
+
+  /** Gives its name, for a query of all its rows. */
+  async flushed(): Promise<string> {
+    await this.#closeAppender();
+    return this.#table;
   }
 
   async drop(): Promise<void> {

@@ -7,7 +7,8 @@ import type { TableColumn, TableColumns } from '@faucet/tables/write/dialect.ts'
 import type { RowRules } from '@faucet/tables/write/mirror/dialect.ts';
 import { type DuckTable, describeTable } from '../database/catalog.ts';
 import type { Session } from '../database/session.ts';
-import { alterations, alterTable } from './alter.ts';
+import { alterations, alterTable, withoutPrimaryKey } from './alter.ts';
+import { checkConstraints, constraintsOn, type Target } from './constraints.ts';
 import { type Action, Stage, shapesOf } from './stage.ts';
 import type { ColumnType } from './types.ts';
 
@@ -41,6 +42,8 @@ export class TableLoad {
     private readonly session: Session,
     private readonly name: SqlName,
     private readonly existing: DuckTable | undefined,
+    /** Each write is one call of `encode`, so refusing its rows leaves nothing of it. */
+    private readonly writesWhole = false,
   ) {
     this.quoted = session.quote(name);
     this.#columns = existing?.columns ?? new Map();
@@ -58,7 +61,13 @@ export class TableLoad {
     if (clauses.length > 0) {
       await this.flush();
       const table = (await describeTable(this.session, this.name))!;
-      if (await alterTable(this.session, table, clauses, this.#age === 'changed')) this.#age = 'new';
+      const dropsKey = table.primaryKey.some(
+        (name) => table.columns.get(name)!.type.sql !== columns.get(name)!.type.sql,
+      );
+      const altered = dropsKey ? withoutPrimaryKey(table) : table;
+      if (await alterTable(this.session, altered, clauses, dropsKey || this.#age === 'changed'))
+        this.#age = 'new';
+      if (dropsKey) this.#newKey = table.primaryKey;
       await this.#staged?.stage.reshape(storedOf(columns));
     }
     this.#columns = columns;
@@ -102,6 +111,8 @@ export class TableLoad {
     return async () => {
       if (rows.rowCount === 0) return;
       this.#key = key;
+      // Rows have serials where a bad one can become a dead letter.
+      if (this.writesWhole && batch.places.serials) await this.#checkConstraints(batch, rows, actionOf);
       // An insert by key may as well wait with the changes before it.
       const waits = way === 'insert' && this.#staged?.way === 'merge';
       if (!waits && this.#staged !== undefined && this.#staged.way !== way) await this.#settle();
@@ -132,6 +143,27 @@ export class TableLoad {
       );
   }
 
+  async #checkConstraints(batch: Batch, rows: EncodedRows, actionOf: (row: number) => Action): Promise<void> {
+    const { session, existing } = this;
+    const target = this.#target;
+    const constraints = existing === undefined ? [] : constraintsOn(session, existing, target, batch);
+    if (constraints.length === 0) return;
+    await this.#settle();
+    await checkConstraints(
+      session,
+      target,
+      constraints,
+      batch,
+      rows,
+      shapesOf(batch, target.columns, actionOf),
+    );
+  }
+
+  get #target(): Target {
+    const defaults = this.existing?.defaults ?? new Map();
+    return { table: this.quoted, columns: storedOf(this.#columns), key: this.#key, defaults };
+  }
+
   async #append(rows: EncodedRows): Promise<void> {
     const { session } = this;
     this.#appender ??= await Appender.open(session.connection, { ...this.name, catalog: session.catalog });
@@ -146,8 +178,7 @@ export class TableLoad {
     if (this.#staged === undefined) return;
     const { stage, way } = this.#staged;
     this.#staged = undefined;
-    const defaults = this.existing?.defaults ?? new Map();
-    const target = { table: this.quoted, columns: storedOf(this.#columns), key: this.#key, defaults };
+    const target = this.#target;
     if (way === 'insert') await stage.insertInto(target);
     else if (way === 'merge') this.repeats += await stage.mergeInto(target, this.#isEmpty);
     else await stage.deleteEqualFrom(this.#withRowIds(target));
@@ -156,7 +187,7 @@ export class TableLoad {
     if (way !== 'insert' && this.#age === 'old') this.#age = 'changed';
   }
 
-  #withRowIds<Target>(target: Target): Target {
+  #withRowIds(target: Target): Target {
     if (![...this.#columns.keys()].some((name) => name.toLowerCase() === 'rowid')) return target;
     throw new FaucetError(
       'NOT_SUPPORTED',

@@ -1,4 +1,4 @@
-import { abortable, asFaucetError, FaucetError, quoted, type StateChange } from '@faucet/core';
+import { abortable, asFaucetError, FaucetError, quoted, RowError, type StateChange } from '@faucet/core';
 import { BOOKMARKS_TABLE, stateHasMoved } from '@faucet/core/components/sink-bookmarks.ts';
 import { quoteName } from '@faucet/duckdb/quoting.ts';
 import type { BookmarkTable } from '@faucet/tables/write/dialect.ts';
@@ -34,9 +34,10 @@ export function checkNames(names: readonly string[]): void {
   });
 }
 
-/** DuckDB has no savepoints, so a row that it refuses cannot become a dead letter. */
+/** DuckDB has no savepoints, so a row that it refuses cannot become a dead letter. One that faucet refuses can. */
 export function failTheLoad(thrown: unknown): never {
-  if (!(thrown instanceof FaucetError) || thrown.code !== 'VALUE_REJECTED') throw thrown;
+  if (!(thrown instanceof FaucetError) || thrown instanceof RowError || thrown.code !== 'VALUE_REJECTED')
+    throw thrown;
   const { message, detail, cause } = thrown;
   const hint =
     'Nothing of this load was stored. Keep such rows out with a quality check, or change the table.';
