@@ -9,6 +9,7 @@ import { nestedCall, packedRow } from './packed-rows.ts';
 
 /** As many as libsql fetches at once. */
 const ROWS_IN_STEP = 100;
+const ROWS_IN_FIRST_PAGE = 16;
 const CELLS_IN_PAGE = 32 * 1024;
 const BYTES_IN_PAGE = 1024 * 1024;
 const FIRST_ROWID = -(2n ** 63n);
@@ -57,14 +58,16 @@ export class PackedReader {
       `select ${this.#asBytes(`group_concat(${packedRow(names, this.isUtf8)}, '')`)} from ${rowsFrom} and ${rowid} <= ?`,
     );
     const mostRows = Math.ceil(CELLS_IN_PAGE / names.length);
-    let limit = mostRows;
+    // It starts small and grows by steps, since measuring reads the rows too.
+    let limit = Math.min(ROWS_IN_FIRST_PAGE, mostRows);
 
     async function pageFrom(first: bigint): Promise<Page> {
       for (;;) {
         const [count, last, size] = (await measure(first, BigInt(limit))) as [bigint, bigint | null, number];
         if (last === null) return {};
         const isLast = count < limit || last === LAST_ROWID;
-        limit = Math.max(1, Math.min(mostRows, Math.floor((Number(count) * BYTES_IN_PAGE) / (size + 1))));
+        const fitting = Math.floor((Number(count) * BYTES_IN_PAGE) / (size + 1));
+        limit = Math.max(1, Math.min(mostRows, 4 * limit, fitting));
         if (size <= 2 * BYTES_IN_PAGE || count === 1n)
           return { packed: await pack(first, last), next: isLast ? undefined : last + 1n };
       }
