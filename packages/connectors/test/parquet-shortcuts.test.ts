@@ -263,6 +263,7 @@ test.each([...NUMBERS, ...MOMENTS, 'boolean', 'string'])(
 test.each([
   ['int64', wholes.map((whole) => BigInt.asIntN(64, whole))],
   ['uint64', wholes.map((whole) => BigInt.asUintN(64, whole))],
+  ['decimal(22,2)', wholes],
   ['string', fc.string({ unit: fc.constantFrom('a', 'b', 'é', '\0') })],
 ])('the bounds of a chunk of %s are its least and greatest values', (name, arbitrary) => {
   for (const values of sample(fc.array(arbitrary, { minLength: 1 }), 100)) {

@@ -29,10 +29,7 @@ export class Bounds {
     else if (type === 'INT32')
       this.#addNumbers(values, 4, (at) => (isUnsigned ? view.getUint32(at, true) : view.getInt32(at, true)));
     else if (type === 'INT64') this.#addLongs(view, isUnsigned === true);
-    else if (converted_type === 'DECIMAL')
-      this.#addNumbers(values, type_length!, (at) =>
-        BigInt.asIntN(8 * type_length!, BigInt(`0x${values.toString('hex', at, at + type_length!)}`)),
-      );
+    else if (converted_type === 'DECIMAL') this.#addDecimals(values, view, type_length!);
     else this.#addBytes(values, view);
   }
 
@@ -45,9 +42,9 @@ export class Bounds {
     };
   }
 
-  #addNumbers(values: Buffer, width: number, read: (at: number) => number | bigint): void {
-    let least = (this.#least ?? read(0)) as number | bigint;
-    let greatest = (this.#greatest ?? least) as number | bigint;
+  #addNumbers(values: Buffer, width: number, read: (at: number) => number): void {
+    let least = (this.#least ?? read(0)) as number;
+    let greatest = (this.#greatest ?? least) as number;
     for (let at = 0; at < values.length; at += width) {
       const number = read(at);
       if (number < least) least = number;
@@ -66,11 +63,28 @@ export class Bounds {
       if (isLess(view, greatest, at, flip)) greatest = at;
       else if (isLess(view, at, least, flip)) least = at;
     }
-    for (const at of [least, greatest]) {
-      const number = isUnsigned ? view.getBigUint64(at, true) : view.getBigInt64(at, true);
-      if (this.#least === undefined || number < (this.#least as bigint)) this.#least = number;
-      if (this.#greatest === undefined || number > (this.#greatest as bigint)) this.#greatest = number;
+    for (const at of [least, greatest])
+      this.#addWhole(isUnsigned ? view.getBigUint64(at, true) : view.getBigInt64(at, true));
+  }
+
+  /** Of one sign, they sort as their bytes do. */
+  #addDecimals(values: Buffer, view: DataView, width: number): void {
+    const isBelow = (one: number, other: number): boolean =>
+      (view.getInt8(one) ^ view.getInt8(other)) < 0
+        ? view.getInt8(one) < 0
+        : sortsBefore(view, one, width, other, width);
+    let [least, greatest] = [0, 0];
+    for (let at = width, end = values.length; at < end; at += width) {
+      if (isBelow(greatest, at)) greatest = at;
+      else if (isBelow(at, least)) least = at;
     }
+    for (const at of [least, greatest])
+      this.#addWhole(BigInt.asIntN(8 * width, BigInt(`0x${values.toString('hex', at, at + width)}`)));
+  }
+
+  #addWhole(number: bigint): void {
+    if (this.#least === undefined || number < (this.#least as bigint)) this.#least = number;
+    if (this.#greatest === undefined || number > (this.#greatest as bigint)) this.#greatest = number;
   }
 
   #addBytes(values: Buffer, view: DataView): void {
