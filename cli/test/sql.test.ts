@@ -157,6 +157,23 @@ describeWithPostgres('in PostgreSQL', () => {
     },
   );
 
+  test('verify leaves out what a query takes from the clock, and compares the rest', async () => {
+    const sink = into({ table_name: 'stamped', column_mapping: 'auto_map', write_mode: 'overwrite' });
+    const source = use('postgres', { connection_url, table: 'orders' });
+    const config = (more = '') =>
+      pipeline(source, sink, {
+        transforms: [sql(`select id, price / 3 as third, now() as seen from records ${more}`)],
+      });
+    const made = project(config());
+    await made.faucet('run');
+    const { code, stdout } = await made.faucet('verify');
+    expect([code, stdout]).toEqual([0, expect.stringContaining('seen')]);
+    await database.query('update stamped set third = 1');
+    expect((await made.faucet('verify')).code).not.toBe(0);
+    made.configure(config('order by id'));
+    expect((await made.faucet('verify')).stdout).toContain('depends on the clock');
+  });
+
   test('an incremental source takes a query that works row by row, and no other', async () => {
     const source = use('postgres', { connection_url, table: 'orders', incremental: { cursor_field: 'id' } });
     const sink = use('jsonl', { path: 'out.jsonl', append: true });
@@ -221,4 +238,24 @@ describeWithPostgres('in PostgreSQL', () => {
     ]);
     expect(await mirrored('select sum(price) as total from records')).toEqual([0, [{ total: '3.60' }]]);
   });
+});
+
+test.each([
+  [
+    { partition: { kind: 'integer', bounds: 'inclusive', from: 1, to: 4, chunk_size: 2 } },
+    'each partition has only its own',
+  ],
+  [{ parent: 'first' }, "each parent record's run has only its own"],
+])('a query of the whole run is refused with %j', async (more, reason) => {
+  const part = more.parent ? '${first.qty}' : '${partition.start}-${partition.end}';
+  const second = {
+    id: 'second',
+    ...more,
+    source: { config: { path: `in-${part}.csv` } },
+    sink: { config: { path: `out-${part}.jsonl` } },
+    transforms: [sql('select count(*) as n from records')],
+  };
+  const made = project({ ...pipeline(csv, out), matrix: [{ id: 'first' }, second] }, files);
+  expect((await made.faucet('run')).stderr).toContain(`so it needs all rows, and ${reason}`);
+  expect(made.exists('out.jsonl')).toBe(false);
 });

@@ -1,6 +1,6 @@
 // TPC-H's queries as transforms over CSV files give the rows and the column edges that they give in PostgreSQL.
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Numeral, parseJson, valuesEqual } from '@faucet/core';
@@ -17,7 +17,8 @@ const SCALE = 0.01;
 
 const database = useDatabase();
 const folder = mkdtempSync(join(tmpdir(), 'faucet-tpch-'));
-const fileOf = (table) => join(folder, `${table}.csv`);
+const fileOf = (table, query = '') => join(folder, String(query), `${table}.csv`);
+const tablesOf = (query) => TABLES.filter((table) => new RegExp(`\\b${table}\\b`).test(query));
 let queries;
 
 beforeAll(async () => {
@@ -41,6 +42,14 @@ beforeAll(async () => {
     );
     script.push(`create table ${table} (${typed});`, `\\copy ${table} from '${fileOf(table)}' csv header`);
   }
+  // A query's files have only the columns that it names, and the first, since reading the others is most of the cost.
+  for (const [index, query] of queries.entries())
+    for (const table of tablesOf(query)) {
+      const names = (await connection.all(`describe ${table}`)).map((each) => each.column_name);
+      const named = names.filter((name, at) => at === 0 || query.includes(name));
+      mkdirSync(join(folder, String(index + 1)), { recursive: true });
+      await connection.run(`copy (select ${named} from ${table}) to '${fileOf(table, index + 1)}'`);
+    }
   await duckdb.close();
   script.push('create index on lineitem (l_partkey); create index on lineitem (l_orderkey); analyze;');
   execFileSync('psql', ['-Xq', '-v', 'ON_ERROR_STOP=1', database.url], { input: script.join('\n') });
@@ -65,15 +74,15 @@ async function outcomeOf(source, transforms) {
   return { edges, rows: made.lines('out.jsonl').map((line) => [...parseJson(line).values()]) };
 }
 
-/** A quotient is a float in DuckDB, and a long decimal in PostgreSQL. */
+/** The two round a quotient to different places. */
 const QUOTIENTS = { 1: [6, 7, 8], 8: [1], 14: [0], 17: [0] };
 const isNear = (one, other) =>
-  one instanceof Numeral && Math.abs(one.text - other.text) <= 1e-14 * Math.abs(one.text);
+  one instanceof Numeral && Math.abs(one.text - other.text) <= 1e-16 + 1e-15 * Math.abs(one.text);
 
 test.each(Array.from({ length: 22 }, (_, index) => index + 1))('query %i', async (number) => {
   const query = queries[number - 1].trim().replace(/;$/, '');
-  const [main, ...others] = TABLES.filter((table) => new RegExp(`\\b${table}\\b`).test(query));
-  const csv = (table) => use('csv', { path: fileOf(table), infer_types: true });
+  const [main, ...others] = tablesOf(query);
+  const csv = (table) => use('csv', { path: fileOf(table, number), infer_types: true });
   const step = use('sql', {
     query: `with ${main} as (select * from records)${/^with/i.test(query) ? `,${query.slice(4)}` : ` ${query}`}`,
     relations: others.map((name) => ({ name, source: csv(name) })),

@@ -19,6 +19,8 @@ export interface ComponentContext {
   readonly readerId?: string;
   /** For a transform that reads another source as it is created. */
   readonly relations?: RelationReading;
+  /** For a transform that reads the clock: the time to take in place of the present. */
+  readonly now?: Date;
 }
 
 export interface RelationReading {

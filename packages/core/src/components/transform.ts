@@ -47,6 +47,8 @@ export interface Transform {
   close?(): Promise<void>;
   /** Each batch costs it much, however few rows that has. */
   readonly prefersLargeBatches?: boolean;
+  /** It reads the clock or makes random values, so another run gives other results. */
+  readonly isVolatile?: boolean;
   /** As in a definition, for a step whose options decide it. */
   readonly multiplies?: boolean;
   /** The fields that its config expects in its input, as far as it knows yet. The run warns about one that never comes. */

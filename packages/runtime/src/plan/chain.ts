@@ -78,6 +78,10 @@ export class Chain {
     return this.steps.some(({ transform }) => transform.prefersLargeBatches);
   }
 
+  get isVolatile(): boolean {
+    return this.steps.some(({ transform }) => transform.isVolatile);
+  }
+
   get needsWholeRun(): boolean {
     return this.steps.some(({ transform }) => transform.finish !== undefined);
   }

@@ -34,6 +34,10 @@ export interface Observations {
   readonly clocked: Set<string>;
 }
 
+/** Enough to change every part of a time, from the year to the millisecond. */
+const CLOCK_SHIFT_MS = 400 * 86_400_000 + 46_861_001;
+const GIVE_CLOCK = 'Give verify the time of the run, with --clock.';
+
 /** A source's messages through a row's transforms and checks. It writes no dead letter. */
 export async function* expectedRows(
   messages: AsyncIterable<SourceMessage>,
@@ -42,7 +46,12 @@ export async function* expectedRows(
   { context }: Access,
 ): AsyncGenerator<ExpectedRows> {
   const chain = await Chain.create(row, context);
-  const otherChain = atAnotherTime && (await Chain.create(atAnotherTime, context));
+  const other = atAnotherTime ?? (chain.isVolatile ? row : undefined);
+  const otherChain =
+    other && (await Chain.create(other, { ...context, now: new Date(Date.now() - CLOCK_SHIFT_MS) }));
+  const hint = chain.isVolatile
+    ? 'In the query, write ${now.*} in place of now(), and use --clock.'
+    : GIVE_CLOCK;
   const rejected = new Map<Batch, number[]>();
   const add = ({ record }: { record: { batch: Batch; row: number } }): void => {
     if (!rejected.has(record.batch)) rejected.set(record.batch, []);
@@ -55,10 +64,15 @@ export async function* expectedRows(
   async function* inputs(): AsyncGenerator<KeptRows> {
     const rest = async (rows: Batch): Promise<Batch> => {
       const output = await chain.apply(rows);
-      if (otherChain) noteClocked(output, await otherChain.apply(rows), seen.clocked);
+      if (otherChain) noteClocked(output, await otherChain.apply(rows), seen.clocked, hint);
       return output;
     };
     try {
+      // The rows of a whole run come in no fixed order, so those of two chains cannot be paired.
+      if (chain.isVolatile && chain.needsWholeRun)
+        throw new FaucetError('NOT_SUPPORTED', 'a query of the whole run depends on the clock or on chance', {
+          hint,
+        });
       for await (const message of messages) {
         if (message.kind === 'rows') yield { batch: message.batch, rest };
         else if (message.kind === 'schema') yield { batch: emptyBatch(message.fields), rest };
@@ -93,11 +107,9 @@ export async function* expectedRows(
   if (unmatched) throw unmatched;
 }
 
-function noteClocked(now: Batch, other: Batch, clocked: Set<string>): void {
+function noteClocked(now: Batch, other: Batch, clocked: Set<string>, hint: string): void {
   if (now.rowCount !== other.rowCount)
-    throw new FaucetError('NOT_SUPPORTED', 'which rows it loads depends on the clock', {
-      hint: 'Give verify the time of the run, with --clock.',
-    });
+    throw new FaucetError('NOT_SUPPORTED', 'which rows it loads depends on the clock', { hint });
   for (const { field, cells } of now.columns) {
     const twin = findColumn(other, field.name)?.cells;
     if (clocked.has(field.name) || twin === cells) continue;

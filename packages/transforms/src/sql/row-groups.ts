@@ -1,8 +1,9 @@
 // A record's result must not depend on its neighbours, so each is computed with the types of its own values.
 import { type Batch, type Cells, Chunk, DecodedCells, RawCells } from '@faucet/core';
 import { NULL_AT } from '@faucet/duckdb/read/rendering.ts';
-import type { DuckType } from '@faucet/duckdb/types/type.ts';
+import { type DuckType, VARCHAR } from '@faucet/duckdb/types/type.ts';
 import type { ColumnUses } from './analysis/column-uses.ts';
+import { checkJsonNumbers } from './tables/json-numbers.ts';
 import {
   checkDepth,
   type Reading,
@@ -28,7 +29,9 @@ export function groupsOf(batch: Batch, uses: ColumnUses): RowGroup[] {
   let groupCount = 1;
   const columns = batch.columns.map((column): ((row: number) => ColumnTyping) => {
     if (!uses.computes(column.field.name)) return () => 'carried';
-    const typing = typingOf(column.field, uses);
+    checkJsonNumbers(column, uses, batch);
+    const read = typingOf(column.field, uses);
+    const typing = read === 'ordered' && uses.staysText(column.field.name) ? VARCHAR : read;
     if (typeof typing === 'object') {
       checkDepth(column, typing, batch);
       return () => ({ type: typing });

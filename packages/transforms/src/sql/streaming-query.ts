@@ -21,8 +21,10 @@ import { commonType } from '../columns/merge.ts';
 import type { Route } from './analysis/route.ts';
 import { Binder, type Binding } from './binding/binder.ts';
 import { Misfit } from './binding/fit.ts';
+import { trimQuotients } from './binding/quotients.ts';
 import { resultOf } from './binding/result.ts';
 import { type ColumnTyping, groupsOf, hasValue, joinerOf, type Piece } from './row-groups.ts';
+import { wordsFor } from './tables/macros.ts';
 import type { Session } from './tables/session.ts';
 import { fromJsonText, type Slot } from './tables/slots.ts';
 
@@ -55,6 +57,10 @@ export class StreamingQuery implements Transform {
     this.#binder = new Binder(session, route);
     this.multiplies = route.multiplies;
     this.inputs = session.inputs;
+  }
+
+  get isVolatile(): boolean {
+    return this.session.analysis.isVolatile;
   }
 
   get expectedFields(): string[] {
@@ -152,7 +158,8 @@ export class StreamingQuery implements Transform {
     const appender = await Appender.open(connection, { name: STORED });
     await appender.append(encoded).finally(() => appender.close());
     const results: Batch[] = [];
-    for await (const result of plan.query.batches({ isSmall: true })) results.push(result);
+    for await (const result of plan.query.batches({ isSmall: true }))
+      results.push(trimQuotients(result, plan.quotients));
     return results;
   }
 
@@ -174,13 +181,9 @@ export class StreamingQuery implements Transform {
     }
     const fault = rows.rowCount === 1 ? results : await attempt(start, end);
     if (Array.isArray(fault)) throw new FaucetError('TRANSFORM_FAILED', results.message, results);
-    throw rowError('TRANSFORM_FAILED', {
-      places: rows.places,
-      row: start,
-      problem: fault.message,
-      detail: fault.detail?.split('\n', 1)[0],
-      hint: fault.kind === 'type_mismatch' ? 'To read such a value as null, use try_cast.' : undefined,
-    });
+    const words = wordsFor(fault);
+    const hint = fault.kind === 'type_mismatch' ? 'To read such a value as null, use try_cast.' : words.hint;
+    throw rowError('TRANSFORM_FAILED', { places: rows.places, row: start, ...words, hint });
   }
 
   #assemble(

@@ -11,10 +11,14 @@ import {
   type Transform,
   type TransformInput,
 } from '@faucet/core';
+import { fold } from './analysis/names.ts';
+import { copiedColumns } from './analysis/route.ts';
 import { Binder, type Binding } from './binding/binder.ts';
 import { Misfit } from './binding/fit.ts';
+import { trimQuotients } from './binding/quotients.ts';
 import { resultOf } from './binding/result.ts';
 import { KeptTable } from './tables/kept-table.ts';
+import { wordsFor } from './tables/macros.ts';
 import type { Session } from './tables/session.ts';
 import { fromJsonText } from './tables/slots.ts';
 
@@ -36,6 +40,10 @@ export class WholeRunQuery implements Transform {
     this.#binder = new Binder(session);
     this.inputs = session.inputs;
     this.rewind();
+  }
+
+  get isVolatile(): boolean {
+    return this.session.analysis.isVolatile;
   }
 
   get expectedFields(): string[] {
@@ -67,19 +75,26 @@ export class WholeRunQuery implements Transform {
     const binding = await this.#bind(false);
     yield this.#result(binding, emptyBatch([]));
     try {
-      for await (const rows of binding.query.batches()) yield this.#result(binding, rows);
+      for await (const rows of binding.query.batches())
+        yield this.#result(binding, trimQuotients(rows, binding.quotients));
     } catch (thrown) {
       if (!(thrown instanceof FaucetError) || thrown.code !== 'VALUE_REJECTED') throw thrown;
-      throw new FaucetError('TRANSFORM_FAILED', thrown.message, {
-        detail: thrown.detail?.split('\n', 1)[0],
-        hint: 'A query that needs the whole run cannot set one row aside. Use try_cast, or do this in a step before it.',
+      const { problem, detail, hint } = wordsFor(thrown);
+      throw new FaucetError('TRANSFORM_FAILED', problem, {
+        detail,
+        hint:
+          hint ??
+          'A query that needs the whole run cannot set one row aside. Use try_cast, or do this in a step before it.',
       });
     }
     await this.session.connection.run(`drop table ${STORED}`);
   }
 
   rewind(): void {
-    this.#table = new KeptTable(this.session.connection, STORED, this.session.analysis.uses);
+    const { uses, wholeRoute } = this.session.analysis;
+    const isCopied = (name: string): boolean =>
+      wholeRoute !== undefined && copiedColumns(wholeRoute, [fold(name)]).size > 0;
+    this.#table = new KeptTable(this.session.connection, STORED, uses, isCopied);
     this.#hasRows = false;
   }
 

@@ -1,48 +1,15 @@
 // What a query does with each column. It goes by name alone, so a use of one column counts for its namesakes too.
-import { wordSet } from '@faucet/core/basics/sql-tokens.ts';
+import { TYPED_FUNCTIONS, DATE_FUNCTIONS, ORDERING_FUNCTIONS, NEUTRAL_FUNCTIONS, nameOf, isNumbered, choicesOf, leavesOf, useBeside, itemAt, ordersOf, copiesIn } from './expressions.ts';
+import { type JsonRead, jsonReadsOf } from './json-reads.ts';
 import { fold } from './names.ts';
 import type { Route } from './route.ts';
 import { aliasOf, comparedBy, functionOf, type Node, nodesIn, tablesIn } from './syntax.ts';
 
-/** `typed` is arithmetic, or any other use that makes no sense for text. `ordered` is a use that orders values. */
-export type Use = 'typed' | 'ordered' | 'text';
-
-const TYPED_FUNCTIONS =
-  wordSet(`+ - * / // % ** ^ sum avg mean median product abs round ceil ceiling floor trunc sign
-  sqrt ln log exp pow power stddev stddev_pop stddev_samp variance var_pop var_samp quantile quantile_cont
-  quantile_disc year quarter month week day hour minute second dayofweek dayname monthname last_day epoch age`);
-/** Their first argument is the name of a part, such as 'month'. */
-const DATE_FUNCTIONS = wordSet('date_part datepart date_trunc datetrunc date_diff datediff');
-const ORDERING_FUNCTIONS = wordSet('min max least greatest');
-/** They give one of their arguments. */
-const CHOOSING_FUNCTIONS = wordSet(
-  'min max least greatest nullif any_value first last first_value last_value lag lead',
-);
-const NEUTRAL_FUNCTIONS = wordSet('count list array_agg struct_pack');
-const NOT_TEXT = /^(\w*INT(EGER)?|DECIMAL|DOUBLE|FLOAT|DATE|TIMESTAMP.*)$/;
-const ISO_DATE = /^\d{4}-\d\d-\d\d/;
-
-const nameOf = ({ column_names }: Node): string | undefined => column_names && fold(column_names.at(-1)!);
-const isNumbered = (node: Node): boolean => node.value?.type?.id === 'INTEGER';
-
-/** The expressions of which this one gives one. */
-function choicesOf(node: Node): Node[] | undefined {
-  if (node.class === 'CASE') return [...node.case_checks!.map(({ then_expr }) => then_expr), node.else_expr!];
-  if (node.type !== 'OPERATOR_COALESCE' && !CHOOSING_FUNCTIONS.has(functionOf(node))) return undefined;
-  return node.children;
-}
-
-function leavesOf(node: Node): Node[] {
-  return choicesOf(node)?.flatMap(leavesOf) ?? [node];
-}
-
-/** What an expression shows of the columns that are compared with it. */
-function useBeside(node: Node): Use | undefined {
-  const type = (node.value?.type ?? node.cast_type)?.id ?? '';
-  if (NOT_TEXT.test(type) || TYPED_FUNCTIONS.has(functionOf(node))) return 'typed';
-  if (/^(current_(date|timestamp)|now|today)$/.test(nameOf(node) ?? functionOf(node))) return 'typed';
-  return type === 'VARCHAR' && !ISO_DATE.test(String(node.value?.value)) ? 'text' : undefined;
-}
+/**
+ * `typed` is arithmetic, or any other use that makes no sense for text. `ordered` is any use that orders values, and
+ * `compared` one with `<` or its like. `key` tells values apart, as GROUP BY does.
+ */
+export type Use = 'typed' | 'ordered' | 'compared' | 'text' | 'key';
 
 export class ColumnUses {
   /** Every name that may be a column's, folded, with its first spelling. */
@@ -53,24 +20,40 @@ export class ColumnUses {
   readonly settled: ReadonlySet<string>;
   #hasStar = false;
   #computesAll = false;
+  #ordersAll = false;
   readonly #computed = new Set<string>();
-  readonly #uses: Record<Use, Set<string>> = { typed: new Set(), ordered: new Set(), text: new Set() };
+  readonly #uses: Record<Use, Set<string>> = {
+    typed: new Set(),
+    ordered: new Set(),
+    text: new Set(),
+    key: new Set(),
+    compared: new Set(),
+  };
+  /** The names that may stand for something else than a column's values. */
+  readonly #derived = new Set<string>();
+  readonly #tableNames: ReadonlySet<string>;
+  readonly #jsonReads: JsonRead[];
   /** Each alias, with a column whose values it may have. */
   readonly #links: [string, string][] = [];
 
   constructor(root: Node, route: Route | undefined) {
     const nodes = [...nodesIn(root)];
-    const tableNames = new Set(
+    this.#tableNames = new Set(
       nodes.flatMap(({ from_table }) => (from_table ? tablesIn(from_table).map(aliasOf) : [])),
     );
     const copies = copiesIn(nodes, route);
     for (const node of nodes) {
-      this.#noteNames(node, copies.has(node), tableNames);
+      this.#noteNames(node, copies.has(node));
       this.#noteUses(node);
     }
     for (const names of [this.#computed, ...Object.values(this.#uses)])
       for (const name of names)
         for (const [alias, column] of this.#links) if (alias === name) names.add(column);
+    this.#jsonReads = nodes
+      .flatMap(jsonReadsOf)
+      .flatMap(([name, member]) =>
+        Array.from(this.sourcesOf({ column_names: [name] }), (source): JsonRead => [source, member]),
+      );
     const isSettled = (item: Node): boolean =>
       item.class === 'CAST' || /^count(_star)?$/.test(functionOf(item));
     this.settled = new Set(root.select_list?.filter(isSettled).map(({ alias }) => fold(alias!)));
@@ -86,15 +69,49 @@ export class ColumnUses {
     return this.#computesAll || this.#computed.has(fold(name));
   }
 
-  /** Undefined where the query takes it for text, or shows nothing. */
-  useOf(name: string): Exclude<Use, 'text'> | undefined {
-    const found = (['text', 'typed', 'ordered'] as const).find((use) => this.#uses[use].has(fold(name)));
-    return found === 'text' ? undefined : found;
+  /** Undefined where the query shows nothing. Arithmetic does not count on a column that it also takes for text. */
+  useOf(name: string): 'typed' | 'ordered' | undefined {
+    const has = (use: Use): boolean => this.#uses[use].has(fold(name));
+    return has('typed') && !has('text') ? 'typed' : has('ordered') || this.#ordersAll ? 'ordered' : undefined;
   }
 
-  #noteNames(node: Node, isCopy: boolean, tableNames: ReadonlySet<string>): void {
+  /** Whether text must stay text, though it is ordered as numbers: 1.1 and 1.10 may be two versions. */
+  staysText(name: string): boolean {
+    const has = (use: Use): boolean => this.#uses[use].has(fold(name));
+    return has('text') || ((has('key') || this.#ordersAll) && !has('typed') && !has('compared'));
+  }
+
+  /** The members of this column that the query reads as JSON, folded. Undefined among them stands for all. */
+  jsonMembersOf(name: string): (string | undefined)[] {
+    return this.#jsonReads.filter(([column]) => column === fold(name)).map(([, member]) => member);
+  }
+
+  /** The names, folded, of the columns whose values an expression gives as they are. */
+  sourcesOf(expression: Node): Set<string> {
+    const names = new Set(leavesOf(expression).flatMap((leaf) => nameOf(leaf) ?? []));
+    for (const name of names)
+      for (const [alias, column] of this.#links) if (alias === name) names.add(column);
+    return names;
+  }
+
+  /** Whether it gives nothing but the values of those columns. */
+  isCopy(expression: Node): boolean {
+    const isDerived = [...this.sourcesOf(expression)].some((name) => this.#derived.has(name));
+    return !isDerived && leavesOf(expression).every((leaf) => this.#isColumn(leaf));
+  }
+
+  /** Whether the query orders by this column, by its name, and never casts it. */
+  ordersByValue(name: string): boolean {
+    return this.#uses.ordered.has(fold(name)) && !this.#uses.text.has(fold(name));
+  }
+
+  #isColumn({ column_names: path = [] }: Node): boolean {
+    return path.length === 1 || (path.length === 2 && this.#tableNames.has(fold(path[0]!)));
+  }
+
+  #noteNames(node: Node, isCopy: boolean): void {
     const path = node.column_names ?? [];
-    const isPlain = path.length === 1 || (path.length === 2 && tableNames.has(fold(path[0]!)));
+    const isPlain = this.#isColumn(node);
     // `name.upper()` calls a function on a column.
     const computed = [
       ...(isCopy && isPlain ? [] : path),
@@ -114,10 +131,12 @@ export class ColumnUses {
     if (node.class !== undefined && node.alias) this.#link(node.alias, node);
     for (const { key, value } of node.replace_list ?? []) this.#link(key, value);
     for (const { key, value } of node.rename_list ?? []) this.#link(value, { column_names: [key.column] });
+    const renamed = [...(node.column_name_alias ?? []), ...(node.cte_map?.map.flatMap(({ value }) => value.aliases) ?? [])];
+    for (const name of renamed) this.#derived.add(fold(name));
     this.#hasStar ||= node.class === 'STAR';
     this.#computesAll ||=
       (node.class === 'STAR' && (node.columns || !isCopy)) ||
-      (path.length === 1 && tableNames.has(fold(path[0]!))) ||
+      (path.length === 1 && this.#tableNames.has(fold(path[0]!))) ||
       node.class === 'POSITIONAL_REFERENCE' ||
       node.ref_type === 'NATURAL' ||
       node.type === 'PIVOT' ||
@@ -127,6 +146,7 @@ export class ColumnUses {
 
   #link(alias: string, expression: Node): void {
     this.aliases.add(fold(alias));
+    if (!leavesOf(expression).every((leaf) => this.#isColumn(leaf))) this.#derived.add(fold(alias));
     for (const name of leavesOf(expression).map(nameOf)) if (name) this.#links.push([fold(alias), name]);
   }
 
@@ -139,6 +159,7 @@ export class ColumnUses {
     const { children = [] } = node;
     const peers = choicesOf(node) ?? comparedBy(node);
     for (const use of peers.flatMap(leavesOf).map(useBeside)) if (use) this.#mark(use, peers);
+    if (/THAN|BETWEEN/.test(node.type!)) this.#mark('compared', peers);
     if (ORDERING_FUNCTIONS.has(name) || /THAN|BETWEEN/.test(node.type!)) this.#mark('ordered', peers);
     else if (TYPED_FUNCTIONS.has(name)) this.#mark('typed', children);
     else if (DATE_FUNCTIONS.has(name)) this.#mark('typed', children.slice(1));
@@ -152,36 +173,19 @@ export class ColumnUses {
       orders.map(({ expression }) => expression!),
     );
     const items = (node.select_list ?? node.left?.select_list ?? []) as readonly Node[];
+    const keys = (node.group_expressions ?? []).flatMap((key) =>
+      isNumbered(key) ? itemAt(items, key) : key,
+    );
+    const isDistinct = node.modifiers?.some(({ type }) => type === 'DISTINCT_MODIFIER');
+    const isByAll = isDistinct || node.aggregate_handling === 'FORCE_AGGREGATES';
+    this.#mark('key', isByAll ? [...keys, ...items.filter(nameOf)] : keys);
     for (const order of ordersOf(node)) {
-      const numbered = isNumbered(order) ? items.slice(Number(order.value!.value) - 1).slice(0, 1) : [];
+      const numbered = isNumbered(order) ? itemAt(items, order) : [];
+      // Which column a `*` puts at a position is not known yet.
+      this.#ordersAll ||=
+        (isNumbered(order) || order.class === 'STAR') && items.some((item) => item.class === 'STAR');
       this.#mark('ordered', order.class === 'STAR' ? items : numbered);
     }
   }
 }
 
-function ordersOf({ modifiers = [] }: Node): Node[] {
-  return modifiers.flatMap(({ orders = [] }) => orders.map(({ expression }) => expression!));
-}
-
-/** The entries of select lists whose values the query neither compares nor looks into. */
-function copiesIn(nodes: readonly Node[], route: Route | undefined): Set<Node> {
-  const compared = new Set<Node | undefined>(
-    nodes.flatMap((node) => {
-      if (node.class === 'SUBQUERY') return node.subquery_type === 'EXISTS' ? [] : [node.subquery!.node];
-      return node.modifiers && !node.select_list
-        ? [...nodesIn(node, (part) => part.select_list !== undefined)]
-        : [];
-    }),
-  );
-  const copies = nodes.flatMap((select) => {
-    const { select_list: items, modifiers, group_expressions: groups } = select;
-    if (items === undefined || compared.has(select)) return [];
-    if (select.aggregate_handling !== 'STANDARD_HANDLING' || groups!.some(isNumbered)) return [];
-    if (modifiers!.some(({ type }) => type === 'DISTINCT_MODIFIER') || ordersOf(select).some(isNumbered))
-      return [];
-    // A record's cells that DuckDB never gets cannot follow it through a lateral join.
-    const isAside = route !== undefined && !route.stages.some((stage) => stage.select === select);
-    return isAside ? items.filter((item) => item.class === 'STAR' && !item.relation_name) : items;
-  });
-  return new Set(copies);
-}

@@ -3,8 +3,8 @@ import { Database } from '@faucet/duckdb/database.ts';
 import { ColumnUses } from './column-uses.ts';
 import { fold } from './names.ts';
 import { resolveTables } from './reach.ts';
-import { type Route, routeOf } from './route.ts';
-import { type Node, nodesIn, parse, placeOf } from './syntax.ts';
+import { RANDOM, type Route, routeOf, wholeRouteOf } from './route.ts';
+import { functionOf, type Node, nodesIn, parse, placeOf } from './syntax.ts';
 
 /** What a query says, whatever its input. */
 export interface Analysis {
@@ -14,10 +14,17 @@ export interface Analysis {
   readonly recordNames: readonly string[];
   /** Or why it needs the whole run. */
   readonly route: Route | string;
+  /** Of a query that needs the whole run. */
+  readonly wholeRoute: Route | undefined;
+  /** It reads the clock or makes random values. */
+  readonly isVolatile: boolean;
   readonly uses: ColumnUses;
 }
 
 const UNSIZED_DECIMAL = /(?<=(?:::|\bas)\s{0,20})\b(?:decimal|numeric|dec)\b(?!\s*\()/i;
+
+const CLOCK =
+  /^(now|today|ago|(get_)?current_(local)?(date|time|timestamp)|local(time|timestamp)|transaction_timestamp)$/;
 
 const analyses = new Map<string, Promise<Analysis>>();
 let aggregates: ReadonlySet<string> | undefined;
@@ -42,12 +49,29 @@ async function analyseAfresh(text: string, relations: readonly string[]): Promis
     const listed = "select function_name as name from duckdb_functions() where function_type = 'aggregate'";
     aggregates ??= new Set((await connection.all<{ name: string }>(listed)).map(({ name }) => name));
     const route = routeOf(root, tables, aggregates);
+    const wholeRoute = typeof route === 'string' ? wholeRouteOf(root, tables, aggregates) : undefined;
     const names = [...tables].flatMap(([node, table]) => (table === 'records' ? fold(node.table_name!) : []));
     const uses = new ColumnUses(root, typeof route === 'string' ? undefined : route);
-    return { text, root, recordNames: [...new Set(names)], route, uses };
+    return {
+      text,
+      root,
+      recordNames: [...new Set(names)],
+      route,
+      wholeRoute,
+      uses,
+      isVolatile: [...nodesIn(root)].some(isVolatile),
+    };
   } finally {
     await database.close();
   }
+}
+
+function isVolatile(node: Node): boolean {
+  const name = functionOf(node);
+  // `current_date` and its like are column names in the tree.
+  const word = node.column_names?.length === 1 ? fold(node.column_names[0]!) : '';
+  const isClock = CLOCK.test(name) || (/^(current_|local)/.test(word) && CLOCK.test(word));
+  return isClock || RANDOM.test(name) || (name === 'age' && node.children!.length === 1);
 }
 
 /** In other databases such a cast keeps every digit. */

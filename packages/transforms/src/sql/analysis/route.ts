@@ -25,12 +25,27 @@ const MODIFIERS: Readonly<Record<string, string>> = {
 /** DuckDB lists these as macros. */
 const AGGREGATE_MACROS = /^(wavg|weighted_avg|geomean|geometric_mean|json_group_\w+)$/;
 const UNNESTS = ['unnest', 'unlist', 'regexp_split_to_table', 'generate_subscripts'];
-const RANDOM = /^(random|uuid(v\d)?|gen_random_uuid)$/;
+export const RANDOM = /^(random|uuid(v\d)?|gen_random_uuid)$/;
 
 const isQuery = (node: Node): boolean => node.modifiers !== undefined;
 
 /** The route of the records, or why the query needs them all at once. What is not known to be safe needs them all. */
 export function routeOf(root: Node, tables: Tables, aggregates: ReadonlySet<string>): Route | string {
+  return follow(root, tables, aggregates, false);
+}
+
+/** The route of a query that needs all the records, if each of its rows still comes from one. */
+export function wholeRouteOf(root: Node, tables: Tables, aggregates: ReadonlySet<string>): Route | undefined {
+  const route = follow(root, tables, aggregates, true);
+  return typeof route === 'string' ? undefined : route;
+}
+
+function follow(
+  root: Node,
+  tables: Tables,
+  aggregates: ReadonlySet<string>,
+  isWhole: boolean,
+): Route | string {
   const counts = new Map<Node, number>();
   /** How often the records are read, with each use of a WITH counted. */
   function readsIn(node: Node): number {
@@ -47,18 +62,21 @@ export function routeOf(root: Node, tables: Tables, aggregates: ReadonlySet<stri
 
   const stages: Stage[] = [];
   for (let select: Node | undefined = root; select !== undefined; ) {
-    const obstacle = obstacleIn(select, aggregates);
+    const obstacle = obstacleIn(select, aggregates, isWhole);
     if (obstacle !== undefined) return obstacle;
-    if (readsIn(select) > 1) return 'reads the records more than once';
+    if (!isWhole && readsIn(select) > 1) return 'reads the records more than once';
     let table: Node = select.from_table!;
     if (readsIn(table) === 0) return 'does not take its rows from the records';
     while (table.type === 'JOIN') {
       const isLeft = readsIn(table.left!) > 0;
+      if (isLeft && readsIn(table.right!) > 0) return 'reads the records more than once';
       const keeping = isLeft ? ['INNER', 'LEFT', 'SEMI', 'ANTI'] : ['INNER', 'RIGHT'];
       const kinds = isLeft ? ['REGULAR', 'CROSS', 'ASOF'] : ['REGULAR', 'CROSS'];
       if (table.ref_type === 'NATURAL') return 'has a natural join';
-      if (!keeping.includes(table.join_type!) || !kinds.includes(table.ref_type!))
-        return 'has a join whose rows depend on which records there are';
+      const isKept = keeping.includes(table.join_type!) && kinds.includes(table.ref_type!);
+      // In a full join, a column of USING may come from either side.
+      const isOwn = !table.using_columns?.length && (isLeft || !['SEMI', 'ANTI'].includes(table.join_type!));
+      if (!isKept && !(isWhole && isOwn)) return 'has a join whose rows depend on which records there are';
       table = isLeft ? table.left! : table.right!;
       if (readsIn(table) === 0) return 'reads the records in a subquery';
     }
@@ -68,19 +86,29 @@ export function routeOf(root: Node, tables: Tables, aggregates: ReadonlySet<stri
     const named = tables.get(table);
     select = named === 'records' ? undefined : (table.subquery?.node ?? (named as Node));
   }
+  // Any other `*` over the records would take in the column that follows the route.
+  const isStray = (node: Node): boolean =>
+    Boolean(node.select_list?.some((item) => item.class === 'STAR')) &&
+    readsIn(node.from_table!) > 0 &&
+    !stages.some(({ select }) => select === node);
+  if (isWhole && [...nodesIn(root)].some(isStray)) return 'reads the records more than once';
   return doubtAbout(root, stages, tables) ?? { stages, ...shapeOf(stages) };
 }
 
-function obstacleIn(select: Node, aggregates: ReadonlySet<string>): string | undefined {
+function obstacleIn(select: Node, aggregates: ReadonlySet<string>, isWhole: boolean): string | undefined {
   if (select.type !== 'SELECT_NODE') return 'has a union, intersect or except';
   if (select.group_sets!.length > 0 || select.aggregate_handling !== 'STANDARD_HANDLING' || select.having)
     return 'has a group by';
   for (const node of nodesIn(select, isQuery)) {
     const name = functionOf(node);
+    if (node.class === 'WINDOW' && isWhole) continue;
     if (node.class === 'WINDOW') return 'has a window function';
     if (aggregates.has(name) || AGGREGATE_MACROS.test(name)) return `has the aggregate ${name}`;
   }
-  const [modifier] = select.modifiers!;
+  const modifier = select.modifiers!.find(
+    ({ type, distinct_on_targets }) =>
+      !isWhole || (type === 'DISTINCT_MODIFIER' && !distinct_on_targets?.length),
+  );
   return modifier && (MODIFIERS[modifier.type!] ?? 'has a limit');
 }
 
@@ -89,6 +117,8 @@ function doubtAbout(root: Node, stages: readonly Stage[], tables: Tables): strin
   const own = new Set(stages.flatMap(({ select }) => [...nodesIn(select, isQuery)]));
   const items = new Set(stages.flatMap(({ select }) => select.select_list!));
   const names = new Set(stages.map(({ table }) => aliasOf(table)));
+  // ORDER BY ALL is a star in the tree.
+  const orders = new Set([...own].flatMap(({ orders = [] }) => orders.map(({ expression }) => expression)));
   const byPosition = 'takes columns by their position, which only all the records settle';
   if (stages.some(({ table }) => table.column_name_alias?.length)) return byPosition;
   for (const node of nodesIn(root)) {
@@ -99,7 +129,8 @@ function doubtAbout(root: Node, stages: readonly Stage[], tables: Tables): strin
       if (value.aliases.length > 0 && stages.some(({ table }) => tables.get(table) === value.query.node))
         return byPosition;
     const isRow = node.column_names?.length === 1 && names.has(fold(node.column_names[0]!));
-    const isOfRecords = own.has(node) || (node.relation_name && names.has(fold(node.relation_name)));
+    const isOfRecords =
+      (own.has(node) && !orders.has(node)) || (node.relation_name && names.has(fold(node.relation_name)));
     if (isRow || (node.class === 'STAR' && isOfRecords && (node.columns || !items.has(node))))
       return 'computes with whole records, whose columns only all of them settle';
   }
@@ -128,11 +159,13 @@ export function rowColumn(stage: number): string {
   return `faucet row ${stage}`;
 }
 
-/** A copy of the query that gives each row's record as its last column, with the earlier stages' wherever a `*` puts them. */
+/** A copy of the query that gives each row's record as its last column, and nowhere else. */
 export function withRowNumbers(root: Node, { stages }: Route): Node {
-  const [copy, selects] = structuredClone([root, stages.map(({ select }) => select)] as const);
-  for (const [index, select] of selects.entries()) {
+  const [copy, own] = structuredClone([root, stages] as const);
+  for (const [index, { select, table }] of own.entries()) {
     const column_names = [rowColumn(index)];
+    for (const { exclude_list, relation_name } of select.select_list!)
+      if (!relation_name || fold(relation_name) === aliasOf(table)) exclude_list?.push(rowColumn(index));
     select.select_list!.push({
       class: 'COLUMN_REF',
       type: 'COLUMN_REF',

@@ -24,6 +24,7 @@ export interface Node {
   readonly qualify?: Node | null;
   readonly sample?: object | null;
   readonly modifiers?: Node[];
+  readonly distinct_on_targets?: Node[];
   readonly orders?: Node[];
   readonly order_bys?: Node;
   readonly arg_orders?: Node[];
@@ -40,6 +41,7 @@ export interface Node {
   readonly join_type?: string;
   readonly ref_type?: string;
   readonly using_columns?: string[];
+  readonly aggregates?: Node[];
 
   readonly column_names?: string[];
   readonly function_name?: string;
@@ -47,10 +49,12 @@ export interface Node {
   readonly catalog?: string;
   children?: Node[];
   readonly child?: Node;
+  readonly lhs?: Node;
+  readonly expr?: Node;
   readonly input?: Node;
   readonly lower?: Node;
   readonly upper?: Node;
-  readonly case_checks?: { readonly then_expr: Node }[];
+  readonly case_checks?: { readonly when_expr: Node; readonly then_expr: Node }[];
   readonly else_expr?: Node;
   readonly subquery_type?: string;
   readonly cast_type?: SqlType;

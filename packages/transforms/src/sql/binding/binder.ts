@@ -3,13 +3,14 @@ import { quoteText } from '@faucet/duckdb/quoting.ts';
 import { Query, type ResultColumn } from '@faucet/duckdb/read/query.ts';
 import { type DuckType, fieldTypeOf, MOST_DECIMAL_DIGITS } from '@faucet/duckdb/types/type.ts';
 import { fold } from '../analysis/names.ts';
-import { copiedColumns, type Route, rowColumn, withRowNumbers } from '../analysis/route.ts';
-import { print } from '../analysis/syntax.ts';
+import { copiedColumns, type Route, rowColumn } from '../analysis/route.ts';
 import type { Session } from '../tables/session.ts';
 import { carriedBy, carrierOf, columnNames, type Slot, type Table } from '../tables/slots.ts';
-import { checkRounding, keepDigits } from './exactness.ts';
-import { type Fit, fit } from './fit.ts';
+import { checkRounding } from './exactness.ts';
+import { fit } from './fit.ts';
 import { type SlotEdge, trace, withSlots } from './origins.ts';
+import { QUOTIENT_PLACES } from './quotients.ts';
+import { rewrite } from './rewrite.ts';
 
 /** A column of the result. */
 export interface Output {
@@ -31,6 +32,8 @@ export interface Binding {
   /** For a query that works row by row and may drop, repeat or move rows, the last column has each row's record. */
   readonly query: Query;
   readonly outputs: readonly Output[];
+  /** The query's columns whose places come from a division. */
+  readonly quotients: readonly number[];
   /** Undefined if the query could not be traced. */
   readonly influences: readonly SlotEdge[] | undefined;
 }
@@ -63,39 +66,51 @@ export class Binder {
   async bind(records: Table, hasRows: boolean): Promise<Binding> {
     const { session, route } = this;
     const { connection, analysis } = session;
-    const fitted = await fit(session, records, route ? [`rowid as "${rowColumn(0)}"`] : []);
+    // In a whole run, a record takes along the values whose types could change their spelling.
+    const originals = records.slots.flatMap(({ original }) => (original ? `${original} := ${original}` : []));
+    const followed = route ?? (originals.length > 0 ? analysis.wholeRoute : undefined);
+    const passed = route ? 'rowid' : `struct_pack(${originals})`;
+    const fitted = await fit(session, records, followed ? [`${passed} as "${rowColumn(0)}"`] : []);
     const { tables, plan, views } = fitted;
     this.#checkNames(tables, hasRows);
     if (plan !== undefined) checkRounding(plan, analysis);
     const written = await Query.prepare(connection, analysis.text).catch(explainNamesakes);
-    const text = await this.#rewritten(fitted);
-    const given = text === analysis.text ? written.columns : (await Query.prepare(connection, text)).columns;
     const isOwn = ({ name }: ResultColumn): boolean => !name.startsWith('faucet row ');
-    const positions = given.flatMap((column, position) => (isOwn(column) ? position : []));
     const columns = written.columns.filter(isOwn);
+    const text = await rewrite(
+      session,
+      fitted,
+      followed,
+      columns.map(({ name }) => name),
+    );
+    const given =
+      text === analysis.text ? written.columns : (await Query.prepare(connection, `from (${text})`)).columns;
+    const positions = given.flatMap((column, position) => (isOwn(column) ? position : []));
     const lineage = await this.#trace(tables, columns.length);
 
     const names = tables.map(({ slots }) => columnNames(slots));
-    const copied = route && copiedColumns(route, names[0]!.map(fold));
+    const copied = followed && copiedColumns(followed, names[0]!.map(fold));
     const selected: string[] = [];
-    const outputs = columns.flatMap(({ name: resultName }, at): Output[] => {
+    const quotients: number[] = [];
+    const outputs = columns.flatMap(({ name: resultName, type: writtenType }, at): Output[] => {
       const { type } = given[positions[at]!]!;
       const carried = carriedBy(type);
       const copiedAt = names[0]!.findIndex((each) => fold(each) === copied?.get(fold(resultName)));
       const [table, slot] = carried ?? [0, copiedAt];
-      const copyOf = tables[table]!.slots[slot];
+      const source = tables[table]!.slots[slot];
+      const copyOf = route || carried || source?.original ? source : undefined;
       if (copyOf?.isMissing) return [];
       const name = /^faucet column \d+$/.test(resultName)
         ? fieldName(resultName, tables[table]!)
         : resultName;
       const edges = withSlots(lineage?.columns?.[at] ?? [], tables);
       if (copyOf !== undefined && route && table === 0) return [{ name, copyOf, type: ANY, edges }];
-      const column = `c${positions[at]}`;
+      const column = `c${carried || !copyOf ? positions[at] : given.length - 1}`;
+      const member = carried ? carrierOf(...carried) : copyOf?.original;
       // An outer join makes the whole struct null.
-      const index =
-        selected.push(
-          carried ? `if(${column} is null, 'null', ${column}.${carrierOf(...carried)})` : column,
-        ) - 1;
+      const index = selected.push(member ? `if(${column} is null, 'null', ${column}.${member})` : column) - 1;
+      if (!member && writtenType.kind === 'float' && (type.scale ?? 0) >= QUOTIENT_PLACES)
+        quotients.push(index);
       const inputs = lineage
         ? edges.filter((edge) => edge.type === 'DIRECT').map(({ slot }) => slot)
         : tables.flatMap(({ slots }) => slots);
@@ -118,15 +133,9 @@ export class Binder {
       views,
       query,
       outputs,
+      quotients,
       influences: lineage && withSlots(lineage.dataset, tables),
     };
-  }
-
-  async #rewritten({ plan }: Fit): Promise<string> {
-    const { connection, analysis } = this.session;
-    const root = this.route ? withRowNumbers(analysis.root, this.route) : structuredClone(analysis.root);
-    const isChanged = plan !== undefined && keepDigits(root, plan);
-    return isChanged || this.route ? print(connection, root) : analysis.text;
   }
 
   async #trace(tables: readonly Table[], columnCount: number): Promise<QueryLineage | undefined> {

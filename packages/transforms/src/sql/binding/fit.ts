@@ -3,9 +3,11 @@ import { ANY, didYouMean, FaucetError, quoted } from '@faucet/core';
 import { quoteName } from '@faucet/duckdb/quoting.ts';
 import type { Analysis } from '../analysis/index.ts';
 import { fold } from '../analysis/names.ts';
-import { type Node, nodesIn, placeOf, type Refusal, textOfCall } from '../analysis/syntax.ts';
+import { type Node, nodesIn, placeOf, type Refusal } from '../analysis/syntax.ts';
 import type { Session } from '../tables/session.ts';
 import { carrierOf, columnNames, type Slot, type Table } from '../tables/slots.ts';
+import { guardKeys } from './exactness.ts';
+import { planOf } from './plan.ts';
 
 export interface Fit {
   /** With the slots that it had to add. The records come first. */
@@ -49,12 +51,7 @@ export async function fit(session: Session, records: Table, extra: readonly stri
   async function attempt(tables: readonly Table[]): Promise<Attempt> {
     const views = tables.map((table, index) => viewsOf(table, index, index === 0 ? extra : []));
     if (views.join('') !== '') await connection.run(views.join(''));
-    const call = 'json_serialize_plan($1::varchar, optimize := false)';
-    const answer: Refusal & { plans?: Node[] } = JSON.parse(
-      await textOfCall(connection, call, analysis.text),
-    );
-    const isRefused = answer.error && !/serializ/i.test(answer.error_type + answer.error_message);
-    return { tables, views: views[0]!, plan: answer.plans?.[0], refusal: isRefused ? answer : undefined };
+    return { tables, views: views[0]!, ...(await planOf(connection, analysis.text)) };
   }
 
   // A view must have a column.
@@ -80,7 +77,8 @@ export async function fit(session: Session, records: Table, extra: readonly stri
     }
     throw misfit(refusal, best.tables, analysis);
   }
-  return best;
+  const guarded = best.plan && guardKeys(best.tables, best.plan, analysis);
+  return guarded ? attempt(guarded) : best;
 }
 
 /** The names in DuckDB's words that the query has and no table does, as the query spells them. */

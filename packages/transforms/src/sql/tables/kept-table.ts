@@ -14,6 +14,7 @@ import { Appender } from '@faucet/duckdb/write/appender.ts';
 import { encodeRows, type TargetColumn } from '@faucet/duckdb/write/encode.ts';
 import { commonType } from '../../columns/merge.ts';
 import type { ColumnUses } from '../analysis/column-uses.ts';
+import { checkJsonNumbers } from './json-numbers.ts';
 import { asJsonText, type Slot } from './slots.ts';
 import {
   checkDepth,
@@ -30,6 +31,8 @@ type Typing = DuckType | Reading | 'carried';
 /** A stored column. A field has several if its type has differed between batches. */
 interface Part extends TargetColumn {
   readonly typing: Typing;
+  /** A second column for the field, with its values as they came. */
+  readonly isOriginal: boolean;
   readonly shapes: Set<Shape>;
 }
 
@@ -50,19 +53,22 @@ export class KeptTable {
     private readonly connection: Connection,
     readonly name: string,
     private readonly uses: ColumnUses,
+    /** Whether the query may give this column as it came, though it computes with it. */
+    private readonly isCopied: (name: string) => boolean = () => false,
   ) {}
 
   /** Keeps all of the rows or, if it throws a RowError, none. */
   async add(batch: Batch): Promise<void> {
-    const columns = batch.columns.map((column) => ({ column, part: this.#partOf(column.field) }));
+    const stored = batch.columns.flatMap((column) =>
+      this.#partsOf(column.field).map((part) => ({ column, part })),
+    );
     if (batch.rowCount === 0) return;
-    const stored = columns.flatMap(({ column, part }) => (part ? [{ column, part }] : []));
     const shapes = stored.map(({ column, part: { typing } }) => {
+      if (typing !== 'carried') checkJsonNumbers(column, this.uses, batch);
       if (typeof typing === 'object') checkDepth(column, typing, batch);
       return typeof typing === 'object' || typing === 'carried' ? [] : shapesOf(column, typing, batch);
     });
     const own = new Map(stored.map(({ column, part }) => [part.name, storedForm(column, part)]));
-    // An error names the field, so each column is encoded under its field's name.
     const targets = this.#columns.map(({ name, type }) => ({
       name: own.get(name)?.field.name ?? '\0',
       type,
@@ -87,27 +93,48 @@ export class KeptTable {
 
   /** Throws for a column whose values have no one type. */
   get slots(): Slot[] {
-    return Array.from(this.#kept.values(), ({ field, parts }) => slotOf(field, [...parts.values()]));
+    return Array.from(this.#kept.values(), ({ field, parts }) => {
+      const all = [...parts.values()];
+      const slot = slotOf(
+        field,
+        all.filter(({ isOriginal }) => !isOriginal),
+        this.uses,
+      );
+      return { ...slot, original: all.find(({ isOriginal }) => isOriginal)?.name };
+    });
   }
 
-  /** Undefined for a field that the query does not read. */
-  #partOf(field: Field): Part | undefined {
+  /** None for a field that the query does not read. */
+  #partsOf(field: Field): Part[] {
     const kept = this.#kept.get(field.name) ?? { field, parts: new Map<string, Part>() };
     checkColumnCount(this.#kept.set(field.name, kept).size);
     if (kept.field !== field) {
       const origins = mergeOrigins(kept.field.origins, field.origins);
       kept.field = { name: field.name, type: commonType(kept.field.type, field.type), origins };
     }
-    if (!this.uses.reads(field.name)) return undefined;
+    if (!this.uses.reads(field.name)) return [];
     const typing: Typing = this.uses.computes(field.name) ? typingOf(field, this.uses) : 'carried';
+    const part = this.#partOf(kept, typing, false);
+    return typing !== 'carried' && this.isCopied(field.name)
+      ? [part, this.#partOf(kept, 'carried', true)]
+      : [part];
+  }
+
+  #partOf(kept: Kept, typing: Typing, isOriginal: boolean): Part {
     const key = typeof typing === 'string' ? typing : typing.sql;
     if (!kept.parts.has(key)) {
       const type = typeof typing === 'string' ? VARCHAR : typing;
-      const part: Part = { name: `c${this.#columns.length}`, type, typing, shapes: new Set<Shape>() };
+      const part: Part = {
+        name: `c${this.#columns.length}`,
+        type,
+        typing,
+        isOriginal,
+        shapes: new Set<Shape>(),
+      };
       kept.parts.set(key, part);
       this.#columns.push(part);
     }
-    return kept.parts.get(key);
+    return kept.parts.get(key)!;
   }
 }
 
@@ -115,14 +142,20 @@ function addDistinct(set: Set<Shape>, shapes: ArrayLike<Shape>): void {
   for (let row = 0; row < shapes.length; row++) if (shapes[row] !== shapes[row - 1]) set.add(shapes[row]!);
 }
 
-function storedForm(column: Column, { typing }: Part): Column {
+function storedForm(column: Column, { typing, isOriginal }: Part): Column {
   if (typing !== 'carried' && typing !== 'json') return column;
-  return { field: { ...column.field, type: TEXT }, cells: asJsonText(column.cells) };
+  // An error names the field, so each column is encoded under its field's name. No original can fail.
+  const name = isOriginal ? `\0${column.field.name}` : column.field.name;
+  return { field: { ...column.field, name, type: TEXT }, cells: asJsonText(column.cells) };
 }
 
-function slotOf(field: Field, parts: readonly Part[]): Slot {
+function slotOf(field: Field, parts: readonly Part[], uses: ColumnUses): Slot {
   if (parts.length === 0) return { field };
   if (parts[0]!.typing === 'carried') return { field, sql: parts[0]!.name, isCarried: true };
+  if (parts.length === 1 && parts[0]!.typing === 'ordered' && uses.staysText(field.name)) {
+    const type = typeOfPart(parts[0]!, field);
+    return { field, sql: parts[0]!.name, orderedAs: type?.name === 'VARCHAR' ? undefined : type };
+  }
   const reading = parts.map(({ typing }) => typing).find((typing) => typeof typing === 'string') as
     | Reading
     | undefined;
@@ -137,6 +170,9 @@ function slotOf(field: Field, parts: readonly Part[]): Slot {
     const common = areExact ? typeOfShapes(typed.map((each) => shapeOfType(each.type))) : undefined;
     type = typeof common === 'object' ? common : noOneType(field, common ?? 'values of several types');
   }
+  // DuckDB orders JSON by its text, so 10 would come before 9.
+  const isMixed = typed.some(({ part }) => typeOfShapes(part.shapes) === 'values of several types');
+  if (isMixed && uses.ordersByValue(field.name)) noOneType(field, 'values of several types');
   return { field, reading, sql: `coalesce(${typed.map(({ part }) => expressionOf(part, type))})` };
 }
 

@@ -4,6 +4,7 @@ import { Database } from '@faucet/duckdb/database.ts';
 import { readRelation } from '../../relations/read.ts';
 import type { Analysis } from '../analysis/index.ts';
 import { KeptTable } from './kept-table.ts';
+import { MACROS } from './macros.ts';
 import type { Table } from './slots.ts';
 
 interface Relation {
@@ -37,7 +38,7 @@ export class Session {
     const database = await Database.open({ isLockedDown: true, memoryLimit, threads }, 'sql');
     try {
       const session = new Session(analysis, database, await database.connect('sql'));
-      await session.connection.run(stoppedClock(new Date()));
+      await session.connection.run(MACROS + stoppedClock(context.now ?? new Date()));
       for (const relation of relations) await session.#load(relation, context);
       return session;
     } catch (thrown) {

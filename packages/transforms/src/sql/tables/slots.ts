@@ -13,6 +13,10 @@ export interface Slot {
   readonly sql?: string;
   /** Set if its values decide its type. */
   readonly reading?: Reading;
+  /** Set for text that stays text, and whose values are all spelt as numbers of this type. */
+  readonly orderedAs?: DuckType;
+  /** The expression of its JSON text, where its type could change how a value is spelt. */
+  readonly original?: string;
   /** The query only selects it. Its expression is then its JSON text, and NULL where a record lacks it. */
   readonly isCarried?: boolean;
   /** The query names it, and no record has it. */

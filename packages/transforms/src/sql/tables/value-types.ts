@@ -71,14 +71,20 @@ const TYPE_OF_KIND: Readonly<Record<number, DuckType>> = {
 /** The product of two of the first width fits 64 bits, and DuckDB computes with the second in 128. */
 const WIDTHS = [9, 19, MOST_DECIMAL_DIGITS];
 const TYPED_NUMBER = /^[+-]?(\d+(\.\d+)?|\.\d+)([eE][+-]?\d+)?$/;
+/** Such as 007 or 12E4. */
+const CODE = /^[+-]?0\d|^\d+e\d/i;
 const MICROSECOND_DIGITS = 6;
 
+export function isUntypedText({ type }: Field): boolean {
+  return type.kind === 'text' && type.native === undefined && !type.isInferred;
+}
+
 /** The field's own type, or how its values give one. */
-export function typingOf({ name, type }: Field, uses: ColumnUses): DuckType | Reading {
+export function typingOf(field: Field, uses: ColumnUses): DuckType | Reading {
+  const { name, type } = field;
   const use = uses.useOf(name);
   if (type.kind === 'any') return use === 'typed' ? use : 'json';
-  const isUntyped = type.native === undefined && !type.isInferred;
-  if (type.kind === 'text' && (use === 'typed' || (use && isUntyped))) return use;
+  if (type.kind === 'text' && (use === 'typed' || (use && isUntypedText(field)))) return use;
   const declared = declaredType(type);
   if (declared !== undefined || type.kind !== 'array') return declared ?? 'typed';
   const element = type.element && declaredType(type.element);
@@ -106,12 +112,12 @@ function shapeOf(cell: Cell, reading: Reading): Shape | undefined {
   if (typeof cell !== 'string')
     return reading === 'typed' ? undefined : typeof cell === 'boolean' ? Kind.Boolean : Kind.Nested;
   if (reading === 'json') return cell.isWellFormed() ? Kind.Text : undefined;
-  if (reading === 'ordered') {
-    const number = /e/i.test(cell) ? undefined : Numeral.parse(cell);
-    if (number !== undefined && cell.length <= MOST_DECIMAL_DIGITS) return shapeOfNumber(number);
-    return cell === '' ? Kind.Null : Kind.Text;
-  }
   const text = cell.trim();
+  if (reading === 'ordered') {
+    const isNumber = TYPED_NUMBER.test(text) && !CODE.test(text) && text.length <= MOST_DECIMAL_DIGITS;
+    const shape = isNumber ? shapeOfNumber(numberIn(text)) : text === '' ? Kind.Null : Kind.Text;
+    return typeof typeOfShape(shape) === 'string' ? Kind.Text : shape;
+  }
   if (TYPED_NUMBER.test(text)) return shapeOfNumber(numberIn(text));
   const moment = parseMoment(text);
   if (moment === undefined) return text === '' ? Kind.Null : undefined;
