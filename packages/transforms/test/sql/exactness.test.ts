@@ -72,7 +72,7 @@ test.each([
   ['select * from records order by 2 limit 2', '"1.1","1e-05" "1.10","2"'],
   ['select max(b), max(length(b)) from records', '"10",5'],
   ['select a || b from records where a < b', '"1.102" " 910"'],
-  ["select greatest(a, b) || least(a, b) from records where length(b) = 1", '"109" "21.10"'],
+  ['select greatest(a, b) || least(a, b) from records where length(b) = 1', '"109" "21.10"'],
   ["with x as (select 'v' || b as b from records) select max(b) from x", '"v9"'],
   ['select a from records where a < b group by a order by a', '1.10 9.00'],
   ['select b from records order by b::varchar', '"10" "1e-05" "2" "9"'],

@@ -1,5 +1,18 @@
 // What a query does with each column. It goes by name alone, so a use of one column counts for its namesakes too.
-import { TYPED_FUNCTIONS, DATE_FUNCTIONS, ORDERING_FUNCTIONS, NEUTRAL_FUNCTIONS, nameOf, isNumbered, choicesOf, leavesOf, useBeside, itemAt, ordersOf, copiesIn } from './expressions.ts';
+import {
+  choicesOf,
+  copiesIn,
+  DATE_FUNCTIONS,
+  isNumbered,
+  itemAt,
+  leavesOf,
+  NEUTRAL_FUNCTIONS,
+  nameOf,
+  ORDERING_FUNCTIONS,
+  ordersOf,
+  TYPED_FUNCTIONS,
+  useBeside,
+} from './expressions.ts';
 import { type JsonRead, jsonReadsOf } from './json-reads.ts';
 import { fold } from './names.ts';
 import type { Route } from './route.ts';
@@ -131,7 +144,10 @@ export class ColumnUses {
     if (node.class !== undefined && node.alias) this.#link(node.alias, node);
     for (const { key, value } of node.replace_list ?? []) this.#link(key, value);
     for (const { key, value } of node.rename_list ?? []) this.#link(value, { column_names: [key.column] });
-    const renamed = [...(node.column_name_alias ?? []), ...(node.cte_map?.map.flatMap(({ value }) => value.aliases) ?? [])];
+    const renamed = [
+      ...(node.column_name_alias ?? []),
+      ...(node.cte_map?.map.flatMap(({ value }) => value.aliases) ?? []),
+    ];
     for (const name of renamed) this.#derived.add(fold(name));
     this.#hasStar ||= node.class === 'STAR';
     this.#computesAll ||=
@@ -188,4 +204,3 @@ export class ColumnUses {
     }
   }
 }
-

@@ -19,7 +19,8 @@ export const NEUTRAL_FUNCTIONS = wordSet('count list array_agg struct_pack');
 const NOT_TEXT = /^(\w*INT(EGER)?|DECIMAL|DOUBLE|FLOAT|DATE|TIMESTAMP.*)$/;
 const ISO_DATE = /^\d{4}-\d\d-\d\d/;
 
-export const nameOf = ({ column_names }: Node): string | undefined => column_names && fold(column_names.at(-1)!);
+export const nameOf = ({ column_names }: Node): string | undefined =>
+  column_names && fold(column_names.at(-1)!);
 export const isNumbered = (node: Node): boolean => node.value?.type?.id === 'INTEGER';
 
 /** The expressions of which this one gives one. */

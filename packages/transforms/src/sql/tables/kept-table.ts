@@ -171,7 +171,9 @@ function slotOf(field: Field, parts: readonly Part[], uses: ColumnUses): Slot {
     type = typeof common === 'object' ? common : noOneType(field, common ?? 'values of several types');
   }
   // DuckDB orders JSON by its text, so 10 would come before 9.
-  const isMixed = typed.some(({ part }) => typeOfShapes(part.shapes) === 'values of several types');
+  const isMixed = typed.some(
+    ({ part }) => part.typing === 'json' && typeof typeOfShapes(part.shapes) === 'string',
+  );
   if (isMixed && uses.ordersByValue(field.name)) noOneType(field, 'values of several types');
   return { field, reading, sql: `coalesce(${typed.map(({ part }) => expressionOf(part, type))})` };
 }
