@@ -10,11 +10,13 @@ const CURES: Readonly<Record<string, string>> = {
 };
 
 // A macro repeats the expression of an argument for each use, so the quotient takes its sides from a list of one.
+// Dividing 128 bits is slow, so only a dividend that is too long for one division gets three.
 export const MACROS = `
 create macro faucet_digits(a) as replace(a::varchar, '.', '')::hugeint;
 create macro faucet_divisor(b) as case when b = 0 then error('${BY_ZERO}') else b end;
 create macro faucet_rounded(n, d, shift) as
-  sign(n) * sign(d) * (abs(n) // abs(d) * shift + (abs(n) % abs(d) * shift + abs(d) // 2) // abs(d));
+  sign(n) * sign(d) * case when abs(n) < ${10n ** 29n} then (abs(n) * shift + (abs(d) >> 1)) // abs(d)
+  else abs(n) // abs(d) * shift + (abs(n) % abs(d) * shift + (abs(d) >> 1)) // abs(d) end;
 create macro faucet_quotient(a, b, early, late, unit) as list_transform([[a * early, b]], lambda faucet_sides:
   case when faucet_sides[2] = 0 and faucet_sides[1] is not null then error('${BY_ZERO}')
   else faucet_rounded(faucet_sides[1], faucet_sides[2], late) end)[1]::decimal(38, 0) * unit;
