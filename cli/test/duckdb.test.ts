@@ -74,28 +74,35 @@ const CONSTRAINED = `create sequence serials; create table p (id int primary key
     serial int default nextval('serials') check (serial is not null), check (low <= high), check (u <> 'bad'));
   insert into t values (1, 'a', 1, 2, null, 0), (2, 'b', 1, 2, 1, 0)`;
 
-async function loadConstrained(config, rows) {
+async function loadConstrained(config, rows, policies) {
   const [db, dead] = [freshDuckdb(), deadLetterFile()];
   await db.sql(CONSTRAINED);
   const source = records(...rows.map(([row]) => row));
-  await moveAll(source, into(db, config), { row: { deadLetters: dead.policy } });
+  await moveAll(source, into(db, config), { row: { deadLetters: dead.policy, ...policies } });
   const problems = rows.flatMap(([, problem]) => (problem ? expect.stringContaining(problem) : []));
   expect(dead.lines().map((line) => JSON.stringify(line))).toEqual(problems);
   return db;
 }
 
-test('makes a dead letter of an appended row that breaks a constraint', async () => {
-  const db = await loadConstrained({}, [
-    [{ id: 1, low: 1 }, 'must be unique'],
-    [{ id: 3, low: 6 }, 'CHECK'],
-    [{ id: 3, low: 5, u: 'A', p: 1 }],
-    [{ id: 3, low: 1 }, 'must be unique'],
-    [{ id: 4, low: 1, u: 'BAD' }, 'CHECK'],
-    [{ id: 4, low: 1, p: 2 }, 'refers to a row'],
-    [{ id: 4, low: 9, high: null }],
-  ]);
-  expect(await db.lines('from t where id > 2 order by id')).toEqual(['3|A|5|5|1|1', '4|-|9|-|-|2']);
-});
+test.each(['fail', 'evolve'])(
+  'makes a dead letter of an appended row that breaks a constraint, with on_drift %s',
+  async (onDrift) => {
+    const db = await loadConstrained(
+      {},
+      [
+        [{ id: 1, low: 1 }, 'must be unique'],
+        [{ id: 3, low: 6 }, 'CHECK'],
+        [{ id: 3, low: 5, u: 'A', p: 1 }],
+        [{ id: 3, low: 1 }, 'must be unique'],
+        [{ id: 4, low: 1, u: 'BAD' }, 'CHECK'],
+        [{ id: 4, low: 1, p: 2 }, 'refers to a row'],
+        [{ id: 4, low: 9, high: null }],
+      ],
+      { drift: drift(onDrift) },
+    );
+    expect(await db.lines('from t where id > 2 order by id')).toEqual(['3|A|5|5|1|1', '4|-|9|-|-|2']);
+  },
+);
 
 test.each([0, 1])(
   'judges an upsert by the row that it would leave, with batch_size %i',

@@ -1,19 +1,27 @@
 // An error of DuckDB's ends the transaction, and it has no savepoints. So for a row that breaks a constraint to become a
 // dead letter, a query has to find it before it is sent.
-import { type Batch, findColumn, quoted, rowError } from '@faucet/core';
+import { type Batch, quoted, rowError } from '@faucet/core';
 import { quoteName } from '@faucet/duckdb/quoting.ts';
 import type { EncodedRows } from '@faucet/duckdb/write/encode.ts';
 import type { TableColumn } from '@faucet/tables/write/dialect.ts';
 import type { DuckTable } from '../database/catalog.ts';
 import type { Session } from '../database/session.ts';
-import { ACTION, byBytes, Stage, type StageTarget, sameKey } from './stage.ts';
+import { ACTION, type Action, byBytes, Stage, type StageTarget, sameKey, shapesOf } from './stage.ts';
 import type { ColumnType } from './types.ts';
 
 export interface Target extends StageTarget {
   readonly columns: readonly TableColumn<ColumnType>[];
 }
 
-export interface Constraint {
+/** The rows of one write, which are not yet sent. */
+export interface Write {
+  readonly batch: Batch;
+  readonly rows: EncodedRows;
+  actionOf(row: number): Action;
+  send(): Promise<void>;
+}
+
+interface Constraint {
   readonly columns: readonly string[];
   readonly problem: string;
   /** Selects the number of each of the `results` that breaks it. */
@@ -27,12 +35,12 @@ const isSerial = ({ defaults }: Target, name: string): boolean =>
 const placeOf = ({ columns }: Target, name: string): number =>
   columns.findIndex((column) => column.name === name);
 
-/** Those that the rows of this batch could break, and that `encode` has not ruled out. */
+/** Those that `encode` cannot rule out. `isLacking` says whether some row has no such field. */
 export function constraintsOn(
   session: Session,
   table: DuckTable,
   target: Target,
-  batch: Batch,
+  isLacking: (name: string) => boolean,
 ): Constraint[] {
   const { columns, key } = target;
   const cell = (name: string): string => `a.c${placeOf(target, name)}`;
@@ -41,7 +49,7 @@ export function constraintsOn(
 
   const notNull = columns
     .filter(({ isRequired, hasDefault }) => key.length > 0 && isRequired && !hasDefault)
-    .filter(({ name }) => findColumn(batch, name)?.cells.hasAbsent() ?? true)
+    .filter(({ name }) => isLacking(name))
     .map(({ name }) => ({
       columns: [name],
       problem: 'a new row lacks it, and the column is NOT NULL',
@@ -128,13 +136,12 @@ export async function checkConstraints(
   { connection }: Session,
   target: Target,
   constraints: readonly Constraint[],
-  { places }: Batch,
-  rows: EncodedRows,
-  shapes: readonly string[],
+  writes: readonly Write[],
 ): Promise<void> {
   const stage = new Stage(connection);
   await stage.reshape(target.columns);
-  await stage.add(rows, shapes);
+  for (const { batch, rows, actionOf } of writes)
+    await stage.add(rows, shapesOf(batch, target.columns, actionOf));
   const breaches = constraints.map(({ sql }, index) => `select n, ${index} as place from (${sql}) broken(n)`);
   const [first] = await connection.all<{ n: string; place: number }>(
     `${resultsOf(target, await stage.flushed())} ${breaches.join(' union all ')} order by all limit 1`,
@@ -143,9 +150,12 @@ export async function checkConstraints(
   if (first === undefined) return;
   const { columns, problem } = constraints[first.place]!;
   const column = columns.length === 1 ? columns[0] : undefined;
+  let [row, at] = [Number(first.n), 0];
+  while (row >= writes[at]!.rows.rowCount) row -= writes[at++]!.rows.rowCount;
+  const { places } = writes[at]!.batch;
   throw rowError('VALUE_REJECTED', {
     places,
-    row: Number(first.n),
+    row,
     column,
     problem,
     hint: 'Mend the row, or change the table.',

@@ -129,6 +129,7 @@ async function rowLoader(
       );
       return () => send().catch(failTheLoad);
     },
+    savepoints: target.mayAlter ? undefined : load.savepoints(key),
     finish: () => load.finish().catch(failTheLoad),
     get rowsCollapsed() {
       return countsRepeats ? load.repeats : 0;

@@ -1,4 +1,4 @@
-import { type Batch, FaucetError, findColumn, rowError, type SqlName } from '@faucet/core';
+import { type Batch, FaucetError, findColumn, rowError, type Savepoints, type SqlName } from '@faucet/core';
 import { quoteName } from '@faucet/duckdb/quoting.ts';
 import { Appender } from '@faucet/duckdb/write/appender.ts';
 import { type EncodedRows, encodeRows, NULL_CELL, recycle } from '@faucet/duckdb/write/encode.ts';
@@ -8,8 +8,9 @@ import type { RowRules } from '@faucet/tables/write/mirror/dialect.ts';
 import { type DuckTable, describeTable } from '../database/catalog.ts';
 import type { Session } from '../database/session.ts';
 import { alterations, alterTable, withoutPrimaryKey } from './alter.ts';
-import { checkConstraints, constraintsOn, type Target } from './constraints.ts';
+import { checkConstraints, constraintsOn, type Target, type Write } from './constraints.ts';
 import { type Action, Stage, shapesOf } from './stage.ts';
+import { failTheLoad } from './transaction.ts';
 import type { ColumnType } from './types.ts';
 
 /** Rows that wait only for their defaults are inserted once there are this many. */
@@ -36,6 +37,7 @@ export class TableLoad {
   #age: 'new' | 'old' | 'changed';
   #isEmpty = false;
   #appender: Appender | undefined;
+  #held: Write[] | undefined;
   #staged: { readonly stage: Stage; readonly way: Way } | undefined;
 
   constructor(
@@ -108,11 +110,7 @@ export class TableLoad {
     const needsDefaults = columns.some(
       ({ name, hasDefault }) => hasDefault && (findColumn(batch, name)?.cells.hasAbsent() ?? true),
     );
-    return async () => {
-      if (rows.rowCount === 0) return;
-      this.#key = key;
-      // Rows have serials where a bad one can become a dead letter.
-      if (this.writesWhole && batch.places.serials) await this.#checkConstraints(batch, rows, actionOf);
+    const send = async (): Promise<void> => {
       // An insert by key may as well wait with the changes before it.
       const waits = way === 'insert' && this.#staged?.way === 'merge';
       if (!waits && this.#staged !== undefined && this.#staged.way !== way) await this.#settle();
@@ -126,6 +124,36 @@ export class TableLoad {
       if (this.#staged.way === 'insert' && this.#staged.stage.rowCount >= MOST_STAGED_INSERTS)
         await this.#settle();
     };
+    return async () => {
+      if (rows.rowCount === 0) return;
+      this.#key = key;
+      const write = { batch, rows, actionOf, send };
+      if (this.#held !== undefined) this.#held.push(write);
+      // Rows have serials where a bad one can become a dead letter.
+      else await (this.writesWhole && batch.places.serials ? this.#sendChecked([write]) : send());
+    };
+  }
+
+  /**
+   * A search for broken constraints costs much, so these hold writes back to search many at once. Undefined if there is
+   * nothing to search for. They cannot undo `alter`.
+   */
+  savepoints(key: readonly string[]): Savepoints | undefined {
+    const { session, existing } = this;
+    if (!existing || constraintsOn(session, existing, { ...this.#target, key }, () => true).length === 0)
+      return undefined;
+    const take = (): Write[] => {
+      const held = this.#held ?? [];
+      this.#held = undefined;
+      return held;
+    };
+    return {
+      begin: async () => {
+        this.#held = [];
+      },
+      confirm: () => this.#sendChecked(take()).catch(failTheLoad),
+      undo: async () => void take(),
+    };
   }
 
   /** Lets go of the memory of the rows that are still to be appended. */
@@ -136,6 +164,7 @@ export class TableLoad {
 
   /** Called before the commit. */
   async finish(): Promise<void> {
+    if (this.#held !== undefined) await this.#sendChecked(this.#held);
     await this.#settle();
     if (this.#newKey.length > 0)
       await this.session.connection.run(
@@ -143,20 +172,16 @@ export class TableLoad {
       );
   }
 
-  async #checkConstraints(batch: Batch, rows: EncodedRows, actionOf: (row: number) => Action): Promise<void> {
+  async #sendChecked(writes: readonly Write[]): Promise<void> {
     const { session, existing } = this;
-    const target = this.#target;
-    const constraints = existing === undefined ? [] : constraintsOn(session, existing, target, batch);
-    if (constraints.length === 0) return;
-    await this.#settle();
-    await checkConstraints(
-      session,
-      target,
-      constraints,
-      batch,
-      rows,
-      shapesOf(batch, target.columns, actionOf),
-    );
+    const isLacking = (name: string): boolean =>
+      writes.some(({ batch }) => findColumn(batch, name)?.cells.hasAbsent() ?? true);
+    const constraints = existing ? constraintsOn(session, existing, this.#target, isLacking) : [];
+    if (constraints.length > 0 && writes.length > 0) {
+      await this.#settle();
+      await checkConstraints(session, this.#target, constraints, writes);
+    }
+    for (const { send } of writes) await send();
   }
 
   get #target(): Target {
