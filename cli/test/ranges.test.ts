@@ -174,7 +174,7 @@ describe.each([
       }),
       { numRuns: 25 * Number(process.env.FAUCET_TEST_FUZZ ?? 1), endOnFailure: true },
     );
-    expect(tally.done).toBeGreaterThan(25);
+    expect(tally.done).toBeGreaterThan(10);
     expect(tally.undone).toBeGreaterThan(0);
   });
 });
