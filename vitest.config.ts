@@ -14,19 +14,31 @@ class LongestFirst extends BaseSequencer {
 
 /** Each runs the CLI many times. With them, `npm test` would pass its four minutes. */
 const LONG_TESTS = [
+  'alerts',
   'bookmarks',
   'canaries',
   'dlq-privacy',
   'dlq-replay',
   'duckdb',
+  'file-type',
   'late-commits',
+  'lineage-server-answers',
+  'mirror-runs',
   'partition-nulls',
   'pending-children',
   'proxy',
   'repeated-runs',
   'rest-end',
   'side-channels',
+  'singer',
+  'sql',
+  'write-modes',
 ].map((name) => `cli/test/${name}.test.ts`);
+
+/** These run only in `test:crash`. The other crash tests run in `npm test` too, with a few kills. */
+const SLOW_CRASH_TESTS = ['duckdb', 'file', 'lineage-server', 'threads'].map(
+  (name) => `cli/test/${name}-crash.test.ts`,
+);
 
 const shared = {
   setupFiles: ['test/support/seed.ts'],
@@ -72,13 +84,22 @@ export default defineConfig({
           ...shared,
           name: 'system',
           include: ['cli/test/**/*.test.ts'],
-          exclude: LONG_TESTS,
+          exclude: [...LONG_TESTS, ...SLOW_CRASH_TESTS],
           globalSetup: ['test/support/system-setup.ts'],
         },
       },
       {
         resolve,
         test: { ...shared, name: 'long', include: LONG_TESTS, globalSetup: ['test/support/system-setup.ts'] },
+      },
+      {
+        resolve,
+        test: {
+          ...shared,
+          name: 'crash',
+          include: ['cli/test/*crash*.test.ts'],
+          globalSetup: ['test/support/system-setup.ts'],
+        },
       },
       {
         resolve,

@@ -47,6 +47,7 @@ export async function lineageFor(blocks, context = testContext()) {
       source: { uri: source },
       sink: { uri: SINK },
       counts,
+      inputs: [],
       assertions: [],
     });
     return {

@@ -17,6 +17,7 @@ const run = {
   source: { uri: 'in' },
   sink: { uri: 'out' },
   counts,
+  inputs: [],
   assertions: [],
 };
 for (let count = 0; count < Number(runs); count++) lineage.observer(run).ended({ status: 'committed' });
