@@ -1,7 +1,7 @@
 import { chmod, copyFile, cp, mkdir, rm, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { build, type Metafile, type Plugin, transform } from 'esbuild';
+import { type BuildOptions, build, type Metafile, type Plugin, transform } from 'esbuild';
 import { catalog } from '../cli/src/catalog.ts';
 import { validatorSources } from '../packages/config/src/index.ts';
 import { START_UP_PLUGINS } from './start-up-plugins.ts';
@@ -22,6 +22,19 @@ const ZSTD_BUILDS = ['simd', 'scalar'].map((build) => join(build, 'structured_zs
 // The bundled CommonJS libraries still call `require` for Node's own modules.
 const REQUIRE_SHIM =
   "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);";
+
+const FOR_NODE = {
+  absWorkingDir: ROOT,
+  bundle: true,
+  // Less text to parse at start-up.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20.19',
+  banner: { js: REQUIRE_SHIM },
+  logLevel: 'warning',
+} satisfies BuildOptions;
 
 /** Compiles the config's validators now, so that no command loads Ajv. Each is a file, read only if a config needs it. */
 async function writeValidators(folder: string): Promise<void> {
@@ -83,19 +96,7 @@ async function bundlePage(folder: string): Promise<Metafile> {
 
 /** A bundle of its own: as an entry of the main one, it would cut the chunks that every run loads into more files. */
 async function bundleWorker(folder: string): Promise<void> {
-  await build({
-    absWorkingDir: ROOT,
-    entryPoints: { worker: WORKER_ENTRY },
-    outdir: folder,
-    bundle: true,
-    minifyWhitespace: true,
-    minifySyntax: true,
-    format: 'esm',
-    platform: 'node',
-    target: 'node20.19',
-    banner: { js: REQUIRE_SHIM },
-    logLevel: 'warning',
-  });
+  await build({ ...FOR_NODE, entryPoints: { worker: WORKER_ENTRY }, outdir: folder });
 }
 
 /** Builds the CLI and the library into a folder, and gives the CLI's entry. What is imported on use becomes a chunk of its own. */
@@ -103,26 +104,17 @@ export async function bundle(folder: string, metafilePath?: string): Promise<str
   await rm(folder, { recursive: true, force: true });
   const { metafile } = await build({
     metafile: true,
-    absWorkingDir: ROOT,
+    ...FOR_NODE,
     entryPoints: { faucet: CLI_ENTRY, index: LIBRARY_ENTRY },
     outdir: folder,
     chunkNames: 'chunks/[name]-[hash]',
-    bundle: true,
     splitting: true,
-    // Less text to parse at start-up.
-    minifyWhitespace: true,
-    minifySyntax: true,
-    format: 'esm',
-    platform: 'node',
-    target: 'node20.19',
-    banner: { js: REQUIRE_SHIM },
     // libpg-query reads its WASM file from the folder of the chunk that it ends up in.
     define: { __dirname: 'import.meta.dirname', VALIDATORS_FOLDER: JSON.stringify(VALIDATORS) },
     // libsql and DuckDB are native, so they are installed beside the bundle.
     // ssh2 tries two native add-ons, and does without them.
     external: ['pg-native', 'libsql', '@duckdb/*', 'cpu-features', '*.node'],
     plugins: [...START_UP_PLUGINS, proxyAgentByName],
-    logLevel: 'warning',
   });
   if (metafilePath !== undefined) await writeFile(metafilePath, JSON.stringify(metafile));
   await writeValidators(join(folder, 'chunks', VALIDATORS));

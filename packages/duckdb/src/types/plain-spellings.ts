@@ -2,6 +2,7 @@
 import { Ascii, type FieldType, isDigit } from '@faucet/core';
 import { SAFE_DIGITS } from '@faucet/core/fit/number-fit.ts';
 import type { CopyCheck } from '@faucet/files/bytes/column-writer.ts';
+import { afterDigits, afterFraction } from '@faucet/files/bytes/digits.ts';
 import type { DuckType } from './type.ts';
 
 const DATE_LENGTH = '2000-01-01'.length;
@@ -13,19 +14,6 @@ const UUID_DASHES = [8, 13, 18, 23];
 const UUID_LENGTH = 36;
 const BACKSLASHES = 0x5c5c5c5c;
 const LOWER_CASE_BIT = 0x20;
-
-function afterDigits(words: DataView, start: number, end: number): number {
-  let at = start;
-  while (at < end && isDigit(words.getUint8(at))) at++;
-  return at;
-}
-
-/** The offset after any fraction at `start`, or -1 if it has more digits than these. */
-function afterFraction(words: DataView, start: number, end: number, mostDigits: number): number {
-  if (start === end || words.getUint8(start) !== Ascii.Dot) return start;
-  const after = afterDigits(words, start + 1, end);
-  return after > start + 1 && after - start - 1 <= mostDigits ? after : -1;
-}
 
 /** The number of the two digits at this offset, or 100. */
 function pairAt(words: DataView, at: number): number {

@@ -1,5 +1,6 @@
-import { Ascii, isDated, isDigit } from '@faucet/core';
+import { Ascii, isDated } from '@faucet/core';
 import type { CopyCheck } from '@faucet/files/bytes/column-writer.ts';
+import { afterDigits, afterFraction } from '@faucet/files/bytes/digits.ts';
 import { alteringType, MICROSECOND_DIGITS } from './altering-types.ts';
 import { scaleOf } from './to-text.ts';
 import type { PostgresType } from './types.ts';
@@ -7,19 +8,6 @@ import type { PostgresType } from './types.ts';
 const DATE_LENGTH = '2000-01-01'.length;
 const SECONDS_END = '2000-01-01T00:00:00'.length;
 const YEAR_ZERO = Buffer.from('0000').readInt32LE();
-
-function afterDigits(words: DataView, start: number, end: number): number {
-  let at = start;
-  while (at < end && isDigit(words.getUint8(at))) at++;
-  return at;
-}
-
-/** The offset after any fraction at `start`, or -1 if it has more digits than these. */
-function afterFraction(words: DataView, start: number, end: number, mostDigits: number): number {
-  if (start === end || words.getUint8(start) !== Ascii.Dot) return start;
-  const after = afterDigits(words, start + 1, end);
-  return after > start + 1 && after - start - 1 <= mostDigits ? after : -1;
-}
 
 /** Whether three numbers, the last two of two digits, stand between `start` and `end` with this byte between them. */
 function isTriple(words: DataView, start: number, end: number, between: number): boolean {

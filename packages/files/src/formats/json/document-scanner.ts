@@ -24,6 +24,8 @@ type Step = 'declare' | 'open' | 'key' | 'afterMember' | 'record' | 'afterRecord
 export class JsonDocumentScanner implements Scanner {
   #step: Step = 'declare';
   #line = 1;
+  /** The first that is not yet counted, in the chunk being scanned. */
+  #nextLineFeed = 0;
   /** How many objects on the path are open. */
   #depth = 0;
   #hasFoundRecords = false;
@@ -64,32 +66,37 @@ export class JsonDocumentScanner implements Scanner {
       return { end: start, batch: emptyBatch([]) };
     }
     let at = start;
+    this.#findLineFeed(bytes, start);
     while (!this.#records.isFull) {
       const reader = new JsonReader(bytes, at, bytes.length);
       const isExhausted = reader.peek() < 0;
-      at = this.#advance(bytes, at, reader.offset);
+      at = this.#advance(bytes, reader.offset);
       if (isExhausted && (!isLast || this.#step === 'end')) break;
       if (!this.#tryStep(reader, isLast)) break;
       if (reader.offset - at > this.limits.max_record_bytes) throw this.tooLarge();
-      at = this.#advance(bytes, at, reader.offset);
+      at = this.#advance(bytes, reader.offset);
     }
     return { end: at, batch: this.#records.takeBatch(chunk) };
   }
 
-  #advance(bytes: Buffer, from: number, to: number): number {
-    for (let at = from; at < to; at++) if (bytes[at] === Ascii.LineFeed) this.#line++;
+  #advance(bytes: Buffer, to: number): number {
+    for (; this.#nextLineFeed < to; this.#line++) this.#findLineFeed(bytes, this.#nextLineFeed + 1);
     return to;
   }
 
+  #findLineFeed(bytes: Buffer, from: number): void {
+    const found = bytes.indexOf(Ascii.LineFeed, from);
+    this.#nextLineFeed = found < 0 ? bytes.length : found;
+  }
+
   #tryStep(reader: JsonReader, isLast: boolean): boolean {
-    const start = reader.offset;
     try {
       this.#step = this.#take(reader);
       return true;
     } catch (thrown) {
       if (!(thrown instanceof JsonSyntaxError)) throw thrown;
       if (thrown.truncated && !isLast) return false;
-      this.#advance(reader.bytes, start, thrown.offset);
+      this.#advance(reader.bytes, thrown.offset);
       const hint = syntaxHint(reader.bytes, thrown.offset) ?? (this.#step === 'end' ? LINES_HINT : undefined);
       throw badLine(this.file, this.#line, thrown.message, hint);
     }
