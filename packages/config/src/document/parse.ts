@@ -15,6 +15,9 @@ import {
 import { EMPTY_BLOCK, encodingFault, jsonFault, yamlFault } from './syntax.ts';
 
 const MOST_ALIASED_VALUES = 100_000;
+const TOO_DEEP = { message: `the config is nested past the limit of ${LIMITS.jsonDepth} levels` };
+/** Up to here the fault gets its position from the parser. */
+const DEPTH_NEVER_PARSED = LIMITS.jsonDepth + 128;
 const STANDARD_TAG = /^tag:yaml\.org,2002:(?:str|int|float|bool|null|map|seq)$/;
 
 /** What the files of one config share. */
@@ -35,16 +38,7 @@ export function parseConfig(
   context: ParseContext,
 ): Node {
   const text = saved.replace(/\r\n?/g, '\n');
-  for (const _ of new yaml.Lexer().lex(text)) {
-    if (++context.yamlTokens <= LIMITS.yamlTokens) continue;
-    throw fatal(
-      { file, line: 1, column: 1, path: [] },
-      {
-        message: `the config is past the limit of ${grouped(LIMITS.yamlTokens)} values, marks and line breaks`,
-        hint: 'Keep a long table in a file of its own, as lookup takes one.',
-      },
-    );
-  }
+  checkSize(file, text, context);
   const lineCounter = new yaml.LineCounter();
   // JSON is YAML too, so one parser gives the positions for both.
   const document = yaml.parseDocument(text, {
@@ -68,6 +62,24 @@ export function parseConfig(
     document.contents,
     placeAt(0, under),
   );
+}
+
+/** Before the parser, which recurses: V8 can abort the process where the stack is nearly full. */
+function checkSize(file: string, text: string, context: ParseContext): void {
+  const start: Place = { file, line: 1, column: 1, path: [] };
+  let [brackets, dashes] = [0, 0];
+  for (const token of new yaml.Lexer().lex(text)) {
+    if (token === '[' || token === '{') brackets++;
+    else if (token === ']' || token === '}') brackets--;
+    else if (token === '-' || token === '?') dashes += Number(brackets === 0);
+    else if (token === '\n') dashes = 0;
+    if (brackets + dashes > DEPTH_NEVER_PARSED) throw fatal(start, TOO_DEEP);
+    if (++context.yamlTokens > LIMITS.yamlTokens)
+      throw fatal(start, {
+        message: `the config is past the limit of ${grouped(LIMITS.yamlTokens)} values, marks and line breaks`,
+        hint: 'Keep a long table in a file of its own, as lookup takes one.',
+      });
+  }
 }
 
 function aliasTargets(document: yaml.Document): Map<yaml.Alias, yaml.Node | undefined> {
@@ -127,12 +139,7 @@ class TreeBuilder {
   }
 
   #checkLimits(at: Place): void {
-    if (at.path.length > LIMITS.jsonDepth) {
-      throw fatal(
-        { ...at, path: [] },
-        { message: `the config is nested past the limit of ${LIMITS.jsonDepth} levels` },
-      );
-    }
+    if (at.path.length > LIMITS.jsonDepth) throw fatal({ ...at, path: [] }, TOO_DEEP);
     if (this.#openAliases.size > 0 && ++this.context.aliasedValues > MOST_ALIASED_VALUES) {
       const limit = MOST_ALIASED_VALUES.toLocaleString('en-US');
       throw fatal(at, { message: `aliases expand past the limit of ${limit} values` });
