@@ -1,6 +1,6 @@
 import { mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { ROOT } from '../scripts/bundle.ts';
 import { tableName, writeEvents } from './lineage-events.ts';
@@ -27,6 +27,8 @@ const { values: flags } = parseArgs({
     events: { type: 'string', default: '200000' },
     datasets: { type: 'string', default: '10000' },
     rounds: { type: 'string', default: '3' },
+    /** Another build's faucet.js, whose trace takes its turn too. */
+    against: { type: 'string' },
   },
 });
 const datasets = Number(flags.datasets);
@@ -47,16 +49,23 @@ function contender(name: string, args: readonly string[], expected: string): Con
 
 function tableRows(events: number): string[][] {
   writeEvents(join(folder, 'events.jsonl'), events, datasets);
-  const ask = (name: string, args: readonly string[], expected: string): Contender =>
-    contender(name, [join(ROOT, 'dist/faucet.js'), ...args, '--from', 'events.jsonl'], expected);
+  const ask = (
+    name: string,
+    args: readonly string[],
+    expected: string,
+    cli = join(ROOT, 'dist/faucet.js'),
+  ): Contender => contender(name, [cli, ...args, '--from', 'events.jsonl'], expected);
   const written = (datasets - 1).toLocaleString('en-US');
+  const trace = ['lineage', 'downstream', tableName(0), '--column', 'email'];
   const targets = new Map([
-    [
-      ask('trace', ['lineage', 'downstream', tableName(0), '--column', 'email'], `${written} columns`),
-      TRACE_RATIO,
-    ],
+    [ask('trace', trace, `${written} columns`), TRACE_RATIO],
     [ask('status', ['status'], `0 failed, ${written} ok`), STATUS_RATIO],
   ]);
+  if (flags.against !== undefined)
+    targets.set(
+      ask('trace, by the other build', trace, `${written} columns`, resolve(flags.against)),
+      TRACE_RATIO,
+    );
   const parsing = contender('parsing', ['--input-type=module', '-e', PARSE_ONLY], String(events));
   const measured = measure([...targets.keys(), parsing], folder, Number(flags.rounds));
   const theirs = measured.get(parsing)!;
