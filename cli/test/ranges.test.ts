@@ -53,7 +53,11 @@ function threadsHere(count, tally) {
       giveBack() {},
     };
   };
-  return { rangeBytes: 2 * ARRIVAL_BYTES, lend: (job) => Array.from({ length: count }, () => lent(job)) };
+  return {
+    most: count + 2,
+    rangeBytes: 2 * ARRIVAL_BYTES,
+    lend: (job) => Array.from({ length: count }, () => lent(job)),
+  };
 }
 
 /** All that a user could tell of a run. */

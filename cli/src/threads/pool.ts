@@ -4,8 +4,8 @@ import { packed, type Request } from './messages.ts';
 const MIB = 1024 * 1024;
 /** A thread takes about as long to start and warm up as the main thread takes for this much. */
 const BYTES_WORTH_A_THREAD = 32 * MIB;
-/** Raw cells hardly touch V8's heap, so a small young generation costs nothing. */
-const YOUNG_GENERATION_MIB = 8;
+/** Less than V8's own choice, to keep a worker within its 100 MiB. */
+const YOUNG_GENERATION_MIB = 16;
 
 /** One worker thread. If it dies, its ranges come back undone, and the main thread does them. */
 class Thread implements LentThread {
@@ -57,13 +57,13 @@ class Thread implements LentThread {
 
 /** Starts worker threads as the work grows, up to `execution.threads` with the main one. */
 export class ThreadPool implements Threads {
-  readonly rangeBytes: number = 4 * MIB;
+  readonly rangeBytes: number = 2 * MIB;
   readonly #threads: Thread[] = [];
   #bytesOffered = 0;
 
   /** Only a process that is faucet's own may have its garbage collector tuned. */
   constructor(
-    private readonly most: number,
+    readonly most: number,
     private readonly log: Logger,
     private readonly ownsProcess: boolean,
   ) {}

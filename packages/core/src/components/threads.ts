@@ -14,6 +14,8 @@ export interface LaneRecipe {
 
 /** The worker threads of one process, which all its runs share. */
 export interface Threads {
+  /** The most that there may be, with the main one. */
+  readonly most: number;
   /** How much of a file one thread takes at a time. */
   readonly rangeBytes: number;
   /**

@@ -5,8 +5,8 @@ import { type RangeScanning, ScanFeed, type Scanner } from './scan-batches.ts';
 
 /** Every thread scans the head, so a file whose first records end later is left to the main thread. */
 const MOST_HEAD_BYTES = 4 * 1024 * 1024;
-/** With one range waiting, a thread does not idle while the main thread is busy. */
-const RANGES_FOR_A_THREAD = 2;
+/** With ranges waiting, a thread does not idle while the main thread is busy. */
+const RANGES_FOR_A_THREAD = 3;
 /** Ranges that come back undone, beyond those that were done, before the threads are given no more of this file. */
 const MOST_WASTED_RANGES = 4;
 
@@ -19,7 +19,7 @@ interface Range {
   readonly result?: Promise<unknown>;
 }
 
-/** Scans a file as `scanBatches` does, with worker threads taking their turn at its ranges. */
+/** Scans a file as `scanBatches` does, with worker threads taking some of its ranges. */
 export async function* scanRanges(
   arrivals: AsyncIterable<Buffer>,
   fileBytes: number,
@@ -79,7 +79,10 @@ class SharedFile {
   #pieces: Piece[] = [];
   #rangeBytes = 0;
   #tail: Buffer | undefined;
-  #turn = 0;
+  /** By thread, the ranges that it has yet to answer. */
+  readonly #pending: number[];
+  /** The first range goes on from an unfinished record, so it is the main thread's. */
+  #isFirst = true;
   #wasted = 0;
 
   constructor(
@@ -87,7 +90,9 @@ class SharedFile {
     private readonly scanning: RangeScanning,
     private readonly threads: readonly LentThread[],
     private readonly offload: Offload,
-  ) {}
+  ) {
+    this.#pending = threads.map(() => 0);
+  }
 
   async *add(bytes: Buffer): AsyncGenerator<Batch> {
     const boundary = this.scanning.guessBoundary(bytes) || bytes.length;
@@ -110,11 +115,17 @@ class SharedFile {
     for (const thread of this.threads) thread.giveBack();
   }
 
+  /** The main thread also reads and writes, so it takes only what the others have no room for. */
   #deal(): void {
     const pieces = this.#pieces;
-    const turn = this.#turn++ % (this.threads.length + 1);
-    const thread = this.#wasted < MOST_WASTED_RANGES ? this.threads[turn - 1] : undefined;
-    this.#dealt.push({ pieces, result: thread?.run(pieces.map(copied)) });
+    const pending = this.#pending;
+    const least = pending.indexOf(Math.min(...pending));
+    const isTaken =
+      !this.#isFirst && this.#wasted < MOST_WASTED_RANGES && pending[least]! < RANGES_FOR_A_THREAD;
+    if (isTaken) pending[least]!++;
+    const result = isTaken ? this.threads[least]!.run(pieces.map(copied)) : undefined;
+    this.#dealt.push({ pieces, result: result?.finally(() => pending[least]!--) });
+    this.#isFirst = false;
     this.#pieces = [];
     this.#rangeBytes = 0;
   }
