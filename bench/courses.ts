@@ -81,7 +81,7 @@ export function faucetOn(bench: Workbench, course: Course): Contender {
   }[course.to];
   const pipeline = { source, transforms: course.hasChain ? chainOf('decimal') : [], sink };
   const faucet = runner(bench, course, 'faucet', bench.faucet('course', pipeline, { mode: 'full' }));
-  return { ...faucet, isThreaded: course.from !== 'postgres' && course.to === 'jsonl' };
+  return { ...faucet, isThreaded: course.hasChain };
 }
 
 /** Any program on a course, with the destination's reset and digest. */
