@@ -49,10 +49,12 @@ export default async function mysql(
     {
       subject: toFile(bench, 'MariaDB -> JSONL', reads, digest),
       yardstick: toFile(bench, 'mariadb json_object', dump, digest),
+      target: 1.2,
     },
     {
       subject: toTable('CSV -> MariaDB', writes),
       yardstick: toTable('mariadb LOAD DATA', client(loadData('shop.target'))),
+      target: 1.3,
     },
   ];
 }

@@ -39,10 +39,12 @@ export default function sqlite(bench: Workbench): Comparison[] {
     {
       subject: toFile(bench, 'SQLite -> JSONL', reads, digest),
       yardstick: toFile(bench, 'sqlite3 json_object', ['sqlite3', 'orders.db', ...dump], digest),
+      target: 2,
     },
     {
       subject: toDatabase('CSV -> SQLite', writes),
       yardstick: toDatabase('sqlite3 .import', ['sqlite3', 'target.db', IMPORT]),
+      target: 2,
     },
   ];
 }
