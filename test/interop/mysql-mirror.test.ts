@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { createRequire } from 'node:module';
 import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, inject, onTestFinished, test } from 'vitest';
@@ -76,6 +77,85 @@ describe.each(['MariaDB', 'MySQL 8'])('%s', (flavour) => {
       numbers,
       retype: (table, column, type) => `alter table ${table} modify ${column} ${type}`,
     },
+  });
+
+  /** Six connections run `statementsOf(turn, writer)` as transactions, until the result is called. It throws if one failed. */
+  async function startWriters(source, statementsOf) {
+    let isStopped = false;
+    const done = Promise.allSettled(
+      [0, 1, 2, 3, 4, 5].map(async (writer) => {
+        const connection = await mysql.createConnection({ uri: source.url, multipleStatements: true });
+        try {
+          for (let turn = 1; !isStopped; turn++)
+            await connection.query(
+              `begin; ${statementsOf(turn, writer).join('; do sleep(rand() / 10); ')}; commit`,
+            );
+        } finally {
+          await connection.end();
+        }
+      }),
+    );
+    const stop = async () => {
+      isStopped = true;
+      expect((await done).flatMap(({ reason }) => reason?.message ?? [])).toEqual([]);
+    };
+    onTestFinished(stop);
+    return stop;
+  }
+
+  // MySQL's delay keeps transactions in the log and out of sight.
+  test.each(isMariadb ? ['OFF'] : ['OFF', 'ON'])(
+    'a snapshot is exact among writers of two tables in both orders, and fails none (GTIDs %s)',
+    async (gtids) => {
+      const { source, target } = await open(`
+        create table debit (id int primary key, amount int); create table credit like debit`);
+      if (!isMariadb) await source.setGlobal('binlog_group_commit_sync_delay', '50000');
+      if (gtids === 'ON') {
+        await source.setGlobal('enforce_gtid_consistency', 'ON');
+        for (const mode of ['OFF_PERMISSIVE', 'ON_PERMISSIVE', 'ON'])
+          await source.setGlobal('gtid_mode', mode);
+      }
+      if (!isMariadb) {
+        // This counts as a commit under way, so no snapshot has an exact place.
+        const owner = await mysql.createConnection({ uri: source.url });
+        onTestFinished(() => owner.end());
+        await owner.query('set gtid_next = ?', [gtids === 'ON' ? `${randomUUID()}:1` : 'ANONYMOUS']);
+      }
+      const stop = await startWriters(source, (turn, writer) => {
+        const [id, last] = [10 * turn + writer, 10 * (turn - 1) + writer];
+        const change = (table) =>
+          `insert into ${table} (id, amount) values (${id}, ${turn}); ` +
+          (turn % 3
+            ? `update ${table} set id = -id where id = ${last}`
+            : `delete from ${table} where id = ${last}`);
+        return (writer % 2 ? ['debit', 'credit'] : ['credit', 'debit']).map(change);
+      });
+      const mirror = mirrorOf(source, target);
+      const rowsOf = (table) => target.query(`select * from copy.${table} order by id`);
+      await mirror.run();
+      expect(await rowsOf('debit')).toEqual(await rowsOf('credit'));
+      await source.query('alter table debit add note int');
+      await mirror.run();
+      expect(await rowsOf('debit')).toMatchObject(await rowsOf('credit'));
+      await stop();
+      await mirror.run();
+      await mirror.expectEqual('debit', 'credit');
+    },
+  );
+
+  test('nor does the lock on tables with no transactions fail a writer', async () => {
+    const { source, target } = await open(`
+      create table a (id int primary key) engine = MyISAM; create table b like a; insert into a values (0)`);
+    const stop = await startWriters(source, (turn, writer) =>
+      (writer % 2 ? 'ab' : 'ba')
+        .split('')
+        .map((table) => `insert into ${table} values (${10 * turn + writer})`),
+    );
+    const mirror = mirrorOf(source, target);
+    await mirror.run();
+    await stop();
+    await mirror.run();
+    await mirror.expectEqual('a', 'b');
   });
 
   test('the snapshot, the log and the feed give the same bytes for every type', async () => {
@@ -200,7 +280,7 @@ describe.each(['MariaDB', 'MySQL 8'])('%s', (flavour) => {
     await source.query(`create user ${account}; grant select on ${source.name}.* to ${account}`);
     await source.setGlobal('binlog_row_image', 'MINIMAL');
     const mirror = mirrorOf({ ...source, url: source.url.replace('root', source.name) }, target);
-    expect((await mirror.faucet('run')).stderr).toContain(isMariadb ? 'binlog_row_image' : 'LOCK TABLES');
+    expect((await mirror.faucet('run')).stderr).toContain('binlog_row_image');
     for (let left = 3; left > 0; left--) {
       const { stdout, stderr } = await mirror.faucet('doctor');
       for (const [cure] of (stdout + stderr).replace(/\s+/g, ' ').matchAll(/(GRANT|SET) [^;]*/g))

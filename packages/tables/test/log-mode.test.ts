@@ -24,11 +24,12 @@ async function messagesOf({ changes, snapshots = [], end = changes.length, bookm
   const database = {
     listTables: async (isWanted) => [table].filter((each) => isWanted(each)),
     async snapshot() {
-      const { rows, position, lacking } = snapshots.shift();
+      const { rows, position, lacking, replayFrom } = snapshots.shift();
       return {
         tables: [table],
         position,
-        lacks: ({ id }) => lacking.includes(id),
+        replayFrom,
+        lacks: lacking && (({ id }) => lacking.includes(id)),
         async *read() {
           yield batchOf(table, rows);
         },
@@ -88,6 +89,24 @@ test('one that is too large to keep is left to a later snapshot', async () => {
   const changes = [{ after: 'a', bytes: 2 ** 30 }, { after: 'b' }];
   expect(story(await messagesOf({ changes, snapshots }))).toBe('a b @2');
 });
+
+test('a snapshot with no exact place is followed by all the changes that it may lack', async () => {
+  const snapshots = [{ rows: ['copy'], replayFrom: '1', position: '3' }];
+  expect(story(await messagesOf({ changes: inserts('a', 'b', 'c'), snapshots }))).toBe('copy b c @3');
+});
+
+test.each([{ kind: 'truncate' }, { kind: 'ddl', recopy: [table] }])(
+  'if they include a $kind, another is taken, but not for ever',
+  async (change) => {
+    const spoilt = (at) => ({ rows: ['stale'], replayFrom: String(at), position: String(at + 1) });
+    const snapshots = [spoilt(0), { rows: ['copy'], replayFrom: '1', position: '2' }];
+    expect(story(await messagesOf({ changes: [change, { after: 'b' }], snapshots }))).toBe('copy b @2');
+    const changes = Array(100).fill(change);
+    await expect(messagesOf({ changes, snapshots: changes.map((_, at) => spoilt(at)) })).rejects.toThrow(
+      'cannot copy t',
+    );
+  },
+);
 
 test('a row that was read from its table ahead of the log puts off the commit until the log is there', async () => {
   const first = await messagesOf({

@@ -52,6 +52,8 @@ export interface Snapshot<Table extends CatalogTable = CatalogTable> {
   readonly position?: string;
   /** For a database whose snapshots do not fall exactly between two commits in its log. */
   lacks?(transaction: LogTransaction): boolean;
+  /** For one that cannot tell which it lacks: it has all before this place, and those since are applied to the copy. */
+  readonly replayFrom?: string;
   /** How many calls of `read` it can serve at once, if fewer than were asked for. */
   readonly readers?: number;
   /** Batches with rows, in the table's fields. With `keys`, whose columns are the key's, only those rows. */

@@ -1,12 +1,13 @@
-import type { SourceMessage } from '@faucet/core';
+import { FaucetError, type SourceMessage } from '@faucet/core';
 import { bookmarkOf, stateOf } from './bookmark.ts';
 import { copyOf, readersFor, sideBySide } from './copies.ts';
-import type { CatalogTable, DatabaseLog, RowChange, Snapshot, TableName } from './database.ts';
+import type { CatalogTable, DatabaseLog, TableName } from './database.ts';
 import { isFollowed } from './discovery.ts';
 import { FollowedTables, type MirrorRun } from './followed-tables.ts';
 import { GatheredChanges } from './gathered-changes.ts';
 import { CommitPace } from './pace.ts';
 import { streamId } from './patterns.ts';
+import { PendingCopy } from './pending-copy.ts';
 
 type Messages<Result = void> = AsyncGenerator<SourceMessage, Result>;
 
@@ -15,19 +16,11 @@ export const CHECKPOINT_CHANGES = 100_000;
 /** A first copy commits once it has this many rows for each reader, or this many tables. */
 const COMMIT_ROWS = 100_000;
 const COMMIT_TABLES = 200;
-const MOST_LATE_BYTES = 16 * 1024 * 1024;
+const MOST_SPOILT_SNAPSHOTS = 100;
 /** While it follows: how often the catalog is read for changes that the log does not announce. */
 const CATALOG_MS = 2000;
 /** While it follows: how often the tables that the log lacks are copied. */
 const UNLOGGED_MS = 60_000;
-
-/** A snapshot that waits for the log to reach it, with the changes before its position that it lacks. */
-interface PendingCopy {
-  readonly snapshot: Snapshot;
-  readonly tables: ReadonlyMap<string, CatalogTable>;
-  readonly late: Map<string, RowChange<CatalogTable, unknown>[]>;
-  lateBytes: number;
-}
 
 /**
  * A mirror that reads the log. A first run, a resumed copy, a new table and DDL are all one case: take a
@@ -44,6 +37,8 @@ export class LogMirror {
   #changes = 0;
   #catalogDueAt = 0;
   #unloggedDueAt = 0;
+  #hasReadLog = false;
+  #spoiltSnapshots = 0;
 
   constructor(private readonly run: MirrorRun) {
     this.#log = run.database.log!;
@@ -110,10 +105,11 @@ export class LogMirror {
     const follows = this.run.options.followUntil !== undefined && pending === undefined;
     const tableOf = (name: TableName): CatalogTable | undefined => {
       const id = streamId(name);
-      const table = due.has(id) ? pending?.snapshot.lacks && pending.tables.get(id) : current.get(id);
+      const table = due.has(id) ? pending?.tableOf(id) : current.get(id);
       return table && isFollowed(table) ? table : undefined;
     };
     let isBetween = true;
+    this.#hasReadLog = true;
     for await (const events of this.#log.read({ from: this.#position, tableOf }, this.run.signal)) {
       for (const event of events) {
         if (event.kind === 'position') {
@@ -127,9 +123,11 @@ export class LogMirror {
         isBetween = false;
         if (event.kind === 'ddl') {
           for (const id of event.recopy?.map(streamId) ?? []) if (current.has(id)) due.add(id);
+          pending?.lose(event.recopy ?? []);
           yield* this.#refresh();
         } else if (due.size > 0 && due.has(streamId(event.table))) {
-          if (event.kind !== 'truncate') this.#keepIfLate(event, pending);
+          if (event.kind !== 'truncate') gathered.count(event);
+          pending?.keepIfLate(event);
         } else if (event.kind === 'truncate') {
           this.#changes++;
           gathered.drop(event.table);
@@ -151,16 +149,6 @@ export class LogMirror {
     return this.#pace.isDue(this.#changes > 0) && this.#canCommit;
   }
 
-  #keepIfLate(change: RowChange<CatalogTable, unknown>, pending: PendingCopy | undefined): void {
-    this.#gathered.count(change);
-    if (!pending?.snapshot.lacks?.(change.transaction)) return;
-    pending.lateBytes += change.bytes;
-    if (pending.lateBytes > MOST_LATE_BYTES) return;
-    const id = streamId(change.table);
-    if (!pending.late.has(id)) pending.late.set(id, []);
-    pending.late.get(id)!.push(change);
-  }
-
   /** It gives up, for the caller to try again, if the snapshot proves to be of no use. */
   async *#copyDue(): Messages {
     const { database, options, signal } = this.run;
@@ -170,17 +158,24 @@ export class LogMirror {
     const snapshot = await database.snapshot(wanted, { inLog: true, readers }, signal);
     try {
       const tables = new Map(snapshot.tables.map((table) => [streamId(table), this.#tables.adopt(table)]));
-      const pending: PendingCopy = { snapshot, tables, late: new Map(), lateBytes: 0 };
+      const pending = new PendingCopy(snapshot, tables);
       const isSpoilt = (): boolean =>
-        pending.lateBytes > MOST_LATE_BYTES || [...due].some((id) => held.has(id) && !tables.has(id));
-      const hasArrived = (): boolean => this.#hasReached(snapshot.position!);
+        pending.spoiler !== undefined || [...due].some((id) => held.has(id) && !tables.has(id));
       yield* this.#refresh();
       if (isSpoilt()) return;
       const needsLog = [...current].some(
         ([id, table]) => isFollowed(table) && (snapshot.lacks !== undefined || !due.has(id)),
       );
-      if (!needsLog && !hasArrived()) this.#position = snapshot.position!;
-      if (!hasArrived()) yield* this.#readLog(() => hasArrived() || isSpoilt(), pending);
+      const first = snapshot.replayFrom ?? snapshot.position!;
+      // Skipping forgets the transactions that are prepared, and the commit of one would ask for another copy.
+      if (!needsLog && !this.#hasReadLog && !this.#hasReached(first)) this.#position = first;
+      for (const place of new Set([first, snapshot.position!])) {
+        pending.isReplaying = place !== first;
+        const stops = (): boolean => this.#hasReached(place) || isSpoilt();
+        if (!stops()) yield* this.#readLog(stops, pending);
+      }
+      this.#spoiltSnapshots = pending.spoiler === undefined ? 0 : this.#spoiltSnapshots + 1;
+      if (this.#spoiltSnapshots === MOST_SPOILT_SNAPSHOTS) throw neverStill(pending.spoiler!);
       if (!isSpoilt()) yield* this.#copy(pending, snapshot.readers ?? readers);
     } finally {
       await snapshot.close();
@@ -219,4 +214,12 @@ export class LogMirror {
     if (options.followUntil !== undefined && this.#unloggedDueAt === Number.POSITIVE_INFINITY)
       this.#unloggedDueAt = Date.now() + UNLOGGED_MS;
   }
+}
+
+function neverStill(id: string): FaucetError {
+  return new FaucetError(
+    'QUERY_FAILED',
+    `cannot copy ${id}: as each of ${MOST_SPOILT_SNAPSHOTS} snapshots began, it had a change that cannot be applied to the copy`,
+    { hint: 'Run again when it is less busy, or put it in exclude.', retryable: true },
+  );
 }

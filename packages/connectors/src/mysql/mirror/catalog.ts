@@ -138,14 +138,10 @@ class Listing {
   }
 
   async #lacksLock({ schema }: QualifiedName, hasTransactions: boolean): Promise<ProbeResult[]> {
-    const { use } = this.settings;
-    const needsLock =
-      use !== 'feed' && (!hasTransactions || (use === 'log' && this.session.flavour === 'mysql'));
+    const needsLock = this.settings.use !== 'feed' && !hasTransactions;
     if (!needsLock || (await this.#once(`lock ${schema}`, () => mayLockTables(this.session, schema))))
       return [];
-    const why = hasTransactions
-      ? 'MySQL tells the place of a snapshot in its log only under a short lock'
-      : 'its engine has no snapshots, so it must be locked while it is copied';
+    const why = 'its engine has no snapshots, so it must be locked while it is copied';
     const cure = `Run: GRANT LOCK TABLES ON ${quoteName(schema)}.* TO ${await this.#account()};`;
     return [fail('rights', `${why}, and the user may not lock it`, cure)];
   }

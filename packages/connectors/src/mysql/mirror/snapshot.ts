@@ -6,20 +6,20 @@ import { resultBatches } from '@faucet/tables/sql/bulk/result-rows.ts';
 import { inTable } from '@faucet/tables/sql/mirror.ts';
 import { nameList, quoteTable } from '@faucet/tables/sql/quoting.ts';
 import type { ResultSettings } from '@faucet/tables/sql/result-batches.ts';
-import { during } from '@faucet/tables/write/dialect.ts';
-import { type Position, spellPosition } from '../binlog/position.ts';
+import { comparePositions, type Position, spellPosition } from '../binlog/position.ts';
 import { errorNumber } from '../connection/errors.ts';
 import type { Server } from '../connection/options.ts';
 import type { MysqlSession } from '../connection/session.ts';
 import type { MysqlTable } from './catalog.ts';
 import { confirmed, logStatus, openSession } from './server.ts';
+import { BEGIN, beginInLog } from './snapshot-place.ts';
 
 /** Writers queue behind a lock that is waited for, so the wait is short and is tried again. */
 const LOCK_WAIT_SECONDS = 1;
 const LOCK_ATTEMPTS = 30;
 const LOCK_NOT_GIVEN = [1205, 1213];
 const NO_SUCH_TABLE = 1146;
-const BEGIN = 'start transaction with consistent snapshot';
+const IN_USE_LOOKS = 20;
 
 export interface SnapshotSettings extends ResultSettings {
   readonly server: Server;
@@ -27,36 +27,40 @@ export interface SnapshotSettings extends ResultSettings {
   relist(tables: readonly MysqlTable[]): Promise<MysqlTable[]>;
 }
 
-async function lock(session: MysqlSession, tables: readonly MysqlTable[]): Promise<void> {
-  await session.run(`set lock_wait_timeout = ${LOCK_WAIT_SECONDS}`);
-  await session.run(`lock tables ${tables.map((table) => `${quoteTable(table)} read`).join(', ')}`);
-}
-
-/** Begins the snapshot, and gives its exact place in the log. */
-async function beginInLog(
-  reader: MysqlSession,
-  tables: readonly MysqlTable[],
-  open: () => Promise<MysqlSession>,
-): Promise<Position> {
-  if (reader.flavour === 'mariadb') {
-    await reader.run(BEGIN);
-    const status = new Map((await reader.show("show status like 'binlog_snapshot_%'")) as [string, string][]);
-    return {
-      file: status.get('Binlog_snapshot_file')!,
-      offset: Number(status.get('Binlog_snapshot_position')),
-    };
+/** Waits until the statements that are writing to these tables have ended. */
+async function outwaitStatements(session: MysqlSession, tables: readonly MysqlTable[]): Promise<void> {
+  let left = tables;
+  for (let looks = 0; looks < IN_USE_LOOKS && left.length > 0; looks++) {
+    const rows = await session.show('show open tables where In_use > 0');
+    const inUse = new Set(rows.map(([schema, name]) => `${schema}.${name}`.toLowerCase()));
+    left = left.filter(({ schema, name }) => inUse.has(`${schema}.${name}`.toLowerCase()));
   }
-  // MySQL logs a transaction before others see it. With no writer in these tables, the log and the snapshot agree on them.
-  return during(open(), async (locker) => {
-    if (tables.length > 0) await lock(locker, tables);
-    await reader.run(BEGIN);
-    return (await logStatus(locker)).end;
-  });
+  // Readers may always have these in use. Each statement releases the lock of the one before.
+  for (const table of left) await session.run(`lock tables ${quoteTable(table)} read`);
 }
 
 /**
- * One transaction reads the tables that have transactions. The others are locked until it is closed, and read on
- * the connection that holds the lock, since any other would queue behind the writers that wait for it.
+ * Locks the tables that have no transactions. On MySQL, a plain READ lock holds one table while it waits for a
+ * transaction in the next, and a deadlock fails that transaction. READ LOCAL waits only for statements, but lets
+ * rows be appended out of its sight, so there this gives a place in the log before which it sees them all.
+ */
+async function lock(
+  session: MysqlSession,
+  tables: readonly MysqlTable[],
+  inLog: boolean,
+): Promise<Position | undefined> {
+  const isMysql = session.flavour === 'mysql';
+  await session.run(`set lock_wait_timeout = ${LOCK_WAIT_SECONDS}`);
+  const place = isMysql && inLog ? (await logStatus(session)).end : undefined;
+  if (place !== undefined) await outwaitStatements(session, tables);
+  const mode = isMysql ? 'read local' : 'read';
+  await session.run(`lock tables ${tables.map((table) => `${quoteTable(table)} ${mode}`).join(', ')}`);
+  return place;
+}
+
+/**
+ * One transaction reads the tables that have transactions. The others come first and are locked until all have been
+ * read, on the connection that holds the lock, since any other would queue behind the writers that wait for it.
  */
 async function attempt(
   wanted: readonly MysqlTable[],
@@ -64,33 +68,40 @@ async function attempt(
   settings: SnapshotSettings,
   signal: AbortSignal,
 ): Promise<Snapshot<MysqlTable>> {
-  const open = (): Promise<MysqlSession> => openSession(settings.server, signal);
+  const { server } = settings;
+  const open = (): Promise<MysqlSession> => openSession(server, signal);
   const versioned = wanted.filter((table) => table.hasTransactions);
   const plain = wanted.filter((table) => !table.hasTransactions);
   const reader = await open();
   let holder: MysqlSession | undefined;
   const close = async (): Promise<void> => void (await Promise.all([reader.close(), holder?.close()]));
   try {
-    if (plain.length > 0) {
-      holder = await open();
-      await lock(holder, plain);
-    }
-    const position = inLog ? await beginInLog(reader, versioned, open) : void (await reader.run(BEGIN));
+    if (plain.length > 0) holder = await open();
+    const lockedFrom = holder && (await lock(holder, plain, inLog));
+    const span = inLog ? await beginInLog(reader, server, signal) : void (await reader.run(BEGIN));
     // A table that a transaction has used keeps its columns and its name until that ends.
     await reader.run(`set lock_wait_timeout = ${LOCK_WAIT_SECONDS}`);
     for (const table of versioned) await reader.show(`select 1 from ${quoteTable(table)} limit 0`);
     const locked = new Set(plain.map(streamId));
+    const tables = await settings.relist(wanted);
+    const isLocked = (table: MysqlTable): boolean => locked.has(streamId(table));
+    const spell = async (place: Position): Promise<string> =>
+      spellPosition(await confirmed(server, place, signal));
+    const position = span && (await spell(span.to));
+    const from = lockedFrom ?? span?.from;
 
     return {
-      tables: await settings.relist(wanted),
-      position: position && spellPosition(await confirmed(settings.server, position, signal)),
+      tables: [...tables.filter(isLocked), ...tables.filter((table) => !isLocked(table))],
+      position,
+      replayFrom: from && comparePositions(from, span!.to) < 0 ? await spell(from) : undefined,
       readers: 1,
       async *read(table: MysqlTable, { adjusted } = {}) {
         // By name, since `*` leaves out invisible columns.
         const sql = `select ${nameList(table.columns.map(({ name }) => name))} from ${quoteTable(table)}`;
-        const session = locked.has(streamId(table)) ? holder! : reader;
+        const session = isLocked(table) ? holder! : reader;
         try {
           yield* resultBatches(session, [{ sql, values: [], columns: table.results }], settings, adjusted);
+          if (locked.delete(streamId(table)) && locked.size === 0) await session.run('unlock tables');
         } catch (thrown) {
           throw inTable(table, thrown);
         }

@@ -99,7 +99,7 @@ export async function openSnapshot(
   readers: number,
   settings: SnapshotSettings,
   signal: AbortSignal,
-): Promise<Required<Omit<Snapshot<PostgresTable>, 'position'>>> {
+): Promise<Required<Omit<Snapshot<PostgresTable>, 'position' | 'replayFrom'>>> {
   const connect = (): Promise<Session> => Session.open(settings.connection_url, 'read only', READING, signal);
   const leader = await connect();
   const sessions = [leader];
