@@ -15,7 +15,7 @@ import { JsonDocumentScanner } from '../../files/src/formats/json/document-scann
 import { JsonLinesScanner } from '../../files/src/formats/json/lines-scanner.ts';
 import { CopyOut, CopyScanner } from '../src/postgres/read/copy-out.ts';
 import { copyEncoding } from '../src/postgres/types/copy-encoding.ts';
-import { decoded, LIMITS, linesOf, scanAll, written } from './scanning.ts';
+import { byColumns, decoded, LIMITS, linesOf, scanAll, written } from './scanning.ts';
 
 const NAMES_THE_LINE = /^in line \d+: \w/;
 const RECORDS = ['{"a":-1.5e3,"b":"x\\n\\u00e9\\"","c":[true,{"d":null}]}', '{"b":"😀", "e": {} }', '{}'];
@@ -30,7 +30,7 @@ async function readBothWays(bytes, size, scanner) {
   expect(recordsOf(cut)).toEqual(recordsOf(whole));
   for (const batch of whole ?? []) {
     const write = (each) => unlessRefused(() => written(each), /surrogate/);
-    expect(await write(batch)).toEqual(await write(decoded(batch)));
+    expect(await write(byColumns(batch))).toEqual(await write(decoded(batch)));
   }
   return recordsOf(whole);
 }

@@ -3,7 +3,16 @@ import { describe, expect, it } from 'vitest';
 import { JsonDocumentScanner } from '../../files/src/formats/json/document-scanner.ts';
 import { JsonLinesScanner } from '../../files/src/formats/json/lines-scanner.ts';
 import { parseRecordsPath } from '../../files/src/formats/json/records-path.ts';
-import { awkwardText, decoded, everyChunking, LIMITS, linesOf, scanAll, written } from './scanning.ts';
+import {
+  awkwardText,
+  byColumns,
+  decoded,
+  everyChunking,
+  LIMITS,
+  linesOf,
+  scanAll,
+  written,
+} from './scanning.ts';
 
 const scanLines = (chunks, limits = LIMITS) =>
   scanAll(chunks, new JsonLinesScanner('in.jsonl', limits), limits);
@@ -92,7 +101,7 @@ describe('JSON documents', () => {
       fc.asyncProperty(records, async (given) => {
         const text = JSON.stringify(given, null, 2).replaceAll('€', '\\u20ac');
         for (const batch of await scanDocument(whole(text)))
-          expect(written(batch)).toEqual(written(decoded(batch)));
+          expect(written(byColumns(batch))).toEqual(written(decoded(batch)));
       }),
     );
   });

@@ -28,6 +28,9 @@ export async function scanAll(chunks, scanner, limits = LIMITS) {
 
 export const linesOf = (batches) => batches.flatMap(jsonLinesOf);
 
+/** A batch of JSON records that is written cell by cell, as after a transform. */
+export const byColumns = (batch) => ({ ...batch, columns: [...batch.columns] });
+
 export const decoded = (batch) => ({
   ...batch,
   columns: batch.columns.map(({ field, cells }) => ({ field, cells: new DecodedCells(cells.values()) })),

@@ -51,6 +51,7 @@ export * from './data/value-key.ts';
 export * from './http.ts';
 export * from './json/count.ts';
 export * from './json/reader.ts';
+export * from './json/record-batch.ts';
 export * from './json/slips.ts';
 export * from './json/stringify.ts';
 export * from './lifecycle.ts';

@@ -1,8 +1,21 @@
-import { ANY, computedFrom, emptyBatch, originOf, sourceField, TEXT, takeRows } from '@faucet/core';
+import {
+  ANY,
+  ByteWriter,
+  computedFrom,
+  emptyBatch,
+  originOf,
+  recordsOf,
+  sourceField,
+  TEXT,
+  takeRows,
+} from '@faucet/core';
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { batchOf } from '../../../test/support/batches.ts';
 import { edgesOf, schemaOf } from '../../../test/support/events.ts';
+import { ScanFeed } from '../../files/src/bytes/scan-batches.ts';
+import { JSON_LINES } from '../../files/src/formats/json/encoder.ts';
+import { JsonLinesScanner } from '../../files/src/formats/json/lines-scanner.ts';
 import { emitted, SOURCE, TRACED } from './harness.ts';
 
 const declared = (types) => emptyBatch(Object.entries(types).map(([name, type]) => sourceField(name, type)));
@@ -45,6 +58,18 @@ describe('types', () => {
   test.each(['float', 'decimal'])('NaN in a %s column is a number', async (kind) => {
     const batch = batchOf([{ a: 'NaN', b: 'Infinity' }, { a: 1 }], { a: { kind }, b: { kind } });
     expect(await inputTypes([batch])).toEqual({ a: 'number', b: 'number' });
+  });
+
+  test('JSON records make their columns only while they can bring a field', async () => {
+    const limits = { batch_size: 1, max_record_bytes: 100 };
+    const text = Buffer.from('{"a":1}\n{"b":true}\n{"a":2}\n{"a":3,"b":true}\n');
+    const [, ...batches] = new ScanFeed(new JsonLinesScanner('in', limits), limits).add([text]);
+    const made = batches.map((batch) => vi.spyOn(recordsOf(batch), 'makeColumns'));
+    const moves = batches.map((batch) => [batch, batch, JSON_LINES.encode(batch, new ByteWriter())]);
+    const { inputs, outputs } = await completed(moves, { sample_records: 1 });
+    const types = { a: 'integer', b: 'boolean' };
+    expect([schemaOf(inputs[0]), schemaOf(outputs[0])]).toEqual([types, types]);
+    expect(made.map(({ mock }) => mock.calls.length)).toEqual([1, 1, 0, 0]);
   });
 
   test('a field that the sample missed takes a later value, or its declared type', async () => {

@@ -5,6 +5,8 @@ import {
   counted,
   FaucetError,
   type ReadOptions,
+  RecordBatch,
+  recordsOf,
   takeRows,
   wait,
 } from '@faucet/core';
@@ -98,9 +100,12 @@ export async function* readRest(
       }
       for (const batch of batches) {
         cancelled.throwIfAborted();
+        const numbers = new Float64Array(batch.rowCount);
+        for (let row = 0; row < numbers.length; row++) numbers[row] = ++rowsBefore;
         // A copy, or the page would hold the decoded values of all its batches until it ends.
-        const copy = batches.length > 1 ? takeRows(batch, [...Array(batch.rowCount).keys()]) : batch;
-        yield { ...copy, places: { numbers: new Float64Array(batch.rowCount).map(() => ++rowsBefore) } };
+        const records = recordsOf(batch);
+        if (records !== undefined) yield new RecordBatch(records, { numbers });
+        else yield { ...takeRows(batch, [...numbers.keys()]), places: { numbers } };
       }
     }
     return marks?.bookmark();

@@ -33,10 +33,11 @@ class Message {
 
   /** Throws a JsonSyntaxError unless the line is a JSON object with a type. */
   constructor(
-    private readonly bytes: Buffer,
+    readonly chunk: Chunk,
     start: number,
     private readonly end: number,
   ) {
+    const { bytes } = chunk;
     if (!isUtf8(bytes.subarray(start, end))) throw new JsonSyntaxError('it is not UTF-8', start, false);
     const reader = new JsonReader(bytes, start, end);
     if (reader.peek() !== Ascii.OpenBrace) throw reader.expected('an object');
@@ -57,7 +58,7 @@ class Message {
   readerAt(key: string): JsonReader {
     const start = this.#starts.get(key);
     if (start === undefined) throw this.lacks(key);
-    return new JsonReader(this.bytes, start, this.end);
+    return new JsonReader(this.chunk.bytes, start, this.end);
   }
 
   lacks(key: string): JsonSyntaxError {
@@ -108,7 +109,7 @@ export class MessageScanner implements Scanner {
       if (lineFeed < 0 && !isLast) break;
       const end = lineFeed < 0 ? bytes.length : lineFeed;
       if (end - at > this.options.max_record_bytes) throw this.tooLarge();
-      const change = this.#scanLine(bytes, at, end);
+      const change = this.#scanLine(chunk, at, end);
       const next = Math.min(end + 1, bytes.length);
       if (change === 'state') {
         this.#line++;
@@ -146,10 +147,11 @@ export class MessageScanner implements Scanner {
   }
 
   /** Gives the fields of a SCHEMA, or says that a STATE came. */
-  #scanLine(bytes: Buffer, start: number, end: number): readonly Field[] | 'state' | undefined {
+  #scanLine(chunk: Chunk, start: number, end: number): readonly Field[] | 'state' | undefined {
+    const { bytes } = chunk;
     if (new JsonReader(bytes, start, end).peek() < 0) return undefined;
     try {
-      return this.#take(new Message(bytes, start, end));
+      return this.#take(new Message(chunk, start, end));
     } catch (thrown) {
       if (!(thrown instanceof JsonSyntaxError)) throw thrown;
       this.#refuse(bytes.toString('utf8', start, end), thrown.message);
@@ -171,7 +173,8 @@ export class MessageScanner implements Scanner {
     const isWanted = this.#streamNames.includes(stream);
     this.streams.add(isWanted ? this.options.stream : stream);
     if (!isWanted) return undefined;
-    if (type === 'RECORD') return void this.#records.add(message.readerAt('record'), this.#line);
+    if (type === 'RECORD')
+      return void this.#records.add(message.chunk, message.readerAt('record'), this.#line);
     if (type === 'BATCH') {
       throw new FaucetError(
         'NOT_SUPPORTED',

@@ -87,17 +87,6 @@ export class JsonReader {
     return keyEnd;
   }
 
-  /** Takes `"key":` if the key that is next has this spelling, which must be a valid JSON string. */
-  skipKeySpelt(spelling: Uint8Array): boolean {
-    const { bytes, offset } = this;
-    const { length } = spelling;
-    if (offset + length > this.end) return false;
-    for (let index = 0; index < length; index++) if (spelling[index] !== bytes[offset + index]) return false;
-    this.offset += length;
-    this.#skipColon();
-    return true;
-  }
-
   readKey(): string {
     this.peek();
     const start = this.offset;

@@ -36,6 +36,16 @@ export function findStopOrSpecial(words: DataView, from: number, wantedInEachByt
   }
 }
 
+/** The next byte that a JSON string must escape: a quote, a backslash or a control character. */
+export function findEscaped(words: DataView, from: number): number {
+  for (let at = from; ; at += 4) {
+    const word = words.getInt32(at, true);
+    const marks =
+      ((word - SPACES) | ((word ^ QUOTES) - ONES) | ((word ^ BACKSLASHES) - ONES)) & ~word & TOP_BITS;
+    if (marks !== 0) return at + firstMarked(marks);
+  }
+}
+
 /** Copies up to the next quote, backslash or control character, and gives its offset in the source, or `end`. */
 export function copyPlainRun(
   target: DataView,

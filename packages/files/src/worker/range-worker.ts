@@ -6,6 +6,7 @@ import {
   ByteWriter,
   type Column,
   type EncodedRows,
+  KnownRecordFields,
   type Logger,
   presentColumns,
   type Recipe,
@@ -122,10 +123,12 @@ async function encoding(
 class KnownFields {
   readonly #known = new Set<string>();
   readonly #checked = new WeakSet<Column['field']>();
+  readonly #inRecords = new KnownRecordFields((field) => this.#checked.has(field));
 
   constructor(private readonly onUnknown: () => void) {}
 
   check(batch: Batch, isHead: boolean): void {
+    if (this.#inRecords.cover(batch)) return;
     for (const { field } of batch.rowCount > 0 ? presentColumns(batch) : []) {
       if (this.#checked.has(field)) continue;
       const key = JSON.stringify([field.name, field.origins]);

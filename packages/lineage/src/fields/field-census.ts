@@ -1,8 +1,10 @@
 import {
+  type Batch,
   type Column,
   emptyBatch,
   type Field,
   type FieldType,
+  KnownRecordFields,
   mergeOrigins,
   type Origin,
   type ValueKind,
@@ -28,6 +30,10 @@ export class FieldCensus {
   #rowsToSample: number;
   /** The last batch's fields, if another batch with the very same could teach nothing. */
   #settled: readonly Field[] | undefined;
+  readonly #known = new KnownRecordFields(({ name, origins }) => {
+    const entry = this.#entries.get(name);
+    return entry?.sample.isKnown === true && sameOrigins(entry.latestOrigins, origins);
+  });
 
   constructor(sampleSize: number) {
     this.#rowsToSample = sampleSize;
@@ -54,6 +60,11 @@ export class FieldCensus {
       origins,
       sampled: sample.type,
     }));
+  }
+
+  /** Whether a batch of JSON records could teach nothing, which is told without making its columns. */
+  knowsRecords(batch: Batch): boolean {
+    return this.#rowsToSample === 0 && this.#known.cover(batch);
   }
 
   /** `counts` decides on a column that would bring a new field or new origins. */

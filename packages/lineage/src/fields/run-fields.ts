@@ -4,6 +4,7 @@ import {
   firstPresentRow,
   type Influence,
   mergeInfluences,
+  recordsOf,
   type StoredField,
 } from '@faucet/core';
 import { FieldCensus } from './field-census.ts';
@@ -30,7 +31,7 @@ export class RunFields {
 
   read(batch: Batch): void {
     this.declared ??= batch.columns.map(({ field }) => field.name);
-    this.input.add(batch.columns, batch.rowCount);
+    if (!this.input.knowsRecords(batch)) this.input.add(batch.columns, batch.rowCount);
   }
 
   transformed({ influences, untracedBy }: Batch): void {
@@ -46,10 +47,11 @@ export class RunFields {
       this.output = new FieldCensus(this.#sampleSize);
       this.packedInto.clear();
     }
-    for (const { field, packedInto } of stored)
-      if (packedInto !== undefined) this.packedInto.set(field.name, packedInto);
     this.#rowsWereWritten = hasRows;
     this.untracedBy ??= batch.untracedBy;
+    if (stored === recordsOf(batch)?.stored && this.output.knowsRecords(batch)) return;
+    for (const { field, packedInto } of stored)
+      if (packedInto !== undefined) this.packedInto.set(field.name, packedInto);
     const isPresent = (column: Column): boolean => !hasRows || firstPresentRow(batch, column) >= 0;
     this.output.add(storedColumns(batch, stored), batch.rowCount, isPresent);
   }

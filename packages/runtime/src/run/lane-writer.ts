@@ -5,6 +5,7 @@ import {
   metadataNames,
   quoted,
   RawCells,
+  recordsOf,
   type StoredField,
   type StreamWriter,
   sliceRows,
@@ -76,10 +77,10 @@ export class LaneWriter {
   }
 
   /** No drift policy may leave these out, or turn a row away for them. */
-  #checkMetadataColumns({ columns }: Batch): void {
+  #checkMetadataColumns(batch: Batch): void {
     const { row, sink } = this.run.invocation;
     if (this.#hasMetadataColumns || row.metadataColumns === undefined) return;
-    const unknown = this.writer.unknownFields?.(columns.map(({ field }) => field.name)) ?? [];
+    const unknown = this.writer.unknownFields?.(batch.columns.map(({ field }) => field.name)) ?? [];
     const missing = [...metadataNames(row.metadataColumns).values()].filter((name) => unknown.includes(name));
     this.#hasMetadataColumns = missing.length === 0;
     if (this.#hasMetadataColumns) return;
@@ -213,8 +214,9 @@ export class LaneWriter {
 const MOST_REPEATED_BYTES_IN_WRITE = 16 * 1024 * 1024;
 
 /** A large cell that `explode` repeats costs nothing until a write spells it out for every row. */
-function rowsThatFit({ columns }: Batch): number {
-  const bytes = columns.reduce(
+function rowsThatFit(batch: Batch): number {
+  if (recordsOf(batch) !== undefined) return Infinity;
+  const bytes = batch.columns.reduce(
     (sum, { cells }) => sum + (cells instanceof RawCells ? cells.longestRepeat : 0),
     0,
   );

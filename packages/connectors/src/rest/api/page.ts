@@ -11,7 +11,6 @@ import {
   isMap,
   type JsonPath,
   JsonReader,
-  JsonSyntaxError,
   jsonPathMatches,
   jsonPathValue,
   LIMITS,
@@ -22,8 +21,9 @@ import {
   type Value,
 } from '@faucet/core';
 import { asUtf8, checkEncoding } from '@faucet/files/bytes/text-encoding.ts';
-import { RecordCollector } from '@faucet/files/formats/json/record-collector.ts';
+import { faultIn, RecordCollector } from '@faucet/files/formats/json/record-collector.ts';
 import { parseRecordsPath } from '@faucet/files/formats/json/records-path.ts';
+import { JsonSkimmer, Skim } from '@faucet/files/formats/json/skimmer.ts';
 import { type Answer, headerOf } from '@faucet/net';
 import { BUSY_HINT, refuseExcuse, refuseFailure, refuseMessage, refuseWrongPath } from './non-pages.ts';
 import type { RestOptions } from './options.ts';
@@ -153,6 +153,7 @@ export class PageParser {
     const flush = (): number => batches.push(...[this.#collector.takeBatch(chunk) ?? []].flat());
     const array = new JsonReader(bytes, start, bytes.length);
     const budget = new MemoryBudget('the records of the answer', 'Ask for smaller pages.');
+    const skimmer = new JsonSkimmer(chunk, bytes.length);
     for (let more = array.enter(Ascii.CloseBracket); more; more = array.next(Ascii.CloseBracket)) {
       this.#hasFoundRecords = true;
       budget.spend(RECORD_BYTES);
@@ -160,17 +161,16 @@ export class PageParser {
         flush();
         return { ...this.#collect(asObjects(bytes, start), 0), bytes: valueBytes(bytes, start) };
       }
-      const record = new JsonReader(bytes, array.offset, bytes.length);
-      try {
-        this.#collector.add(record, 1);
-        bounds.push(array.offset, record.offset);
-        array.offset = record.offset;
-      } catch (thrown) {
-        if (!(thrown instanceof JsonSyntaxError)) throw thrown;
+      const end = this.#collector.skim(skimmer, array.offset, 1);
+      if (end === Skim.Failed) {
         const text = valueBytes(bytes, array.offset);
         budget.spend(2 * RECORD_BYTES + text.length);
-        unfit.push({ problem: thrown.message, text: text.toString() });
+        unfit.push({ problem: faultIn(new JsonReader(text, 0, text.length)).message, text: text.toString() });
         array.offset += text.length;
+      } else {
+        this.#collector.keep(1);
+        bounds.push(array.offset, end);
+        array.offset = end;
       }
       if (this.#collector.isFull) flush();
     }

@@ -13,6 +13,7 @@ import { type RangeScanning, recordTooLarge, type Scanned, type Scanner } from '
 import { checkUtf8 } from '../../bytes/text-encoding.ts';
 import { guessArrayBoundary } from './boundary.ts';
 import { RecordCollector, syntaxHint } from './record-collector.ts';
+import { JsonSkimmer, Skim } from './skimmer.ts';
 
 const PATH_HINT = 'Set records_path to where the array of objects is, such as $.data.items.';
 const LINES_HINT = 'For one object on each line, use the jsonl source.';
@@ -68,15 +69,38 @@ export class JsonDocumentScanner implements Scanner {
     let at = start;
     this.#findLineFeed(bytes, start);
     while (!this.#records.isFull) {
+      if (this.#step === 'record') at = this.#skimRecords(chunk, at);
+      if (this.#records.isFull) break;
       const reader = new JsonReader(bytes, at, bytes.length);
       const isExhausted = reader.peek() < 0;
       at = this.#advance(bytes, reader.offset);
       if (isExhausted && (!isLast || this.#step === 'end')) break;
-      if (!this.#tryStep(reader, isLast)) break;
+      if (!this.#tryStep(chunk, reader, isLast)) break;
       if (reader.offset - at > this.limits.max_record_bytes) throw this.tooLarge();
       at = this.#advance(bytes, reader.offset);
     }
     return { end: at, batch: this.#records.takeBatch(chunk) };
+  }
+
+  /** Takes records for as long as each is valid and has a comma after it. */
+  #skimRecords(chunk: Chunk, first: number): number {
+    const records = this.#records;
+    const skimmer = new JsonSkimmer(chunk, chunk.bytes.length);
+    let at = first;
+    while (at < skimmer.end && !records.isFull) {
+      skimmer.lineFeeds = 0;
+      const start = skimmer.afterSpace(at);
+      const line = this.#line + skimmer.lineFeeds;
+      const end = records.skim(skimmer, start, line);
+      if (end === Skim.Failed || end - start > this.limits.max_record_bytes) break;
+      const comma = skimmer.afterSpace(end);
+      if (chunk.words.getUint8(comma) !== Ascii.Comma) break;
+      records.keep(line);
+      this.#line += skimmer.lineFeeds;
+      at = comma + 1;
+    }
+    if (at > this.#nextLineFeed) this.#findLineFeed(chunk.bytes, at);
+    return at;
   }
 
   #advance(bytes: Buffer, to: number): number {
@@ -89,9 +113,9 @@ export class JsonDocumentScanner implements Scanner {
     this.#nextLineFeed = found < 0 ? bytes.length : found;
   }
 
-  #tryStep(reader: JsonReader, isLast: boolean): boolean {
+  #tryStep(chunk: Chunk, reader: JsonReader, isLast: boolean): boolean {
     try {
-      this.#step = this.#take(reader);
+      this.#step = this.#take(chunk, reader);
       return true;
     } catch (thrown) {
       if (!(thrown instanceof JsonSyntaxError)) throw thrown;
@@ -102,16 +126,18 @@ export class JsonDocumentScanner implements Scanner {
     }
   }
 
-  #take(reader: JsonReader): Step {
+  #take(chunk: Chunk, reader: JsonReader): Step {
     switch (this.#step) {
       case 'open':
-        return this.#depth < (this.path?.length ?? 0) ? this.#openObject(reader) : this.#openRecords(reader);
+        return this.#depth < (this.path?.length ?? 0)
+          ? this.#openObject(reader)
+          : this.#openRecords(chunk, reader);
       case 'key':
         return this.#takeMember(reader);
       case 'afterMember':
         return reader.next(Ascii.CloseBrace) ? 'key' : this.#closeObject();
       case 'record':
-        this.#records.add(reader, this.#line);
+        this.#records.add(chunk, reader, this.#line);
         return 'afterRecord';
       case 'afterRecord':
         return reader.next(Ascii.CloseBracket) ? 'record' : this.#afterValue();
@@ -128,7 +154,7 @@ export class JsonDocumentScanner implements Scanner {
     return hasMembers ? 'key' : this.#closeObject();
   }
 
-  #openRecords(reader: JsonReader): Step {
+  #openRecords(chunk: Chunk, reader: JsonReader): Step {
     const first = reader.peek();
     if (first === Ascii.OpenBracket) {
       const hasRecords = enter(reader, Ascii.CloseBracket);
@@ -140,7 +166,7 @@ export class JsonDocumentScanner implements Scanner {
       const hint = `${PATH_HINT} If the object is itself the one record, set it to $. ${LINES_HINT}`;
       throw badLine(this.file, this.#line, 'the document is an object, not an array', hint);
     }
-    this.#records.add(reader, this.#line);
+    this.#records.add(chunk, reader, this.#line);
     this.#hasFoundRecords = true;
     return this.#afterValue();
   }

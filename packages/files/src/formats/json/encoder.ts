@@ -5,6 +5,7 @@ import {
   everyField,
   type Field,
   recordAt,
+  recordsOf,
   type StoredField,
   stringifyJson,
   type Value,
@@ -50,7 +51,16 @@ function writersByRow({ columns, rowCount }: Batch, writers: readonly ColumnWrit
 }
 
 /** Writes records on lines of their own. In an array, the line break comes before each, after any comma. */
-function writeRecords(batch: Batch, out: ByteWriter, rowsInArray?: number): StoredField[] {
+function writeRecords(batch: Batch, out: ByteWriter, rowsInArray?: number): readonly StoredField[] {
+  const records = recordsOf(batch);
+  if (records !== undefined) {
+    for (let row = 0; row < batch.rowCount; row++) {
+      if (rowsInArray !== undefined) out.text(rowsInArray + row === 0 ? '\n' : ',\n');
+      records.write(out, row);
+      if (rowsInArray === undefined) out.byte(Ascii.LineFeed);
+    }
+    return records.stored;
+  }
   const writers = batch.columns.map(
     ({ field, cells }) => new ColumnWriter(cells, 'json', writeValue, keyOf(field)),
   );

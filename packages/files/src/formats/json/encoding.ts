@@ -69,3 +69,9 @@ export const JSON_ENCODING: UntypedEncoding = {
   decode: (bytes, start, end) => new JsonReader(bytes, start, end).readValue(),
   copiers: { json, text, copyText: text, copyJson },
 };
+
+/** For cells with no white space between their tokens, and no escape that has another spelling. */
+export const COMPACT_JSON_ENCODING: UntypedEncoding = {
+  ...JSON_ENCODING,
+  copiers: { ...JSON_ENCODING.copiers, json: copyVerbatim },
+};

@@ -12,6 +12,7 @@ import { badLine } from '../../bytes/file-errors.ts';
 import { type RangeScanning, recordTooLarge, type Scanned, type Scanner } from '../../bytes/scan-batches.ts';
 import { checkUtf8 } from '../../bytes/text-encoding.ts';
 import { RecordCollector, syntaxHint } from './record-collector.ts';
+import { JsonSkimmer, Skim } from './skimmer.ts';
 
 const FORMAT_HINT =
   'JSON Lines has one object on each line. For an array, or JSON spread over lines, use the json source.';
@@ -58,23 +59,43 @@ export class JsonLinesScanner implements Scanner {
     }
     let at = start;
     while (at < bytes.length && !this.#records.isFull) {
+      if (this.#lineEnd === Ascii.LineFeed) at = this.#skimLines(chunk, at);
+      if (at === bytes.length || this.#records.isFull) break;
       this.#lineEnd ??= lineEndIn(bytes, at);
       const lineEnd = bytes.indexOf(this.#lineEnd ?? Ascii.LineFeed, at);
       if (lineEnd < 0 && !isLast) break;
       const end = lineEnd < 0 ? bytes.length : lineEnd;
       if (end - at > this.limits.max_record_bytes) throw this.tooLarge();
-      this.#scanLine(bytes, at, end);
+      this.#scanLine(chunk, at, end);
       this.#line++;
       at = Math.min(end + 1, bytes.length);
     }
     return { end: at, batch: this.#records.takeBatch(chunk) };
   }
 
-  #scanLine(bytes: Buffer, start: number, end: number): void {
+  /** Takes lines for as long as each is one valid record, with no search for its end. */
+  #skimLines(chunk: Chunk, start: number): number {
+    const records = this.#records;
+    const skimmer = new JsonSkimmer(chunk, chunk.bytes.length, false);
+    let at = start;
+    while (!records.isFull) {
+      const recordEnd = records.skim(skimmer, at, this.#line);
+      if (recordEnd === Skim.Failed) break;
+      const end = skimmer.afterSpace(recordEnd);
+      const isLine = end < skimmer.end && chunk.words.getUint8(end) === Ascii.LineFeed;
+      if (!isLine || end - at > this.limits.max_record_bytes) break;
+      records.keep(this.#line++);
+      at = end + 1;
+    }
+    return at;
+  }
+
+  #scanLine(chunk: Chunk, start: number, end: number): void {
+    const { bytes } = chunk;
     const reader = new JsonReader(bytes, start, end);
     if (reader.peek() < 0) return;
     try {
-      this.#records.add(reader, this.#line, true);
+      this.#records.add(chunk, reader, this.#line, true);
     } catch (thrown) {
       if (!(thrown instanceof JsonSyntaxError)) throw thrown;
       const character = bytes.toString('utf8', start, thrown.offset).length + 1;

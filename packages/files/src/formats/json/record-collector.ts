@@ -1,55 +1,45 @@
 import {
-  ABSENT,
-  ANY,
   Ascii,
   type Batch,
-  CellBudget,
   type Chunk,
-  checkColumnCount,
-  decodeJsonString,
   type Field,
   type JsonReader,
   JsonSyntaxError,
   jsonSlipHint,
   quoted,
+  RecordBatch,
   sourceBatch,
-  sourceField,
   UNMEASURED_BYTES,
 } from '@faucet/core';
 import type { ReadLimits } from '@faucet/core/components/connector-options.ts';
-import { CellGrid } from '../../bytes/cell-grid.ts';
 import { MOST_CELLS_IN_BATCH } from '../../bytes/scan-batches.ts';
 import { ENCODING_HINT } from '../../bytes/text-encoding.ts';
-import { JSON_ENCODING } from './encoding.ts';
-
-interface Key {
-  readonly field: Field;
-  /** As it was first written, with its quotes. */
-  readonly spelling: Buffer;
-  /** The key that followed it last time, which is nearly always the one that does now. */
-  follower: Key | undefined;
-  /** Its column in the batch being collected, or -1. */
-  column: number;
-  /** The last record that had it. */
-  seenIn: number;
-}
+import { type Key, Keys } from './keys.ts';
+import { Entry, ScannedRecords } from './scanned-records.ts';
+import { JsonSkimmer, Skim } from './skimmer.ts';
 
 /** Turns JSON objects into raw columns, one for each top-level key, without decoding a value. */
 export class RecordCollector {
-  readonly #keys = new Map<string, Key>();
-  #firstKey: Key | undefined;
+  readonly #keys: Keys;
+  readonly #fieldsSoFar: Field[] = [];
   #recordsBegun = 0;
   #columns: Key[] = [];
   #lines: number[] = [];
-  /** Column, row, start and end of each cell. The batch's width is not known until it ends. */
-  #cells = new Int32Array(4096);
+  /** These two are lists of `Entry`. */
+  #records: Int32Array = new Int32Array(1024 * Entry.Length);
+  #cells: Int32Array = new Int32Array(1024 * Entry.Length);
   #cellsLength = 0;
   #byteCount = 0;
+  /** What `keep` takes of the record last skimmed. */
+  readonly #skimmed = { cellsLength: 0, byteCount: 0 };
+  #columnsKept = 0;
 
   constructor(
     private readonly file: string,
     private readonly limits: ReadLimits,
-  ) {}
+  ) {
+    this.#keys = new Keys(file);
+  }
 
   get isFull(): boolean {
     const rows = this.#lines.length;
@@ -57,107 +47,145 @@ export class RecordCollector {
       (rows > 0 && rows === this.limits.batch_size) ||
       // Large records go one to a batch, so that only one at a time is turned into values.
       this.#byteCount > UNMEASURED_BYTES ||
-      rows * (this.#columns.length + 1) >= MOST_CELLS_IN_BATCH
+      rows * (this.#columnsKept + 1) >= MOST_CELLS_IN_BATCH
     );
   }
 
-  /** Takes the object that the reader is at. If that throws, nothing of it is kept. */
-  add(reader: JsonReader, line: number, isWholeText = false): void {
+  /** Takes the object that the reader is at, whose `end` is at a line break. If that throws, nothing of it is kept. */
+  add(chunk: Chunk, reader: JsonReader, line: number, isWholeText = false): void {
     if (reader.peek() !== Ascii.OpenBrace) throw reader.expected('an object');
-    const [cellsBefore, columnsBefore] = [this.#cellsLength, this.#columns.length];
-    const start = reader.offset;
-    try {
-      this.#addMembers(reader, line);
-      if (isWholeText) reader.expectEnd();
-      this.#lines.push(line);
-      this.#byteCount += reader.offset - start;
-    } catch (thrown) {
-      this.#cellsLength = cellsBefore;
-      for (const key of this.#columns.splice(columnsBefore)) key.column = -1;
-      throw thrown;
-    }
+    const end = this.skim(new JsonSkimmer(chunk, reader.end), reader.offset, line);
+    if (end === Skim.Failed) throw faultIn(reader);
+    reader.offset = end;
+    if (isWholeText) reader.expectEnd();
+    this.keep(line);
   }
 
-  /** The records added since the last call, which all lie in this chunk. */
-  takeBatch(chunk: Chunk): Batch | undefined {
-    const rowCount = this.#lines.length;
-    if (rowCount === 0) return undefined;
-    const grid = new CellGrid(this.#columns.length, rowCount);
-    const cells = this.#cells;
-    grid.bounds.fill(ABSENT);
-    for (let at = 0; at < this.#cellsLength; at += 4) {
-      const slot = cells[at]! * grid.stride + 2 * cells[at + 1]!;
-      grid.bounds[slot] = cells[at + 2]!;
-      grid.bounds[slot + 1] = cells[at + 3]!;
-    }
-    if (this.#byteCount > UNMEASURED_BYTES)
-      CellBudget.of(grid.bounds, `${this.file} line ${this.#lines.at(-1)}: the record's values`);
-    const fields = this.#columns.map((key) => key.field);
-    const batch = sourceBatch(
-      grid.columns(chunk, rowCount, fields, () => JSON_ENCODING),
-      { file: this.file, numbers: this.#lines },
-    );
-    for (const key of this.#columns) key.column = -1;
-    this.#columns = [];
-    this.#lines = [];
-    this.#cellsLength = 0;
-    this.#byteCount = 0;
-    return batch;
-  }
-
-  #addMembers(reader: JsonReader, line: number): void {
+  /** Finds the cells of the object at `start`, and gives its end. They count only once `keep` is called. */
+  skim(skimmer: JsonSkimmer, start: number, line: number): number {
+    const { words } = skimmer;
+    if (words.getUint8(start) !== Ascii.OpenBrace) return Skim.Failed;
+    this.#dropUnkeptColumns();
     const record = ++this.#recordsBegun;
-    let previous: Key | undefined;
-    for (let more = reader.enter(Ascii.CloseBrace); more; more = reader.next(Ascii.CloseBrace)) {
-      reader.peek();
-      const keyStart = reader.offset;
-      const key = this.#takeKey(reader, previous, line);
-      if (key.seenIn === record)
-        throw new JsonSyntaxError(`the record has ${quoted(key.field.name)} twice`, keyStart, false);
+    let cells = this.#cells;
+    let length = this.#cellsLength;
+    let previous = this.#keys.start;
+    let isVerbatim = true;
+    let at = start;
+    do {
+      let lead = previous.next;
+      if (lead === undefined || !lead.isAt(skimmer, at)) {
+        const { lineFeeds } = skimmer;
+        const next = skimmer.afterSpace(at === start ? at + 1 : at);
+        if (words.getUint8(next) === Ascii.CloseBrace) {
+          isVerbatim = false;
+          at = next;
+          break;
+        }
+        skimmer.lineFeeds = lineFeeds;
+        if (at !== start && words.getUint8(next) !== Ascii.Comma) return Skim.Failed;
+        lead = this.#keys.leadAt(skimmer, at, at === start ? at : next, line);
+        if (lead === undefined) return Skim.Failed;
+        previous.next = lead;
+      }
+      const { key } = lead;
+      if (key.seenIn === record) return Skim.Failed;
       key.seenIn = record;
       if (key.column < 0) key.column = this.#columns.push(key) - 1;
-      reader.peek();
-      const start = reader.offset;
-      reader.skipValue();
-      this.#addCell(key.column, start, reader.offset);
-      previous = key;
-    }
+      if (!lead.isCompact) isVerbatim = false;
+      skimmer.lineFeeds += lead.lineFeeds;
+      skimmer.isCompact = true;
+      const valueStart = at + lead.length;
+      at = skimmer.afterValue(valueStart, 1);
+      if (at === Skim.Failed) return Skim.Failed;
+      if (!skimmer.isCompact) key.isCompact = isVerbatim = false;
+      if (length === cells.length) this.#cells = cells = doubled(cells);
+      cells[length] = key.column;
+      cells[length + 1] = valueStart;
+      cells[length + 2] = at;
+      length += Entry.Length;
+      previous = lead;
+    } while (words.getUint8(at) !== Ascii.CloseBrace);
+    return this.#noteRecord(start, at + 1, isVerbatim, length);
   }
 
-  #addCell(column: number, start: number, end: number): void {
-    if (this.#cellsLength === this.#cells.length) {
-      const larger = new Int32Array(2 * this.#cells.length);
-      larger.set(this.#cells);
-      this.#cells = larger;
-    }
-    this.#cells[this.#cellsLength++] = column;
-    this.#cells[this.#cellsLength++] = this.#lines.length;
-    this.#cells[this.#cellsLength++] = start;
-    this.#cells[this.#cellsLength++] = end;
+  keep(line: number): void {
+    this.#lines.push(line);
+    this.#cellsLength = this.#skimmed.cellsLength;
+    this.#byteCount += this.#skimmed.byteCount;
+    this.#columnsKept = this.#columns.length;
   }
 
-  #takeKey(reader: JsonReader, previous: Key | undefined, line: number): Key {
-    const likely = previous === undefined ? this.#firstKey : previous.follower;
-    if (likely !== undefined && reader.skipKeySpelt(likely.spelling)) return likely;
-    const { bytes, offset: start } = reader;
-    const end = reader.skipKey();
-    const name = decodeJsonString(bytes, start, end);
-    let key = this.#keys.get(name);
-    if (key === undefined) {
-      checkColumnCount(this.#keys.size + 1, `${this.file} line ${line}`);
-      key = {
-        field: sourceField(name, ANY),
-        spelling: Buffer.from(bytes.subarray(start, end)),
-        follower: undefined,
-        column: -1,
-        seenIn: 0,
-      };
-      this.#keys.set(name, key);
-    }
-    if (previous === undefined) this.#firstKey = key;
-    else previous.follower = key;
-    return key;
+  /** The records kept since the last call, which all lie in this chunk. */
+  takeBatch(chunk: Chunk): Batch | undefined {
+    const places = { file: this.file, numbers: this.#lines };
+    const isLarge = this.#byteCount > UNMEASURED_BYTES;
+    const records = this.#takeRecords(chunk);
+    if (records === undefined) return undefined;
+    if (!isLarge) return new RecordBatch(records, places);
+    // Only columns count the memory that their values take.
+    const subject = `${this.file} line ${places.numbers.at(-1)}: the record's values`;
+    return sourceBatch(records.makeColumns(subject), places);
   }
+
+  #takeRecords(chunk: Chunk): ScannedRecords | undefined {
+    if (this.#lines.length === 0) return undefined;
+    this.#dropUnkeptColumns();
+    const looseColumns = new Set<number>();
+    const records = new ScannedRecords(
+      chunk,
+      this.#columns,
+      this.#fieldsSoFar,
+      this.#records.slice(0, Entry.Length * this.#lines.length),
+      this.#cells.slice(0, this.#cellsLength),
+      looseColumns,
+    );
+    for (const key of this.#columns) {
+      if (!key.wasGiven) this.#fieldsSoFar.push(key.field);
+      if (!key.isCompact) looseColumns.add(key.column);
+      key.wasGiven = key.isCompact = true;
+      key.column = -1;
+    }
+    this.#columns = [];
+    this.#lines = [];
+    this.#cellsLength = this.#byteCount = this.#columnsKept = 0;
+    return records;
+  }
+
+  #noteRecord(start: number, end: number, isVerbatim: boolean, cellsLength: number): number {
+    const at = Entry.Length * this.#lines.length;
+    if (at === this.#records.length) this.#records = doubled(this.#records);
+    this.#records[at] = isVerbatim ? start : Entry.Respelt;
+    this.#records[at + 1] = end;
+    this.#records[at + 2] = this.#cellsLength;
+    this.#skimmed.cellsLength = cellsLength;
+    this.#skimmed.byteCount = end - start;
+    return end;
+  }
+
+  #dropUnkeptColumns(): void {
+    while (this.#columns.length > this.#columnsKept) this.#columns.pop()!.column = -1;
+  }
+}
+
+function doubled(numbers: Int32Array): Int32Array {
+  const larger = new Int32Array(2 * numbers.length);
+  larger.set(numbers);
+  return larger;
+}
+
+/** Of an object that could not be skimmed. The reader throws any fault but a repeated key. */
+export function faultIn(reader: JsonReader): Error {
+  const names = new Set<string>();
+  for (let more = reader.enter(Ascii.CloseBrace); more; more = reader.next(Ascii.CloseBrace)) {
+    reader.peek();
+    const keyStart = reader.offset;
+    const name = reader.readKey();
+    if (names.has(name)) return new JsonSyntaxError(`the record has ${quoted(name)} twice`, keyStart, false);
+    names.add(name);
+    reader.skipValue();
+  }
+  return new Error('a valid JSON record could not be skimmed');
 }
 
 /** The cure for a syntax error at this offset, in a source that has an `encoding` option. */
