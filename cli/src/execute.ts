@@ -7,6 +7,7 @@ import { showProgress } from './output/progress.ts';
 import { logResult, type RunRecord } from './output/summary.ts';
 import type { LoadFlags, Pipeline, Session } from './session.ts';
 import { sideFilesOf } from './side-files.ts';
+import { freeSpentBuffers, spentBufferCollector } from './spent-buffers.ts';
 import { defaultThreadCount } from './threads/cores.ts';
 import { ThreadPool } from './threads/pool.ts';
 
@@ -26,7 +27,7 @@ export async function execute(
   pipeline: Pipeline,
   flags: ExecuteFlags,
   signal: AbortSignal,
-  ownObserver?: RunObserver,
+  ownsProcess = false,
   watcher?: RunWatcher,
 ): Promise<Pick<RunRecord, 'results' | 'lineage'>> {
   const { plan, lineageByRow, env } = pipeline;
@@ -41,7 +42,8 @@ export async function execute(
   );
   const { metrics } = exposition;
   const threadCount = plan.threads ?? defaultThreadCount();
-  const threads = threadCount > 1 ? new ThreadPool(threadCount, log, ownObserver !== undefined) : undefined;
+  const threads = threadCount > 1 ? new ThreadPool(threadCount, log, ownsProcess) : undefined;
+  const collect = ownsProcess ? spentBufferCollector() : undefined;
   try {
     const isReported = lineageByRow.size > 0 && !dryRun && !isLineageDisabled(env, log);
     const alertsOfSla = pipeline.alerts?.notifications.some((rule) => takesEvent(rule, 'sla_breach'));
@@ -61,7 +63,7 @@ export async function execute(
         })
       : undefined;
     const observers = [
-      ownObserver,
+      collect && freeSpentBuffers(collect),
       watcher?.observer,
       lineage?.observer,
       log.isInteractive ? showProgress(log) : undefined,
@@ -77,6 +79,7 @@ export async function execute(
       observers,
       signal,
       threads,
+      freeSpentBuffers: collect,
       sideFiles: sideFilesOf(pipeline),
     };
     const results = await runPlan(plan, settings, onResult);

@@ -5,7 +5,6 @@ import { EXIT, UsageError } from './exit-codes.ts';
 import { reportError } from './output/report-error.ts';
 import { hasSucceeded, jsonSummary, logSummary, type RunRecord, summaryStream } from './output/summary.ts';
 import type { LoadFlags, Pipeline, Session } from './session.ts';
-import { freeSpentBuffers } from './spent-buffers.ts';
 
 export interface RunFlags extends LoadFlags, ExecuteFlags {
   readonly timeout?: number;
@@ -41,7 +40,7 @@ export async function runLoaded(
       pipeline,
       { ...flags, followUntil: cancellation.stop },
       cancellation.signal,
-      freeSpentBuffers(),
+      true,
       await alerts?.watch(pipeline),
     );
     record = { ...record, ...outcome };

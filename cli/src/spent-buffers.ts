@@ -30,8 +30,7 @@ export function spentBufferCollector(): () => void {
   };
 }
 
-export function freeSpentBuffers(): RunObserver {
-  const read = spentBufferCollector();
+export function freeSpentBuffers(read: () => void = spentBufferCollector()): RunObserver {
   let tableCount = 0;
   return ({ mirrorId }) => {
     if (mirrorId !== undefined && ++tableCount === MANY_TABLES) {

@@ -42,9 +42,9 @@ function threadsHere(count, tally) {
     const worker = rangeWorkerFor(structuredClone(packed(job)));
     let last = Promise.resolve();
     return {
-      run(parts) {
+      run(parts, room) {
         last = last.then(async () => {
-          const result = await worker.run(structuredClone(parts));
+          const result = await worker.run(structuredClone(parts), room);
           tally[result ? 'done' : 'undone']++;
           return structuredClone(result);
         });

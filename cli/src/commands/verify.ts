@@ -1,5 +1,5 @@
 import { parseClock } from '@faucet/config';
-import { counted, grouped, messageOf, type Run } from '@faucet/core';
+import { counted, grouped, messageOf } from '@faucet/core';
 import { forecastRows, isLineageDisabled, verifiedEvents } from '@faucet/lineage';
 import type { VerifyAccess } from '@faucet/runtime/verify/comparison.ts';
 import { type Verdict, verifyPlan } from '@faucet/runtime/verify/verify-plan.ts';
@@ -9,7 +9,7 @@ import { lineageOf } from '../lineage.ts';
 import { reportError } from '../output/report-error.ts';
 import { paint, print, printable, printJson } from '../output/style.ts';
 import { type LoadFlags, load, type Pipeline, type Session } from '../session.ts';
-import { freeSpentBuffers } from '../spent-buffers.ts';
+import { spentBufferCollector } from '../spent-buffers.ts';
 import { visitRefusedRows } from './dlq/refused-rows.ts';
 import { Delivery } from './lineage/events/delivery.ts';
 
@@ -34,7 +34,7 @@ export async function verify(
   const earlier = { ...clock, unixSeconds: clock.unixSeconds - CLOCK_SHIFT_SECONDS };
   const { envFile, profile, param, paramEnv } = flags;
   const whole = await load(path, { envFile, profile, param, paramEnv, clock: earlier }, session);
-  const onBatch = freeSpentBuffers()({} as Run).read as () => void;
+  const onBatch = spentBufferCollector();
   const access: VerifyAccess = {
     context: session,
     signal,

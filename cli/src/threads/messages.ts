@@ -3,7 +3,13 @@
 import { Numeral } from '@faucet/core';
 
 /** A thread answers each range, in order, with its result or undefined. */
-export type Request = { readonly job: unknown } | { readonly parts: readonly Uint8Array[] };
+export type Request =
+  { readonly job: unknown } | { readonly parts: readonly Uint8Array[]; readonly room?: Uint8Array };
+
+/** The memory of these parts that can be given to another thread. */
+export function transferable(parts: readonly Uint8Array[]): ArrayBuffer[] {
+  return parts.map(({ buffer }) => buffer).filter((buffer) => buffer instanceof ArrayBuffer);
+}
 
 /** A copy for another thread turns a Numeral into a plain object, which this tag tells from the others. */
 const NUMERAL = '\0numeral';

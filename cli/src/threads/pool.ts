@@ -1,5 +1,5 @@
 import { builtIn, counted, type LentThread, type Logger, messageOf, type Threads } from '@faucet/core';
-import { packed, type Request } from './messages.ts';
+import { packed, type Request, transferable } from './messages.ts';
 
 const MIB = 1024 * 1024;
 /** A thread takes about as long to start and warm up as the main thread takes for this much. */
@@ -39,10 +39,9 @@ class Thread implements LentThread {
     this.#worker.postMessage({ job } satisfies Request);
   }
 
-  async run(parts: readonly Uint8Array[]): Promise<unknown> {
+  async run(parts: readonly Uint8Array[], room?: Uint8Array): Promise<unknown> {
     if (!this.isAlive) return undefined;
-    const buffers = parts.map(({ buffer }) => buffer as ArrayBuffer);
-    this.#worker.postMessage({ parts } satisfies Request, buffers);
+    this.#worker.postMessage({ parts, room } satisfies Request, transferable(parts));
     return new Promise((resolve) => this.#waiting.push(resolve));
   }
 

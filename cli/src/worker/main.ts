@@ -4,7 +4,7 @@ import { parentPort, workerData } from 'node:worker_threads';
 import type { EncodedRows } from '@faucet/core';
 import type { RangeWorker } from '@faucet/files/worker/range-worker.ts';
 import { spentBufferCollector } from '../spent-buffers.ts';
-import type { Request } from '../threads/messages.ts';
+import { type Request, transferable } from '../threads/messages.ts';
 import { rangeWorkerFor } from './job.ts';
 
 const port = parentPort!;
@@ -17,12 +17,9 @@ async function answer(request: Request): Promise<void> {
     worker = rangeWorkerFor(request.job);
     return;
   }
-  const result = await worker!.run(request.parts, freeSpentBuffers);
+  const result = await worker!.run(request.parts, request.room, freeSpentBuffers);
   const { parts = [] } = (result?.output ?? {}) as Partial<EncodedRows>;
-  port.postMessage(
-    result,
-    parts.map(({ buffer }) => buffer as ArrayBuffer),
-  );
+  port.postMessage(result, transferable(parts));
 }
 
 port.on('message', (request: Request) => {

@@ -1,6 +1,6 @@
 // A format knows records: how to find them in bytes, and how to write them. It knows nothing of where files are.
 
-import type { Batch, ReadOptions, SinkDataset, SinkWriter, Threads } from '@faucet/core';
+import type { Batch, ReadOptions, SinkDataset, SinkWriter } from '@faucet/core';
 import type { Offload } from './bytes/ranges.ts';
 import type { FileEntry, FileSeries, InputFile, Location } from './location.ts';
 
@@ -20,7 +20,11 @@ export interface ReadFormat {
    * For a format that must see all of a run's files before it reads one, as to infer types. It gives the same
    * files in the same order, and `read` takes those. A probe does without it.
    */
-  survey?(files: AsyncIterable<InputFile>, signal: AbortSignal, threads?: Threads): AsyncIterable<InputFile>;
+  survey?(
+    files: AsyncIterable<InputFile>,
+    signal: AbortSignal,
+    options?: ReadOptions,
+  ): AsyncIterable<InputFile>;
 }
 
 /** `appendsTo` is the existing file that the rows will follow, if there is one. */

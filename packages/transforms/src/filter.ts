@@ -26,6 +26,7 @@ import {
 } from '@faucet/core';
 import { influencedBy, keepRows } from './columns/columns.ts';
 import { type Condition, misorderedAgainst, oneOf, orderedAgainst } from './filter/conditions.ts';
+import { rawTextAmong } from './filter/raw-text.ts';
 import { scaleFor } from './filter/scales.ts';
 
 const options = option.object('', {
@@ -105,7 +106,15 @@ class Filter implements Transform {
     const condition = this.#conditionFor(kind);
     const rows: number[] = [];
     const isMisordered = this.#misorderTest(kind);
+    const { op } = this.options;
+    const isEquality = kind === 'text' && op !== 'exists' && !isOrdering(op);
+    const isAmong = isEquality ? rawTextAmong(column.cells, this.#operands) : undefined;
     for (let row = 0; row < batch.rowCount; row++) {
+      const isEqual = isAmong?.(row);
+      if (isEqual !== undefined) {
+        if (isEqual !== isNegated) rows.push(row);
+        continue;
+      }
       const cell = valueAt(column.cells.at(row), this.path.keys);
       const matches = condition(cell);
       if (matches === undefined && this.options.on_mismatch === 'error')

@@ -12,6 +12,7 @@ import {
 } from '@faucet/core';
 import { mapValues } from './columns/columns.ts';
 import { intoFaults, writeInto } from './columns/into.ts';
+import { rawDigests } from './masking/digests.ts';
 import { Masker } from './masking/masker.ts';
 import { maskingOptions, NAMES_OR_PATHS } from './masking/options.ts';
 
@@ -51,10 +52,13 @@ export const hash = defineTransform({
   async create({ algorithm, encoding, salt = '', into, ...choice }, { log }): Promise<Transform> {
     const unsalted = await loadDigest(algorithm, encoding);
     const digest: Digest = (text) => unsalted(salt + text);
+    const hasKernel = algorithm === 'sha256' && encoding === 'hex';
     const masker = new Masker('hash', choice, log, {
       type: TEXT,
       ofValue: (value) => (value === null ? null : digest(textOf(value))),
-      ofColumn: (cells, { rowCount }) => mapValues(cells, rowCount, (value) => digest(textOf(value))),
+      ofColumn: (cells, { rowCount }) =>
+        (hasKernel ? rawDigests(cells, rowCount, salt) : undefined) ??
+        mapValues(cells, rowCount, (value) => digest(textOf(value))),
     });
     if (into === undefined || choice.fields.includes(into)) return masker;
     return {

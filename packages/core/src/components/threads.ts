@@ -26,7 +26,10 @@ export interface Threads {
 }
 
 export interface LentThread {
-  /** Undefined if the thread could not do the range, which the caller then does itself. The parts are given away. */
-  run(parts: readonly Uint8Array[]): Promise<unknown>;
+  /**
+   * Undefined if the thread could not do the range, which the caller then does itself. Parts that are not in shared memory
+   * are given away. `room` is shared memory for the output.
+   */
+  run(parts: readonly Uint8Array[], room?: Uint8Array): Promise<unknown>;
   giveBack(): void;
 }

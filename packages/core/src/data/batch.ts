@@ -38,6 +38,7 @@ export interface EncodedRows {
   readonly rowsRead: number;
   readonly rowCount: number;
   readonly valuesAdjusted: number;
+  /** Valid until the next batch is read. */
   readonly parts: readonly Uint8Array[];
 }
 

@@ -53,9 +53,21 @@ export function copyVerbatim(
 /** What a raw cell can be copied as: a JSON value or its bare text, each also in the escapes of COPY. */
 export type CopyTarget = 'json' | 'text' | 'copyJson' | 'copyText';
 
+/** How a raw cell becomes JSON, for a kernel that does many at once. What it is unsure of, it leaves to the copier. */
+export interface JsonForm {
+  /**
+   * `bare`: as it is, unless it is empty. `string`: as UTF-8 text, unless it is empty or starts the chunk. `json`: as one valid
+   * JSON value. `csv`: as text that may be in double quotes. `plainCsv`: the same, and no unquoted cell needs an escape.
+   */
+  readonly kind: 'bare' | 'string' | 'json' | 'csv' | 'plainCsv';
+  /** For CSV: the lengths of the unquoted cells that mean null. */
+  readonly nullLengths?: readonly number[];
+}
+
 export interface CellEncoding {
   decode(bytes: Buffer, start: number, end: number): Value;
   readonly copiers: Readonly<Partial<Record<CopyTarget, CellCopier>>>;
+  readonly jsonForm?: JsonForm;
 }
 
 /** The start offset of an absent raw cell. */

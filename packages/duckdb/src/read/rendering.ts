@@ -154,8 +154,11 @@ export function encodingOf(type: DuckType): CellEncoding {
     : (text: string) => scalarOf(text, type);
   // DuckDB writes no zero before the point of a decimal that has no whole digits.
   const lacksZero = type.name === 'DECIMAL' && type.precision === type.scale;
+  const copiers = (!lacksZero && !isNested(type) && COPIERS[type.kind]) || {};
+  const kind = copiers.json === verbatim ? 'bare' : copiers.json === jsonString ? 'string' : undefined;
   return {
     decode: (bytes, start, end) => (start === NULL_AT ? null : read(bytes.toString('utf8', start, end))),
-    copiers: (!lacksZero && !isNested(type) && COPIERS[type.kind]) || {},
+    copiers,
+    jsonForm: kind && { kind },
   };
 }

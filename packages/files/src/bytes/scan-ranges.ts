@@ -1,5 +1,6 @@
 import type { Batch, LentThread } from '@faucet/core';
 import type { ReadLimits } from '@faucet/core/components/connector-options.ts';
+import { RangeMemory } from './range-memory.ts';
 import type { Offload, RangeResult } from './ranges.ts';
 import { type RangeScanning, ScanFeed, type Scanner } from './scan-batches.ts';
 
@@ -10,11 +11,9 @@ const RANGES_FOR_A_THREAD = 3;
 /** Ranges that come back undone, beyond those that were done, before the threads are given no more of this file. */
 const MOST_WASTED_RANGES = 4;
 
-/** The bytes between two guessed boundaries. The end of one arrival goes with the next, as it does in one thread. */
-type Piece = readonly Buffer[];
-
 interface Range {
-  readonly pieces: readonly Piece[];
+  /** Each piece ends at a guessed boundary. The end of one arrival goes with the next, as it does in one thread. */
+  readonly memory: RangeMemory;
   /** Unset for a range of the main thread. */
   readonly result?: Promise<unknown>;
 }
@@ -76,9 +75,10 @@ class Head {
 /** Deals the rest of a file out in ranges, and takes them back in order. */
 class SharedFile {
   readonly #dealt: Range[] = [];
-  #pieces: Piece[] = [];
+  readonly #spare: RangeMemory[] = [];
+  #filling: RangeMemory | undefined;
   #rangeBytes = 0;
-  #tail: Buffer | undefined;
+  #tail: Buffer = Buffer.alloc(0);
   /** By thread, the ranges that it has yet to answer. */
   readonly #pending: number[];
   /** The first range goes on from an unfinished record, so it is the main thread's. */
@@ -96,7 +96,7 @@ class SharedFile {
 
   async *add(bytes: Buffer): AsyncGenerator<Batch> {
     const boundary = this.scanning.guessBoundary(bytes) || bytes.length;
-    this.#pieces.push([...(this.#tail ? [this.#tail] : []), bytes.subarray(0, boundary)]);
+    this.#memory().add([this.#tail, bytes.subarray(0, boundary)]);
     this.#tail = bytes.subarray(boundary);
     this.#rangeBytes += bytes.length;
     if (this.#rangeBytes < this.offload.threads.rangeBytes) return;
@@ -107,7 +107,8 @@ class SharedFile {
 
   /** The last range is the main thread's, which alone knows what the end of a file may hold. */
   async *end(): AsyncGenerator<Batch> {
-    this.#dealt.push({ pieces: [...this.#pieces, this.#tail ? [this.#tail] : []] });
+    this.#memory().add([this.#tail]);
+    this.#dealt.push({ memory: this.#memory() });
     while (this.#dealt.length > 0) yield* this.#take(this.#dealt.shift()!);
   }
 
@@ -115,39 +116,42 @@ class SharedFile {
     for (const thread of this.threads) thread.giveBack();
   }
 
+  #memory(): RangeMemory {
+    this.#filling ??= this.#spare.pop() ?? new RangeMemory(this.offload.threads.rangeBytes);
+    return this.#filling;
+  }
+
   /** The main thread also reads and writes, so it takes only what the others have no room for. */
   #deal(): void {
-    const pieces = this.#pieces;
+    const memory = this.#memory();
     const pending = this.#pending;
     const least = pending.indexOf(Math.min(...pending));
     const isTaken =
       !this.#isFirst && this.#wasted < MOST_WASTED_RANGES && pending[least]! < RANGES_FOR_A_THREAD;
     if (isTaken) pending[least]!++;
-    const result = isTaken ? this.threads[least]!.run(pieces.map(copied)) : undefined;
-    this.#dealt.push({ pieces, result: result?.finally(() => pending[least]!--) });
+    const result = isTaken ? this.threads[least]!.run(memory.pieces, memory.room) : undefined;
+    this.#dealt.push({ memory, result: result?.finally(() => pending[least]!--) });
     this.#isFirst = false;
-    this.#pieces = [];
+    this.#filling = undefined;
     this.#rangeBytes = 0;
   }
 
-  async *#take({ pieces, result }: Range): AsyncGenerator<Batch> {
+  async *#take({ memory, result }: Range): AsyncGenerator<Batch> {
     const { feed, scanning } = this;
     const startsHere = feed.waitingBytes === 0 && scanning.lineBetweenRecords() !== undefined;
     const done = startsHere ? ((await result) as RangeResult | undefined) : undefined;
     if (result !== undefined) this.#wasted = Math.max(-MOST_WASTED_RANGES, this.#wasted + (done ? -1 : 1));
     if (done === undefined) {
-      for (const piece of pieces) yield* feed.add(piece);
-      return;
+      // A feed that has an unfinished record may keep the piece for later.
+      for (const piece of memory.pieces)
+        yield* feed.add([feed.waitingBytes > 0 ? Buffer.from(piece) : piece]);
+    } else {
+      scanning.skip(done.lineCount);
+      const batch = this.offload.take(done.output);
+      if (batch !== undefined) yield batch;
     }
-    scanning.skip(done.lineCount);
-    const batch = this.offload.take(done.output);
-    if (batch !== undefined) yield batch;
+    await result;
+    memory.clear();
+    this.#spare.push(memory);
   }
-}
-
-/** In memory of its own, which a thread can be given. The main thread keeps the piece, in case it must do the range itself. */
-function copied(piece: Piece): Uint8Array {
-  const copy = Buffer.allocUnsafeSlow(piece.reduce((sum, { length }) => sum + length, 0));
-  piece.reduce((at, part) => at + part.copy(copy, at), 0);
-  return copy;
 }

@@ -28,14 +28,15 @@ export function untypedCellsOf({ field, cells }: Column): UntypedCells | undefin
 
 /** The cells' bounds without their quotes, and with no bytes for a null. */
 export function bareBounds({ bounds, chunk: { bytes }, encoding }: UntypedCells): Int32Array {
-  const { quote, nulls } = encoding.syntax;
+  const { quote } = encoding.syntax;
+  const nulls = encoding.syntax.nulls.filter(({ length }) => length > 0);
   let bare = bounds;
   for (let at = 0; at < bounds.length; at += 2) {
     const start = bounds[at]!;
     const end = bounds[at + 1]!;
     if (start === ABSENT || start === end) continue;
     const isQuoted = bytes[start] === quote && bytes[end - 1] === quote && end - start > 1;
-    if (!isQuoted && !isAmong(nulls, bytes, start, end)) continue;
+    if (!isQuoted && (nulls.length === 0 || !isAmong(nulls, bytes, start, end))) continue;
     if (bare === bounds) bare = bounds.slice();
     bare[at] = isQuoted ? start + 1 : end;
     bare[at + 1] = isQuoted ? end - 1 : end;

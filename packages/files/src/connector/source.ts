@@ -116,7 +116,7 @@ export function fileSource(
       try {
         const listed = dataFiles(signal, 'read', newFiles);
         const files = fetchedAhead(newFiles?.toLoad(listed) ?? listed, maxFiles);
-        for await (const file of format.survey?.(files, signal, options.threads) ?? files) {
+        for await (const file of format.survey?.(files, signal, options) ?? files) {
           hasFile = true;
           noteRead(filesRead, file);
           hasRows = false;

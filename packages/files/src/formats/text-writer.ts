@@ -110,10 +110,10 @@ export class TextWriter implements SinkWriter {
       await this.#send();
       await abortable(this.#sent, this.signal);
       this.#sent = this.#watch(this.#file!.write(Buffer.from(buffer, byteOffset, length)));
+      await abortable(this.#sent, this.signal);
     }
     this.#rowsInFile += rowCount;
     this.#adjustedInThreads += valuesAdjusted;
-    if (this.#file?.bytesWorthWriting === 0) await abortable(this.#sent, this.signal);
   }
 
   async commit(state?: StateChange): Promise<CommitReport> {

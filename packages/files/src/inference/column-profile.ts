@@ -9,18 +9,9 @@ import {
 } from '@faucet/core';
 import { fitsInt64, SAFE_DIGITS } from '@faucet/core/fit/number-fit.ts';
 import { bareBounds, isAmong, type UntypedCells } from '../bytes/untyped-cells.ts';
+import { FEWEST_KERNEL_ROWS, Kernels } from '../kernels/instance.ts';
+import { BOUNDS_AT, MOST_TEXT_BYTES, Seen } from '../kernels/layout.ts';
 import { type MomentKind, momentKindOf } from './moments.ts';
-
-/** The kinds of value that a column has had, as bits. */
-enum Seen {
-  Number = 1,
-  Boolean = 2,
-  Date = 4,
-  Timestamp = 8,
-  Timestamptz = 16,
-  Text = 32,
-  Nested = 64,
-}
 
 const STRINGS = Seen.Date | Seen.Timestamp | Seen.Timestamptz | Seen.Text;
 const KINDS = new Map<number, TypeKind>([
@@ -97,6 +88,7 @@ export class ColumnProfile {
     this.#isJson &&= format === 'json';
     this.#isFromSheet ||= format === 'sheet';
     if (this.#seen & Seen.Text && !this.#isJson) return;
+    if (format === 'csv' && this.#knowsAll(cells)) return;
     const { bounds } = cells;
     const { bytes } = cells.chunk;
     const bare = bareBounds(cells);
@@ -124,6 +116,20 @@ export class ColumnProfile {
     const shared = this.#seen === Seen.Number ? this.#numberType() : kind && { kind };
     const otherwise = !this.#isJson ? 'text' : this.#seen & ~STRINGS ? 'json' : 'any';
     return { ...(shared ?? { kind: otherwise }), isInferred: true };
+  }
+
+  /** True only if no cell would change the profile. */
+  #knowsAll(cells: UntypedCells): boolean {
+    const { chunk, bounds, encoding } = cells;
+    const count = bounds.length / 2;
+    if (count < FEWEST_KERNEL_ROWS || chunk.bytes.length > MOST_TEXT_BYTES) return false;
+    const { quote, nulls } = encoding.syntax;
+    const isBare = quote !== Ascii.Quote || nulls.some(({ length }) => length > 0);
+    const kernels = Kernels.get();
+    kernels.load(chunk);
+    kernels.ints.set(isBare ? bareBounds(cells) : bounds, BOUNDS_AT / 4);
+    const scale = this.#hasPoint ? this.#scale : 0;
+    return kernels.call.areKnownCells(count, !isBare, this.#seen, this.#whole, scale) !== 0;
   }
 
   #numberType(): FieldType | undefined {

@@ -9,8 +9,8 @@ export const inferTypesOption = option
 export function inferringTypes(format: ReadFormat): ReadFormat {
   return {
     ...format,
-    async *survey(files, signal, threads) {
-      yield* (await import('./survey.ts')).survey(format, files, signal, threads);
+    async *survey(files, signal, options = {}) {
+      yield* (await import('./survey.ts')).survey(format, files, signal, options);
     },
     read: (file: SurveyedFile, signal, reject, offload) =>
       file.readTyped?.(signal, reject, offload) ?? format.read(file, signal, reject, offload),

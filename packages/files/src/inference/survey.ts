@@ -1,7 +1,7 @@
 // The first pass of inference. It sees every cell of every file, so no later cell can fail to fit its column.
 
 import { stat } from 'node:fs/promises';
-import { type Batch, FaucetError, type ReadOptions, type Threads } from '@faucet/core';
+import { type Batch, FaucetError, type ReadOptions } from '@faucet/core';
 import { failing } from '../bytes/file-errors.ts';
 import type { Offload } from '../bytes/ranges.ts';
 import type { ReadFormat } from '../format.ts';
@@ -18,7 +18,7 @@ export async function* survey(
   format: ReadFormat,
   files: AsyncIterable<InputFile>,
   signal: AbortSignal,
-  threads: Threads | undefined,
+  options: ReadOptions,
 ): AsyncGenerator<SurveyedFile> {
   const temp = new TempFile();
   const table = new InferredTable();
@@ -27,7 +27,7 @@ export async function* survey(
     for await (const file of files) {
       const isTyped = format.untyped?.(file) === undefined;
       if (isTyped && waiting.length === 0) yield file;
-      else waiting.push(isTyped ? file : await surveyFile(format, file, table, temp, signal, threads));
+      else waiting.push(isTyped ? file : await surveyFile(format, file, table, temp, signal, options));
     }
     yield* waiting;
   } finally {
@@ -41,7 +41,7 @@ async function surveyFile(
   table: InferredTable,
   temp: TempFile,
   surveySignal: AbortSignal,
-  threads: Threads | undefined,
+  { threads, freeSpentBuffers }: ReadOptions,
 ): Promise<SurveyedFile> {
   const { isLocal } = given;
   const file = isLocal ? given : await temp.keep(given, surveySignal);
@@ -54,11 +54,15 @@ async function surveyFile(
   const surveying: Offload | undefined = threads && {
     threads,
     task: () => ({ kind: 'survey' }),
-    take: (findings) => void table.merge(findings as Findings),
+    take(findings): undefined {
+      table.merge(findings as Findings);
+      freeSpentBuffers?.();
+    },
   };
   for await (const batch of format.read(file, surveySignal, passOver, surveying)) {
     table.add(batch);
     await kept?.add(batch);
+    freeSpentBuffers?.();
   }
   kept?.end();
 

@@ -15,6 +15,7 @@ import {
 import type { RangeJob, RangeResult, RangeTask } from '../bytes/ranges.ts';
 import { ScanFeed } from '../bytes/scan-batches.ts';
 import { InferredTable, withInferredTypes } from '../inference/inferred-table.ts';
+import { CHUNK_BYTES } from '../location.ts';
 import { encoderFrom, scannerFrom } from './recipes.ts';
 
 export type TransformMaker = (recipe: Recipe, log: Logger) => Transform | Promise<Transform>;
@@ -22,9 +23,13 @@ export type TransformMaker = (recipe: Recipe, log: Logger) => Transform | Promis
 /** What is done with the batches of one range after another. */
 interface Consumer {
   add(batch: Batch, isHead: boolean): void | Promise<void>;
+  /** Output goes here while it fits. */
+  begin?(room: Uint8Array): void;
   /** The output of the batches since the last call. */
   take(): unknown;
 }
+
+const NO_ROOM = new Uint8Array(0);
 
 export class RangeWorker {
   #state: { readonly feed: ScanFeed; readonly consumer: Consumer } | undefined;
@@ -36,18 +41,27 @@ export class RangeWorker {
   ) {}
 
   /** `afterPart` is called as each part's batches are let go. */
-  async run(parts: readonly Uint8Array[], afterPart?: () => void): Promise<RangeResult | undefined> {
-    const result = await this.#run(parts, afterPart).catch(() => undefined);
+  async run(
+    parts: readonly Uint8Array[],
+    room: Uint8Array = NO_ROOM,
+    afterPart?: () => void,
+  ): Promise<RangeResult | undefined> {
+    const result = await this.#run(parts, room, afterPart).catch(() => undefined);
     // The scanner may stand anywhere now.
     if (result === undefined) this.#state = undefined;
     return result;
   }
 
-  async #run(parts: readonly Uint8Array[], afterPart?: () => void): Promise<RangeResult | undefined> {
+  async #run(
+    parts: readonly Uint8Array[],
+    room: Uint8Array,
+    afterPart?: () => void,
+  ): Promise<RangeResult | undefined> {
     this.#state ??= await this.#scanHead();
     const { feed, consumer } = this.#state;
     const first = feed.scanner.ranges!.lineBetweenRecords();
     this.#isUnusual = first === undefined || feed.waitingBytes > 0;
+    consumer.begin?.(room);
     for (const part of parts) {
       for (const batch of feed.add([part])) await consumer.add(batch, false);
       afterPart?.();
@@ -95,8 +109,12 @@ async function encoding(
   const [read, written] = [new KnownFields(notice), new KnownFields(notice)];
   const out = new ByteWriter();
   let parts: Uint8Array[] = [];
+  let room: Uint8Array = NO_ROOM;
   let [rowsRead, rowCount, adjustedBefore] = [0, 0, 0];
   return {
+    begin(given: Uint8Array): void {
+      room = given;
+    },
     async add(scanned: Batch, isHead: boolean): Promise<void> {
       let batch = typed?.(scanned) ?? scanned;
       rowsRead += batch.rowCount;
@@ -106,14 +124,18 @@ async function encoding(
       rowCount += batch.rowCount;
       written.check(batch, isHead);
       encoder.encode(batch, out);
-      const part = Buffer.allocUnsafeSlow(out.length);
+      const part = out.length <= room.length ? room.subarray(0, out.length) : new Uint8Array(out.length);
+      room = room.subarray(out.length);
       out.drain().copy(part);
-      parts.push(part);
+      const last = parts.at(-1);
+      if (last?.buffer !== part.buffer || last.length >= CHUNK_BYTES) parts.push(part);
+      else parts[parts.length - 1] = new Uint8Array(last.buffer, last.byteOffset, last.length + part.length);
     },
     take(): EncodedRows {
       const adjusted = encoder.valuesAdjusted ?? 0;
       const rows = { rowsRead, rowCount, parts, valuesAdjusted: adjusted - adjustedBefore };
       [rowsRead, rowCount, adjustedBefore, parts] = [0, 0, adjusted, []];
+      room = NO_ROOM;
       return rows;
     },
   };

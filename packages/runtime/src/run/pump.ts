@@ -34,6 +34,7 @@ export async function pump(run: ActiveRun, committer: Committer): Promise<void> 
     acknowledges: committer.acknowledges,
     followUntil: invocation.source.changeLog && settings.followUntil,
     threads: settings.threads,
+    freeSpentBuffers: settings.freeSpentBuffers,
     laneRecipe: () => (lanes.length === 1 && !mirror ? laneRecipe(lanes[0]!) : undefined),
     takesBinary: binaryTaker(run, committer),
     ...ofTables,
@@ -64,6 +65,7 @@ export async function pump(run: ActiveRun, committer: Committer): Promise<void> 
         continue;
       }
       if (message.kind === 'encoded') {
+        settings.freeSpentBuffers?.();
         committer.noteRead(message.rows.rowsRead);
         await writeEncoded(laneOf.get(message.stream)!, message.rows);
         if (committer.isCutShort) break;

@@ -24,6 +24,7 @@ const number: CellCopier = (target, to, source, start, end) =>
 const NUMBER_ENCODING: CellEncoding = {
   decode: (bytes, start, end) => (start === end ? null : new Numeral(bytes.toString('latin1', start, end))),
   copiers: { json: number, text: number },
+  jsonForm: { kind: 'bare' },
 };
 
 const digits = new ByteWriter();

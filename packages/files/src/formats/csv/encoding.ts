@@ -53,7 +53,12 @@ export function csvEncoding(quote: number, nullValues: readonly string[], isPlai
   };
 
   const nulls = nullValues.map((value) => Buffer.from(value));
-  return { syntax: { format: 'csv', quote, nulls }, decode, copiers: { json, text, copyText } };
+  return {
+    syntax: { format: 'csv', quote, nulls },
+    decode,
+    copiers: { json, text, copyText },
+    jsonForm: quote === Ascii.Quote ? { kind: isPlain ? 'plainCsv' : 'csv', nullLengths } : undefined,
+  };
 }
 
 /** If quotes are all that it escapes, a quoted cell is a JSON string once each `""` has become `\"`. */

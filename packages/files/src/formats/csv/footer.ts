@@ -28,7 +28,7 @@ export class FooterFinder {
   constructor(
     private readonly reader: LineReader,
     private readonly delimiter: number,
-    private readonly column: number,
+    readonly column: number,
     private readonly firstCell: string,
   ) {}
 

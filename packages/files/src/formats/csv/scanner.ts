@@ -37,6 +37,7 @@ import {
   unnamedColumn,
 } from './header.ts';
 import { LineReader } from './line-reader.ts';
+import { OrdinaryRows } from './ordinary-rows.ts';
 import { NEEDS_MORE, QUOTE_HINT, RecordSplitter } from './record-splitter.ts';
 import { REPEATED_HEADER_HINT, repeats } from './repeated-header.ts';
 
@@ -69,6 +70,8 @@ export class CsvScanner implements Scanner {
   /** Undefined when nothing has said what it is, as with a header of one column. */
   #delimiter: number | undefined;
   #splitter: RecordSplitter | undefined;
+  /** Unset for a dialect that it does not know. */
+  #ordinary: OrdinaryRows | undefined;
   #isPastTitle = false;
   /** The header's bytes, if a line that repeats them is no record. In one column, a name may well be a value too. */
   #header: Buffer | undefined;
@@ -208,6 +211,12 @@ export class CsvScanner implements Scanner {
       : new EscapeSplitter(file, delimiter, dialect);
   }
 
+  #ordinaryRows(splitter: RecordSplitter): OrdinaryRows | undefined {
+    const { quote, escape: escapeByte, trim, skip_footer, max_record_bytes } = this.settings;
+    if (quote !== Ascii.Quote || escapeByte !== undefined || trim || skip_footer) return undefined;
+    return new OrdinaryRows(splitter, max_record_bytes, this.#header);
+  }
+
   #lineReader(delimiter: number): LineReader {
     return new LineReader(this.#splitterFor(delimiter), this.#textEncoding);
   }
@@ -253,27 +262,30 @@ export class CsvScanner implements Scanner {
     if (at >= limit) return this.#scanFooter(bytes, at, isLast ? 'footer' : undefined);
     const fields = this.#fields;
     const grid = CellGrid.forText(fields.length, bytes.length - at, this.settings);
-    const lines: number[] = [];
-    while (lines.length < grid.capacity && at < limit && !isExhausted(bytes, at) && fields === this.#fields) {
-      const end = splitter.split(chunk, at, isLast, grid, lines.length, this.#line);
+    const lines = new Float64Array(grid.capacity);
+    let rowCount = 0;
+    while (rowCount < grid.capacity && at < limit && !isExhausted(bytes, at) && fields === this.#fields) {
+      const run = this.#ordinary?.split(chunk, at, this.#line, grid, lines, rowCount, this.#footer?.column);
+      if (run !== undefined && run > rowCount) {
+        rowCount = run;
+        this.#nextRowLine = this.#line = this.#ordinary!.line;
+        at = this.#skipLineBreaks(bytes, this.#ordinary!.end);
+        continue;
+      }
+      const end = splitter.split(chunk, at, isLast, grid, rowCount, this.#line);
       if (end === NEEDS_MORE) break;
       if (end - at > this.settings.max_record_bytes) throw this.tooLarge();
-      const mayBeBelow = this.#footer?.mayBeBelowTable(
-        bytes,
-        end - at,
-        splitter.cellCount,
-        grid,
-        lines.length,
-      );
+      const mayBeBelow = this.#footer?.mayBeBelowTable(bytes, end - at, splitter.cellCount, grid, rowCount);
       if (mayBeBelow && !this.#isRecord(chunk, at, isLast)) {
-        if (lines.length === 0) return this.#scanFooter(bytes, at, this.#tableEnd!.rest);
+        if (rowCount === 0) return this.#scanFooter(bytes, at, this.#tableEnd!.rest);
         break;
       }
       const isOrdinary = splitter.cellCount === fields.length && this.#firstRowLine > 0;
       if (this.#header !== undefined && repeats(this.#header, bytes, at, end)) this.#passRepeatedHeader();
       else if (isOrdinary || this.#admitsRow(bytes, at, end, splitter.cellCount)) {
-        if (lines.length === 0) this.#footer ??= this.#footerFinder(chunk, grid, splitter.delimiter);
-        lines.push(this.#line);
+        if (rowCount === 0) this.#footer ??= this.#footerFinder(chunk, grid, splitter.delimiter);
+        this.#ordinary ??= this.#ordinaryRows(splitter);
+        lines[rowCount++] = this.#line;
       }
       // A wider row starts a batch of its own.
       if (fields !== this.#fields) break;
@@ -281,7 +293,7 @@ export class CsvScanner implements Scanner {
       this.#nextRowLine = this.#line + 1;
       at = this.#skipLineBreaks(bytes, end);
     }
-    if (lines.length === 0)
+    if (rowCount === 0)
       return fields === this.#fields ? { end: at } : this.#scanRows(chunk, at, isLast, splitter);
     if (this.#gaps.length > 0) {
       const firstRow = headerCells(chunk, grid, fields.length, this.#textEncoding);
@@ -289,8 +301,11 @@ export class CsvScanner implements Scanner {
       this.#gaps = [];
     }
     const encoding = splitter.hasSeenSpecials ? this.#encoding : this.#plainEncoding;
-    const columns = grid.columns(chunk, lines.length, fields, () => encoding);
-    return { end: at, batch: sourceBatch(columns, { file: this.file, numbers: lines }) };
+    const columns = grid.columns(chunk, rowCount, fields, () => encoding);
+    return {
+      end: at,
+      batch: sourceBatch(columns, { file: this.file, numbers: lines.subarray(0, rowCount) }),
+    };
   }
 
   #passRepeatedHeader(): void {

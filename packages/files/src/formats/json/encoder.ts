@@ -12,6 +12,7 @@ import {
 } from '@faucet/core';
 import { ColumnWriter, type Prefix, prefixOf } from '../../bytes/column-writer.ts';
 import type { RecordEncoder } from '../text-writer.ts';
+import { writeRawLines } from './raw-lines.ts';
 
 /** Printable ASCII, but for the quote and the backslash. */
 const NEEDS_NO_ESCAPE = /^[ !#-[\]-~]*$/;
@@ -61,6 +62,8 @@ function writeRecords(batch: Batch, out: ByteWriter, rowsInArray?: number): read
     }
     return records.stored;
   }
+  if (rowsInArray === undefined && !isSparse(batch) && writeRawLines(batch, out, writeValue))
+    return everyField(batch);
   const writers = batch.columns.map(
     ({ field, cells }) => new ColumnWriter(cells, 'json', writeValue, keyOf(field)),
   );

@@ -68,6 +68,7 @@ export const JSON_ENCODING: UntypedEncoding = {
   syntax: { format: 'json', quote: Ascii.Quote, nulls: [Buffer.from('null')] },
   decode: (bytes, start, end) => new JsonReader(bytes, start, end).readValue(),
   copiers: { json, text, copyText: text, copyJson },
+  jsonForm: { kind: 'json' },
 };
 
 /** For cells with no white space between their tokens, and no escape that has another spelling. */

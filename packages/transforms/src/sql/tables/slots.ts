@@ -68,7 +68,8 @@ export function asJsonText(cells: Cells): Cells {
 }
 
 const { json, text } = JSON_ENCODING.copiers;
-const CARRIED_ENCODING = { decode: JSON_ENCODING.decode, copiers: { json, text } };
+const { decode, jsonForm } = JSON_ENCODING;
+const CARRIED_ENCODING = { decode, copiers: { json, text }, jsonForm };
 
 /** The values of a carried column, from a query's result. */
 export function fromJsonText({ chunk, bounds }: RawCells): RawCells {

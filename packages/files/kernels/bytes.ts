@@ -1,0 +1,33 @@
+export const TAB: u8 = 9;
+export const LINE_FEED: u8 = 10;
+export const RETURN: u8 = 13;
+export const SPACE: u8 = 32;
+export const QUOTE: u8 = 34;
+export const BACKSLASH: u8 = 92;
+
+// V8 builds a constant vector anew at each use, in three instructions, and loads a variable in one.
+export let QUOTES: v128 = i8x16.splat(0);
+export let BACKSLASHES: v128 = i8x16.splat(0);
+export let SPACES: v128 = i8x16.splat(0);
+export let ZEROS: v128 = i8x16.splat(0);
+export let NINES: v128 = i8x16.splat(0);
+let LAST_CONTROLS: v128 = i8x16.splat(0);
+
+export function start(): void {
+  QUOTES = i8x16.splat(QUOTE);
+  BACKSLASHES = i8x16.splat(BACKSLASH);
+  SPACES = i8x16.splat(SPACE);
+  ZEROS = i8x16.splat(48);
+  NINES = i8x16.splat(9);
+  LAST_CONTROLS = i8x16.splat(SPACE - 1);
+}
+
+/** Marks what JSON and COPY escape, besides the quote. */
+export function controlsAndBackslashes(bytes: v128): v128 {
+  return v128.or(i8x16.eq(i8x16.min_u(bytes, LAST_CONTROLS), bytes), i8x16.eq(bytes, BACKSLASHES));
+}
+
+/** The bits of those of the next 16 bytes that come before the end. */
+export function within(left: i32): i32 {
+  return (1 << min(left, 16)) - 1;
+}

@@ -1,0 +1,7 @@
+export { start } from './bytes';
+export { splitCsv, splitEnd, splitLine, splitSawSpecials } from './csv-rows';
+// Exported so that they are not inlined, which would leave the loop over cells no registers.
+export { copyJson, copyQuoted, copyString } from './json-cells';
+export { writeJsonLines } from './json-rows';
+export { areKnownCells } from './known-cells';
+export { digestTexts } from './sha-256';

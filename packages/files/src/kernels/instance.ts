@@ -1,0 +1,79 @@
+// The kernels are loops over bytes in WebAssembly, which has vector instructions. Their source is in ../../kernels.
+
+import { Ascii, type Chunk } from '@faucet/core';
+import { KERNELS_BASE64 } from './compiled.ts';
+import { BLOCK_BYTES, CHUNK_AT, MEMORY_BYTES } from './layout.ts';
+
+const PAGE_BYTES = 64 * 1024;
+/** For fewer rows, copying their chunk in could cost more than a kernel saves. */
+export const FEWEST_KERNEL_ROWS = 16;
+
+interface Exports {
+  start(): void;
+  splitCsv(...numbers: number[]): number;
+  splitEnd(): number;
+  splitLine(): number;
+  splitSawSpecials(): number;
+  areKnownCells(
+    count: number,
+    hasQuotes: boolean,
+    seen: number,
+    mostWhole: number,
+    mostScale: number,
+  ): number;
+  digestTexts(count: number): void;
+  writeJsonLines(columnCount: number, rowCount: number): void;
+}
+
+/** What `writeJsonLines` calls. */
+export interface JsonOutput {
+  flush(to: number): void;
+  writeValue(column: number, row: number, to: number): number;
+}
+
+/** Node's types leave this global out. */
+declare const WebAssembly: {
+  Memory: new (pages: { initial: number; maximum: number }) => { buffer: ArrayBuffer };
+  Module: new (bytes: Uint8Array) => object;
+  Instance: new (module: object, imports: object) => { exports: Exports };
+};
+
+/** One for each thread. No call keeps anything in its memory for a later one, but for the chunk. */
+export class Kernels {
+  static #own: Kernels | undefined;
+  readonly bytes: Buffer;
+  readonly words: DataView;
+  readonly ints: Int32Array;
+  readonly call: Exports;
+  output: JsonOutput | undefined;
+  #chunk: Chunk | undefined;
+
+  static get(): Kernels {
+    Kernels.#own ??= new Kernels();
+    return Kernels.#own;
+  }
+
+  private constructor() {
+    const pages = Math.ceil(MEMORY_BYTES / PAGE_BYTES);
+    const memory = new WebAssembly.Memory({ initial: pages, maximum: pages });
+    const output: JsonOutput = {
+      flush: (to) => this.output!.flush(to),
+      writeValue: (column, row, to) => this.output!.writeValue(column, row, to),
+    };
+    const module = new WebAssembly.Module(Buffer.from(KERNELS_BASE64, 'base64'));
+    this.call = new WebAssembly.Instance(module, { env: { memory }, 'json-rows': output }).exports;
+    this.call.start();
+    this.bytes = Buffer.from(memory.buffer);
+    this.words = new DataView(memory.buffer);
+    this.ints = new Int32Array(memory.buffer);
+  }
+
+  /** Puts a chunk of at most MOST_TEXT_BYTES at CHUNK_AT. */
+  load(chunk: Chunk): void {
+    if (chunk === this.#chunk) return;
+    const end = CHUNK_AT + chunk.bytes.length;
+    this.bytes.set(chunk.bytes, CHUNK_AT);
+    this.bytes.fill(Ascii.LineFeed, end, end + BLOCK_BYTES);
+    this.#chunk = chunk;
+  }
+}

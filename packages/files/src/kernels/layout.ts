@@ -1,0 +1,59 @@
+// The kernels' memory, as both they and their callers see it. A page costs nothing until it is used.
+
+const MIB = 1024 * 1024;
+/** A kernel reads and writes whole blocks, which may reach this far past the end. */
+export const BLOCK_BYTES = 64;
+
+/** The constants and the working words of SHA-256. */
+export const SHA_AT = 0;
+
+export const MOST_TEXT_BYTES = 4 * MIB;
+/** The chunk that was used last stays here, since several batches are cut from one. */
+export const CHUNK_AT = 2048;
+export const OTHER_CHUNKS_AT = CHUNK_AT + MOST_TEXT_BYTES + BLOCK_BYTES;
+
+export const MOST_CELLS = 512 * 1024;
+export const BOUNDS_AT = OTHER_CHUNKS_AT + MOST_TEXT_BYTES + BLOCK_BYTES;
+/** A line number for each row, as a double. */
+export const LINES_AT = BOUNDS_AT + 8 * MOST_CELLS;
+
+export const MOST_COLUMN_BYTES = MIB;
+/** A `ColumnLayout` for each column, and then their keys. */
+export const COLUMNS_AT = LINES_AT + 8 * MOST_CELLS;
+
+export const OUT_AT = COLUMNS_AT + MOST_COLUMN_BYTES + BLOCK_BYTES;
+/** Output is taken away once it passes this, while it is still in the processor's cache. */
+export const OUT_FULL_AT = OUT_AT + 128 * 1024;
+export const MEMORY_BYTES = OUT_FULL_AT + MOST_COLUMN_BYTES + 2 * MOST_TEXT_BYTES + BLOCK_BYTES;
+
+/** The offsets of a column's 32-bit words. */
+export enum ColumnLayout {
+  Form = 0,
+  Text = 4,
+  Bounds = 8,
+  Key = 12,
+  KeyLength = 16,
+  NullLengths = 20,
+  Size = 24,
+}
+
+/** `JsonForm` in numbers. */
+export enum Form {
+  None = 0,
+  Bare = 1,
+  String = 2,
+  Json = 3,
+  Csv = 4,
+  PlainCsv = 5,
+}
+
+/** The kinds of value that inference has seen in a column, as bits. */
+export enum Seen {
+  Number = 1,
+  Boolean = 2,
+  Date = 4,
+  Timestamp = 8,
+  Timestamptz = 16,
+  Text = 32,
+  Nested = 64,
+}
