@@ -2,7 +2,7 @@ export { type BuildOptions, GraphBuilder } from './assembly/builder.ts';
 export { type EveryRun, namesOfJob } from './assembly/every-run.ts';
 export type { Change, Gap } from './diff/compare.ts';
 export { type BreakingChange, type Diff, diff } from './diff/diff.ts';
-export { type BuilderState, emptyState, revived, STATE_VERSION } from './history/state.ts';
+export { type BuilderState, emptyState, revived, STATE_SHARING, STATE_VERSION } from './history/state.ts';
 export { ask, type GraphSources, loadGraph } from './load.ts';
 export { addTo, byId, groupBy } from './model/collections.ts';
 export { Memo, once } from './model/memo.ts';
@@ -57,6 +57,7 @@ export {
   type Question,
   subjectOfRuns,
 } from './questions/questions.ts';
+export { packTrace } from './remote/packed-trace.ts';
 export {
   type Intake,
   NOT_FORWARDED,

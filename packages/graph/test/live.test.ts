@@ -3,6 +3,7 @@ import { deserialize, serialize } from 'node:v8';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { answer, copies, GraphBuilder, revived, STATE_VERSION, status } from '../src/index.ts';
+import { packTrace, unpackTrace } from '../src/remote/packed-trace.ts';
 import { eventsOfSeed, randomEvents } from './random-events.ts';
 import { EPOCH, event, graphOf, lineage, table } from './support.ts';
 
@@ -123,4 +124,19 @@ test('a column named __proto__ is held like any other', async () => {
   );
   const graph = await graphOf([event('job', ['a'], [table('b', { columnLineage: { fields } })])]);
   expect(graph.columnEdges).toMatchObject([{ fromColumn: 'id', toColumn: '__proto__' }]);
+});
+
+test('a trace that a server sends arrives as it was', () => {
+  fc.assert(
+    fc.property(randomEvents(60), fc.constantFrom(undefined, 1), (events, depth) => {
+      const graph = builderOf(events).build();
+      for (const { id, columns } of graph.datasets)
+        for (const column of [undefined, ...columns.map(({ name }) => name)])
+          for (const direction of ['upstream', 'downstream']) {
+            const trace = answer(graph, { kind: 'trace', name: id, column, direction, depth, now: NOW });
+            expect(JSON.stringify(unpackTrace(plain(packTrace(trace))))).toBe(JSON.stringify(trace));
+          }
+    }),
+    { numRuns: 15 },
+  );
 });

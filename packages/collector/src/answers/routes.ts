@@ -5,37 +5,48 @@ import {
   type Graph,
   groupBy,
   type Intake,
+  isObject,
   PROTOCOL,
+  packTrace,
   QUESTION_FAULTS,
   type Question,
   RESTRICTED,
   ROUTES,
   restrictedEvent,
 } from '@faucet/graph';
-import type { FastifyInstance } from 'fastify';
+import type { FastifyInstance, FastifyReply } from 'fastify';
 import type { Scope } from '../access/access.ts';
-import type { LiveGraph, View } from '../graph/live-graph.ts';
+import type { LiveGraph } from '../graph/live-graph.ts';
 import { type EventStore, eventOf } from '../store/event-store.ts';
 import { withPastRuns } from './past-runs.ts';
 import { QUESTION } from './questions.ts';
 
 const READ = { access: 'read' } as const;
-const ITEMS_PER_PIECE = 200;
+const ITEMS_PER_PIECE = 400;
 const AFTER = {
   type: 'object',
   properties: { after: { type: 'integer', minimum: 0, maximum: Number.MAX_SAFE_INTEGER, default: 0 } },
 };
 
-/** A large graph's JSON would take more memory than the graph does. */
-function* piecesOf({ graph: { facetFaults, ...lists }, skipped }: View): Generator<string> {
-  yield `{"skipped":${JSON.stringify(skipped)},"graph":{`;
-  for (const [nth, [key, items]] of Object.entries(lists).entries()) {
-    yield `${nth === 0 ? '' : ','}"${key}":[`;
-    for (let at = 0; at < items.length; at += ITEMS_PER_PIECE)
-      yield (at === 0 ? '' : ',') + JSON.stringify(items.slice(at, at + ITEMS_PER_PIECE)).slice(1, -1);
+/** The JSON of a large graph or answer would take more memory than the graph does. It is cut `depth` objects down. */
+function* piecesOf(value: unknown, depth: number): Generator<string> {
+  if (Array.isArray(value) && value.length > ITEMS_PER_PIECE) {
+    for (let at = 0; at < value.length; at += ITEMS_PER_PIECE)
+      yield (at === 0 ? '[' : ',') + JSON.stringify(value.slice(at, at + ITEMS_PER_PIECE)).slice(1, -1);
     yield ']';
-  }
-  yield `${facetFaults === undefined ? '' : `,"facetFaults":${JSON.stringify(facetFaults)}`}}}`;
+  } else if (depth > 0 && isObject(value)) {
+    yield '{';
+    const entries = Object.entries(value).filter(([, item]) => item !== undefined);
+    for (const [nth, [key, item]] of entries.entries()) {
+      yield `${nth === 0 ? '' : ','}${JSON.stringify(key)}:`;
+      yield* piecesOf(item, depth - 1);
+    }
+    yield '}';
+  } else yield JSON.stringify(value);
+}
+
+function sendInPieces(reply: FastifyReply, body: object): FastifyReply {
+  return reply.type('application/json').send(Readable.from(piecesOf(body, 2), { objectMode: false }));
 }
 
 /** Those of other namespaces count too, as they may be about the reader's datasets. */
@@ -71,9 +82,9 @@ export function addAnswerRoutes(app: FastifyInstance, store: EventStore, live: L
     async ({ body, access }, reply) => {
       try {
         const graph = await graphFor(body, access.reads);
-        return graph === undefined
-          ? { answer: null }
-          : { answer: answer(graph, body), skipped: live.skippedFor(access.reads) };
+        if (graph === undefined) return { answer: null };
+        const found = body.kind === 'trace' ? packTrace(answer(graph, body)) : answer(graph, body);
+        return sendInPieces(reply, { answer: found, skipped: live.skippedFor(access.reads) });
       } catch (thrown) {
         if (!(thrown instanceof FaucetError) || !QUESTION_FAULTS.includes(thrown.code)) throw thrown;
         return reply.code(422).send({ error: thrown.message, code: thrown.code, hint: thrown.hint });
@@ -82,9 +93,7 @@ export function addAnswerRoutes(app: FastifyInstance, store: EventStore, live: L
   );
 
   app.get(ROUTES.graph, { config: READ }, async ({ access }, reply) =>
-    reply
-      .type('application/json')
-      .send(Readable.from(piecesOf(await live.current(access.reads)), { objectMode: false })),
+    sendInPieces(reply, await live.current(access.reads)),
   );
 
   app.get(ROUTES.intake, { config: READ }, async ({ access: { reads } }) => ({

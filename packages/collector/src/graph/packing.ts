@@ -20,19 +20,33 @@ export interface Packed {
 }
 
 interface ShapeNode {
-  id?: number;
+  readonly key: string;
+  id: number | undefined;
+  /** What `sharing` says of each key. */
+  sharing: readonly (boolean | undefined)[] | undefined;
   readonly next: Map<string, ShapeNode>;
+  /** The one of `next` that was last taken. */
+  latest: ShapeNode | undefined;
 }
 
-export function pack(root: object): Packed {
+function nodeOf(key: string): ShapeNode {
+  return { key, id: undefined, sharing: undefined, next: new Map(), latest: undefined };
+}
+
+/**
+ * To find what is shared takes a table entry for each object, which is most of the time and memory that packing takes.
+ * `sharing` says by key where to stop looking, with false, and where below that to look again. No cycle may go unseen.
+ */
+export function pack(root: object, sharing: ReadonlyMap<string, boolean> = new Map()): Packed {
   const chunk = new Int32Array(CHUNK_CODES);
   let used = 0;
   const codes: Uint8Array[] = [];
   const floats: number[] = [];
   const constants = new Map<string | boolean | null, number>();
   const shapes: string[][] = [];
-  const noKeys: ShapeNode = { next: new Map() };
+  const noKeys = nodeOf('');
   const seen = new Map<object, number>();
+  let objects = 0;
 
   function flush(): void {
     codes.push(deflateSync(chunk.subarray(0, used), { level: zlib.Z_BEST_SPEED }));
@@ -44,38 +58,47 @@ export function pack(root: object): Packed {
     chunk[used++] = (payload << TAG_BITS) | tag;
   }
 
-  function shapeOf(keys: string[]): number {
+  function shapeOf(value: object): ShapeNode {
     let node = noKeys;
-    for (const key of keys) node = node.next.get(key) ?? node.next.set(key, { next: new Map() }).get(key)!;
-    node.id ??= shapes.push(keys) - 1;
-    return node.id;
+    for (const key in value) {
+      if (node.latest?.key !== key)
+        node.latest = node.next.get(key) ?? node.next.set(key, nodeOf(key)).get(key)!;
+      node = node.latest;
+    }
+    node.id ??= shapes.push(Object.keys(value)) - 1;
+    node.sharing ??= shapes[node.id]!.map((key) => sharing.get(key));
+    return node;
   }
 
-  function writeObject(value: object): void {
-    seen.set(value, seen.size);
+  function writeObject(value: object, mayShare: boolean): void {
+    if (mayShare) seen.set(value, objects);
+    objects++;
     if (Array.isArray(value)) {
       emit(LIST, value.length);
-      for (const item of value) write(item);
+      for (let at = 0; at < value.length; at++) write(value[at], mayShare);
     } else if (value instanceof Map) {
       emit(MAP, value.size);
       for (const [key, item] of value) {
-        write(key);
-        write(item);
+        write(key, mayShare);
+        write(item, mayShare);
       }
     } else {
-      emit(OBJECT, shapeOf(Object.keys(value)));
-      for (const item of Object.values(value)) write(item);
+      const shape = shapeOf(value);
+      emit(OBJECT, shape.id!);
+      let at = 0;
+      for (const key in value)
+        write((value as Record<string, unknown>)[key], shape.sharing![at++] ?? mayShare);
     }
   }
 
-  function write(value: unknown): void {
+  function write(value: unknown, mayShare: boolean): void {
     if (value === undefined) emit(UNDEFINED, 0);
     else if (typeof value === 'number') {
       if (Number.isInteger(value) && Math.abs(value) < MOST_INTEGER) emit(INTEGER, value);
       else emit(FLOAT, floats.push(value) - 1);
     } else if (typeof value === 'object' && value !== null) {
-      const known = seen.get(value);
-      if (known === undefined) writeObject(value);
+      const known = mayShare ? seen.get(value) : undefined;
+      if (known === undefined) writeObject(value, mayShare);
       else emit(SEEN, known);
     } else {
       const constant = value as string | boolean | null;
@@ -83,7 +106,7 @@ export function pack(root: object): Packed {
     }
   }
 
-  write(root);
+  write(root, true);
   flush();
   return { codes, floats: Float64Array.from(floats), constants: [...constants.keys()], shapes };
 }

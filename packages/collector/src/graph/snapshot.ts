@@ -2,7 +2,7 @@ import { promisify } from 'node:util';
 import { deserialize, serialize } from 'node:v8';
 import { constants, deflate, inflate } from 'node:zlib';
 import { messageOf } from '@faucet/core';
-import { type BuilderState, revived, type Skipped, STATE_VERSION } from '@faucet/graph';
+import { type BuilderState, revived, type Skipped, STATE_SHARING, STATE_VERSION } from '@faucet/graph';
 import type { ServerContext } from '../context.ts';
 import type { Arrivals } from './arrivals.ts';
 import { pack, unpack } from './packing.ts';
@@ -26,7 +26,7 @@ export interface Snapshot {
 
 /** It is copied before the first wait, so events may go on arriving. */
 export async function saveSnapshot({ store }: ServerContext, snapshot: Snapshot): Promise<void> {
-  const packed = await promisify(deflate)(serialize(pack(snapshot)), {
+  const packed = await promisify(deflate)(serialize(pack(snapshot, STATE_SHARING)), {
     level: constants.Z_BEST_SPEED,
     chunkSize: CHUNK_BYTES,
   });

@@ -20,6 +20,17 @@ export interface BuilderState {
   };
 }
 
+/**
+ * False for the keys of a state whose values never change and are seldom shared, so that a clone may copy them wherever
+ * it meets them. True for what is shared inside those.
+ */
+export const STATE_SHARING: ReadonlyMap<string, boolean> = new Map([
+  ['fields', false],
+  ['rowCounts', false],
+  ['details', false],
+  ['transformations', true],
+]);
+
 /** What the runs that a job still holds add to those that it has let go. More events may yet change it. */
 export interface HeldRuns {
   readonly uses: readonly Use[];

@@ -41,7 +41,7 @@ export class Steps {
   readonly #datasetEdges: ReadonlyMap<string, DatasetEdge[]>;
   readonly #columnEdges: ReadonlyMap<string, ColumnEdge[]>;
   readonly #deadEnds = new Map<string, Job[]>();
-  readonly #columns = new Map<string, ColumnIndex>();
+  readonly #columns = new Map<string, ColumnIndex | undefined>();
 
   constructor(graph: Graph, direction: Direction) {
     this.#isDown = direction === 'downstream';
@@ -79,12 +79,12 @@ export class Steps {
     const { job, renamed, incomplete, untracedColumns = [] } = edge;
     if (!renamed && !incomplete && untracedColumns.length === 0) return [];
     const dataset = this.#isDown ? edge.to : edge.from;
-    const step = { from, job, ...NO_DETAIL };
-    if (renamed) return [{ ...step, to: { ...from, dataset }, kind: 'direct', subtypes: ['IDENTITY'] }];
+    if (renamed)
+      return [{ from, to: { ...from, dataset }, job, kind: 'direct', ...NO_DETAIL, subtypes: ['IDENTITY'] }];
     const whole = incomplete || untracedColumns.includes(from.column!) ? [{ dataset }] : [];
     const places =
       this.#isDown && !incomplete ? untracedColumns.map((column) => ({ dataset, column })) : whole;
-    return places.map((to) => ({ ...step, to, kind: 'possible', incomplete: true }));
+    return places.map((to) => ({ from, to, job, kind: 'possible', ...NO_DETAIL, incomplete: true }));
   }
 
   #columnStep(from: Place, edge: ColumnEdge): Step {
@@ -97,7 +97,16 @@ export class Steps {
 
   /** A nested field also goes wherever the column around it does, and that wherever its fields do. */
   #edgesAt({ dataset, column }: Place): ColumnEdge[] {
-    const { edges, parents, children } = this.#columnsOf(dataset);
+    const all = this.#columnEdges.get(dataset);
+    if (all === undefined) return [];
+    // Most traces meet a dataset once, and an index would not repay its making.
+    if (!this.#columns.has(dataset) && !this.datasets.get(dataset)?.columns.some(isNested)) {
+      this.#columns.set(dataset, undefined);
+      if (this.#isDown) return all.filter(({ fromColumn }) => fromColumn === column);
+      const own = all.filter(({ toColumn }) => toColumn === column);
+      return own.concat(all.filter(({ toColumn }) => toColumn === undefined));
+    }
+    const { edges, parents, children } = this.#columnsOf(dataset, all);
     const names: (string | undefined)[] = [column];
     for (const name of names) for (const child of children.get(name) ?? []) names.push(child.name);
     for (let name = parents.get(column); name !== undefined; name = parents.get(name)) names.push(name);
@@ -105,14 +114,12 @@ export class Steps {
     return names.flatMap((name) => edges.get(name) ?? []);
   }
 
-  #columnsOf(dataset: string): ColumnIndex {
+  #columnsOf(dataset: string, edges: readonly ColumnEdge[]): ColumnIndex {
     let index = this.#columns.get(dataset);
     if (index === undefined) {
-      const nested = this.datasets.get(dataset)?.columns.filter(({ parent }) => parent !== undefined) ?? [];
+      const nested = this.datasets.get(dataset)?.columns.filter(isNested) ?? [];
       index = {
-        edges: groupBy(this.#columnEdges.get(dataset) ?? [], (edge) =>
-          this.#isDown ? edge.fromColumn : edge.toColumn,
-        ),
+        edges: groupBy(edges, (edge) => (this.#isDown ? edge.fromColumn : edge.toColumn)),
         parents: new Map(nested.map(({ name, parent }) => [name, parent])),
         children: groupBy(nested, ({ parent }) => parent),
       };
@@ -122,44 +129,10 @@ export class Steps {
   }
 }
 
+const isNested = ({ parent }: Dataset['columns'][number]): boolean => parent !== undefined;
+
 interface ColumnIndex {
   readonly edges: ReadonlyMap<string | undefined, ColumnEdge[]>;
   readonly parents: ReadonlyMap<string | undefined, string | undefined>;
   readonly children: ReadonlyMap<string | undefined, { readonly name: string }[]>;
-}
-
-/** A place, at the lowest level that any path to it gives. */
-export interface Arrival {
-  readonly place: Place;
-  readonly level: number;
-  /** The last step of such a path; absent at a start. */
-  readonly step?: Step;
-}
-
-/**
- * Spreads from the starts, visiting each place once. `levelAfter` never lowers a level; it gives
- * undefined for a step that is not to be taken.
- */
-export function spread(
-  starts: readonly Arrival[],
-  stepsFrom: (place: Place) => readonly Step[],
-  levelAfter: (level: number, step: Step) => number | undefined,
-): Map<string, Arrival> {
-  const arrivals = new Map<string, Arrival>();
-  const queues = groupBy(starts, ({ level }) => level);
-  while (queues.size > 0) {
-    const level = Math.min(...queues.keys());
-    for (const arrival of queues.get(level)!) {
-      const key = placeKey(arrival.place);
-      if (arrivals.has(key)) continue;
-      arrivals.set(key, arrival);
-      for (const step of stepsFrom(arrival.place)) {
-        const next = levelAfter(level, step);
-        if (step.to !== undefined && next !== undefined)
-          addTo(queues, next, { place: step.to, level: next, step });
-      }
-    }
-    queues.delete(level);
-  }
-  return arrivals;
 }

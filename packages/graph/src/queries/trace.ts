@@ -4,7 +4,7 @@ import type { Dataset, Graph, Job, Owner } from '../model/model.ts';
 import { hintList, visible } from '../model/names.ts';
 import { mayRead, namespacesIn, transfersOf } from '../model/transfers.ts';
 import { isSnowflake, snowflakeName } from '../sources/normalize.ts';
-import { type Direction, type Place, placeKey, type Step, Steps, spread } from './steps.ts';
+import { type Direction, type Place, type Step, Steps } from './steps.ts';
 
 export interface ReachedPlace extends Place {
   /** The fewest jobs between it and the start. */
@@ -110,39 +110,87 @@ export function walk(index: Steps, direction: Direction, start: Place, mostDepth
   return { direction, start, ...walkFrom(index, [start], mostDepth) };
 }
 
-function walkFrom(index: Steps, starts: readonly Place[], mostDepth: number): Omit<Reach, 'direction'> {
-  const visits = new Map(starts.map((place) => [placeKey(place), { place, depth: 0, steps: [] as Step[] }]));
-  let truncated = false;
-  for (const visit of visits.values()) {
-    const steps = index.from(visit.place);
-    if (visit.depth < mostDepth) visit.steps = steps;
-    else truncated ||= steps.length > 0;
-    for (const { to } of visit.steps) {
-      if (to !== undefined && !visits.has(placeKey(to)))
-        visits.set(placeKey(to), { place: to, depth: visit.depth + 1, steps: [] });
+interface Visit {
+  readonly place: Place;
+  readonly depth: number;
+  /** Where the steps from it are among all the steps. */
+  firstStep: number;
+  endStep: number;
+  /** The lowest that any path to it gives, as an index of `LEVELS`. */
+  level: number;
+}
+
+/** Settles the levels from the lowest up, so each visit is gone through once. `ends` has where each step leads. */
+function assignLevels(starts: Visit[], steps: readonly Step[], ends: readonly (Visit | undefined)[]): void {
+  const queues = LEVELS.map((_, level): Visit[] => (level === 0 ? starts : []));
+  for (const start of starts) start.level = 0;
+  for (const [level, queue] of queues.entries())
+    for (const visit of queue) {
+      if (visit.level < level) continue;
+      for (let at = visit.firstStep; at < visit.endStep; at++) {
+        const end = ends[at];
+        const next = Math.max(level, levelOf(steps[at]!));
+        if (end === undefined || next >= end.level) continue;
+        end.level = next;
+        queues[next]!.push(end);
+      }
     }
+}
+
+function walkFrom(index: Steps, starts: readonly Place[], mostDepth: number): Omit<Reach, 'direction'> {
+  const visits: Visit[] = [];
+  // A key made of both names would have to be built and hashed for each step.
+  const byColumn = new Map<string | undefined, Map<string, Visit>>();
+  function visitAt(place: Place, depth: number): Visit {
+    const byDataset = byColumn.get(place.column) ?? byColumn.set(place.column, new Map()).get(place.column)!;
+    let visit = byDataset.get(place.dataset);
+    if (visit === undefined) {
+      visit = { place, depth, firstStep: 0, endStep: 0, level: LEVELS.length };
+      byDataset.set(place.dataset, visit);
+      visits.push(visit);
+    }
+    return visit;
   }
-  const arrivals = spread(
-    starts.map((place) => ({ place, level: 0 })),
-    (place) => visits.get(placeKey(place))!.steps,
-    (level, step) => Math.max(level, levelOf(step)),
-  );
-  const places = [...visits].slice(starts.length).map(([key, { place, depth }]): ReachedPlace => {
-    const level = LEVELS[arrivals.get(key)!.level]!;
-    const { owners } = index.datasets.get(place.dataset)!;
-    return {
-      ...place,
-      depth,
-      kind: level === 'masked' ? 'direct' : level,
-      masked: level === 'masked',
-      owners,
-    };
-  });
-  const steps = [...visits.values()].flatMap((visit) => visit.steps);
-  const jobs = unique(steps.map(({ job }) => job)).map((id) => {
+
+  const first = starts.map((place) => visitAt(place, 0));
+  const steps: Step[] = [];
+  const ends: (Visit | undefined)[] = [];
+  const jobIds = new Set<string>();
+  let truncated = false;
+  for (const visit of visits) {
+    if (visit.depth >= mostDepth) {
+      truncated ||= index.from(visit.place).length > 0;
+      continue;
+    }
+    visit.firstStep = steps.length;
+    for (const step of index.from(visit.place)) {
+      steps.push(step);
+      ends.push(step.to && visitAt(step.to, visit.depth + 1));
+      jobIds.add(step.job);
+    }
+    visit.endStep = steps.length;
+  }
+  assignLevels(first, steps, ends);
+
+  const places = visits
+    .slice(starts.length)
+    .map(({ place: { dataset, column }, depth, level }): ReachedPlace => {
+      const name = LEVELS[level]!;
+      const { owners } = index.datasets.get(dataset)!;
+      return {
+        dataset,
+        column,
+        depth,
+        kind: name === 'masked' ? 'direct' : name,
+        masked: name === 'masked',
+        owners,
+      };
+    });
+  const jobs = Array.from(jobIds, (id) => {
     const { evidence, manual, owners, gaps } = index.jobs.get(id)!;
     return { id, evidence, manual, owners, gaps };
   });
-  const owners = unique([...places, ...jobs].flatMap((each) => each.owners.map(({ name }) => name))).sort();
-  return { places, steps, jobs, owners, truncated };
+  const owners = new Set<string>();
+  for (const each of [...places, ...jobs]) for (const { name } of each.owners) owners.add(name);
+  return { places, steps, jobs, owners: [...owners].sort(), truncated };
 }

@@ -69,11 +69,10 @@ const ANSWERS: { [Of in Kind]: (graph: Graph, question: Question<Of>) => Answers
   trace(graph, question) {
     const { direction, column, depth } = question;
     const found = trace(graph, direction, datasetIn(graph, question), column, depth);
-    const reached = new Set([found.start, ...found.places].map((place) => place.dataset));
-    return {
-      ...found,
-      stale: staleness(graph, question).stale.filter(({ dataset }) => reached.has(dataset)),
-    };
+    const { stale } = staleness(graph, question);
+    const places = stale.length === 0 ? [] : [found.start, ...found.places];
+    const reached = new Set(places.map((place) => place.dataset));
+    return { ...found, stale: stale.filter(({ dataset }) => reached.has(dataset)) };
   },
   tagged: (graph, { tag }) => tagged(graph, tag),
   copies: (graph, question) => copies(graph, datasetIn(graph, question), question.column),

@@ -3,6 +3,7 @@ import type { Graph } from '../model/model.ts';
 import type { Answers, Kind, Question } from '../questions/questions.ts';
 import type { JsonObject } from '../sources/json.ts';
 import type { OnProblem, SourcedEvent } from '../sources/sourced-event.ts';
+import { type PackedTrace, unpackTrace } from './packed-trace.ts';
 import { type Intake, NOT_FORWARDED, PROTOCOL, ROUTES, type Skipped } from './protocol.ts';
 import { API_HINT, type Remote } from './remote.ts';
 
@@ -33,8 +34,9 @@ export class LineageServer {
   }
 
   /** Null if the answer rests on more runs than the server will hold at once. */
-  answer<Of extends Kind>(question: Question<Of>): Promise<Answers[Of] | null> {
-    return this.#part('answer', ROUTES.answers, {}, question);
+  async answer<Of extends Kind>(question: Question<Of>): Promise<Answers[Of] | null> {
+    const sent = await this.#part('answer', ROUTES.answers, {}, question);
+    return (question.kind === 'trace' ? unpackTrace(sent as PackedTrace) : sent) as Answers[Of] | null;
   }
 
   graph(): Promise<Graph> {

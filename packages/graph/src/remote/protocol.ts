@@ -4,7 +4,7 @@ import type { ErrorCode } from '@faucet/core';
 import type { Problem } from '../model/model.ts';
 
 /** Goes up when a question, an answer or the graph changes its form. */
-export const PROTOCOL = 1;
+export const PROTOCOL = 2;
 
 export const ROUTES = {
   /** Where Marquez lists its events. Here faucet's server answers `{ faucetProtocol }`, which tells the two apart. */
