@@ -58,12 +58,15 @@ it('sets aside an event that the collector alone refuses, and goes on', async ()
 it('forwards from one replica, and from another once that has stopped', async () => {
   const collector = await faultyCollector(() => 200);
   const first = await lineageServer({ forward: await collector.transports() });
+  // Until it has forwarded one, the second might take the task.
+  await first.post(named('own'));
+  await soon(() => expect(collector.taken).toEqual(['own']));
   const second = await lineageServer({ store: first.location, forward: await collector.transports() });
   await second.post(named('a'));
-  await soon(async () => expect(await (await first.request('/metrics')).text()).toMatch(/outcome="sent"} 1/));
+  await soon(async () => expect(await (await first.request('/metrics')).text()).toMatch(/outcome="sent"} 2/));
   await first.stop();
   await second.post(named('b'));
-  await soon(() => expect(collector.taken).toEqual(['a', 'b']));
+  await soon(() => expect(collector.taken).toEqual(['own', 'a', 'b']));
 });
 
 it('removes an old run only once it is forwarded', async () => {

@@ -49,13 +49,14 @@ class Fingerprint {
   }
 
   #takeText(text: string, high: number, low: number): void {
-    for (let at = 0; at < text.length; at++) {
-      const code = text.charCodeAt(at);
-      high = Math.imul(high ^ code, 0x9e3779b1);
+    const { length } = text;
+    for (let at = 0; at < length; at += 2) {
+      const pair = text.charCodeAt(at) | (at + 1 < length ? text.charCodeAt(at + 1) << 16 : 0);
+      high = Math.imul(high ^ pair, 0x9e3779b1);
       high ^= high >>> 15;
-      low = Math.imul(low + code, 0x01000193);
+      low = (Math.imul(low, 0x01000193) + high) | 0;
     }
-    this.high = mixed(high ^ text.length);
+    this.high = mixed(high ^ length);
     this.low = mixed(low ^ high);
     this.content = this.low;
   }

@@ -4,6 +4,8 @@ import type { Database, Query } from './database.ts';
 import type { LogEntry, NewDeadLetter, NewEvent } from './event-store.ts';
 
 const MOST_GROUP_SIZE = 8 * 1024 * 1024;
+/** Writers that have their answers and send no more within this time are taken to have paused. */
+const PAUSE_MS = 2;
 
 interface Waiting {
   readonly events: readonly NewEvent[];
@@ -12,8 +14,12 @@ interface Waiting {
   reject(thrown: unknown): void;
 }
 
-/** Told of the entries that a commit added, which directly follow position `after`. */
-export type OnCommit = (after: number, entries: LogEntry[]) => void;
+export interface CommitListener {
+  /** A commit has added these entries, which directly follow position `after`. */
+  onCommit(after: number, entries: LogEntry[]): void;
+  /** The thread is about to wait: for the disk, or for writers. Work that it does now delays no answer. */
+  onLull(): void;
+}
 
 async function insertDeadLetter(query: Query, letter: NewDeadLetter, receivedAt: number): Promise<void> {
   const { fault, namespace, sender, body } = letter;
@@ -29,12 +35,15 @@ async function insertDeadLetter(query: Query, letter: NewDeadLetter, receivedAt:
 /** What arrives during one commit goes into the next, so that many writers share each wait for the disk. */
 export class GroupCommit {
   readonly #waiting: Waiting[] = [];
+  readonly #pause: NodeJS.Timeout;
   #draining: Promise<void> | undefined;
 
   constructor(
     private readonly database: Database,
-    private readonly onCommit: OnCommit,
-  ) {}
+    private readonly listener: CommitListener,
+  ) {
+    this.#pause = setTimeout(() => listener.onLull(), PAUSE_MS).unref();
+  }
 
   /** Gives the events that were left out, since one with their digest is stored. */
   add(events: readonly NewEvent[], deadLetters: readonly NewDeadLetter[]): Promise<NewEvent[]> {
@@ -53,11 +62,13 @@ export class GroupCommit {
       // The other requests that have already arrived join this group.
       await nextTurn();
       const group = this.#nextGroup();
+      this.listener.onLull();
       await this.#commit(group).catch((thrown: unknown) => {
         for (const { reject } of group) reject(thrown);
       });
     } while (this.#waiting.length > 0);
     this.#draining = undefined;
+    this.#pause.refresh();
   }
 
   #nextGroup(): Waiting[] {
@@ -69,7 +80,8 @@ export class GroupCommit {
 
   async #commit(group: readonly Waiting[]): Promise<void> {
     const receivedAt = Date.now();
-    const all = group.flatMap(({ events }) => events);
+    const all: NewEvent[] = [];
+    for (const { events } of group) for (const event of events) all.push(event);
     const { after, positions } = await this.database.write(async ({ query, insertEvents }) => {
       const inserted = await insertEvents(all, receivedAt);
       for (const { deadLetters } of group)
@@ -87,6 +99,6 @@ export class GroupCommit {
       }
       resolve(skipped);
     }
-    if (entries.length > 0) this.onCommit(after, entries);
+    if (entries.length > 0) this.listener.onCommit(after, entries);
   }
 }

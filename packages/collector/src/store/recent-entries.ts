@@ -18,7 +18,8 @@ export class RecentEntries {
     const size = entries.reduce((sum, { text }) => sum + text.length, 0);
     this.#commits.push({ after, entries, size });
     this.#size += size;
-    while (this.#size > MOST_SIZE && this.#commits.length > 1) this.#size -= this.#commits.shift()!.size;
+    // Readers hear of a commit while the next is under way.
+    while (this.#size > MOST_SIZE && this.#commits.length > 2) this.#size -= this.#commits.shift()!.size;
   }
 
   /** Only those that are known to follow the position with none between. */

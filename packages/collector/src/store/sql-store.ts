@@ -50,9 +50,13 @@ export class SqlStore implements EventStore {
   #hasClaimed = false;
 
   constructor(private readonly database: Database) {
-    this.#commits = new GroupCommit(database, (after, entries) => {
-      this.#recent.add(after, entries);
-      this.#announce(entries.at(-1)!.position);
+    let committed = 0;
+    this.#commits = new GroupCommit(database, {
+      onCommit: (after, entries) => {
+        this.#recent.add(after, entries);
+        committed = entries.at(-1)!.position;
+      },
+      onLull: () => this.#announce(committed),
     });
     this.#poll = setInterval(() => void this.#lookForEvents(), POLL_MS).unref();
   }

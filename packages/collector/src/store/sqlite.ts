@@ -95,7 +95,8 @@ async function setUp(writer: Handle, name: string, mayCreate: boolean): Promise<
     });
   await checkFormat(query, name);
   await writer.exec('commit');
-  if (mayCreate) await query('pragma journal_mode = wal');
+  // Each checkpoint holds up the writers for several syncs, so there is one for 32 MiB of log, not for 8.
+  if (mayCreate) await query('pragma journal_mode = wal; pragma wal_autocheckpoint = 4000');
 }
 
 export async function openSqlite(given: string, mayCreate: boolean): Promise<Database> {
