@@ -1,4 +1,4 @@
-import { type Cells, DecodedCells, gather } from './cells.ts';
+import { type Cells, DecodedCells, gather, RawCells } from './cells.ts';
 import type { Field } from './field.ts';
 import type { Plain } from './plain.ts';
 import type { Influence } from './provenance.ts';
@@ -78,10 +78,14 @@ export function emptyBatch(fields: readonly Field[]): Batch {
 
 /** These rows, in this order; a row may be named more than once. */
 export function takeRows(batch: Batch, rows: ArrayLike<number>): Batch {
+  return withRows(batch, rows, (cells) => cells.take(rows));
+}
+
+function withRows(batch: Batch, rows: ArrayLike<number>, cellsOf: (cells: Cells) => Cells): Batch {
   const { numbers, serials } = batch.places;
   return {
     ...batch,
-    columns: batch.columns.map(({ field, cells }) => ({ field, cells: cells.take(rows) })),
+    columns: batch.columns.map(({ field, cells }) => ({ field, cells: cellsOf(cells) })),
     rowCount: rows.length,
     operations: batch.operations && gather(batch.operations, rows),
     places: { ...batch.places, numbers: gather(numbers, rows), serials: serials && gather(serials, rows) },
@@ -97,9 +101,10 @@ export function dropRows(batch: Batch, dropped: Pick<ReadonlySet<number>, 'size'
 export function sliceRows(batch: Batch, start: number, end: number): Batch {
   const length = Math.min(end, batch.rowCount) - start;
   if (length === batch.rowCount) return batch;
-  return takeRows(
-    batch,
-    Array.from({ length }, (_, index) => start + index),
+  const rows: number[] = [];
+  for (let row = start; row < start + length; row++) rows.push(row);
+  return withRows(batch, rows, (cells) =>
+    cells instanceof RawCells ? cells.slice(start, start + length) : cells.take(rows),
   );
 }
 

@@ -143,8 +143,21 @@ export class RawCells implements Cells {
       if (to > 0 && rows[to] === rows[to - 1] && bounds[2 * to] !== ABSENT)
         longestRepeat = Math.max(longestRepeat, bounds[2 * to + 1]! - bounds[2 * to]!);
     }
+    return this.#with(bounds, this.#decoded && gather(this.#decoded, rows), longestRepeat);
+  }
+
+  /** As `take` of these rows, with no copy of their bounds. */
+  slice(start: number, end: number): Cells {
+    return this.#with(
+      this.bounds.subarray(2 * start, 2 * end),
+      this.#decoded?.slice(start, end),
+      this.longestRepeat,
+    );
+  }
+
+  #with(bounds: Int32Array, decoded: Cell[] | undefined, longestRepeat: number): RawCells {
     const taken = new RawCells(this.chunk, bounds, this.encoding);
-    if (this.#decoded !== undefined) taken.#decoded = gather(this.#decoded, rows);
+    taken.#decoded = decoded;
     taken.longestRepeat = longestRepeat;
     if (longestRepeat > 0) taken.#last = { start: ABSENT, end: ABSENT, value: undefined };
     taken.#budget = this.#budget;

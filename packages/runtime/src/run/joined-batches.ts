@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type Batch, RawCells, type SourceMessage } from '@faucet/core';
 
 type Rows = Extract<SourceMessage, { kind: 'rows' }>;
@@ -6,6 +7,23 @@ type Rows = Extract<SourceMessage, { kind: 'rows' }>;
 export async function* withJoinedBatches(
   messages: AsyncIterable<SourceMessage>,
 ): AsyncGenerator<SourceMessage> {
+  const all = joining(messages);
+  try {
+    for (let next = all.next(); ; ) {
+      const { done, value } = await next;
+      if (done) return;
+      // The next rows are read when the step first waits for its engine. Any other message may last only until then.
+      const ahead = value.kind === 'rows' ? nextTurn().then(() => all.next()) : undefined;
+      ahead?.catch(() => {});
+      yield value;
+      next = ahead ?? all.next();
+    }
+  } finally {
+    await all.return(undefined);
+  }
+}
+
+async function* joining(messages: AsyncIterable<SourceMessage>): AsyncGenerator<SourceMessage> {
   const held: Rows[] = [];
   for await (const message of messages) {
     const [first] = held;

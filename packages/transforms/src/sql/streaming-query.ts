@@ -49,6 +49,8 @@ export class StreamingQuery implements Transform {
   readonly #plans = new Map<string, Plan | Misfit>();
   /** The plan whose views are defined. */
   #current: Plan | undefined;
+  /** Set while that plan's table is empty, or is being emptied. */
+  #emptied: Promise<unknown> | undefined;
 
   constructor(
     private readonly session: Session,
@@ -138,8 +140,8 @@ export class StreamingQuery implements Transform {
     });
     if (targets.length === 0) targets.push({ name: '\0', type: VARCHAR });
     const table = `create or replace table ${STORED} (${targets.map(({ type }, at) => `c${at} ${type.sql}`)});`;
-    await this.session.connection.run(table);
     this.#current = undefined;
+    await this.session.connection.run(table);
     const records = { names: this.session.analysis.recordNames, stored: STORED, slots, isComplete };
     const plan = await this.#binder.bind(records, rowCount > 0).then(
       (binding) => ({ ...binding, targets, table }),
@@ -153,13 +155,19 @@ export class StreamingQuery implements Transform {
   async #run(plan: Plan, rows: Batch): Promise<Batch[]> {
     const { connection } = this.session;
     const encoded = encodeRows(rows, plan.targets);
-    await connection.run(plan === this.#current ? plan.table : plan.table + plan.views);
+    await (plan === this.#current
+      ? (this.#emptied ?? connection.run(plan.table))
+      : connection.run(plan.table + plan.views));
     this.#current = plan;
+    this.#emptied = undefined;
     const appender = await Appender.open(connection, { name: STORED });
     await appender.append(encoded).finally(() => appender.close());
     const results: Batch[] = [];
     for await (const result of plan.query.batches({ isSmall: true }))
       results.push(trimQuotients(result, plan.quotients));
+    // DuckDB does this while the rows are written. The next batch hears of any fault.
+    this.#emptied = connection.run(plan.table);
+    this.#emptied.catch(() => {});
     return results;
   }
 
