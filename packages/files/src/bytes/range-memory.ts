@@ -1,3 +1,5 @@
+import { copyInto } from '@faucet/core';
+
 /** A row's output is seldom more than this many times its input. Pages that are never written cost nothing. */
 const ROOM_FOR_EACH_BYTE = 4;
 
@@ -24,7 +26,7 @@ export class RangeMemory {
       this.#used = 0;
     }
     const start = this.#used;
-    for (const part of parts) this.#used += part.copy(this.#input, this.#used);
+    for (const part of parts) this.#used = copyInto(this.#input, this.#used, part);
     this.pieces.push(this.#input.subarray(start, this.#used));
   }
 

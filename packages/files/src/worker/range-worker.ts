@@ -5,6 +5,7 @@ import {
   type Batch,
   ByteWriter,
   type Column,
+  copyInto,
   type EncodedRows,
   KnownRecordFields,
   type Logger,
@@ -126,7 +127,7 @@ async function encoding(
       encoder.encode(batch, out);
       const part = out.length <= room.length ? room.subarray(0, out.length) : new Uint8Array(out.length);
       room = room.subarray(out.length);
-      out.drain().copy(part);
+      copyInto(Buffer.from(part.buffer), part.byteOffset, out.drain());
       const last = parts.at(-1);
       if (last?.buffer !== part.buffer || last.length >= CHUNK_BYTES) parts.push(part);
       else parts[parts.length - 1] = new Uint8Array(last.buffer, last.byteOffset, last.length + part.length);
