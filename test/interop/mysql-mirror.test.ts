@@ -208,6 +208,24 @@ describe.each(['MariaDB', 'MySQL 8'])('%s', (flavour) => {
     );
   });
 
+  test.each([
+    ['varchar(9) character set ucs2', "x'0041d800'"],
+    ['json', "json_array(_ucs2 x'0041d800')"],
+    ...(isMariadb ? [['text', "x'41eda080'"]] : []),
+  ])('half of a surrogate pair in %s fails the log and the copy, or is null', async (type, value) => {
+    const { source, target } = await open(`create table t (id int primary key, v ${type}, real_one text)`);
+    const mirror = mirrorOf(source, target);
+    await mirror.run();
+    await source.query(`insert into t values (1, ${value}, x'efbfbd01')`);
+    for (const flags of [[], ['--full-refresh']])
+      expect((await mirror.faucet('run', ...flags)).stderr).toContain('the text is not valid Unicode');
+    mirror.reconfigure({ on_invalid_value: 'null' });
+    await mirror.run();
+    expect(await target.query('select v, real_one from copy.t')).toEqual([
+      { v: null, real_one: '\ufffd\x01' },
+    ]);
+  });
+
   const feedOf = (source, config = {}) =>
     project({
       name: 'feed',

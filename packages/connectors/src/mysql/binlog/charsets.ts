@@ -1,18 +1,18 @@
 // The log has text in each column's own character set, where a SELECT has the server convert it.
 import type { Row } from '@faucet/tables/sql/engine.ts';
+import { utf8Text } from '../connection/results.ts';
 import { Unreadable } from './bytes.ts';
 
 /** Throws Unreadable. */
 export type TextDecoder = (bytes: Buffer, start: number, end: number) => string;
 
-const utf8: TextDecoder = (bytes, start, end) => bytes.toString('utf8', start, end);
 const utf16: TextDecoder = (bytes, start, end) =>
   Buffer.from(bytes.subarray(start, end)).swap16().toString('utf16le');
 
 const UNICODE: Readonly<Record<string, TextDecoder>> = {
-  utf8,
-  utf8mb3: utf8,
-  utf8mb4: utf8,
+  utf8: utf8Text,
+  utf8mb3: utf8Text,
+  utf8mb4: utf8Text,
   ucs2: utf16,
   utf16,
   utf16le: (bytes, start, end) => bytes.toString('utf16le', start, end),

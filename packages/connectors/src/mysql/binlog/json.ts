@@ -1,4 +1,5 @@
 // MySQL's binary JSON, and its partial updates, to the text that a SELECT gives.
+import { isUtf8 } from 'node:buffer';
 import { Bytes, Unreadable } from './bytes.ts';
 import { clockText, datetimeText, decimalText } from './packed-values.ts';
 
@@ -8,6 +9,11 @@ type Node = string | Node[] | Map<string, Node>;
 const Tag = { largeArray: 3, literal: 4, int16: 5, uint16: 6, int32: 7, uint32: 8 } as const;
 const LITERALS = ['null', 'true', 'false'];
 const MOST_PLAIN_DIGITS = 15;
+
+function stringIn(bytes: Buffer): string {
+  if (isUtf8(bytes)) return bytes.toString('utf8');
+  throw new Unreadable('it has a JSON value that is not valid Unicode');
+}
 
 /** The server writes a double with no exponent from 1e-15 to 1e15, and never as an integer. */
 function doubleText(number: number): string {
@@ -32,7 +38,7 @@ function countedAt(bytes: Buffer, start: number): Buffer {
 /** A value of an SQL type that JSON lacks, by that type's number. */
 function opaqueText(type: number, data: Buffer): string {
   if (type === 246) return decimalText(data, 2, data[0]!, data[1]!);
-  if (type === 253) return JSON.stringify(data.toString('utf8'));
+  if (type === 253) return JSON.stringify(stringIn(data));
   if (![7, 10, 11, 12].includes(type))
     return JSON.stringify(`base64:type${type}:${data.toString('base64').replace(/.{76}(?=.)/g, '$&\n')}`);
   const signed = data.readBigInt64LE();
@@ -50,7 +56,7 @@ function containerAt(bytes: Buffer, start: number, tag: number): Node {
   entries.integer(width);
   const keys = Array.from({ length: isObject ? count : 0 }, () => {
     const at = start + entries.integer(width);
-    return bytes.toString('utf8', at, at + entries.integer(2));
+    return stringIn(bytes.subarray(at, at + entries.integer(2)));
   });
   const values = Array.from({ length: count }, () => {
     const inner = entries.integer(1);
@@ -79,7 +85,7 @@ function nodeAt(bytes: Buffer, at: number, tag: number): Node {
     case 11:
       return doubleText(bytes.readDoubleLE(at));
     case 12:
-      return JSON.stringify(countedAt(bytes, at).toString('utf8'));
+      return JSON.stringify(stringIn(countedAt(bytes, at)));
     case 15:
       return opaqueText(bytes[at]!, countedAt(bytes, at + 1));
     default:
@@ -124,7 +130,7 @@ export function editedJsonText(before: Buffer, edits: Buffer): string {
   const holder = [documentIn(before)];
   for (const bytes = new Bytes(edits); !bytes.isDone; ) {
     const edit = bytes.integer(1);
-    const steps = [0, ...stepsOf(bytes.counted().toString('utf8'))];
+    const steps = [0, ...stepsOf(stringIn(bytes.counted()))];
     const values = edit === Edit.remove ? [] : [documentIn(bytes.counted())];
     const last = steps.pop()!;
     let parent: Node | undefined = holder;

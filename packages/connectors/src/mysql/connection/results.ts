@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import {
   Numeral,
   parseMoment,
@@ -54,7 +55,7 @@ function readingOf(field: FieldPacket): Reading {
   const sign = isUnsigned(field) ? ' unsigned' : '';
   const digits = `(${Math.min(decimals, MOST_SECOND_DIGITS)})`;
   if (columnType === Types.JSON || field.extendedFormat === 'json')
-    return ['json', 'json', (raw: string) => documentIn(raw)];
+    return ['json', 'json', (raw: string) => documentIn(textIn(raw))];
   if (INTEGERS.has(columnType!)) return ['integer', INTEGERS.get(columnType!) + sign, number];
   switch (columnType) {
     case Types.YEAR:
@@ -97,8 +98,25 @@ function readingOf(field: FieldPacket): Reading {
     default:
       if (characterSet === BINARY_CHARSET || columnType === Types.GEOMETRY || columnType === Types.VECTOR)
         return ['bytes', 'blob', base64];
-      return ['text', 'text', (raw: string) => raw];
+      return ['text', 'text', textIn];
   }
+}
+
+/** Bytes that are not UTF-8 give half of a surrogate pair, which a column's `decode` refuses. */
+export function utf8Text(bytes: Buffer, start: number, end: number): string {
+  const text = bytes.toString('utf8', start, end);
+  return text.includes('\ufffd') && !isUtf8(bytes.subarray(start, end))
+    ? text.replaceAll('\ufffd', '\ud800')
+    : text;
+}
+
+/** The server stores surrogates in `ucs2`, and MariaDB also in `utf8mb4`. */
+function textIn(raw: string): string {
+  if (raw.isWellFormed()) return raw;
+  throw new Unfit(
+    'the text is not valid Unicode',
+    'Cast it to binary in the query, or set on_invalid_value to null.',
+  );
 }
 
 /** MariaDB checks JSON with a constraint, which a session can turn off. */

@@ -10,7 +10,7 @@ import {
 import type { ResultColumn } from '@faucet/tables/sql/engine.ts';
 import mysql, { type FieldPacket } from 'mysql2';
 import { isCalendarDay } from '../types/times.ts';
-import { isUnsigned } from './results.ts';
+import { isUnsigned, utf8Text } from './results.ts';
 
 const { Types } = mysql;
 /** Of a number or a time, with its quotes. */
@@ -150,7 +150,7 @@ export class RowPackets {
       rows.count(end - start);
       if (form === Form.Text && rows.text(arrived, start, end)) return;
       if (form === Form.Document && rows.document(arrived, start, end)) return;
-      rows.byValue(form === Form.Bytes ? bytes.subarray(start, end) : bytes.toString('utf8', start, end));
+      rows.byValue(form === Form.Bytes ? bytes.subarray(start, end) : utf8Text(bytes, start, end));
     }
   }
 
