@@ -55,6 +55,22 @@ describe.skipIf(!hasSqliteShell && process.env.CI !== 'true')('sqlite in bulk', 
     expect(await linesOf(db.use({ query: 'select * from t' }))).toEqual(expected);
   });
 
+  it('unpacks a row whose cells are as their columns say, and one with a cell that is not', async () => {
+    const db = fresh('create table t (n integer, s text, a)');
+    const notText = stored.filter((value) => typeof value !== 'string' && typeof value !== 'number');
+    const notNumber = stored.filter((value) => typeof value !== 'bigint' && typeof value !== 'number');
+    const rows = fc.sample(
+      fc.tuple(fc.oneof(notText, fc.constantFrom('x;', 0.1 + 0.2)), notNumber, stored),
+      2000,
+    );
+    const handle = new Database(db.path);
+    handle.prepare(`insert into t values ${rows.map(() => '(?, ?, ?)')}`).run(rows.flat());
+    handle.close();
+    expect(await linesOf(db.use({ table: 't' }))).toEqual(
+      rows.map(([n, s, a]) => `{"n":${jsonOf(n)},"s":${jsonOf(s)},"a":${jsonOf(a)}}`),
+    );
+  });
+
   it('reads each row once, whatever its rowid, its size and the names of its columns', async () => {
     const names = Array.from({ length: 150 }, (_, index) => `c${index}`);
     const db = fresh(`create table t (rowid int, v text, ${names});

@@ -2,13 +2,13 @@
 // and ends the process at a byte that is not UTF-8. So SQLite packs rows into a blob, which is taken apart here.
 
 import { isUtf8 as isValidUtf8 } from 'node:buffer';
-import { Ascii, type Chunk } from '@faucet/core';
+import { Ascii, type Chunk, type TypeKind } from '@faucet/core';
 import { byteSet } from '@faucet/files/bytes/copiers.ts';
 import type { ResultRows } from '@faucet/tables/sql/bulk/result-rows.ts';
 import type { ResultColumn } from '@faucet/tables/sql/engine.ts';
 import { StoredBlob } from './results.ts';
 
-/** A packed cell is a number and one of these. For text and a blob, it is the count of the bytes that follow. */
+/** A packed cell is a number and one of these. For text and a blob, it is the count of the bytes that follow. With no number, it is null. */
 enum Tag {
   Null = 0x3f,
   Integer = 0x3b,
@@ -28,6 +28,12 @@ const MOST_ARGUMENTS = 100;
 /** Each makes a 64-bit integer of any real from 2^(52 - shift) up to 2^(63 - shift). Together they start at 2^-10. */
 const SHIFTS = [62, 51, 40, 29, 18];
 const SCALES = SHIFTS.map((shift) => Number(1n << BigInt(shift)));
+const USUAL_CLASSES: Partial<Record<TypeKind, 'integer' | 'text'>> = {
+  integer: 'integer',
+  boolean: 'integer',
+  text: 'text',
+  json: 'text',
+};
 const BOOLEANS = ['false', 'true'];
 
 const quoted = (tag: Tag): string => `'${String.fromCharCode(tag)}'`;
@@ -61,10 +67,27 @@ export function nestedCall(call: (some: readonly string[]) => string, all: reado
   return call(groups);
 }
 
-/** The SQL for a row of these quoted columns. A UTF-16 database would convert the bytes, so there they go as hex. */
-export function packedRow(names: readonly string[], isUtf8: boolean): string {
+/**
+ * The SQL for a row of these quoted columns. A UTF-16 database would convert the bytes, so there they go as hex.
+ * A row whose cells are stored as their columns say is joined in one step, which is faster than cell by cell.
+ */
+export function packedRow(
+  names: readonly string[],
+  columns: readonly ResultColumn[],
+  isUtf8: boolean,
+): string {
+  const joined = (parts: readonly string[]): string => nestedCall((some) => `concat(${some})`, parts);
   const cells = names.map((name) => packedCell(name, isUtf8));
-  return nestedCall((some) => `concat(${some})`, cells);
+  const checks: string[] = [];
+  const parts = names.flatMap((c, index) => {
+    const usual = USUAL_CLASSES[columns[index]!.field.type.kind];
+    if (usual === undefined || !isUtf8) return cells[index]!;
+    checks.push(`(typeof(${c}) = '${usual}' or ${c} is null)`);
+    return usual === 'integer' ? [c, quoted(Tag.Integer)] : [`octet_length(${c})`, quoted(Tag.Text), c];
+  });
+  if (checks.length === 0) return joined(cells);
+  const isUsual = nestedCall((some) => `(${some.join(' and ')})`, checks);
+  return `iif(${isUsual}, ${joined(parts)}, ${joined(cells)})`;
 }
 
 function integerAt(bytes: Buffer, start: number, end: number): number {
@@ -97,7 +120,8 @@ export function unpackRows(
     const end = at++;
     const tag: Tag = bytes[end]!;
     const takesReals = kind !== 'boolean' && kind !== 'bytes' && kind !== 'integer';
-    if (tag === Tag.Text || tag === Tag.Blob) {
+    if (start === end) rows.null();
+    else if (tag === Tag.Text || tag === Tag.Blob) {
       const size = integerAt(bytes, start, end);
       rows.count(size);
       at += isUtf8 ? size : 2 * size;
@@ -109,8 +133,7 @@ export function unpackRows(
         ? bytes.subarray(end + 1, at)
         : Buffer.from(bytes.toString('latin1', end + 1, at), 'hex');
       rows.byValue(tag === Tag.Text ? stored : new StoredBlob(stored));
-    } else if (tag === Tag.Null) rows.null();
-    else if (tag === Tag.Integer) {
+    } else if (tag === Tag.Integer) {
       const boolean =
         kind === 'boolean' && end - start === 1 ? BOOLEANS[bytes[start]! - Ascii.Zero] : undefined;
       if (takesReals || kind === 'integer') rows.number(arrived, start, end);

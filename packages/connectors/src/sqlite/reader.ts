@@ -22,10 +22,13 @@ const ROWID_NAME = `select column1 from (values ('rowid'), ('_rowid_'), ('oid'))
 /** Waits for a lock, and explains an error. */
 type Attempt = <Result>(work: () => Result | Promise<Result>) => Promise<Result>;
 
+type Range = readonly [first: bigint, last: bigint];
+const NO_ROWS: Range = [1n, 0n];
+
 interface Page {
-  readonly packed?: Row;
-  /** Unset for the last page. */
-  readonly next?: bigint;
+  readonly packed: Row[0];
+  /** The rowids to pack next, and the one from which to measure. Unset for the last page. */
+  readonly next?: readonly [Range, bigint | undefined];
 }
 
 /** Reads a result as chunks of whole packed rows. */
@@ -51,37 +54,36 @@ export class PackedReader {
         ? `iif(typeof(${name}) in ('real', 'null'), 0, octet_length(${name}))`
         : `ifnull(octet_length(${name}), 0)`,
     );
-    const rowsFrom = `${table} not indexed where ${rowid} >= ?`;
-    const measure = await this.#prepare(`select count(*), max(id), total(size) from (select ${rowid} as id,
-      ${nestedCall((some) => `(${some.join(' + ')})`, sizes)} as size from ${rowsFrom} order by ${rowid} limit ?)`);
-    const pack = await this.#prepare(
-      `select ${this.#asBytes(`group_concat(${packedRow(names, this.isUtf8)}, '')`)} from ${rowsFrom} and ${rowid} <= ?`,
-    );
+    const page = `(select ${this.#asBytes(`group_concat(${packedRow(names, this.columns, this.isUtf8)}, '')`)}
+      from ${table} not indexed where ${rowid} between ? and ?)`;
+    const size = nestedCall((some) => `(${some.join(' + ')})`, sizes);
+    // One statement packs a range and measures the next, since a second could not start while this thread is busy.
+    const step = await this.#prepare(`select ${page}, count(*), max(id), total(size) from (
+      select ${rowid} as id, ${size} as size from ${table} not indexed where ${rowid} >= ? order by ${rowid} limit ?)`);
     const mostRows = Math.ceil(CELLS_IN_PAGE / names.length);
     // It starts small and grows by steps, since measuring reads the rows too.
     let limit = Math.min(ROWS_IN_FIRST_PAGE, mostRows);
 
-    async function pageFrom(first: bigint): Promise<Page> {
-      for (;;) {
-        const [count, last, size] = (await measure(first, BigInt(limit))) as [bigint, bigint | null, number];
-        if (last === null) return {};
-        const isLast = count < limit || last === LAST_ROWID;
-        const fitting = Math.floor((Number(count) * BYTES_IN_PAGE) / (size + 1));
-        limit = Math.max(1, Math.min(mostRows, 4 * limit, fitting));
-        if (size <= 2 * BYTES_IN_PAGE || count === 1n)
-          return { packed: await pack(first, last), next: isLast ? undefined : last + 1n };
-      }
+    async function read(range: Range, first: bigint | undefined): Promise<Page> {
+      const row = await step(...range, first ?? LAST_ROWID, BigInt(first === undefined ? 0 : limit));
+      const [packed, count, last, bytes] = row as [Row[0], bigint, bigint | null, number];
+      if (last === null) return { packed };
+      const isLast = count < limit || last === LAST_ROWID;
+      const fitting = Math.floor((Number(count) * BYTES_IN_PAGE) / (bytes + 1));
+      limit = Math.max(1, Math.min(mostRows, 4 * limit, fitting));
+      if (bytes > 2 * BYTES_IN_PAGE && count > 1n) return { packed, next: [NO_ROWS, first] };
+      return { packed, next: [[first!, last], isLast ? undefined : last + 1n] };
     }
 
     // Outside a transaction, this makes the pages those of one moment.
     await this.attempt(() => this.handle.exec('savepoint faucet_read'));
-    let coming: Promise<Page> | undefined = pageFrom(FIRST_ROWID);
+    let coming: Promise<Page> | undefined = read(NO_ROWS, FIRST_ROWID);
     try {
       while (coming !== undefined) {
         const { packed, next }: Page = await coming;
-        coming = next === undefined ? undefined : pageFrom(next);
+        coming = next && read(...next);
         coming?.catch(() => {});
-        if (packed !== undefined) yield this.#chunkOf([packed]);
+        if (packed !== null) yield this.#chunkOf([[packed]]);
       }
     } finally {
       await coming?.catch(() => {});
@@ -93,7 +95,7 @@ export class PackedReader {
     const names = this.columns.map((_, index) => `c${index}`);
     // The OFFSET keeps each expression from being worked out once for each mention.
     const select = `with faucet_rows(${names}) as (select * from ${asSubquery(sql, 'sqlite')} limit -1 offset 0)
-      select ${this.#asBytes(packedRow(names, this.isUtf8))} from faucet_rows`;
+      select ${this.#asBytes(packedRow(names, this.columns, this.isUtf8))} from faucet_rows`;
     const cursor = await this.attempt(async () =>
       (await this.handle.prepare(select)).raw().iterate(values.map(parameterOf)),
     );

@@ -30,6 +30,7 @@ const NULL_WORD = Buffer.from('null').readInt32LE();
 const ENCODING: CellEncoding = {
   decode: JSON_ENCODING.decode,
   copiers: { json: copyVerbatim, text: JSON_ENCODING.copiers.text },
+  jsonForm: { kind: 'json' },
 };
 
 /** Bytes, and a view of them that reaches WORD_SLACK past the last cell. */
