@@ -1,5 +1,5 @@
-import { Ascii, type ByteWriter } from '@faucet/core';
-import { COPY_ESCAPES } from '@faucet/files/bytes/copiers.ts';
+import { Ascii, type ByteWriter, WORD_SLACK } from '@faucet/core';
+import { COPY_ESCAPES, copyEscaped } from '@faucet/files/bytes/copiers.ts';
 import { copyPlainRun } from '@faucet/files/bytes/word-search.ts';
 import type { BulkColumn } from '@faucet/tables/sql/bulk/bulk-column.ts';
 import type { Stored, TableColumn, TableColumns } from '@faucet/tables/sql/engine.ts';
@@ -17,17 +17,12 @@ const ESCAPES = COPY_ESCAPES.map((letter, byte) => (byte === 0 ? Ascii.Zero : le
 function escapeFrom(out: ByteWriter, start: number): void {
   const end = out.length;
   const first = copyPlainRun(out.words, start, out.words, start, end);
-  let added = 0;
-  for (let at = first; at < end; at++) if (ESCAPES[out.bytes[at]!] !== 0) added++;
-  if (added === 0) return;
-  out.reserve(added);
-  const { bytes } = out;
-  out.length += added;
-  for (let at = end - 1, to = out.length; at >= first; at--) {
-    const letter = ESCAPES[bytes[at]!]!;
-    bytes[--to] = letter || bytes[at]!;
-    if (letter !== 0) bytes[--to] = Ascii.Backslash;
-  }
+  if (first === end) return;
+  // The rest moves so far on that its escaped form cannot catch up with it.
+  const moved = end + WORD_SLACK;
+  out.reserve(end - first + WORD_SLACK);
+  out.bytes.copyWithin(moved, first, end);
+  out.length = copyEscaped(out.words, first, out.words, moved, moved + end - first, ESCAPES, false);
 }
 
 function textOf(value: NonNullable<Stored>): string {

@@ -13,7 +13,7 @@ import { fitsJson } from '@faucet/core/fit/number-fit.ts';
 import { booleanIn } from '@faucet/core/fit/typed-text.ts';
 import { Unfit, UnfitCharacters } from '@faucet/core/fit/unfit.ts';
 import { plainJson } from '@faucet/tables/sql/bulk/plain-json.ts';
-import { plainDouble, plainInteger, plainNumber } from '@faucet/tables/sql/bulk/plain-numbers.ts';
+import { plainInteger, plainNumber, plainPrintedDouble } from '@faucet/tables/sql/bulk/plain-numbers.ts';
 import type { ColumnType, PlainSpelling, Present } from '@faucet/tables/sql/engine.ts';
 import { bytesOf, documentOf, wellFormed } from '@faucet/tables/sql/result-batches.ts';
 import { decimalStore, floatStore, integerStore, type Store, storeYear } from './numbers.ts';
@@ -168,7 +168,7 @@ export function columnType(sql: string, flavour: Flavour, charset = 'utf8mb4'): 
       return of(
         'float',
         floatStore(sql, base === 'float', length, scale),
-        sql === 'double' ? plainDouble : undefined,
+        sql === 'double' ? plainPrintedDouble : undefined,
       );
     case 'date':
     case 'datetime':
