@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import {
   type Batch,
   type Bookmark,
@@ -93,6 +94,9 @@ export async function* readRest(
       partitions.map(readPartition),
       options.partition_concurrency,
     )) {
+      // A request leaves two turns after it is made. The server then works on the next page while this one is written.
+      await nextTurn();
+      await nextTurn();
       for (const { problem, text } of unfit) {
         const error = new FaucetError('BAD_INPUT', `${place}: ${problem}`);
         if (reject === undefined) throw error;

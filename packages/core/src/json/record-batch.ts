@@ -14,6 +14,8 @@ export interface JsonRecords {
   makeColumns(): Column[];
   /** Writes the row as compact JSON. Its keys keep the record's own order, which columns cannot hold. */
   write(out: ByteWriter, row: number): void;
+  /** Writes each row so, and a line feed after it. */
+  writeLines(out: ByteWriter): void;
 }
 
 /** It is not enumerable, so no changed copy of a batch or of its columns has it. */

@@ -16,6 +16,9 @@ export interface HttpRequest {
 
 export type HttpResponse = Dispatcher.ResponseData;
 
+/** Even the import of a module that is loaded goes through Node's resolver. */
+let undici: typeof import('undici').default | undefined;
+
 /** Sends single requests, through a proxy where the environment names one. Its connections all end with `close`. */
 export class Connections {
   readonly #closing = new AbortController();
@@ -27,9 +30,10 @@ export class Connections {
 
   async request({ url, headers, ...request }: HttpRequest): Promise<HttpResponse> {
     // Bundled, a CommonJS package has only its default export.
-    const { Agent, buildConnector } = (await import('undici')).default;
+    undici ??= (await import('undici')).default;
     request.signal.throwIfAborted();
     if (this.#agent === undefined) {
+      const { Agent, buildConnector } = undici;
       // Destroying an agent leaves a socket that is still connecting; the signal ends that too.
       const limits = { timeout: this.connectTimeoutMs, signal: this.#closing.signal };
       this.#agent = new Agent({

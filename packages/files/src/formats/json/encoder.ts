@@ -55,10 +55,10 @@ function writersByRow({ columns, rowCount }: Batch, writers: readonly ColumnWrit
 function writeRecords(batch: Batch, out: ByteWriter, rowsInArray?: number): readonly StoredField[] {
   const records = recordsOf(batch);
   if (records !== undefined) {
-    for (let row = 0; row < batch.rowCount; row++) {
-      if (rowsInArray !== undefined) out.text(rowsInArray + row === 0 ? '\n' : ',\n');
+    if (rowsInArray === undefined) records.writeLines(out);
+    for (let row = 0; rowsInArray !== undefined && row < batch.rowCount; row++) {
+      out.text(rowsInArray + row === 0 ? '\n' : ',\n');
       records.write(out, row);
-      if (rowsInArray === undefined) out.byte(Ascii.LineFeed);
     }
     return records.stored;
   }

@@ -75,4 +75,5 @@ export const JSON_ENCODING: UntypedEncoding = {
 export const COMPACT_JSON_ENCODING: UntypedEncoding = {
   ...JSON_ENCODING,
   copiers: { ...JSON_ENCODING.copiers, json: copyVerbatim },
+  jsonForm: { kind: 'bare' },
 };

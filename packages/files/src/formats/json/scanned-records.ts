@@ -69,6 +69,32 @@ export class ScannedRecords implements JsonRecords {
     out.length = copyVerbatim(out.words, out.length, this.chunk.words, start, end);
   }
 
+  writeLines(out: ByteWriter): void {
+    const { records } = this;
+    for (let first = 0; first < records.length; ) {
+      const start = records[first]!;
+      let last = first;
+      while (
+        start !== Entry.Respelt &&
+        last + Entry.Length < records.length &&
+        records[last + Entry.Length] === records[last + 1]! + 1
+      )
+        last += Entry.Length;
+      if (last === first) {
+        this.write(out, first / Entry.Length);
+      } else {
+        // One copy takes records that only a comma or a line feed parts.
+        const shift = out.length - start;
+        out.reserve(records[last + 1]! - start);
+        out.length += this.chunk.bytes.copy(out.bytes, out.length, start, records[last + 1]);
+        for (let at = first; at < last; at += Entry.Length)
+          out.words.setUint8(records[at + 1]! + shift, Ascii.LineFeed);
+      }
+      out.byte(Ascii.LineFeed);
+      first = last + Entry.Length;
+    }
+  }
+
   #endOfCells(row: number): number {
     const next = Entry.Length * (row + 1);
     return next < this.records.length ? this.records[next + 2]! : this.cells.length;
