@@ -5,11 +5,14 @@ import { Readable } from 'node:stream';
 import { defineSource } from '@faucet/core';
 import { fileSource } from '@faucet/files/connector/source.ts';
 import { readFormat } from '@faucet/files/formats/all/index.ts';
+import { readFooter } from '@faucet/files/formats/parquet/read/footer.ts';
+import { readParquet } from '@faucet/files/formats/parquet/read/read-file.ts';
 import { transforms as allTransforms } from '@faucet/transforms';
 import { statelessTransforms } from '@faucet/transforms/stateless.ts';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { RunFields } from '../../packages/lineage/src/fields/run-fields.ts';
+import { jsonLinesOf } from '../../test/support/batches.ts';
 import { use } from '../../test/support/cli.ts';
 import { configured, move } from '../../test/support/in-process.ts';
 import { scratchFolder } from '../../test/support/scratch.ts';
@@ -46,6 +49,7 @@ function threadsHere(count, tally) {
         last = last.then(async () => {
           const result = await worker.run(structuredClone(parts), room);
           tally[result ? 'done' : 'undone']++;
+          if (result?.output.pages) tally.paged++;
           return structuredClone(result);
         });
         return last;
@@ -58,6 +62,17 @@ function threadsHere(count, tally) {
     rangeBytes: 2 * ARRIVAL_BYTES,
     lend: (job) => Array.from({ length: count }, () => lent(job)),
   };
+}
+
+/** Its pages depend on which thread made them, but its rows and their statistics do not. */
+async function parquetIn(path) {
+  const bytes = readFileSync(path);
+  const input = { name: path, size: bytes.length, read: async (start, end) => bytes.subarray(start, end) };
+  const rows = [];
+  for await (const batch of readParquet(input, { concurrency: 1 }, new AbortController().signal))
+    rows.push(...jsonLinesOf(batch));
+  const chunks = (await readFooter(input)).row_groups.flatMap(({ columns }) => columns);
+  return [rows, chunks.map(({ meta_data }) => [meta_data.num_values, meta_data.statistics])];
 }
 
 /** All that a user could tell of a run. */
@@ -79,7 +94,10 @@ async function outcomeOf(folder, { name, text, config, transforms, sink, hasLett
         on_batch_error: 'propagate',
       }
     : undefined;
-  const result = await move(sourceOf(name, text, config), use(sink, { path: out }), {
+  const parquet = { schema: { sample_size: 3 }, on_invalid_value: hasLetters ? 'error' : 'null' };
+  const options =
+    sink === 'parquet' ? { destination: { type: 'local_path', path: out }, ...parquet } : { path: out };
+  const result = await move(sourceOf(name, text, config), use(sink, options), {
     transforms,
     threads,
     row: { deadLetters },
@@ -89,7 +107,7 @@ async function outcomeOf(folder, { name, text, config, transforms, sink, hasLett
   const lettersWritten = textIn(letters).split('\n').filter(Boolean).map(JSON.parse);
   return {
     error: result.error?.message,
-    output: textIn(out),
+    output: sink === 'parquet' && existsSync(out) ? await parquetIn(out) : textIn(out),
     letters: lettersWritten.map(({ error, payload }) => [error.message, payload]),
     logged: result.logged.filter(({ level }) => level !== 'debug'),
     ...(!result.error && {
@@ -162,10 +180,10 @@ describe.each([
 ])('%s', (_, files) => {
   test('gives the same bytes, letters, errors, counts and fields with threads as without', async () => {
     const folder = scratchFolder();
-    const tally = { done: 0, undone: 0 };
+    const tally = { done: 0, undone: 0, paged: 0 };
     const choices = fc.record({
       transforms: fc.subarray(STEPS),
-      sink: fc.constantFrom('jsonl', 'csv'),
+      sink: fc.constantFrom('jsonl', 'csv', 'parquet'),
       hasLetters: fc.boolean(),
       infer_types: fc.boolean(),
       count: fc.integer({ min: 1, max: 3 }),
@@ -179,6 +197,7 @@ describe.each([
       { numRuns: 25 * Number(process.env.FAUCET_TEST_FUZZ ?? 1), endOnFailure: true },
     );
     expect(tally.done).toBeGreaterThan(10);
+    expect(tally.paged).toBeGreaterThan(0);
     expect(tally.undone).toBeGreaterThan(0);
   });
 });

@@ -81,3 +81,39 @@ test('snappy reads an offset of four bytes, and refuses one that points before t
   expect(decompress(withOffset(2), 5).toString()).toBe('ababa');
   for (const offset of [0, 3]) expect(() => decompress(withOffset(offset), 5)).toThrow('not valid Snappy');
 });
+
+test('snappy reads a long block with elements of every kind, and copies from any distance', async () => {
+  const { compress, decompress } = await loadCodec('snappy');
+  const random = noise(1 << 18);
+  const plain = Buffer.alloc(1 << 22);
+  const elements = [];
+  let to = 0;
+  const littleEndian = (number, count) => Buffer.from(Uint32Array.of(number).buffer, 0, count);
+  for (let step = 0; to < plain.length - random.length; step++) {
+    const [choice, number] = [random.readUInt16LE(step % 99_991), random.readUInt32LE((step * 7) % 99_989)];
+    const isRare = step % 20_000 === 0;
+    if (to === 0 || choice % 4 === 0) {
+      const length = 1 + (number % (isRare ? 200_000 : choice % 64 === 0 ? 400 : 40));
+      const count = length > 65_536 ? 3 : length > 256 ? 2 : length > 60 ? 1 : 0;
+      const literal = random.subarray(number % 1000).subarray(0, length);
+      elements.push(
+        Buffer.of((count ? 59 + count : length - 1) << 2),
+        littleEndian(length - 1, count),
+        literal,
+      );
+      to += literal.copy(plain, to);
+      continue;
+    }
+    const offset = 1 + (number % Math.min(to, isRare ? to : [40, 2047, 65_535][choice % 3]));
+    const length = 1 + ((choice >> 4) % 64);
+    if (offset > 65_535) elements.push(Buffer.of(((length - 1) << 2) | 3), littleEndian(offset, 4));
+    else if (offset < 2048 && length >= 4 && length < 12)
+      elements.push(Buffer.of(((offset >> 8) << 5) | ((length - 4) << 2) | 1, offset));
+    else elements.push(Buffer.of(((length - 1) << 2) | 2), littleEndian(offset, 2));
+    for (const end = to + length; to < end; to++) plain[to] = plain[to - offset];
+  }
+  const size = Buffer.of(to | 0x80, (to >> 7) | 0x80, (to >> 14) | 0x80, to >> 21);
+  const whole = plain.subarray(0, to);
+  expect(decompress(Buffer.concat([size, ...elements]), to).equals(whole)).toBe(true);
+  expect(decompress(compress(whole), to).equals(whole)).toBe(true);
+});

@@ -5,3 +5,5 @@ export { copyJson, copyQuoted, copyString } from './json-cells';
 export { writeJsonLines } from './json-rows';
 export { areKnownCells } from './known-cells';
 export { digestTexts } from './sha-256';
+export { packSnappy, snappyOutputEnd, unpackSnappy } from './snappy';
+export { spellIntegers } from './spellings';

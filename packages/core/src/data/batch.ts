@@ -40,6 +40,8 @@ export interface EncodedRows {
   readonly valuesAdjusted: number;
   /** Valid until the next batch is read. */
   readonly parts: readonly Uint8Array[];
+  /** In place of parts, for a format that stores columns. Only its writer knows their shape. */
+  readonly pages?: unknown;
 }
 
 /** Some rows, as columns with unique names. Never changed: a transform returns another. */

@@ -1,8 +1,8 @@
 /** Compresses whole buffers. A result is the caller's to keep. */
 export interface Codec {
   compress(bytes: Uint8Array): Buffer;
-  /** Throws a plain Error if the bytes are not in its format, or hold more than `limit` bytes. */
-  decompress(bytes: Uint8Array, limit: number): Buffer;
+  /** Throws a plain Error if the bytes are not in its format, or hold more than `limit` bytes. It may ask `allocate` for its result. */
+  decompress(bytes: Uint8Array, limit: number, allocate?: (size: number) => Buffer): Buffer;
 }
 
 export function asBuffer(bytes: Uint8Array): Buffer {

@@ -8,7 +8,7 @@ const XERIAL_BLOCK_BYTES = 32 * 1024;
 
 export const snappy: Codec = {
   compress: compressBlock,
-  decompress: (bytes, limit) => decompressBlock(asBuffer(bytes), limit),
+  decompress: (bytes, limit, allocate) => decompressBlock(asBuffer(bytes), limit, allocate),
 };
 
 export const xerialSnappy: Codec = {

@@ -30,6 +30,8 @@ export interface RecordEncoder {
   readonly valuesAdjusted?: number;
   /** Set if a row's bytes do not depend on the rows before it. */
   readonly recipe?: Recipe;
+  /** For `EncodedRows.pages`: those of the rows since the last call. */
+  takePages?(): unknown;
 }
 
 export interface TextWriteSettings {

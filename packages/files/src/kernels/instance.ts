@@ -22,6 +22,10 @@ interface Exports {
     mostScale: number,
   ): number;
   digestTexts(count: number): void;
+  packSnappy(start: number, end: number, table: number, to: number): number;
+  unpackSnappy(start: number, end: number, history: number, to: number, roomEnd: number): number;
+  snappyOutputEnd(): number;
+  spellIntegers(count: number, kind: number, digits: number, origin: number): number;
   writeJsonLines(columnCount: number, rowCount: number): void;
 }
 

@@ -14,7 +14,7 @@ export const OTHER_CHUNKS_AT = CHUNK_AT + MOST_TEXT_BYTES + BLOCK_BYTES;
 
 export const MOST_CELLS = 512 * 1024;
 export const BOUNDS_AT = OTHER_CHUNKS_AT + MOST_TEXT_BYTES + BLOCK_BYTES;
-/** A line number for each row, as a double. */
+/** A line number for each row, as a double. Or the integers to spell. */
 export const LINES_AT = BOUNDS_AT + 8 * MOST_CELLS;
 
 export const MOST_COLUMN_BYTES = MIB;
@@ -56,4 +56,21 @@ export enum Seen {
   Timestamptz = 16,
   Text = 32,
   Nested = 64,
+}
+
+/** The low two bits of a Snappy element's first byte. A copy repeats earlier output, and differs by its offset's bytes. */
+export enum SnappyTag {
+  Literal = 0,
+  Copy1 = 1,
+  Copy2 = 2,
+  Copy4 = 3,
+}
+
+/** What a stored integer stands for. */
+export enum Spelt {
+  Number = 0,
+  Boolean = 1,
+  Date = 2,
+  Timestamp = 3,
+  Timestamptz = 4,
 }

@@ -105,7 +105,7 @@ async function encoding(
 ): Promise<Consumer> {
   const log: Logger = { debug(): void {}, info: notice, warn: notice, error: notice };
   const transforms = await Promise.all(task.transforms.map((recipe) => makeTransform(recipe, log)));
-  const encoder = encoderFrom(task.encoder, log);
+  const encoder = await encoderFrom(task.encoder, log);
   const typed = task.types && withInferredTypes(task.types);
   const [read, written] = [new KnownFields(notice), new KnownFields(notice)];
   const out = new ByteWriter();
@@ -125,6 +125,7 @@ async function encoding(
       rowCount += batch.rowCount;
       written.check(batch, isHead);
       encoder.encode(batch, out);
+      if (out.length === 0) return;
       const part = out.length <= room.length ? room.subarray(0, out.length) : new Uint8Array(out.length);
       room = room.subarray(out.length);
       copyInto(Buffer.from(part.buffer), part.byteOffset, out.drain());
@@ -137,7 +138,7 @@ async function encoding(
       const rows = { rowsRead, rowCount, parts, valuesAdjusted: adjusted - adjustedBefore };
       [rowsRead, rowCount, adjustedBefore, parts] = [0, 0, adjusted, []];
       room = NO_ROOM;
-      return rows;
+      return { ...rows, pages: encoder.takePages?.() };
     },
   };
 }

@@ -8,6 +8,7 @@ import { CsvScanner, type CsvSettings } from '../formats/csv/scanner.ts';
 import { JsonDocumentScanner } from '../formats/json/document-scanner.ts';
 import { JSON_LINES } from '../formats/json/encoder.ts';
 import { JsonLinesScanner } from '../formats/json/lines-scanner.ts';
+import type { PageLayout } from '../formats/parquet/write/range-pages.ts';
 import type { RecordEncoder } from '../formats/text-writer.ts';
 
 /** No message of a worker thread is shown, so its file needs no name. */
@@ -21,6 +22,8 @@ export function scannerFrom({ type, options }: Recipe, notice: () => void): Scan
   return new JsonDocumentScanner(FILE, path, limits);
 }
 
-export function encoderFrom({ type, options }: Recipe, log: Logger): RecordEncoder {
+export async function encoderFrom({ type, options }: Recipe, log: Logger): Promise<RecordEncoder> {
+  if (type === 'parquet')
+    return (await import('../formats/parquet/write/range-pages.ts')).pageEncoder(options as PageLayout);
   return type === 'csv' ? new CsvEncoder(options as CsvLayout, log) : JSON_LINES;
 }

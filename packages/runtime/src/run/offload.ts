@@ -11,9 +11,10 @@ export function laneRecipe({ run, chain, writer }: Lane): LaneRecipe | undefined
   if (isWatched !== undefined || row.parent !== undefined || run.listener.needsEveryBatch()) return undefined;
   if (!row.transforms.every(({ definition }) => definition.isStateless) || chain.unmatchedField())
     return undefined;
-  // Where cells are only copied, handing ranges over costs what one worker saves.
-  if (row.transforms.length === 0 && run.settings.threads!.most <= 2) return undefined;
   const encoder = writer?.writer.encoderRecipe?.();
+  // Where cells are only copied, handing ranges over costs what one worker saves.
+  const onlyCopies = row.transforms.length === 0 && encoder?.type !== 'parquet';
+  if (onlyCopies && run.settings.threads!.most <= 2) return undefined;
   const transforms = row.transforms.map(({ definition, options }) => ({ type: definition.type, options }));
   return encoder && { transforms, encoder };
 }

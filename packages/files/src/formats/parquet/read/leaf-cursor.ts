@@ -54,6 +54,9 @@ export class LeafCursor {
   #entryCount = 0;
   #entry = 0;
   #value = 0;
+  /** Each data page is expanded here in turn. New buffers would each last until a full collection. */
+  #pageRoom = Buffer.alloc(0);
+  #allocate: ((size: number) => Buffer) | undefined;
 
   constructor(
     /** From the root down to the leaf. */
@@ -66,7 +69,9 @@ export class LeafCursor {
   start(bytes: Uint8Array, { codec, num_values }: ColumnMetaData, decompress: Decompress): void {
     const { schemaPath } = this;
     const { element, path } = schemaPath.at(-1)!;
-    const compressors = { [codec]: decompress };
+    const compressors = {
+      [codec]: (packed: Uint8Array, size: number) => decompress(packed, size, this.#allocate),
+    };
     const parsers = DEFAULT_PARSERS;
     this.#decoder = {
       pathInSchema: path,
@@ -185,21 +190,29 @@ export class LeafCursor {
   }
 
   #loadDictionary(header: PageHeader, bytes: Buffer): void {
+    this.#allocate = undefined;
     this.#dictionary = decodeDictionary(header, bytes, this.#decoder);
     this.#converted = new Array(
       this.#dictionary.length > MOST_CACHED_VALUES ? 0 : this.#dictionary.length,
     ).fill(undefined);
   }
 
+  #roomFor(size: number): Buffer {
+    if (size > this.#pageRoom.length) this.#pageRoom = Buffer.allocUnsafeSlow(size + (size >> 3));
+    return this.#pageRoom.subarray(0, size);
+  }
+
   #loadData(header: PageHeader, bytes: Buffer): void {
     const { num_values, encoding } = (header.data_page_header ?? header.data_page_header_v2)!;
     if (!(num_values >= 0 && num_values <= this.#entriesAfterPage))
       throw new Error('A page has more values than its column.');
+    this.#isIndexed = encoding.endsWith('_DICTIONARY');
+    // The library, which reads the other encodings, would read a damaged page past its end.
+    this.#allocate = this.#isIndexed || encoding === 'PLAIN' ? (size) => this.#roomFor(size) : undefined;
     const page = decodeData(header, bytes, this.#decoder);
     this.#definitions = page.definitionLevels;
     this.#repetitions = page.repetitionLevels;
     this.#stored = page.dataPage;
-    this.#isIndexed = encoding.endsWith('_DICTIONARY');
     this.#hasNulls = page.valueCount < num_values;
     this.#entriesAfterPage -= num_values;
     [this.#entryCount, this.#entry, this.#value] = [num_values, 0, 0];

@@ -125,7 +125,7 @@ function annotated(element: SchemaElement, reading: Reading): LeafValues {
 function unannotated({ type }: SchemaElement, reading: Reading): LeafValues {
   switch (type) {
     case 'BOOLEAN':
-      return { type: { kind: 'boolean' }, convert: (value: boolean) => value, spelling: booleanSpelling };
+      return { type: { kind: 'boolean' }, convert: Boolean, spelling: booleanSpelling };
     case 'INT32':
       return integers(32, true);
     case 'INT64':

@@ -3,9 +3,10 @@ import { readPlain } from 'hyparquet/src/plain.js';
 import { getMaxDefinitionLevel, getMaxRepetitionLevel } from 'hyparquet/src/schema.js';
 import type { ColumnDecoder, DataPageHeader, DataReader, Encoding, PageHeader } from 'hyparquet/src/types.js';
 import { asBuffer, stretchOf } from '../../../compression/codec.ts';
-import { unpackRuns } from './runs.ts';
+import { unpackBits, unpackRuns } from './runs.ts';
 
 export const LENGTH_BYTES = 4;
+const PLAIN_BITS = { BOOLEAN: 1, INT32: 32, FLOAT: 32, INT64: 64, DOUBLE: 64, INT96: 96 };
 
 /** Byte values left where they are in their page. The library's view of each would take ten times the memory. */
 export class ByteValues {
@@ -55,16 +56,18 @@ export function readerOf(bytes: Uint8Array): DataReader {
   return { view: new DataView(bytes.buffer, bytes.byteOffset, bytes.length), offset: 0 };
 }
 
-function holdsBytes({ type }: ColumnDecoder): boolean {
-  return type === 'BYTE_ARRAY' || type === 'FIXED_LEN_BYTE_ARRAY';
-}
-
 function expanded(bytes: Uint8Array, size: number, { codec, compressors }: ColumnDecoder): Uint8Array {
   return size === 0 ? new Uint8Array() : decompressPage(bytes, size, codec, compressors);
 }
 
-function byteValues(bytes: Uint8Array, count: number, { type, element }: ColumnDecoder): ByteValues {
-  return new ByteValues(asBuffer(bytes), count, type === 'BYTE_ARRAY' ? undefined : element.type_length);
+function plainValues(bytes: Buffer, count: number, { type, element }: ColumnDecoder): StoredValues {
+  if (type === 'BYTE_ARRAY') return new ByteValues(bytes, count, undefined);
+  if (type === 'FIXED_LEN_BYTE_ARRAY') return new ByteValues(bytes, count, element.type_length);
+  if (count * PLAIN_BITS[type] > 8 * bytes.length) throw new Error('A page is too short for its values.');
+  if (type !== 'BOOLEAN') return readPlain(readerOf(bytes), type, count, undefined);
+  const flags = new Uint8Array(count);
+  unpackBits(bytes, 0, 1, flags, 0, count);
+  return flags;
 }
 
 export function decodeDictionary(
@@ -73,10 +76,7 @@ export function decodeDictionary(
   column: ColumnDecoder,
 ): StoredValues {
   const bytes = expanded(stored, header.uncompressed_page_size, column);
-  const count = header.dictionary_page_header!.num_values;
-  return holdsBytes(column)
-    ? byteValues(bytes, count, column)
-    : readPlain(readerOf(bytes), column.type, count, undefined);
+  return plainValues(asBuffer(bytes), header.dictionary_page_header!.num_values, column);
 }
 
 export function decodeData(header: PageHeader, stored: Uint8Array, column: ColumnDecoder): DataPage {
@@ -112,6 +112,7 @@ export function decodeData(header: PageHeader, stored: Uint8Array, column: Colum
 }
 
 export function countDefined(levels: Uint8Array, defined: number): number {
+  if (defined === 1 && !levels.includes(0)) return levels.length;
   let count = 0;
   for (let entry = 0; entry < levels.length; entry++) if (levels[entry]! >= defined) count++;
   return count;
@@ -121,9 +122,8 @@ function decodeValues(bytes: Buffer, count: number, encoding: Encoding, column: 
   if (count === 0) return [];
   if (encoding.endsWith('_DICTIONARY'))
     return unpackRuns(bytes.subarray(1), bytes.readUInt8(), new Uint32Array(count));
-  if (encoding === 'RLE')
-    return Array.from(unpackRuns(bytes.subarray(LENGTH_BYTES), 1, new Uint8Array(count)), Boolean);
-  if (encoding === 'PLAIN' && holdsBytes(column)) return byteValues(bytes, count, column);
+  if (encoding === 'RLE') return unpackRuns(bytes.subarray(LENGTH_BYTES), 1, new Uint8Array(count));
+  if (encoding === 'PLAIN') return plainValues(bytes, count, column);
   // With no path, it reads no levels.
   const header = { num_values: count, encoding } as DataPageHeader;
   return readDataPage(bytes, header, { ...column, schemaPath: [] }).dataPage;

@@ -7,8 +7,6 @@ import {
   type CellEncoding,
   Chunk,
   copyVerbatim,
-  JsonReader,
-  JsonSyntaxError,
   RawCells,
   type TypeKind,
   textOf,
@@ -17,9 +15,10 @@ import { BARE_ENCODINGS } from '../../../bytes/bare-cells.ts';
 import { COPY_ESCAPES, copyEscaped, inQuotes, JSON_ESCAPES } from '../../../bytes/copiers.ts';
 import { inEachByte } from '../../../bytes/word-search.ts';
 import { JSON_ENCODING } from '../../json/encoding.ts';
+import { JsonSkimmer, Skim } from '../../json/skimmer.ts';
 import type { LeafCursor, Stretch } from './leaf-cursor.ts';
 import { ByteValues, LENGTH_BYTES } from './pages.ts';
-import { LONGEST_SPELLING } from './spellers.ts';
+import { spell } from './spellers.ts';
 
 /** A chunk of text starts with this, and every null cell points at it. */
 const NULL = 'null';
@@ -44,6 +43,13 @@ const TEXT_ENCODING: CellEncoding = {
         ? BY_VALUE
         : copyEscaped(target, to, source, start, end, COPY_ESCAPES, false),
   },
+  jsonForm: { kind: 'string' },
+};
+
+/** Booleans are spelt in lower case here, so they too can be copied as they are. */
+const SPELT_ENCODINGS: typeof BARE_ENCODINGS = {
+  ...BARE_ENCODINGS,
+  boolean: { ...BARE_ENCODINGS.boolean!, jsonForm: { kind: 'bare' } },
 };
 
 const gathered = new ByteWriter();
@@ -67,7 +73,7 @@ export function gatherCells(leaf: LeafCursor, count: number, isJson: boolean): G
     row += stretch.length;
   }
   const chunk = new Chunk([gathered.drain()]);
-  const isValid = isUtf8(chunk.bytes) && (!isJson || trimToJson(chunk.bytes, bounds));
+  const isValid = isUtf8(chunk.bytes) && (!isJson || trimToJson(chunk, bounds));
   return { cells: new RawCells(chunk, bounds, isJson ? JSON_ENCODING : TEXT_ENCODING), isValid };
 }
 
@@ -127,23 +133,17 @@ export function speltCells(leaf: LeafCursor, count: number): RawCells {
     spreadOverNulls(stretch, part, 0);
     row += stretch.length;
   }
-  return new RawCells(
-    new Chunk([gathered.drain()]),
-    bounds,
-    BARE_ENCODINGS[leaf.values.type.kind as TypeKind]!,
-  );
+  const encoding = SPELT_ENCODINGS[leaf.values.type.kind as TypeKind]!;
+  return new RawCells(new Chunk([gathered.drain()]), bounds, encoding);
 }
 
-function spellValues(leaf: LeafCursor, { stored, count, first, indexes }: Stretch, bounds: Int32Array): void {
-  const spell = leaf.values.spelling!(stored);
+function spellValues(leaf: LeafCursor, stretch: Stretch, bounds: Int32Array): void {
+  const { stored, count, first, indexes } = stretch;
+  spell(stretch, leaf.values.spelling!, gathered, bounds);
   for (let at = 0; at < count; at++) {
-    const index = indexes === undefined ? first + at : indexes[at]!;
-    gathered.reserve(LONGEST_SPELLING);
-    const start = gathered.length;
-    const end = spell === undefined ? BY_VALUE : spell(gathered.words, start, index);
-    if (end === BY_VALUE) gathered.text(textOf(leaf.convert(stored, index)));
-    else gathered.length = end;
-    bounds[2 * at] = start;
+    if (bounds[2 * at] !== bounds[2 * at + 1]) continue;
+    bounds[2 * at] = gathered.length;
+    gathered.text(textOf(leaf.convert(stored, indexes === undefined ? first + at : indexes[at]!)));
     bounds[2 * at + 1] = gathered.length;
   }
 }
@@ -160,20 +160,15 @@ function spreadOverNulls({ definitions, count }: Stretch, bounds: Int32Array, nu
 }
 
 /** Takes the white space off each cell, and says whether all are JSON. */
-function trimToJson(bytes: Buffer, bounds: Int32Array): boolean {
-  try {
-    for (let at = 0; at < bounds.length; at += 2) {
-      const reader = new JsonReader(bytes, bounds[at]!, bounds[at + 1]!);
-      reader.peek();
-      const start = reader.offset;
-      reader.skipValue();
-      const end = reader.offset;
-      reader.expectEnd();
-      [bounds[at], bounds[at + 1]] = [start, end];
-    }
-    return true;
-  } catch (thrown) {
-    if (thrown instanceof JsonSyntaxError) return false;
-    throw thrown;
+function trimToJson(chunk: Chunk, bounds: Int32Array): boolean {
+  const skimmer = new JsonSkimmer(chunk, 0);
+  for (let at = 0; at < bounds.length; at += 2) {
+    skimmer.end = bounds[at + 1]!;
+    const start = skimmer.afterSpace(bounds[at]!);
+    const end = skimmer.afterValue(start, 0);
+    if (end === Skim.Failed || skimmer.afterSpace(end) !== skimmer.end) return false;
+    bounds[at] = start;
+    bounds[at + 1] = end;
   }
+  return true;
 }

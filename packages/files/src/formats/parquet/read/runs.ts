@@ -40,7 +40,7 @@ export function unpackRuns<Numbers extends Uint8Array | Uint32Array>(
   return numbers;
 }
 
-function unpackBits(
+export function unpackBits(
   bytes: Buffer,
   start: number,
   width: number,

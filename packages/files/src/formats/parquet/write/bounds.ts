@@ -1,7 +1,10 @@
 import type { Statistics } from 'hyparquet';
 import type { Layout } from './elements.ts';
 
-type Bound = number | bigint | Buffer;
+type Bound = number | bigint | Uint8Array;
+
+/** Plain data. Undefined if they cannot be known. */
+export type FoundBounds = { readonly least?: Bound; readonly greatest?: Bound } | undefined;
 
 /** The footer stays in memory, so a column with a longer bound than this gets none. */
 const LONGEST_BOUND = 256;
@@ -31,6 +34,16 @@ export class Bounds {
     else if (type === 'INT64') this.#addLongs(view, isUnsigned === true);
     else if (converted_type === 'DECIMAL') this.#addDecimals(values, view, type_length!);
     else this.#addBytes(values, view);
+  }
+
+  get found(): FoundBounds {
+    return this.#isKnowable ? { least: this.#least, greatest: this.#greatest } : undefined;
+  }
+
+  /** Takes in the bounds of other pages. */
+  merge(found: FoundBounds): void {
+    this.#isKnowable &&= found !== undefined;
+    for (const bound of [found?.least, found?.greatest]) if (bound !== undefined) this.#widen(bound);
   }
 
   get statistics(): Pick<Statistics, 'min_value' | 'max_value'> {
@@ -64,7 +77,7 @@ export class Bounds {
       else if (isLess(view, at, least, flip)) least = at;
     }
     for (const at of [least, greatest])
-      this.#addWhole(isUnsigned ? view.getBigUint64(at, true) : view.getBigInt64(at, true));
+      this.#widen(isUnsigned ? view.getBigUint64(at, true) : view.getBigInt64(at, true));
   }
 
   /** Of one sign, they sort as their bytes do. */
@@ -79,12 +92,14 @@ export class Bounds {
       else if (isBelow(at, least)) least = at;
     }
     for (const at of [least, greatest])
-      this.#addWhole(BigInt.asIntN(8 * width, BigInt(`0x${values.toString('hex', at, at + width)}`)));
+      this.#widen(BigInt.asIntN(8 * width, BigInt(`0x${values.toString('hex', at, at + width)}`)));
   }
 
-  #addWhole(number: bigint): void {
-    if (this.#least === undefined || number < (this.#least as bigint)) this.#least = number;
-    if (this.#greatest === undefined || number > (this.#greatest as bigint)) this.#greatest = number;
+  #widen(bound: Bound): void {
+    const isBelow = (one: Bound, other: Bound): boolean =>
+      typeof one === 'object' ? Buffer.compare(one, other as Uint8Array) < 0 : one < (other as typeof one);
+    if (this.#least === undefined || isBelow(bound, this.#least)) this.#least = bound;
+    if (this.#greatest === undefined || isBelow(this.#greatest, bound)) this.#greatest = bound;
   }
 
   #addBytes(values: Buffer, view: DataView): void {
@@ -106,12 +121,8 @@ export class Bounds {
     }
     this.#isKnowable = Math.max(leastLength, greatestLength) <= LONGEST_BOUND;
     if (!this.#isKnowable) return;
-    const found = [least, greatest].map((at) =>
-      Buffer.from(values.subarray(at + lead, at + lead + lengthAt(at))),
-    );
-    const known = this.#least === undefined ? [] : ([this.#least, this.#greatest] as Buffer[]);
-    const sorted = [...found, ...known].sort(Buffer.compare);
-    [this.#least, this.#greatest] = [sorted[0], sorted.at(-1)];
+    for (const at of [least, greatest])
+      this.#widen(Buffer.from(values.subarray(at + lead, at + lead + lengthAt(at))));
   }
 }
 

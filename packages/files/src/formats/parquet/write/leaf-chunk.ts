@@ -5,7 +5,7 @@ import { ByteWriter as ThriftWriter } from 'hyparquet-writer/src/bytewriter.js';
 import { writePageHeader } from 'hyparquet-writer/src/datapage.js';
 import { writeRleBitPackedHybrid } from 'hyparquet-writer/src/encoding.js';
 import type { PageCodec } from '../codecs.ts';
-import { Bounds } from './bounds.ts';
+import { Bounds, type FoundBounds } from './bounds.ts';
 import type { Layout } from './elements.ts';
 
 const FIRST_CAPACITY = 256;
@@ -25,6 +25,20 @@ export interface FinishedChunk {
   readonly meta: Omit<ColumnMetaData, 'data_page_offset'>;
 }
 
+interface Totals {
+  entries: number;
+  nulls: number;
+  plainBytes: number;
+  storedBytes: number;
+}
+
+/** Some of a chunk's pages, as plain data that a worker thread can give back. */
+export interface ChunkPart {
+  readonly pages: readonly Uint8Array[];
+  readonly totals: Readonly<Totals>;
+  readonly bounds: FoundBounds;
+}
+
 /** One leaf column of the row group being made: compressed pages, and the open one, which can be cut back. */
 export class LeafChunk {
   readonly values: ByteWriter = new ByteWriter(FIRST_CAPACITY);
@@ -32,7 +46,7 @@ export class LeafChunk {
   readonly #repetitions = new ByteWriter(FIRST_CAPACITY);
   #pages: Uint8Array[] = [];
   #bounds: Bounds;
-  #totals = { entries: 0, nulls: 0, plainBytes: 0, storedBytes: 0 };
+  #totals: Totals = { entries: 0, nulls: 0, plainBytes: 0, storedBytes: 0 };
 
   constructor(
     readonly place: LeafPlace,
@@ -110,12 +124,30 @@ export class LeafChunk {
     totals.storedBytes += header.offset + stored.length;
   }
 
+  /** Gives up all that it has. */
+  takePart(codec: PageCodec): ChunkPart {
+    this.closePage(codec);
+    const part = { pages: this.#pages, totals: this.#totals, bounds: this.#bounds.found };
+    this.#pages = [];
+    this.#bounds = new Bounds(this.layout);
+    this.#totals = { entries: 0, nulls: 0, plainBytes: 0, storedBytes: 0 };
+    return part;
+  }
+
+  addPart({ pages, totals, bounds }: ChunkPart, codec: PageCodec): void {
+    this.closePage(codec);
+    this.#pages.push(...pages);
+    this.#bounds.merge(bounds);
+    for (const key of Object.keys(totals) as (keyof Totals)[]) this.#totals[key] += totals[key];
+  }
+
   /** Ends the chunk, and starts the next. */
   finish(codec: PageCodec): FinishedChunk {
-    this.closePage(codec);
-    const { entries, nulls, plainBytes, storedBytes } = this.#totals;
-    const finished: FinishedChunk = {
-      pages: this.#pages,
+    const bounds = this.#bounds;
+    const { pages, totals } = this.takePart(codec);
+    const { entries, nulls, plainBytes, storedBytes } = totals;
+    return {
+      pages,
       meta: {
         type: this.layout.type!,
         encodings: ['PLAIN', 'RLE'],
@@ -124,13 +156,9 @@ export class LeafChunk {
         num_values: BigInt(entries),
         total_uncompressed_size: BigInt(plainBytes),
         total_compressed_size: BigInt(storedBytes),
-        statistics: { ...this.#bounds.statistics, null_count: BigInt(nulls) },
+        statistics: { ...bounds.statistics, null_count: BigInt(nulls) },
       },
     };
-    this.#pages = [];
-    this.#bounds = new Bounds(this.layout);
-    this.#totals = { entries: 0, nulls: 0, plainBytes: 0, storedBytes: 0 };
-    return finished;
   }
 }
 

@@ -2,10 +2,12 @@ import {
   abortable,
   type Batch,
   type CommitReport,
+  type EncodedRows,
   firstPresentRow,
   type Logger,
   presentColumns,
   quoted,
+  type Recipe,
   rowError,
   type SinkWriter,
   type StateChange,
@@ -17,8 +19,13 @@ import type { FileSeries } from '../../../location.ts';
 import { type PageCodec, pageCodec } from '../codecs.ts';
 import type { WriteSettings } from '../options.ts';
 import { FileWriter } from './file-writer.ts';
+import type { ChunkPart } from './leaf-chunk.ts';
+import { MOST_ROWS_IN_RANGE, type PageLayout } from './range-pages.ts';
 import { RowGroupBuilder } from './row-group.ts';
 import { Sample } from './sample.ts';
+
+/** Several times a range, by which a row group may pass its size. */
+const LEAST_SHARED_GROUP_BYTES = 16 * 1024 * 1024;
 
 /** One load: a sample that decides the columns, then row groups, in as many files as the limits ask for. */
 export class ParquetWriter implements SinkWriter {
@@ -71,6 +78,28 @@ export class ParquetWriter implements SinkWriter {
     }
     for (const { field } of columns) this.#neverSeen.delete(field.name);
     return columns.map(({ field }) => ({ field }));
+  }
+
+  /** A range's pages cannot be cut, so a load with small row groups or files keeps to one thread. */
+  encoderRecipe(): Recipe | undefined {
+    const { row_group_size, row_group_bytes, max_rows_per_file, max_bytes_per_file } = this.settings;
+    const hasRoom = row_group_size >= MOST_ROWS_IN_RANGE && row_group_bytes >= LEAST_SHARED_GROUP_BYTES;
+    if (this.#rows instanceof Sample || !hasRoom || (max_rows_per_file ?? max_bytes_per_file))
+      return undefined;
+    const { compression, on_invalid_value } = this.settings;
+    const options: PageLayout = { plans: this.#rows.plans, compression, on_invalid_value };
+    return { type: 'parquet', options };
+  }
+
+  async writeEncoded({ pages, rowCount, valuesAdjusted }: EncodedRows): Promise<void> {
+    const { row_group_size, row_group_bytes } = this.settings;
+    const group = await this.#fixColumns();
+    if (group.rows + rowCount > row_group_size) await this.#endGroup(group);
+    group.addParts(pages as readonly ChunkPart[], rowCount);
+    this.#valuesAdjusted += valuesAdjusted;
+    if (this.#fillsFile(group)) await this.#endFile(group);
+    else if (group.rows === row_group_size || group.plainBytes >= row_group_bytes)
+      await this.#endGroup(group);
   }
 
   unknownFields(names: readonly string[]): readonly string[] {

@@ -3,7 +3,7 @@ import type { SchemaElement } from 'hyparquet';
 import type { PageCodec } from '../codecs.ts';
 import type { WriteSettings } from '../options.ts';
 import { ColumnBuilder, type ColumnPlan } from './column-builder.ts';
-import type { FinishedChunk, LeafChunk } from './leaf-chunk.ts';
+import type { ChunkPart, FinishedChunk, LeafChunk } from './leaf-chunk.ts';
 
 const PAGE_BYTES = 256 * 1024;
 
@@ -19,7 +19,7 @@ export class RowGroupBuilder {
   readonly #leaves: readonly LeafChunk[];
 
   constructor(
-    plans: readonly ColumnPlan[],
+    readonly plans: readonly ColumnPlan[],
     onInvalid: WriteSettings['on_invalid_value'],
     private readonly codec: PageCodec,
   ) {
@@ -59,6 +59,18 @@ export class RowGroupBuilder {
 
   closePages(ofAtLeastBytes = 0): void {
     for (const leaf of this.#leaves) if (leaf.openBytes >= ofAtLeastBytes) leaf.closePage(this.codec);
+  }
+
+  /** Gives up its rows, as pages for each leaf. */
+  takeParts(): ChunkPart[] {
+    this.rows = 0;
+    return this.#leaves.map((leaf) => leaf.takePart(this.codec));
+  }
+
+  /** Takes the rows that a builder with the same plans gave up. */
+  addParts(parts: readonly ChunkPart[], rowCount: number): void {
+    for (const [index, leaf] of this.#leaves.entries()) leaf.addPart(parts[index]!, this.codec);
+    this.rows += rowCount;
   }
 
   /** Ends the row group, and starts the next. */

@@ -1,0 +1,120 @@
+// Spells 64-bit integers as the numbers, times and booleans that they stand for.
+
+import { BOUNDS_AT, LINES_AT, OUT_AT, Spelt } from '../src/kernels/layout';
+
+const MINUS: u8 = 45;
+const DOT: u8 = 46;
+const ZERO: u8 = 48;
+const COLON: u8 = 58;
+const UPPER_T: u8 = 84;
+const UPPER_Z: u8 = 90;
+const TRUE: u64 = 0x65757274;
+const FALSE: u64 = 0x65736c6166;
+const SECONDS_IN_DAY = 86400;
+/** From 0001-01-01 to 1970, and to the year 10000. */
+const DAYS_BEFORE_1970 = 719162;
+const DAYS_SPELT = 3652059;
+const DAYS_FROM_MARCH_TO_JANUARY = 306;
+const DAYS_IN_400_YEARS = 146097;
+
+/** With a point before the last `scale` digits. */
+function putNumber(first: i32, number: i64, scale: i32): i32 {
+  store<u8>(first, MINUS);
+  const start = first + i32(number < 0);
+  let left = u64(abs(number));
+  let count = 1;
+  for (let least: u64 = 10; left >= least; least *= 10) count++;
+  const point = start + max(count - scale, 1);
+  const end = scale === 0 ? point : point + 1 + scale;
+  store<u8>(point, DOT);
+  for (let at = end - 1; at >= start; at--) {
+    if (at === point) continue;
+    const next = left / 10;
+    store<u8>(at, ZERO + u8(left - 10 * next));
+    left = next;
+  }
+  return end;
+}
+
+function putPair(to: i32, number: u32): void {
+  const tens = number / 10;
+  store<u16>(to, 0x3030 + tens + ((number - 10 * tens) << 8));
+}
+
+function putPart(to: i32, separator: u8, number: u32): void {
+  store<u8>(to, separator);
+  putPair(to + 1, number);
+}
+
+/** `days` count from 0001-01-01. */
+function putDate(to: i32, days: u32): i32 {
+  // In years that start in March, the leap day comes last, and every five months have 153 days.
+  const quarters = 4 * (days + DAYS_FROM_MARCH_TO_JANUARY) + 3;
+  const century = quarters / DAYS_IN_400_YEARS;
+  const inCentury = (quarters - century * DAYS_IN_400_YEARS) | 3;
+  const yearInCentury = inCentury / 1461;
+  const dayOfYear = (inCentury - yearInCentury * 1461) >> 2;
+  const sinceMarch = (5 * dayOfYear + 2) / 153;
+  const isNextYear = u32(sinceMarch >= 10);
+  const year = 100 * century + yearInCentury + isNextYear;
+  putPair(to, year / 100);
+  putPair(to + 2, year % 100);
+  putPart(to + 4, MINUS, sinceMarch + 3 - 12 * isNextYear);
+  putPart(to + 7, MINUS, dayOfYear - (153 * sinceMarch + 2) / 5 + 1);
+  return to + 10;
+}
+
+/** Gives `to` for a year that has not four digits. */
+function putTimestamp(to: i32, ticks: i64, digits: i32, hasZone: bool): i32 {
+  // Dividing by a literal is much quicker.
+  let seconds = digits === 6 ? ticks / 1000000 : digits === 3 ? ticks / 1000 : ticks / 1000000000;
+  const perSecond = digits === 6 ? 1000000 : digits === 3 ? 1000 : 1000000000;
+  let fraction = i32(ticks - seconds * perSecond);
+  if (fraction < 0) {
+    fraction += perSecond;
+    seconds--;
+  }
+  const sinceFirstDay = u64(seconds + i64(DAYS_BEFORE_1970) * SECONDS_IN_DAY);
+  const days = sinceFirstDay / SECONDS_IN_DAY;
+  if (days >= u64(DAYS_SPELT)) return to;
+  const time = u32(sinceFirstDay - days * SECONDS_IN_DAY);
+  let end = putDate(to, u32(days));
+  putPart(end, UPPER_T, time / 3600);
+  putPart(end + 3, COLON, (time / 60) % 60);
+  putPart(end + 6, COLON, time % 60);
+  end += 9;
+  if (fraction > 0) {
+    // The zero before the point lands on the last digit of the seconds.
+    const last = load<u8>(end - 1);
+    const point = end;
+    end = putNumber(point - 1, fraction, digits);
+    store<u8>(point - 1, last);
+    while (load<u8>(end - 1) === ZERO) end--;
+  }
+  store<u8>(end, UPPER_Z);
+  return end + i32(hasZone);
+}
+
+function put(to: i32, number: i64, kind: i32, digits: i32): i32 {
+  // The ends of the range stand for the infinities, and the caller marks with the lower one what does not fit.
+  if (number === i64.MIN_VALUE || abs(number) === i64.MAX_VALUE) return to;
+  if (kind === Spelt.Number) return putNumber(to, number, digits);
+  if (kind === Spelt.Boolean) {
+    store<u64>(to, select<u64>(FALSE, TRUE, number === 0));
+    return to + 4 + i32(number === 0);
+  }
+  if (kind !== Spelt.Date) return putTimestamp(to, number, digits, kind === Spelt.Timestamptz);
+  const days = u64(number + DAYS_BEFORE_1970);
+  return days < u64(DAYS_SPELT) ? putDate(to, u32(days)) : to;
+}
+
+/** Spells the integers at LINES_AT, and gives the end of the output. Bounds count from `origin`, and are empty for a rare value. */
+export function spellIntegers(count: i32, kind: i32, digits: i32, origin: i32): i32 {
+  let to = OUT_AT;
+  for (let index = 0; index < count; index++) {
+    store<i32>(BOUNDS_AT + 8 * index, to - OUT_AT + origin);
+    to = put(to, load<i64>(LINES_AT + 8 * index), kind, digits);
+    store<i32>(BOUNDS_AT + 8 * index, to - OUT_AT + origin, 4);
+  }
+  return to;
+}
