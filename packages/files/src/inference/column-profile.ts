@@ -1,13 +1,14 @@
 import {
   ABSENT,
   Ascii,
+  type Chunk,
   type FieldType,
-  isDigit,
   isShortestDouble,
   Numeral,
   type TypeKind,
 } from '@faucet/core';
 import { fitsInt64, SAFE_DIGITS } from '@faucet/core/fit/number-fit.ts';
+import { afterDigits } from '../bytes/digits.ts';
 import { bareBounds, isAmong, type UntypedCells } from '../bytes/untyped-cells.ts';
 import { FEWEST_KERNEL_ROWS, Kernels } from '../kernels/instance.ts';
 import { BOUNDS_AT, MOST_TEXT_BYTES, Seen } from '../kernels/layout.ts';
@@ -103,7 +104,7 @@ export class ColumnProfile {
       if (moment !== undefined) seen |= seenAs(moment);
       else if (start === end) seen |= isString && format === 'json' ? Seen.Text : 0;
       else if (isString) seen |= Seen.Text;
-      else if (this.#addNumber(bytes, start, end, isCsv)) seen |= Seen.Number;
+      else if (this.#addNumber(cells.chunk, start, end, isCsv)) seen |= Seen.Number;
       else if (isAmong(BOOLEANS, bytes, start, end)) seen |= Seen.Boolean;
       else seen |= isCsv ? Seen.Text : Seen.Nested;
       if (isCsv && seen & Seen.Text) break;
@@ -146,9 +147,9 @@ export class ColumnProfile {
   }
 
   /** Takes only JSON's spelling, so that no sign, zero or separator is lost. */
-  #addNumber(bytes: Buffer, start: number, end: number, mayBeCode: boolean): boolean {
+  #addNumber({ bytes, words }: Chunk, start: number, end: number, mayBeCode: boolean): boolean {
     const first = bytes[start] === Ascii.Minus ? start + 1 : start;
-    const point = afterDigits(bytes, first, end);
+    const point = afterDigits(words, first, end);
     const whole = point - first;
     if (whole === 0 || (whole > 1 && bytes[first] === Ascii.Zero)) return false;
     if (point === end) {
@@ -162,7 +163,7 @@ export class ColumnProfile {
       return true;
     }
     const hasPoint = bytes[point] === Ascii.Dot;
-    const after = hasPoint ? afterDigits(bytes, point + 1, end) : point;
+    const after = hasPoint ? afterDigits(words, point + 1, end) : point;
     if (after === end && after > point + 1) {
       this.#addDigits(whole, end - point - 1);
       if (end - first - 1 > SAFE_DIGITS) this.#isDouble &&= isShortestDouble(numeralIn(bytes, start, end)!);
@@ -188,12 +189,6 @@ export class ColumnProfile {
 
 function seenAs(moment: MomentKind): Seen {
   return moment === 'date' ? Seen.Date : moment === 'timestamp' ? Seen.Timestamp : Seen.Timestamptz;
-}
-
-function afterDigits(bytes: Buffer, start: number, end: number): number {
-  let at = start;
-  while (at < end && isDigit(bytes[at]!)) at++;
-  return at;
 }
 
 function numeralIn(bytes: Buffer, start: number, end: number): Numeral | undefined {

@@ -8,10 +8,10 @@ import {
   type Cells,
   Chunk,
   copyVerbatim,
-  isDigit,
   Numeral,
   RawCells,
 } from '@faucet/core';
+import { afterDigits } from '@faucet/files/bytes/digits.ts';
 import { INT64_DIGITS } from '../columns/columns.ts';
 
 /** Any number this short fits 64 bits, and the range of a double. */
@@ -44,7 +44,7 @@ export function asRawNumbers(cells: Cells, allowsFraction: boolean): Cells | und
     digits.reserve(2 * LONGEST_NUMBER);
     const to = digits.length;
     const copiedTo = copyText(digits.words, to, cells.chunk.words, start, end);
-    if (copiedTo > to && isPlainNumber(digits.bytes, to, copiedTo, allowsFraction)) digits.length = copiedTo;
+    if (copiedTo > to && isPlainNumber(digits, to, copiedTo, allowsFraction)) digits.length = copiedTo;
     else if ((cells.at(at / 2) ?? '') !== '') return undefined;
     bounds[at] = to;
     bounds[at + 1] = digits.length;
@@ -53,18 +53,17 @@ export function asRawNumbers(cells: Cells, allowsFraction: boolean): Cells | und
 }
 
 /** JSON's spelling, without an exponent and without -0, which `int` writes as 0. */
-function isPlainNumber(bytes: Buffer, start: number, end: number, allowsFraction: boolean): boolean {
+function isPlainNumber(
+  { bytes, words }: ByteWriter,
+  start: number,
+  end: number,
+  allowsFraction: boolean,
+): boolean {
   const first = bytes[start] === Ascii.Minus ? start + 1 : start;
-  const point = endOfDigits(bytes, first, end);
+  const point = afterDigits(words, first, end);
   const startsWithZero = bytes[first] === Ascii.Zero;
   if (point === first || (startsWithZero && point > first + 1)) return false;
   if (point === end) return !startsWithZero || first === start;
   const hasFraction = bytes[point] === Ascii.Dot && point + 1 < end;
-  return allowsFraction && hasFraction && endOfDigits(bytes, point + 1, end) === end;
-}
-
-function endOfDigits(bytes: Buffer, start: number, end: number): number {
-  let at = start;
-  while (at < end && isDigit(bytes[at]!)) at++;
-  return at;
+  return allowsFraction && hasFraction && afterDigits(words, point + 1, end) === end;
 }
