@@ -122,9 +122,6 @@ importers:
       commander:
         specifier: ^14.0.3
         version: 14.0.3
-      pino:
-        specifier: ^10.4.0
-        version: 10.4.0
       yaml:
         specifier: ^2.9.1
         version: 2.9.1

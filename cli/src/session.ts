@@ -50,7 +50,7 @@ export interface Session extends ComponentContext {
 
 export async function openSession(level: LogLevel, format: LogFormat | Emit): Promise<Session> {
   const secrets = new Secrets();
-  return { secrets, log: await createLogger(level, format, secrets) };
+  return { secrets, log: createLogger(level, format, secrets) };
 }
 
 function assignments(

@@ -23,14 +23,9 @@ export interface TerminalLogger extends Logger {
   result(message: string, fields?: LogFields): void;
 }
 
-export async function createLogger(
-  level: LogLevel,
-  format: LogFormat | Emit,
-  secrets: Secrets,
-): Promise<TerminalLogger> {
+export function createLogger(level: LogLevel, format: LogFormat | Emit, secrets: Secrets): TerminalLogger {
   const isShown = (severity: Severity): boolean => LOG_LEVELS.indexOf(severity) >= LOG_LEVELS.indexOf(level);
-  const emit =
-    format === 'json' ? await jsonLines() : format === 'text' ? textLines(() => logger.namesRows) : format;
+  const emit = format === 'json' ? jsonLine : format === 'text' ? textLines(() => logger.namesRows) : format;
   let hasStatus = false;
 
   function write(severity: Severity, message: string, fields: LogFields = {}): void {
@@ -54,19 +49,8 @@ export async function createLogger(
   return logger;
 }
 
-async function jsonLines(): Promise<Emit> {
-  const { default: pino } = await import('pino');
-  const logger = pino(
-    {
-      level: 'debug',
-      base: null,
-      timestamp: pino.stdTimeFunctions.isoTime,
-      formatters: { level: (label) => ({ level: label }) },
-    },
-    process.stderr,
-  );
-  return (severity, message, fields) => logger[severity](fields, '%s', message);
-}
+const jsonLine: Emit = (level, msg, fields) =>
+  void process.stderr.write(`${JSON.stringify({ level, time: new Date().toISOString(), ...fields, msg })}\n`);
 
 function textLines(namesRows: () => boolean): Emit {
   const { stderr } = process;

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { ByteWriter, DecodedCells, sourceField, TEXT } from '@faucet/core';
 import fc from 'fast-check';
-import { describe, expect, it, vi } from 'vitest';
+import { beforeAll, describe, expect, it, vi } from 'vitest';
 import { COMPILED_KERNELS, compiledKernels } from '../../../scripts/kernels.ts';
 import { recordsOf } from '../../../test/support/batches.ts';
 import { scanBatches } from '../../files/src/bytes/scan-batches.ts';
@@ -39,6 +39,9 @@ async function csvColumn(cells, overrides) {
   const text = `id,v\n${cells.map((cell, row) => `${row},${cell}\n`).join('')}`;
   return scanAll([Buffer.from(text)], new CsvScanner('in.csv', settings), settings);
 }
+
+// A process starts them only after some thousands of rows.
+beforeAll(() => void Kernels.get());
 
 it('has the kernels as `npm run generate` compiles them', async () => {
   expect(readFileSync(COMPILED_KERNELS, 'utf8')).toBe(await compiledKernels());

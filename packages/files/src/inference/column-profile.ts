@@ -10,7 +10,7 @@ import {
 import { fitsInt64, SAFE_DIGITS } from '@faucet/core/fit/number-fit.ts';
 import { afterDigits } from '../bytes/digits.ts';
 import { bareBounds, isAmong, type UntypedCells } from '../bytes/untyped-cells.ts';
-import { FEWEST_KERNEL_ROWS, Kernels } from '../kernels/instance.ts';
+import { Kernels } from '../kernels/instance.ts';
 import { BOUNDS_AT, MOST_TEXT_BYTES, Seen } from '../kernels/layout.ts';
 import { type MomentKind, momentKindOf } from './moments.ts';
 
@@ -123,10 +123,10 @@ export class ColumnProfile {
   #knowsAll(cells: UntypedCells): boolean {
     const { chunk, bounds, encoding } = cells;
     const count = bounds.length / 2;
-    if (count < FEWEST_KERNEL_ROWS || chunk.bytes.length > MOST_TEXT_BYTES) return false;
+    const kernels = Kernels.forBatch(count);
+    if (kernels === undefined || chunk.bytes.length > MOST_TEXT_BYTES) return false;
     const { quote, nulls } = encoding.syntax;
     const isBare = quote !== Ascii.Quote || nulls.some(({ length }) => length > 0);
-    const kernels = Kernels.get();
     kernels.load(chunk);
     kernels.ints.set(isBare ? bareBounds(cells) : bounds, BOUNDS_AT / 4);
     const scale = this.#hasPoint ? this.#scale : 0;

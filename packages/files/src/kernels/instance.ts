@@ -7,6 +7,8 @@ import { BLOCK_BYTES, CHUNK_AT, MEMORY_BYTES } from './layout.ts';
 const PAGE_BYTES = 64 * 1024;
 /** For fewer rows, copying their chunk in could cost more than a kernel saves. */
 export const FEWEST_KERNEL_ROWS = 16;
+/** Compiling the kernels takes as long as they save on these, so a small job does without. */
+const ROWS_BEFORE_KERNELS = 4000;
 
 interface Exports {
   start(): void;
@@ -45,12 +47,20 @@ declare const WebAssembly: {
 /** One for each thread. No call keeps anything in its memory for a later one, but for the chunk. */
 export class Kernels {
   static #own: Kernels | undefined;
+  static #rowsWithout = 0;
   readonly bytes: Buffer;
   readonly words: DataView;
   readonly ints: Int32Array;
   readonly call: Exports;
   output: JsonOutput | undefined;
   #chunk: Chunk | undefined;
+
+  /** Undefined where they would not pay. The caller then does `rowsWithout` of the batch's rows itself. */
+  static forBatch(rowCount: number, rowsWithout: number = rowCount): Kernels | undefined {
+    if (rowCount < FEWEST_KERNEL_ROWS) return undefined;
+    Kernels.#rowsWithout += rowsWithout;
+    return Kernels.#rowsWithout > ROWS_BEFORE_KERNELS ? Kernels.get() : Kernels.#own;
+  }
 
   static get(): Kernels {
     Kernels.#own ??= new Kernels();

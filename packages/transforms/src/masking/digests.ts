@@ -12,7 +12,7 @@ import {
 } from '@faucet/core';
 import { ColumnWriter, type ValueWriter } from '@faucet/files/bytes/column-writer.ts';
 import { inQuotes } from '@faucet/files/bytes/copiers.ts';
-import { FEWEST_KERNEL_ROWS } from '@faucet/files/kernels/instance.ts';
+import { Kernels } from '@faucet/files/kernels/instance.ts';
 import { MOST_TEXT_BYTES } from '@faucet/files/kernels/layout.ts';
 import { HEX_DIGEST_BYTES, hexDigests, MOST_DIGESTS } from '@faucet/files/kernels/sha-256.ts';
 
@@ -38,7 +38,7 @@ const texts = new ByteWriter();
 
 /** The SHA-256 in hex of each raw cell's text, after the salt. Undefined for a column that is better hashed by value. */
 export function rawDigests(cells: Cells, rowCount: number, salt: string): Cells | undefined {
-  if (!(cells instanceof RawCells) || rowCount < FEWEST_KERNEL_ROWS || rowCount > MOST_DIGESTS)
+  if (!(cells instanceof RawCells) || rowCount > MOST_DIGESTS || !Kernels.forBatch(rowCount))
     return undefined;
   const mostBytes = Math.min(MOST_MEAN_BYTES * rowCount, MOST_TEXT_BYTES);
   let nullRow = -1;

@@ -1,6 +1,6 @@
 import type { Chunk } from '@faucet/core';
 import type { CellGrid } from '../../bytes/cell-grid.ts';
-import { FEWEST_KERNEL_ROWS, Kernels } from '../../kernels/instance.ts';
+import { Kernels } from '../../kernels/instance.ts';
 import { BOUNDS_AT, LINES_AT, MOST_TEXT_BYTES } from '../../kernels/layout.ts';
 import type { RecordSplitter } from './record-splitter.ts';
 
@@ -35,9 +35,10 @@ export class OrdinaryRows {
     const { splitter, header } = this;
     const { width, capacity, stride, bounds } = grid;
     const { length } = chunk.bytes;
-    if (this.#untried-- > 0 || capacity < FEWEST_KERNEL_ROWS || length > MOST_TEXT_BYTES) return first;
+    if (this.#untried-- > 0 || length > MOST_TEXT_BYTES) return first;
     if (header !== undefined && header.length < TAIL_BYTES) return first;
-    const kernels = Kernels.get();
+    const kernels = Kernels.forBatch(capacity, 1);
+    if (kernels === undefined) return first;
     const { call, ints } = kernels;
     kernels.load(chunk);
     const last = call.splitCsv(

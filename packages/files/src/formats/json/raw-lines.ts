@@ -11,7 +11,7 @@ import {
   RawCells,
 } from '@faucet/core';
 import { ColumnWriter, type ValueWriter } from '../../bytes/column-writer.ts';
-import { FEWEST_KERNEL_ROWS, type JsonOutput, Kernels } from '../../kernels/instance.ts';
+import { type JsonOutput, Kernels } from '../../kernels/instance.ts';
 import {
   BOUNDS_AT,
   CHUNK_AT,
@@ -52,9 +52,10 @@ function hasForm(cells: Cells): cells is RawCells {
 export function writeRawLines(batch: Batch, out: ByteWriter, writeValue: ValueWriter): boolean {
   const { columns, rowCount } = batch;
   const raw = columns.map(({ cells }) => cells).filter(hasForm);
-  if (rowCount < FEWEST_KERNEL_ROWS || rowCount * columns.length > MOST_CELLS) return false;
+  if (rowCount * columns.length > MOST_CELLS) return false;
   if (2 * raw.length <= columns.length) return false;
-  const kernels = Kernels.get();
+  const kernels = Kernels.forBatch(rowCount);
+  if (kernels === undefined) return false;
   const places = loadChunks(kernels, raw);
   if (places === undefined || !loadColumns(kernels, batch, places)) return false;
   kernels.output = outputTo(out, kernels, batch, writeValue);
