@@ -83,7 +83,7 @@ const FIELDS = {
   either: [
     { type: 'array', items: ['double', 'string', 'null', 'Two'] },
     '["7", 1.5, None]',
-    '["7",1.5,null]',
+    '[{"string":"7"},{"double":1.5},null]',
   ],
   counts: [{ type: 'map', values: 'long' }, '{"a": 1}', '{"a":1}'],
   chain: [

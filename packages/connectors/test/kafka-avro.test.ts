@@ -21,6 +21,9 @@ function through(type, json) {
 const decimal = { type: 'bytes', logicalType: 'decimal', precision: 4, scale: 2 };
 const fixed = (size, more) => ({ type: 'fixed', name: 'F', size, ...more });
 const record = (name, field) => ({ type: 'record', name, fields: [field] });
+const id = { name: 'id', type: 'int' };
+const [created, deleted] = [record('Created', id), record('shop.Deleted', id)];
+const updated = { type: 'record', name: 'Updated', fields: [id, { name: 'qty', type: 'int', default: 7 }] };
 
 test.each([
   [['null', 'long'], '"12"', '12'],
@@ -30,7 +33,20 @@ test.each([
   [['string', 'long'], '12', '12'],
   [['double', 'long'], '9007199254740993', '9007199254740993'],
   [['int', 'long'], '2147483648', '2147483648'],
-  [[record('A', { name: 'a', type: 'int' }), record('B', { name: 'b', type: 'int' })], '{"b":1}', '{"b":1}'],
+  [
+    [record('A', { name: 'a', type: 'int' }), record('B', { name: 'b', type: 'int' })],
+    '{"b":1}',
+    '{"B":{"b":1}}',
+  ],
+  [[created, deleted], '{"shop.Deleted":{"id":1}}', '{"shop.Deleted":{"id":1}}'],
+  [[updated, deleted], '{"id":1}', '{"shop.Deleted":{"id":1}}'],
+  [[updated, deleted], '{"id":1,"qty":2}', '{"Updated":{"id":1,"qty":2}}'],
+  [['null', updated], '{"id":1}', '{"id":1,"qty":7}'],
+  [['null', 'string', 'bytes'], '{"bytes":"/wA="}', '{"bytes":"/wA="}'],
+  [['null', 'string', 'bytes'], '"/wA="', '{"string":"/wA="}'],
+  [['null', 'string', 'bytes'], 'null', 'null'],
+  [[{ type: 'map', values: 'long' }, 'long'], '{"long":5}', '{"long":5}'],
+  [[{ type: 'map', values: 'long' }, created], '{"map":{"id":5}}', '{"map":{"id":5}}'],
   ['double', '"NaN"', '"NaN"'],
   [decimal, '1.5', '1.50'],
   [fixed(12, { logicalType: 'duration' }), '"P1M2DT3.05S"', '"P1M2DT3.05S"'],
@@ -71,6 +87,7 @@ test.each([
   [fixed(2), '"YQ=="', '2 bytes'],
   [{ type: 'enum', name: 'E', symbols: ['A'] }, '"B"', 'none of the symbols'],
   [{ type: 'long', logicalType: 'timestamp-millis' }, '"2024-01-01T00:00:00.0001Z"', 'rounded'],
+  [[created, deleted], '{"id":1}', 'fits both Created and shop.Deleted'],
   [['long', 'boolean'], '"x"', 'no type of the union'],
   [
     record('A', { name: 'a', type: record('B', { name: 'b', type: 'int' }) }),

@@ -11,10 +11,10 @@ import { ticksOf } from '@faucet/files/formats/parquet/write/times.ts';
 import type { SchemaWriter } from './schema-writer.ts';
 
 /**
- * `strict` takes a value only as its own kind, and `loose` also text for a number and a number for text. A `default`
+ * `strict` takes a value only as its own kind, `whole` also a record only with all its fields, and `loose` also text for a number and a number for text. A `default`
  * is spelled as a schema spells one: with no logical type, and with a character for each byte.
  */
-export type Reading = 'strict' | 'loose' | 'default';
+export type Reading = 'whole' | 'strict' | 'loose' | 'default';
 
 type Write = (out: ByteWriter, value: Value) => void;
 
@@ -44,11 +44,12 @@ export function leafWriter(schema: SchemaObject): SchemaWriter {
   const isText = type.kind === 'string';
   return {
     name: type.kind === 'decimal' ? typeName(type) : isLogical ? logicalType! : String(base),
+    kind: type.kind,
     takesEmptyText: (base === 'string' || base === 'bytes') && !isLogical,
     write(out, value, reading) {
       if (value === null) mismatch(value);
       if (reading === 'default') return writeDefault(out, value);
-      if (reading === 'strict' && isText) textIn(value);
+      if (reading !== 'loose' && isText) textIn(value);
       write(
         out,
         reading === 'loose' && typeof value === 'string' && type.kind !== 'json'

@@ -3,14 +3,18 @@
 import { type ByteWriter, isList, isMap, quoted, type Value } from '@faucet/core';
 import { Unfit } from '@faucet/core/fit/unfit.ts';
 import { writeLong } from '@faucet/files/formats/avro/binary.ts';
+import { branchNames, isObjectKind } from '@faucet/files/formats/avro/unions.ts';
 import { ORIGINAL_NAME, type Schema, type SchemaObject } from '@faucet/files/formats/avro/value-reader.ts';
 import { writeItems, writeText } from '@faucet/files/formats/avro/value-writer.ts';
+import type { ColumnType } from '@faucet/files/formats/parquet/column-type.ts';
 import { mismatch, unfit } from '@faucet/files/formats/parquet/write/refusals.ts';
 import { leafWriter, type Reading } from './leaf-writer.ts';
 
 export interface SchemaWriter {
   /** What a message calls the type. */
   readonly name: string;
+  /** Unset for `null` and for a union. */
+  readonly kind?: ColumnType['kind'];
   /** Whether empty text is one of its values. */
   readonly takesEmptyText?: boolean;
   /** Throws Unfit. */
@@ -33,6 +37,14 @@ export class UnfitField extends Unfit {
 /** Where a value fits several types of a union, it takes the first of these, and then the first of the rest. */
 const PREFERRED = ['null', 'enum', 'int', 'long', 'string', 'decimal', 'double'];
 
+/** A union takes the branch that needs the least done to the value. */
+const READINGS_UP_TO: Readonly<Record<Reading, readonly Reading[]>> = {
+  whole: ['whole'],
+  strict: ['whole', 'strict'],
+  loose: ['whole', 'strict', 'loose'],
+  default: ['default'],
+};
+
 /** The schema has passed `valueReader`. */
 export function schemaWriter(
   schema: Schema,
@@ -46,7 +58,18 @@ export function schemaWriter(
       named.get(`.${schema}`) ??
       leafWriter({ type: schema })
     );
-  if (Array.isArray(schema)) return union(schema.map((branch) => schemaWriter(branch, namespace, named)));
+  if (Array.isArray(schema)) {
+    const branches = schema.map((branch) => schemaWriter(branch, namespace, named));
+    return union(
+      branches,
+      branchNames(
+        schema,
+        branches.map(({ kind }) => kind),
+        namespace,
+        named,
+      ),
+    );
+  }
   const object = schema as SchemaObject;
   const { type, name = '' } = object;
   if (type === 'array') return list(schemaWriter(object.items!, namespace, named));
@@ -79,11 +102,13 @@ interface Member {
 function record(members: ReadonlyMap<string, Member>): SchemaWriter {
   return {
     name: 'record',
+    kind: 'struct',
     write(out, value, reading) {
       if (!isMap(value)) mismatch(value);
       for (const key of value.keys())
         if (!members.has(key))
           throw new UnfitField('it has a field that the schema lacks', [], undefined, key);
+      if (reading === 'whole' && value.size < members.size) unfit('it lacks a field');
       for (const [name, { writer, preset }] of members) {
         const given = value.get(name);
         try {
@@ -104,6 +129,7 @@ function record(members: ReadonlyMap<string, Member>): SchemaWriter {
 function list(item: SchemaWriter): SchemaWriter {
   return {
     name: `array of ${item.name}`,
+    kind: 'list',
     write: (out, value, reading) =>
       writeItems(out, isList(value) ? value : mismatch(value), (each) => item.write(out, each, reading)),
   };
@@ -112,6 +138,7 @@ function list(item: SchemaWriter): SchemaWriter {
 function map(member: SchemaWriter): SchemaWriter {
   return {
     name: `map of ${member.name}`,
+    kind: 'map',
     write: (out, value, reading) =>
       writeItems(out, isMap(value) ? [...value] : mismatch(value), ([key, each]) => {
         writeText(out, key);
@@ -120,7 +147,8 @@ function map(member: SchemaWriter): SchemaWriter {
   };
 }
 
-function union(branches: readonly SchemaWriter[]): SchemaWriter {
+/** With `names`, an object whose one key is among them chooses that branch. */
+function union(branches: readonly SchemaWriter[], names: readonly string[] | undefined): SchemaWriter {
   const rankOf = ({ name }: SchemaWriter): number => {
     const rank = PREFERRED.indexOf(name.replace(/\(.*/, ''));
     return rank < 0 ? PREFERRED.length : rank;
@@ -130,19 +158,30 @@ function union(branches: readonly SchemaWriter[]): SchemaWriter {
   const ranked = written.toSorted(([, a], [, b]) => rankOf(a) - rankOf(b));
   const hasText = branches.some(({ takesEmptyText }) => takesEmptyText);
 
-  function writeFirstFit(out: ByteWriter, value: Value, reading: Reading): boolean {
+  const objects = written.filter(([, { kind }]) => isObjectKind(kind));
+
+  function writeIfFit(out: ByteWriter, at: number, value: Value, reading: Reading): boolean {
     const start = out.length;
-    for (const [at, branch] of reading === 'default' ? written : ranked) {
-      try {
-        writeLong(out, at);
-        branch.write(out, value, reading);
-        return true;
-      } catch (thrown) {
-        if (!(thrown instanceof Unfit) || written.length === 1) throw thrown;
-        out.length = start;
-      }
+    try {
+      writeLong(out, at);
+      branches[at]!.write(out, value, reading);
+      return true;
+    } catch (thrown) {
+      if (!(thrown instanceof Unfit) || written.length === 1) throw thrown;
+      out.length = start;
+      return false;
     }
-    return false;
+  }
+
+  function writeFirstFit(out: ByteWriter, value: Value, reading: Reading): boolean {
+    if (reading === 'default') return written.some(([at]) => writeIfFit(out, at, value, reading));
+    if (!isMap(value) || objects.length < 2)
+      return ranked.some(([at]) => writeIfFit(out, at, value, reading));
+    const fitting = objects.filter(([at]) => writeIfFit(out, at, value, reading)).map(([at]) => names![at]!);
+    if (fitting.length < 2) return fitting.length === 1;
+    return unfit(
+      `it fits both ${fitting[0]} and ${fitting[1]}; to choose, wrap it as {${quoted(fitting[0]!)}: ...}`,
+    );
   }
 
   return {
@@ -151,8 +190,12 @@ function union(branches: readonly SchemaWriter[]): SchemaWriter {
       // An empty cell of a CSV file is no number or date.
       if (nullAt >= 0 && (value === null || (value === '' && reading === 'loose' && !hasText)))
         return writeLong(out, nullAt);
-      if (reading === 'loose' && written.length > 1 && writeFirstFit(out, value, 'strict')) return;
-      if (!writeFirstFit(out, value, reading)) unfit('it fits no type of the union');
+      const [[key, wrapped] = []] =
+        names && reading !== 'default' && isMap(value) && value.size === 1 ? value : [];
+      const chosen = names?.indexOf(key!) ?? -1;
+      if (chosen >= 0 && writeIfFit(out, chosen, wrapped!, reading)) return;
+      const tried = written.length > 1 ? READINGS_UP_TO[reading] : [reading];
+      if (!tried.some((each) => writeFirstFit(out, value, each))) unfit('it fits no type of the union');
     },
   };
 }

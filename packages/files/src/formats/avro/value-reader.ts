@@ -8,6 +8,8 @@ import { dateText, decimalText, intervalText, timestampSpeller, timeText } from 
 import type { AvroInput } from './binary.ts';
 
 /** Under this key a field keeps its name, if that is none that Avro allows. */
+import { branchNames } from './unions.ts';
+
 export const ORIGINAL_NAME = 'faucet.name';
 
 export type Schema = string | readonly Schema[] | SchemaObject;
@@ -90,7 +92,16 @@ export function valueReader(
     if (reader === undefined) throw new Error(`The schema has no type ${schema}.`);
     return reader;
   }
-  if (Array.isArray(schema)) return union(schema.map((branch) => valueReader(branch, namespace, named)));
+  if (Array.isArray(schema)) {
+    const branches = schema.map((branch) => valueReader(branch, namespace, named));
+    const names = branchNames(
+      schema,
+      branches.map(({ type }) => type?.kind),
+      namespace,
+      named,
+    );
+    return union(names ? branches.map((branch, at) => underName(names[at]!, branch)) : branches);
+  }
   const object = schema as SchemaObject;
   const { type, name = '' } = object;
   if (type === 'array') return list(valueReader(object.items!, namespace, named));
@@ -142,6 +153,10 @@ function union(branches: readonly ValueReader[]): ValueReader {
     type: typed.length > 1 ? JSON_TYPE : typed[0]?.type,
     read: (input, budget) => chosen(branches, input).read(input, budget),
   };
+}
+
+function underName(name: string, branch: ValueReader): ValueReader {
+  return branch.type === undefined ? branch : record(new Map([[name, branch]]));
 }
 
 function record(members: ReadonlyMap<string, ValueReader>): ValueReader {
