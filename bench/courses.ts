@@ -1,16 +1,17 @@
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { toFile, use } from './contenders.ts';
 import { duckdbProgram } from './duckdb.ts';
 import type { Contender } from './measure.ts';
 import { digestOfCopyFile, digestOfRows, ORDER_COLUMNS } from './orders.ts';
+import { isStore, STORES, type StoreName } from './peers/stores.ts';
 import type { Workbench } from './workbench.ts';
 
 /** A move of the orders on which faucet, its peers and a native tool are all timed. */
 export interface Course {
   readonly name: string;
-  readonly from: 'csv' | 'jsonl' | 'postgres';
-  readonly to: 'jsonl' | 'postgres';
+  readonly from: 'csv' | 'jsonl' | 'postgres' | StoreName;
+  readonly to: 'jsonl' | 'postgres' | StoreName;
   readonly hasChain?: boolean;
   readonly yardstick?: (bench: Workbench, course: Course) => Contender;
   /** The most that faucet's time may be, as a multiple of the yardstick's. */
@@ -68,17 +69,33 @@ export const COURSES: readonly Course[] = [
   },
 ];
 
+/** Their yardsticks are in `connectors` and `mirror`, so here only the peers run beside faucet. */
+export const STORE_COURSES: readonly Course[] = [
+  { name: 'MariaDB -> JSONL', from: 'mysql', to: 'jsonl' },
+  { name: 'CSV -> MariaDB', from: 'csv', to: 'mysql' },
+  { name: 'SQLite -> JSONL', from: 'sqlite', to: 'jsonl' },
+  { name: 'CSV -> SQLite', from: 'csv', to: 'sqlite' },
+  { name: 'Parquet -> JSONL', from: 'parquet', to: 'jsonl' },
+  { name: 'CSV -> Parquet', from: 'csv', to: 'parquet' },
+  { name: 'First copy of 50 tables', from: 'tables', to: 'tables' },
+];
+
 export function faucetOn(bench: Workbench, course: Course): Contender {
   const connection_url = bench.url;
-  const source = {
-    csv: use('csv', { path: 'orders.csv', null_values: [''] }),
-    jsonl: use('jsonl', { path: 'orders.jsonl' }),
-    postgres: use('postgres', { connection_url, query: 'select * from orders' }),
-  }[course.from];
-  const sink = {
-    jsonl: use('jsonl', { path: 'output' }),
-    postgres: use('postgres', { connection_url, table_name: 'target' }),
-  }[course.to];
+  const { from, to } = course;
+  const source = isStore(from)
+    ? STORES[from].source(bench)
+    : {
+        csv: use('csv', { path: 'orders.csv', null_values: [''] }),
+        jsonl: use('jsonl', { path: 'orders.jsonl' }),
+        postgres: use('postgres', { connection_url, query: 'select * from orders' }),
+      }[from];
+  const sink = isStore(to)
+    ? STORES[to].sink(bench)
+    : {
+        jsonl: use('jsonl', { path: 'output' }),
+        postgres: use('postgres', { connection_url, table_name: 'target' }),
+      }[to];
   const pipeline = { source, transforms: course.hasChain ? chainOf('decimal') : [], sink };
   const faucet = runner(bench, course, 'faucet', bench.faucet('course', pipeline, { mode: 'full' }));
   return { ...faucet, isThreaded: course.hasChain };
@@ -92,6 +109,21 @@ export function runner(bench: Workbench, course: Course, name: string, command: 
     existsSync(join(bench.folder, 'output/public')) ? 'output/public/target/*' : 'output';
   if (course.to === 'jsonl')
     return toFile(bench, name, command, () => digestInDuckdb(bench, jsonRows(files())));
+  if (isStore(course.to)) {
+    const store = STORES[course.to];
+    return {
+      name,
+      command,
+      reset() {
+        rmSync(join(bench.folder, 'output'), { force: true, recursive: true });
+        store.reset(bench);
+      },
+      digest() {
+        store.dump(bench);
+        return digestInDuckdb(bench, jsonRows('output'));
+      },
+    };
+  }
   return {
     name,
     command,
@@ -131,6 +163,6 @@ function jsonRows(files: string): string {
 }
 
 function digestInDuckdb(bench: Workbench, rows: string): string {
-  const query = `select count(*), sum(hash(${TYPED}, json(payload))) from ${rows}`;
+  const query = `set timezone = 'UTC'; select count(*), sum(hash(${TYPED}, json(payload))) from ${rows}`;
   return bench.run([duckdbProgram(), '-csv', '-c', query]);
 }

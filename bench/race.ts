@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { ROOT } from '../scripts/bundle.ts';
 import { freePort } from '../scripts/services/free-port.ts';
-import { COURSES, type Course, faucetOn, rightDigest, runner } from './courses.ts';
+import { COURSES, type Course, faucetOn, rightDigest, runner, STORE_COURSES } from './courses.ts';
 import { duckdbProgram } from './duckdb.ts';
 import { type Contender, type Measurement, measure, secondsWithin } from './measure.ts';
 import { seedOrders } from './orders.ts';
@@ -11,6 +11,7 @@ import { faucetStream } from './peers/faucet-stream.ts';
 import { ingestr } from './peers/ingestr.ts';
 import type { Peer, PeerCommand } from './peers/peer.ts';
 import { sling } from './peers/sling.ts';
+import { isStore, STORES, stopStores } from './peers/stores.ts';
 import { memoryVerdict, printSetting, printTable, timeOf, verdict } from './report.ts';
 import { Workbench } from './workbench.ts';
 
@@ -45,8 +46,13 @@ const [bench, tenth] = [
 ];
 try {
   printSetting(bench, flags.rounds);
-  for (const each of [bench, tenth]) seedOrders(each);
-  const lines = COURSES.filter(({ name }) => new RegExp(flags.only, 'i').test(name)).map(race);
+  const courses = [...COURSES, ...STORE_COURSES].filter(({ name }) => new RegExp(flags.only, 'i').test(name));
+  const stores = new Set(courses.flatMap(({ from, to }) => [from, to]).filter(isStore));
+  for (const each of [bench, tenth]) {
+    seedOrders(each);
+    for (const name of stores) await STORES[name].seed(each);
+  }
+  const lines = courses.map(race);
   printTable(
     ['Move', 'faucet', 'Yardstick', 'Its time', 'Ratio', 'Target'],
     [...lines.map((each) => each.speed), startUp()],
@@ -60,7 +66,7 @@ try {
     lines.map((each) => each.memory),
   );
 } finally {
-  await Promise.all([bench.close(), tenth.close()]);
+  await Promise.all([bench.close(), tenth.close(), stopStores()]);
 }
 
 function race(course: Course): Record<'speed' | 'peers' | 'memory', string[]> {
@@ -104,6 +110,8 @@ function against(ours: Measurement, { name }: Contender, theirs: Measurement, ta
 function peerResult(peer: Peer, course: Course, ourSeconds: number, right: string): string {
   const commandOf = commands.get(peer);
   if (commandOf === undefined) return 'would not install';
+  if ([course.from, course.to].some((name) => isStore(name) && !peer.stores?.includes(name)))
+    return 'not set up';
   const command = commandOf(course, bench);
   if (command === undefined) return 'cannot';
   try {

@@ -4,10 +4,11 @@ import type { Contender } from '../measure.ts';
 import { digestOfJsonLines, ORDER_COLUMNS } from '../orders.ts';
 import type { Workbench } from '../workbench.ts';
 
-const COLUMNS = `(id bigint, customer_email text, note text, amount decimal(12,2), created_at datetime(6),
+export const SERVER_SETTINGS = ['--innodb-buffer-pool-size=1G', '--innodb-log-file-size=1G'];
+export const COLUMNS = `(id bigint, customer_email text, note text, amount decimal(12,2), created_at datetime(6),
   paid char(1), payload json) character set utf8mb4`;
 
-const loadData = (table: string): string =>
+export const loadData = (table: string): string =>
   `load data local infile 'orders.csv' into table ${table} character set utf8mb4
    fields terminated by ',' optionally enclosed by '"' escaped by '' ignore 1 lines`;
 
@@ -15,7 +16,7 @@ export default async function mysql(
   bench: Workbench,
   onEnd: (stop: () => unknown) => void,
 ): Promise<Comparison[]> {
-  const { url, stop } = await startMysql(['--innodb-buffer-pool-size=1G', '--innodb-log-file-size=1G']);
+  const { url, stop } = await startMysql(SERVER_SETTINGS);
   onEnd(stop);
   const client = (script: string): string[] => [
     ...mysqlClient(url),

@@ -5,9 +5,14 @@ import { duckdbProgram } from '../duckdb.ts';
 import { digestOfJsonLines } from '../orders.ts';
 import type { Workbench } from '../workbench.ts';
 
-const TYPED_ORDERS = `read_csv('orders.csv', types = {id: 'bigint', note: 'varchar', amount: 'decimal(12,2)',
+export const TYPED_ORDERS = `read_csv('orders.csv', types = {id: 'bigint', note: 'varchar', amount: 'decimal(12,2)',
   created_at: 'timestamptz', paid: 'boolean', payload: 'json'})`;
-const COLUMN_TYPES = { id: 'int64', amount: 'decimal(12,2)', created_at: 'timestamptz', paid: 'boolean' };
+export const COLUMN_TYPES = {
+  id: 'int64',
+  amount: 'decimal(12,2)',
+  created_at: 'timestamptz',
+  paid: 'boolean',
+};
 /** As a multiple of DuckDB's time. */
 const TARGET = 1.5;
 

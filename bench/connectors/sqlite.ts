@@ -5,9 +5,9 @@ import type { Contender } from '../measure.ts';
 import { digestOfBytes, digestOfJsonLines, ORDER_COLUMNS } from '../orders.ts';
 import type { Workbench } from '../workbench.ts';
 
-const CREATE = `create table orders (id integer, customer_email text, note text, amount decimal(12,2),
+export const CREATE = `create table orders (id integer, customer_email text, note text, amount decimal(12,2),
   created_at text, paid text, payload json_text)`;
-const IMPORT = '.import --csv --skip 1 orders.csv orders';
+export const IMPORT = '.import --csv --skip 1 orders.csv orders';
 
 export default function sqlite(bench: Workbench): Comparison[] {
   const shell = (...args: string[]): unknown => bench.run(['sqlite3', ...args]);

@@ -42,10 +42,35 @@ def read_jsonl(_url):
         yield batch.set_column(batch.schema.get_field_index("payload"), "payload", texts)
 
 
-def read_postgres(url):
+def read_database(url, table="orders"):
     import connectorx
 
-    yield from connectorx.read_sql(url, "select * from orders", return_type="arrow_stream", batch_size=100_000)
+    yield from connectorx.read_sql(url, f"select * from {table}", return_type="arrow_stream", batch_size=100_000)
+
+
+def read_sqlite(_url):
+    return read_database(f"sqlite://{os.path.abspath('orders.db')}")
+
+
+def read_parquet(_url):
+    from pyarrow import parquet
+
+    yield from parquet.ParquetFile("orders.parquet", arrow_extensions_enabled=False).iter_batches(100_000)
+
+
+def read_tables(url):
+    return [dlt.resource(read_database(url, f"whole.t{at}"), name=f"t{at}", parallelized=True) for at in range(50)]
+
+
+READERS = {
+    "csv": read_csv,
+    "jsonl": read_jsonl,
+    "postgres": read_database,
+    "mysql": read_database,
+    "sqlite": read_sqlite,
+    "parquet": read_parquet,
+    "tables": read_tables,
+}
 
 
 def chain(batch):
@@ -58,18 +83,35 @@ def chain(batch):
     return kept.set_column(kept.schema.get_field_index("customer_email"), "customer_email", digests)
 
 
+def with_times(batch):
+    """MariaDB takes no offset in the text of a time."""
+    times = batch["created_at"].cast(pa.timestamp("us", "UTC"))
+    return batch.set_column(batch.schema.get_field_index("created_at"), "created_at", times)
+
+
+def destination_of(sink, url):
+    """The destination, its dataset, and the fastest format that it loads."""
+    if sink in ("postgres", "tables"):
+        # It insists on a password, which the server does not ask for.
+        postgres = dlt.destinations.postgres(url.replace("postgres://postgres@", "postgresql://postgres:unused@"))
+        return postgres, "copy" if sink == "tables" else "public", "csv"
+    if sink == "mysql":
+        return dlt.destinations.sqlalchemy(url.replace("mysql:", "mysql+pymysql:")), url.split("/")[-1], "parquet"
+    if sink == "sqlite":
+        return dlt.destinations.sqlalchemy("sqlite:///target.db"), "main", "parquet"
+    return dlt.destinations.filesystem("files" if sink == "parquet" else "output"), "public", sink
+
+
 def main(source, sink, steps, url):
-    batches = {"csv": read_csv, "jsonl": read_jsonl, "postgres": read_postgres}[source](url)
+    batches = READERS[source](url)
     if steps == "chain":
         batches = (chain(batch) for batch in batches)
-    if sink == "postgres":
-        # It insists on a password, which the server does not ask for.
-        destination = dlt.destinations.postgres(url.replace("postgres://postgres@", "postgresql://postgres:unused@"))
-    else:
-        destination = dlt.destinations.filesystem("output")
+    if sink == "mysql":
+        batches = (with_times(batch) for batch in batches)
+    destination, dataset, file_format = destination_of(sink, url)
     with tempfile.TemporaryDirectory(dir=".") as work:
-        pipeline = dlt.pipeline("bench", pipelines_dir=work, destination=destination, dataset_name="public")
-        pipeline.run(batches, table_name="target", loader_file_format="csv" if sink == "postgres" else "jsonl")
+        pipeline = dlt.pipeline("bench", pipelines_dir=work, destination=destination, dataset_name=dataset)
+        pipeline.run(batches, table_name=None if sink == "tables" else "target", loader_file_format=file_format)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 import type { Course } from '../courses.ts';
 import type { Workbench } from '../workbench.ts';
+import type { StoreName } from './stores.ts';
 
 /** Its command for a course, or undefined if it lacks a step. It writes to `output` or the table `target`. */
 export type PeerCommand = (course: Course, bench: Workbench) => string[] | undefined;
@@ -8,6 +9,8 @@ export type PeerCommand = (course: Course, bench: Workbench) => string[] | undef
 export interface Peer {
   readonly name: string;
   readonly version: string;
+  /** Those that it is set up for. */
+  readonly stores?: readonly StoreName[];
   install(): Promise<PeerCommand>;
 }
 
