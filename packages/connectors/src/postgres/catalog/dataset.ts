@@ -78,7 +78,7 @@ export function sourceDataset(
   secrets: NameMask,
 ): SourceDataset {
   const { database, ...address } = serverOf(given, secrets);
-  const { query, schema, connection_url } = given;
+  const { query, schema } = given;
   const table = query === undefined ? new NamedTable(database, schema, given.table!, secrets) : undefined;
   return {
     ...address,
@@ -87,8 +87,7 @@ export function sourceDataset(
       dialect: 'postgres',
       database,
       from: table?.real ?? query!,
-      withCatalog: async (signal, use) =>
-        (await import('./sql-catalog.ts')).withCatalog(connection_url, signal, use),
+      withCatalog: async (signal, use) => (await import('./sql-catalog.ts')).withCatalog(given, signal, use),
       nameOf: (found) => table?.nameOf(found) ?? `${database}.${found.schema}.${found.name}`,
     },
   };
@@ -99,7 +98,6 @@ export function sinkDataset(
   secrets: NameMask,
 ): SinkDataset {
   const { database, ...address } = serverOf(given, secrets);
-  const { connection_url } = given;
   const table = new NamedTable(database, given.schema, given.table_name, secrets);
   return {
     ...address,
@@ -107,7 +105,7 @@ export function sinkDataset(
     plan: certainPlan(given),
     async describe(signal) {
       const { relation, columns, tablesBehind } = await (await import('./sql-catalog.ts')).findTarget(
-        connection_url,
+        given,
         table.real,
         signal,
       );

@@ -8,7 +8,8 @@ import {
 } from '@faucet/core';
 import { spellTable } from '@faucet/tables/write/spelling.ts';
 import type { TableName } from '../connection/options.ts';
-import { quoteTable, Session } from '../connection/session.ts';
+import { quoteTable, type Session } from '../connection/session.ts';
+import { type CatalogAccess, inCatalogSession } from './catalog-session.ts';
 import { postgresContents } from './contents.ts';
 import { describeColumns, namesLike, type TableColumns } from './table.ts';
 
@@ -272,11 +273,11 @@ export interface Target {
 }
 
 export function withCatalog<Result>(
-  url: string,
+  access: CatalogAccess,
   signal: AbortSignal,
   use: (catalog: SqlCatalog, session: Session) => Promise<Result>,
 ): Promise<Result> {
-  return Session.during(url, 'read only', 'cannot read the Postgres catalog', signal, async (session) => {
+  return inCatalogSession(access, signal, async (session) => {
     // Compiling one of these queries would take far longer than running it.
     await session.query('set local jit = off');
     return use(
@@ -290,8 +291,8 @@ export function withCatalog<Result>(
 }
 
 /** The table that a load would reach, or where it would be created. */
-export function findTarget(url: string, written: TableName, signal: AbortSignal): Promise<Target> {
-  return withCatalog(url, signal, async (catalog, session) => {
+export function findTarget(access: CatalogAccess, written: TableName, signal: AbortSignal): Promise<Target> {
+  return withCatalog(access, signal, async (catalog, session) => {
     const table = await spellTable({ namesLike: (name) => namesLike(session, name) }, written);
     const [relation] = await catalog.relations([table]);
     if (relation !== undefined) {
