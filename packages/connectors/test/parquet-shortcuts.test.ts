@@ -3,6 +3,7 @@ import {
   ByteWriter,
   Chunk,
   DecodedCells,
+  isNonFinite,
   RawCells,
   sourceBatch,
   sourceField,
@@ -79,6 +80,11 @@ const numberTexts = fc.oneof(
       ),
     ),
   fc.double().map(String),
+  fc
+    .tuple(fc.double({ min: -1e6, max: 1e6, noNaN: true }), fc.nat(999_983), fc.integer({ min: 15, max: 18 }))
+    .chain(([near, part, digits]) =>
+      fc.constantFrom(String(near + part / 7), (near + part / 7).toPrecision(digits)),
+    ),
   fc.constantFrom(
     '-0',
     '-0.0',
@@ -191,6 +197,8 @@ function storedAs({ type, type_length }, value) {
   if (type === 'BOOLEAN') return Buffer.of(Number(value & 1n));
   if (type === 'BYTE_ARRAY')
     return Buffer.concat([storedAs({ type: 'INT32' }, BigInt(Buffer.byteLength(value))), Buffer.from(value)]);
+  if (type === 'FLOAT' || type === 'DOUBLE')
+    return new Uint8Array((type === 'FLOAT' ? Float32Array : Float64Array).of(value).buffer);
   const width = type_length ?? (type === 'INT32' ? 4 : 8);
   const bytes = Buffer.from(
     BigInt.asUintN(8 * width, value)
@@ -213,13 +221,29 @@ function leafOf(path, layout, values) {
 
 const texts = fc.oneof(fc.string({ unit: 'grapheme' }), fc.string({ minLength: 128, maxLength: 300 }));
 
-test.each([...NUMBERS, ...MOMENTS, 'boolean', 'string'])(
+/** Powers of two and ten with their neighbours, ties between two spellings, and any digits at any size. */
+const floats = [
+  ...Array.from({ length: 90 }, (_, step) => [2 ** (step - 30), 10 ** (step - 45)])
+    .flat()
+    .flatMap((power) =>
+      [1, -1, 1 + 2 ** -52, 1 - 2 ** -53, 1 + 2 ** -23, 1 - 2 ** -24].map((near) => power * near),
+    ),
+  ...[0, -0, 2_097_152.25, 1_048_576.75, 2 ** 50 + 0.25, 2 ** 50 + 0.75, 2 ** 49 + 0.125, 0.1, 0.3, 1200],
+  ...sample(fc.tuple(fc.noBias(fc.maxSafeInteger()), fc.nat(80), fc.nat(6)), 2000).flatMap(
+    ([whole, power, digits]) => [whole / 2 ** power, Number((whole / 2 ** power).toFixed(digits))],
+  ),
+];
+
+test.each([...NUMBERS, ...MOMENTS, 'boolean', 'string', 'uuid', 'float', 'double'])(
   'a %s column is read as it is inside a struct, which goes by value',
   async (name) => {
     const layout = { ...layoutOf(parseTypeName(name)), repetition_type: 'OPTIONAL' };
     const ends =
       name === 'string' ? [] : [2n ** 31n - 1n, 1n - 2n ** 31n, 2n ** 63n - 1n, 1n - 2n ** 63n, -(2n ** 63n)];
-    const values = [null, ...ends, ...sample(fc.option(name === 'string' ? texts : wholes))];
+    const isFloat = name === 'float' || name === 'double';
+    const values = isFloat
+      ? [null, ...floats, Number.NaN, -Infinity]
+      : [null, ...ends, ...sample(fc.option(name === 'string' ? texts : wholes))];
     const parts = [];
     const file = new FileWriter(async (bytes) => void parts.push(bytes));
     await file.addGroup({
@@ -250,7 +274,8 @@ test.each([...NUMBERS, ...MOMENTS, 'boolean', 'string'])(
       for (let row = 0; row < rowCount; row++) {
         writer.write(out, row);
         copied.push(out.drain().toString());
-        read.push(flat instanceof RawCells && flat.at(row));
+        // A batch with NaN or an infinity goes by value.
+        read.push((flat instanceof RawCells || (isFloat && flat.values().some(isNonFinite))) && flat.at(row));
         expected.push(nested.at(row).get('a'));
       }
     }

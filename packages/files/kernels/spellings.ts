@@ -1,6 +1,7 @@
-// Spells 64-bit integers as the numbers, times and booleans that they stand for.
+// Spells 64-bit words as the numbers, times and booleans that they stand for.
 
 import { BOUNDS_AT, LINES_AT, OUT_AT, Spelt } from '../src/kernels/layout';
+import { shortestDigits, shortestScale } from './doubles';
 
 const MINUS: u8 = 45;
 const DOT: u8 = 46;
@@ -95,10 +96,17 @@ function putTimestamp(to: i32, ticks: i64, digits: i32, hasZone: bool): i32 {
   return end + i32(hasZone);
 }
 
+function putFloat(to: i32, bits: i64, isFloat: bool): i32 {
+  if (bits === 0) return putNumber(to, 0, 0);
+  const digits = i64(shortestDigits(bits & (isFloat ? i64(i32.MAX_VALUE) : i64.MAX_VALUE), isFloat));
+  return digits === 0 ? to : putNumber(to, bits < 0 ? -digits : digits, shortestScale);
+}
+
 function put(to: i32, number: i64, kind: i32, digits: i32): i32 {
   // The ends of the range stand for the infinities, and the caller marks with the lower one what does not fit.
   if (number === i64.MIN_VALUE || abs(number) === i64.MAX_VALUE) return to;
   if (kind === Spelt.Number) return putNumber(to, number, digits);
+  if (kind >= Spelt.Float) return putFloat(to, number, kind === Spelt.Float);
   if (kind === Spelt.Boolean) {
     store<u64>(to, select<u64>(FALSE, TRUE, number === 0));
     return to + 4 + i32(number === 0);

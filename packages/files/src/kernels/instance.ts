@@ -28,6 +28,7 @@ interface Exports {
   unpackSnappy(start: number, end: number, history: number, to: number, roomEnd: number): number;
   snappyOutputEnd(): number;
   spellIntegers(count: number, kind: number, digits: number, origin: number): number;
+  doubleSpelt(high: number, low: number, scale: number, near: number): number;
   writeJsonLines(columnCount: number, rowCount: number): void;
 }
 

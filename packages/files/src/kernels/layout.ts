@@ -73,4 +73,7 @@ export enum Spelt {
   Date = 2,
   Timestamp = 3,
   Timestamptz = 4,
+  /** These two are given as their bits. */
+  Float = 5,
+  Double = 6,
 }

@@ -16,9 +16,12 @@ import { END_OF_DAYS, END_OF_TICKS, type LeafType, type TimeDigits, type TimeTyp
 import {
   booleanSpelling,
   dateSpelling,
+  doubleSpelling,
+  floatSpelling,
   numberSpelling,
   type Spelling,
   timestampSpelling,
+  uuidSpelling,
 } from './spellers.ts';
 
 /** What a file's readers share. */
@@ -86,7 +89,7 @@ function annotated(element: SchemaElement, reading: Reading): LeafValues {
         convert: (bytes: Buffer, start, end) => jsonIn(bytes.subarray(start, end), reading),
       };
     case 'UUID':
-      return { type: { kind: 'uuid' }, convert: uuidIn };
+      return { type: { kind: 'uuid' }, convert: uuidIn, spelling: uuidSpelling };
     case 'INTERVAL':
       return {
         type: { kind: 'string' },
@@ -133,9 +136,13 @@ function unannotated({ type }: SchemaElement, reading: Reading): LeafValues {
     case 'INT96':
       return int96(reading);
     case 'FLOAT':
-      return { type: { kind: 'float' }, convert: (float: number) => floatValue(shortestFloat(float)) };
+      return {
+        type: { kind: 'float' },
+        convert: (float: number) => floatValue(shortestFloat(float)),
+        spelling: floatSpelling,
+      };
     case 'DOUBLE':
-      return { type: { kind: 'double' }, convert: floatValue };
+      return { type: { kind: 'double' }, convert: floatValue, spelling: doubleSpelling };
     default:
       return {
         type: { kind: 'bytes' },

@@ -5,10 +5,13 @@ import {
   ByteWriter,
   type CellCopier,
   type CellEncoding,
+  type Cells,
   Chunk,
   copyVerbatim,
+  DecodedCells,
+  isNonFinite,
+  Numeral,
   RawCells,
-  type TypeKind,
   textOf,
 } from '@faucet/core';
 import { BARE_ENCODINGS } from '../../../bytes/bare-cells.ts';
@@ -16,6 +19,7 @@ import { COPY_ESCAPES, copyEscaped, inQuotes, JSON_ESCAPES } from '../../../byte
 import { inEachByte } from '../../../bytes/word-search.ts';
 import { JSON_ENCODING } from '../../json/encoding.ts';
 import { JsonSkimmer, Skim } from '../../json/skimmer.ts';
+import type { ColumnType } from '../column-type.ts';
 import type { LeafCursor, Stretch } from './leaf-cursor.ts';
 import { ByteValues, LENGTH_BYTES } from './pages.ts';
 import { spell } from './spellers.ts';
@@ -46,9 +50,11 @@ const TEXT_ENCODING: CellEncoding = {
   jsonForm: { kind: 'string' },
 };
 
-/** Booleans are spelt in lower case here, so they too can be copied as they are. */
-const SPELT_ENCODINGS: typeof BARE_ENCODINGS = {
+const SPELT_ENCODINGS: Partial<Record<ColumnType['kind'], CellEncoding>> = {
   ...BARE_ENCODINGS,
+  double: BARE_ENCODINGS.float,
+  uuid: BARE_ENCODINGS.date,
+  // Booleans are spelt in lower case here, so they too can be copied as they are.
   boolean: { ...BARE_ENCODINGS.boolean!, jsonForm: { kind: 'bare' } },
 };
 
@@ -123,29 +129,40 @@ function appendValue(stored: ByteValues, index: number): void {
 }
 
 /** The next cells of a column that has a `spelling` and is not nested, spelt with no value made. */
-export function speltCells(leaf: LeafCursor, count: number): RawCells {
+export function speltCells(leaf: LeafCursor, count: number): Cells {
   const bounds = new Int32Array(2 * count);
+  let hasWords = false;
   gathered.length = 0;
   for (let row = 0; row < count; ) {
     const stretch = leaf.takeStretch(count - row);
     const part = bounds.subarray(2 * row, 2 * (row + stretch.length));
-    spellValues(leaf, stretch, part);
+    hasWords = spellValues(leaf, stretch, part) || hasWords;
     spreadOverNulls(stretch, part, 0);
     row += stretch.length;
   }
-  const encoding = SPELT_ENCODINGS[leaf.values.type.kind as TypeKind]!;
-  return new RawCells(new Chunk([gathered.drain()]), bounds, encoding);
+  const encoding = SPELT_ENCODINGS[leaf.values.type.kind]!;
+  const cells = new RawCells(new Chunk([gathered.drain()]), bounds, encoding);
+  if (!hasWords) return cells;
+  // NaN and the infinities are strings, which no raw cell of a number can be.
+  return new DecodedCells(
+    cells.values().map((cell) => (cell instanceof Numeral && isNonFinite(cell.text) ? cell.text : cell)),
+  );
 }
 
-function spellValues(leaf: LeafCursor, stretch: Stretch, bounds: Int32Array): void {
+/** Gives whether any is a float that is not finite. */
+function spellValues(leaf: LeafCursor, stretch: Stretch, bounds: Int32Array): boolean {
+  let hasWords = false;
   const { stored, count, first, indexes } = stretch;
   spell(stretch, leaf.values.spelling!, gathered, bounds);
   for (let at = 0; at < count; at++) {
     if (bounds[2 * at] !== bounds[2 * at + 1]) continue;
     bounds[2 * at] = gathered.length;
-    gathered.text(textOf(leaf.convert(stored, indexes === undefined ? first + at : indexes[at]!)));
+    const value = leaf.convert(stored, indexes === undefined ? first + at : indexes[at]!);
+    hasWords ||= isNonFinite(value);
+    gathered.text(textOf(value));
     bounds[2 * at + 1] = gathered.length;
   }
+  return hasWords;
 }
 
 /** Moves the values' bounds, which come first, to their rows. A null is the chunk's first `nullLength` bytes. */

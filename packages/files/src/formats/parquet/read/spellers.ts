@@ -1,13 +1,13 @@
 // Stored numbers and times, spelt straight into bytes as their values would be.
 
-import type { ByteWriter } from '@faucet/core';
+import { Ascii, type ByteWriter } from '@faucet/core';
 import { Kernels } from '../../../kernels/instance.ts';
 import { BOUNDS_AT, LINES_AT, OUT_AT, Spelt } from '../../../kernels/layout.ts';
 import type { TimeDigits } from '../column-type.ts';
 import { ByteValues, type StoredValues } from './pages.ts';
 
 export interface Spelling {
-  readonly kind: Spelt;
+  readonly kind: Spelt | 'uuid';
   /** After the point. */
   readonly digits?: number;
   readonly isUnsigned?: boolean;
@@ -25,8 +25,17 @@ const MOST_SCALE = 38;
 /** With a low half of 0, the high half of the least 64-bit integer, which the kernel leaves unspelt. */
 const UNFIT = -(2 ** 31);
 const FIRST_SLOT = LINES_AT / 4;
+const UUID_LENGTH = 36;
+/** Where the two digits of each byte go. */
+const UUID_PLACES = [0, 2, 4, 6, 9, 11, 14, 16, 19, 21, 24, 26, 28, 30, 32, 34];
+const HEX_PAIRS = Uint16Array.from({ length: 256 }, (_, byte) =>
+  Buffer.from(Buffer.of(byte).toString('hex')).readUInt16LE(),
+);
 
 export const booleanSpelling: Spelling = { kind: Spelt.Boolean };
+export const uuidSpelling: Spelling = { kind: 'uuid' };
+export const floatSpelling: Spelling = { kind: Spelt.Float };
+export const doubleSpelling: Spelling = { kind: Spelt.Double };
 export const dateSpelling: Spelling = { kind: Spelt.Date };
 
 /** For integers, whose scale is 0, and decimals. */
@@ -38,11 +47,11 @@ export function timestampSpelling(digits: TimeDigits, hasZone: boolean): Spellin
   return { kind: hasZone ? Spelt.Timestamptz : Spelt.Timestamp, digits };
 }
 
-/** Writes the values and sets their bounds. Those of a rare one, such as the year 10000, are left empty. */
+/** Writes the values and sets their bounds, which must be empty. Those of a rare one, such as the year 10000, stay so. */
 export function spell(values: ChosenValues, spelling: Spelling, out: ByteWriter, bounds: Int32Array): void {
   const { kind, digits = 0 } = spelling;
-  // The bounds are empty to begin with.
-  if (digits < 0 || digits > MOST_SCALE) return;
+  if (kind === 'uuid') spellUuids(values, out, bounds);
+  if (kind === 'uuid' || digits < 0 || digits > MOST_SCALE) return;
   const { bytes, ints, call } = Kernels.get();
   loadIntegers(values, spelling, ints);
   const end = call.spellIntegers(values.count, kind, digits, out.length);
@@ -51,11 +60,36 @@ export function spell(values: ChosenValues, spelling: Spelling, out: ByteWriter,
   bounds.set(ints.subarray(BOUNDS_AT / 4, BOUNDS_AT / 4 + 2 * values.count));
 }
 
+function spellUuids(
+  { stored, count, first, indexes }: ChosenValues,
+  out: ByteWriter,
+  bounds: Int32Array,
+): void {
+  if (!(stored instanceof ByteValues)) return;
+  out.reserve(count * UUID_LENGTH);
+  const { words } = out;
+  for (let at = 0; at < count; at++) {
+    const index = indexes === undefined ? first + at : indexes[at]!;
+    const start = stored.start(index);
+    if (stored.end(index) - start !== UUID_PLACES.length) continue;
+    const to = out.length;
+    for (let dash = 8; dash < 24; dash += 5) words.setUint8(to + dash, Ascii.Minus);
+    for (let byte = 0; byte < UUID_PLACES.length; byte++)
+      words.setUint16(to + UUID_PLACES[byte]!, HEX_PAIRS[stored.words.getUint8(start + byte)]!, true);
+    out.length += UUID_LENGTH;
+    bounds[2 * at] = to;
+    bounds[2 * at + 1] = out.length;
+  }
+}
+
 /** Puts each value in the kernel's memory as its low and then its high half. */
 function loadIntegers(values: ChosenValues, { kind, isUnsigned }: Spelling, slots: Int32Array): void {
   const { stored, count, first, indexes } = values;
   const isTimestamp = kind === Spelt.Timestamp || kind === Spelt.Timestamptz;
-  if (stored instanceof BigInt64Array && kind !== Spelt.Date) {
+  if (
+    (stored instanceof BigInt64Array && kind !== Spelt.Date) ||
+    (stored instanceof Float64Array && kind === Spelt.Double)
+  ) {
     const halves = new Int32Array(stored.buffer, stored.byteOffset, 2 * stored.length);
     for (let at = 0; at < count; at++) {
       const index = indexes === undefined ? first + at : indexes[at]!;
@@ -63,9 +97,19 @@ function loadIntegers(values: ChosenValues, { kind, isUnsigned }: Spelling, slot
       slots[FIRST_SLOT + 2 * at] = isUnfit ? 0 : halves[2 * index]!;
       slots[FIRST_SLOT + 2 * at + 1] = isUnfit ? UNFIT : halves[2 * index + 1]!;
     }
-  } else if ((stored instanceof Int32Array && !isTimestamp) || kind === Spelt.Boolean) {
+  } else if (
+    (stored instanceof Int32Array && !isTimestamp) ||
+    (stored instanceof Float32Array && kind === Spelt.Float) ||
+    kind === Spelt.Boolean
+  ) {
+    const numbers =
+      stored instanceof Float32Array
+        ? new Int32Array(stored.buffer, stored.byteOffset, stored.length)
+        : stored;
     for (let at = 0; at < count; at++) {
-      const number = Number((stored as ArrayLike<number>)[indexes === undefined ? first + at : indexes[at]!]);
+      const number = Number(
+        (numbers as ArrayLike<number>)[indexes === undefined ? first + at : indexes[at]!],
+      );
       slots[FIRST_SLOT + 2 * at] = number;
       slots[FIRST_SLOT + 2 * at + 1] = isUnsigned ? 0 : number >> 31;
     }

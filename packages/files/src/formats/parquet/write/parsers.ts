@@ -3,6 +3,7 @@
 
 import { Ascii, BY_VALUE, isDigit } from '@faucet/core';
 import { SAFE_DIGITS } from '@faucet/core/fit/number-fit.ts';
+import { Kernels } from '../../../kernels/instance.ts';
 import type { DecimalType, IntegerType, TimeType } from '../column-type.ts';
 import { layoutOf } from './elements.ts';
 
@@ -25,7 +26,8 @@ enum Count {
 /** Takes a limit down by more than the error of a number that was read into a double. */
 const MARGIN = 1 - 1e-12;
 const LONGEST_DOUBLE = 24;
-const POWERS_OF_TEN = Array.from({ length: SAFE_DIGITS + 1 }, (_, power) => Number(`1e${power}`));
+/** Those that are exact as doubles. */
+const POWERS_OF_TEN = Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
 const DAYS_IN_MONTH = [0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
 const LOWER_CASE_BITS = 0x20202020;
 const TRUE = Buffer.from('true').readInt32LE();
@@ -108,25 +110,36 @@ function putLong(words: DataView, to: number, near: number, low: number): number
 }
 
 export const doubleParser: Parser = (words, to, start, end) => {
-  const double = end - start <= SAFE_DIGITS ? shortDouble(words, start, end) : longDouble(words, start, end);
+  let double = plainDouble(words, start, end);
+  if (Number.isNaN(double) && end - start > SAFE_DIGITS) double = longDouble(words, start, end);
   if (!Number.isFinite(double)) return BY_VALUE;
   words.setFloat64(to, double, true);
   return to + 8;
 };
 
-/** Its digits and its power of ten are both exact as doubles, so their quotient is the nearest double. */
-function shortDouble(words: DataView, start: number, end: number): number {
+/** One with no exponent. A long one is taken only in the shortest spelling of its double. */
+function plainDouble(words: DataView, start: number, end: number): number {
   const first = words.getUint8(start) === Ascii.Minus ? start + 1 : start;
   let digits = 0;
+  let low = 0;
   let point = end;
   for (let at = first; at < end; at++) {
     const byte = words.getUint8(at);
-    if (isDigit(byte)) digits = digits * 10 + (byte - Ascii.Zero);
-    else if (byte === Ascii.Dot && point === end) point = at;
+    if (isDigit(byte)) {
+      digits = digits * 10 + (byte - Ascii.Zero);
+      low = (Math.imul(low, 10) + (byte - Ascii.Zero)) | 0;
+    } else if (byte === Ascii.Dot && point === end) point = at;
     else return Number.NaN;
   }
-  if (point <= first || point === end - 1) return Number.NaN;
-  return (first > start ? -digits : digits) / POWERS_OF_TEN[point === end ? 0 : end - point - 1]!;
+  const scale = point === end ? 0 : end - point - 1;
+  if (point <= first || point === end - 1 || scale >= POWERS_OF_TEN.length) return Number.NaN;
+  // Few digits and their power of ten are both exact as doubles, so their quotient is the nearest double.
+  let double = digits / POWERS_OF_TEN[scale]!;
+  if (end - start > SAFE_DIGITS) {
+    if (digits === 0 || digits >= Count.LargestLong) return Number.NaN;
+    double = Kernels.get().call.doubleSpelt(highHalfOf(digits, low), low, scale, double);
+  }
+  return first > start ? -double : double;
 }
 
 const letters = Buffer.alloc(LONGEST_DOUBLE);
