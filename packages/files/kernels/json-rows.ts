@@ -36,7 +36,12 @@ function copyCell(column: i32, to: i32, offset: i32, length: i32): i32 {
     store<u8>(copy(to + 1, start, length), QUOTE);
     return to + length + 2;
   }
-  if (form === Form.None || length === 0) return BY_VALUE;
+  if (form === Form.None) return BY_VALUE;
+  if (length === 0 || offset === 0) {
+    store<u32>(to, NULL);
+    if (((load<u32>(column, ColumnLayout.NullLengths) >> min(length, 31)) & 1) !== 0) return to + 4;
+    if (length === 0) return BY_VALUE;
+  }
   if (form === Form.Bare) return copy(to, start, length);
   if (form === Form.Json) return copyJson(to, start, start + length);
   return offset === 0 ? BY_VALUE : copyString(to, start, start + length, false);

@@ -60,7 +60,7 @@ export interface JsonForm {
    * JSON value. `csv`: as text that may be in double quotes. `plainCsv`: the same, and no unquoted cell needs an escape.
    */
   readonly kind: 'bare' | 'string' | 'json' | 'csv' | 'plainCsv';
-  /** For CSV: the lengths of the unquoted cells that mean null. */
+  /** The lengths of the cells that mean null: in CSV, if unquoted; otherwise, if empty or at the start of the chunk. */
   readonly nullLengths?: readonly number[];
 }
 

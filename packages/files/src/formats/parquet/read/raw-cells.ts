@@ -47,7 +47,7 @@ const TEXT_ENCODING: CellEncoding = {
         ? BY_VALUE
         : copyEscaped(target, to, source, start, end, COPY_ESCAPES, false),
   },
-  jsonForm: { kind: 'string' },
+  jsonForm: { kind: 'string', nullLengths: [NULL.length] },
 };
 
 const SPELT_ENCODINGS: Partial<Record<ColumnType['kind'], CellEncoding>> = {
@@ -55,7 +55,7 @@ const SPELT_ENCODINGS: Partial<Record<ColumnType['kind'], CellEncoding>> = {
   double: BARE_ENCODINGS.float,
   uuid: BARE_ENCODINGS.date,
   // Booleans are spelt in lower case here, so they too can be copied as they are.
-  boolean: { ...BARE_ENCODINGS.boolean!, jsonForm: { kind: 'bare' } },
+  boolean: { ...BARE_ENCODINGS.boolean!, jsonForm: { kind: 'bare', nullLengths: [0] } },
 };
 
 const gathered = new ByteWriter();
