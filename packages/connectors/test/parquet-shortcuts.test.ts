@@ -24,10 +24,13 @@ import { FileWriter } from '../../files/src/formats/parquet/write/file-writer.ts
 import { LeafChunk } from '../../files/src/formats/parquet/write/leaf-chunk.ts';
 import { rawRuns } from '../../files/src/formats/parquet/write/raw-runs.ts';
 import { RowGroupBuilder } from '../../files/src/formats/parquet/write/row-group.ts';
+import { Kernels } from '../../files/src/kernels/instance.ts';
 
 // Raw cells go to and from pages with no value made. These hold that equal to the way by value.
 
 const sample = (arbitrary, numRuns = 600) => fc.sample(arbitrary, numRuns);
+// A process starts them only after some thousands of rows.
+Kernels.get();
 const codec = await pageCodec('snappy');
 
 const NUMBERS = [
@@ -166,12 +169,23 @@ const asJson = (text, row) =>
 test.each([
   ...[...NUMBERS, 'double', 'inferred double'].map((name) => [name, numberTexts]),
   ...MOMENTS.map((name) => [name, momentTexts]),
-  ...['boolean', 'string'].map((name) => [name, fc.constantFrom(...WORDS)]),
+  ['boolean', fc.constantFrom(...WORDS)],
+  [
+    'string',
+    fc.string({ unit: fc.constantFrom('"', '"', 'a', 'é', ',', 'abcdefg'), maxLength: 30, size: 'max' }),
+  ],
 ])('raw cells make the same %s pages as their values', (name, arbitrary) => {
   const type = parseTypeName(name) ?? { kind: 'double', isInferred: true };
   const texts = withSlips([...sample(arbitrary, 400), ...WORDS]);
   const columns = [
     { field: sourceField('a', TEXT), cells: rawCells(texts.map(asCsv), csvEncoding(0x22, [''])) },
+    {
+      field: sourceField('a', TEXT),
+      cells: rawCells(
+        texts.map((text, row) => asCsv(text, row) + (row % 11 === 0 ? 'x' : '')),
+        csvEncoding(0x22, ['0', 'true']),
+      ),
+    },
     { field: sourceField('a', ANY), cells: rawCells(texts.map(asJson), JSON_ENCODING) },
   ];
   for (const column of columns) {

@@ -1,5 +1,6 @@
 export { start } from './bytes';
 export { splitCsv, splitEnd, splitLine, splitSawSpecials } from './csv-rows';
+export { packCsvTexts } from './csv-texts';
 export { doubleSpelt } from './doubles';
 // Exported so that they are not inlined, which would leave the loop over cells no registers.
 export { copyJson, copyQuoted, copyString } from './json-cells';

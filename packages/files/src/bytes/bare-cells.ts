@@ -32,7 +32,8 @@ function bareEncoding(read: (text: string) => Value, json: CellCopier, text: Cel
   return {
     decode: (bytes, start, end) => (start === end ? null : read(bytes.toString('latin1', start, end))),
     copiers: { json, text, copyText: text },
-    jsonForm: json === lowerCase ? undefined : { kind: json === quoted ? 'string' : 'bare', nullLengths: [0] },
+    jsonForm:
+      json === lowerCase ? undefined : { kind: json === quoted ? 'string' : 'bare', nullLengths: [0] },
   };
 }
 

@@ -1,6 +1,6 @@
 // The kernels are loops over bytes in WebAssembly, which has vector instructions. Their source is in ../../kernels.
 
-import { Ascii, type Chunk } from '@faucet/core';
+import { Ascii, type Chunk, type JsonForm } from '@faucet/core';
 import { KERNELS_BASE64 } from './compiled.ts';
 import { BLOCK_BYTES, CHUNK_AT, MEMORY_BYTES } from './layout.ts';
 
@@ -9,6 +9,15 @@ const PAGE_BYTES = 64 * 1024;
 export const FEWEST_KERNEL_ROWS = 16;
 /** Compiling the kernels takes as long as they save on these, so a small job does without. */
 const ROWS_BEFORE_KERNELS = 4000;
+
+/** A set of lengths has a bit for each, and the last stands for all longer ones. */
+export function lengthBit(length: number): number {
+  return 1 << Math.min(length, 31);
+}
+
+export function nullBitsOf({ nullLengths = [] }: JsonForm): number {
+  return nullLengths.reduce((all, length) => all | lengthBit(length), 0);
+}
 
 interface Exports {
   start(): void;
@@ -28,6 +37,7 @@ interface Exports {
   unpackSnappy(start: number, end: number, history: number, to: number, roomEnd: number): number;
   snappyOutputEnd(): number;
   spellIntegers(count: number, kind: number, digits: number, origin: number): number;
+  packCsvTexts(rowCount: number, nullLengths: number): void;
   doubleSpelt(high: number, low: number, scale: number, near: number): number;
   writeJsonLines(columnCount: number, rowCount: number): void;
 }

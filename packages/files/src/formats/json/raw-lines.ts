@@ -11,7 +11,7 @@ import {
   RawCells,
 } from '@faucet/core';
 import { ColumnWriter, type ValueWriter } from '../../bytes/column-writer.ts';
-import { type JsonOutput, Kernels } from '../../kernels/instance.ts';
+import { type JsonOutput, Kernels, nullBitsOf } from '../../kernels/instance.ts';
 import {
   BOUNDS_AT,
   CHUNK_AT,
@@ -32,8 +32,6 @@ const FORMS: Record<JsonForm['kind'], Form> = {
   plainCsv: Form.PlainCsv,
   json: Form.Json,
 };
-/** The kernel has a bit for each length of a null's spelling, and the last stands for all longer ones. */
-const LONGEST_COUNTED = 31;
 /** Up to this, a loop is quicker than a call. */
 const SHORT_BYTES = 128;
 
@@ -99,11 +97,10 @@ function loadColumns({ bytes, words, ints }: Kernels, batch: Batch, places: Map<
     set(ColumnLayout.Bounds, boundsAt);
     keyAt += key.length;
     if (hasForm(cells)) {
-      const { kind, nullLengths = [] } = cells.encoding.jsonForm!;
-      const bits = nullLengths.reduce((all, length) => all | (1 << Math.min(length, LONGEST_COUNTED)), 0);
-      set(ColumnLayout.Form, FORMS[kind]);
+      const form = cells.encoding.jsonForm!;
+      set(ColumnLayout.Form, FORMS[form.kind]);
       set(ColumnLayout.Text, places.get(cells.chunk)!);
-      set(ColumnLayout.NullLengths, bits);
+      set(ColumnLayout.NullLengths, nullBitsOf(form));
       ints.set(cells.bounds.subarray(0, 2 * rowCount), boundsAt / 4);
     } else {
       set(ColumnLayout.Form, Form.None);

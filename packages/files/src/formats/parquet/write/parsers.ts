@@ -8,7 +8,7 @@ import type { DecimalType, IntegerType, TimeType } from '../column-type.ts';
 import { layoutOf } from './elements.ts';
 
 /** Reads the text from `start` to `end`, and writes its value at `to`, which may overwrite it. Gives the offset after that, or BY_VALUE. */
-export type Parser = (words: DataView, to: number, start: number, end: number) => number;
+export type Parser = (target: DataView, to: number, words: DataView, start: number, end: number) => number;
 
 /** The bundler inlines an enum, and a constant it does not. */
 enum Count {
@@ -35,7 +35,7 @@ const FALS = Buffer.from('fals').readInt32LE();
 
 /** The digits 1 and 0 are booleans as text, but not as numbers. */
 export function booleanParser(takesDigits: boolean): Parser {
-  return (words, to, start, end) => {
+  return (target, to, words, start, end) => {
     const length = end - start;
     const first = words.getUint8(start);
     const word = words.getInt32(start, true) | LOWER_CASE_BITS;
@@ -48,7 +48,7 @@ export function booleanParser(takesDigits: boolean): Parser {
         ? first === Ascii.LowerF || (takesDigits && first === Ascii.Zero)
         : length === 5 && word === FALS && (words.getUint8(start + 4) | Ascii.Space) === Ascii.LowerE;
     if (isTrue === isFalse) return BY_VALUE;
-    words.setUint8(to, isTrue ? 1 : 0);
+    target.setUint8(to, isTrue ? 1 : 0);
     return to + 1;
   };
 }
@@ -60,7 +60,7 @@ export function numberParser(type: IntegerType | DecimalType): Parser {
   const isSigned = !isInteger || type.isSigned;
   const range = isInteger ? 2 ** (type.bits - (isSigned ? 1 : 0)) : 10 ** type.precision;
   const limit = Math.min(range * MARGIN, Count.LargestLong);
-  return (words, to, start, end) => {
+  return (target, to, words, start, end) => {
     const isNegative = isSigned && words.getUint8(start) === Ascii.Minus;
     const first = isNegative ? start + 1 : start;
     let near = 0;
@@ -85,14 +85,14 @@ export function numberParser(type: IntegerType | DecimalType): Parser {
       near = -near;
       low = -low | 0;
     }
-    if (width === 8) return putLong(words, to, near, low);
+    if (width === 8) return putLong(target, to, near, low);
     if (width === 4) {
-      words.setInt32(to, low, true);
+      target.setInt32(to, low, true);
     } else {
       const high = highHalfOf(near, low);
-      for (let at = to; at < to + width - 8; at++) words.setInt8(at, high >> 31);
-      words.setInt32(to + width - 8, high);
-      words.setInt32(to + width - 4, low);
+      for (let at = to; at < to + width - 8; at++) target.setInt8(at, high >> 31);
+      target.setInt32(to + width - 8, high);
+      target.setInt32(to + width - 4, low);
     }
     return to + width;
   };
@@ -103,17 +103,17 @@ function highHalfOf(near: number, low: number): number {
   return Math.floor((near - (low >>> 0)) / Count.TwoTo32 + 0.5) | 0;
 }
 
-function putLong(words: DataView, to: number, near: number, low: number): number {
-  words.setInt32(to, low, true);
-  words.setInt32(to + 4, highHalfOf(near, low), true);
+function putLong(target: DataView, to: number, near: number, low: number): number {
+  target.setInt32(to, low, true);
+  target.setInt32(to + 4, highHalfOf(near, low), true);
   return to + 8;
 }
 
-export const doubleParser: Parser = (words, to, start, end) => {
+export const doubleParser: Parser = (target, to, words, start, end) => {
   let double = plainDouble(words, start, end);
   if (Number.isNaN(double) && end - start > SAFE_DIGITS) double = longDouble(words, start, end);
   if (!Number.isFinite(double)) return BY_VALUE;
-  words.setFloat64(to, double, true);
+  target.setFloat64(to, double, true);
   return to + 8;
 };
 
@@ -153,17 +153,17 @@ function longDouble(words: DataView, start: number, end: number): number {
   return String(double) === text ? double : Number.NaN;
 }
 
-export const dateParser: Parser = (words, to, start, end) => {
+export const dateParser: Parser = (target, to, words, start, end) => {
   const days = end - start === Count.DateLength ? daysAt(words, start) : Count.Unread;
   if (days === Count.Unread) return BY_VALUE;
-  words.setInt32(to, days, true);
+  target.setInt32(to, days, true);
   return to + 4;
 };
 
 export function timestampParser({ kind, digits }: TimeType): Parser {
   const perSecond = 10 ** digits;
   const hasZone = kind === 'timestamptz';
-  return (words, to, start, end) => {
+  return (target, to, words, start, end) => {
     let at = start + Count.TimestampLength;
     if (at > end) return BY_VALUE;
     const days = daysAt(words, start);
@@ -187,7 +187,7 @@ export function timestampParser({ kind, digits }: TimeType): Parser {
     const seconds = days * 86_400 + time - offset * 60;
     const near = seconds * perSecond + fraction;
     if (Math.abs(near) >= Count.LargestLong) return BY_VALUE;
-    return putLong(words, to, near, (Math.imul(seconds, perSecond) + fraction) | 0);
+    return putLong(target, to, near, (Math.imul(seconds, perSecond) + fraction) | 0);
   };
 }
 

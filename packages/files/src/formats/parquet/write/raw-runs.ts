@@ -8,6 +8,8 @@ import {
   RawCells,
 } from '@faucet/core';
 import { untypedCellsOf } from '../../../bytes/untyped-cells.ts';
+import { Kernels, lengthBit, nullBitsOf } from '../../../kernels/instance.ts';
+import { BOUNDS_AT, LINES_AT, MOST_CELLS, MOST_TEXT_BYTES, OUT_AT } from '../../../kernels/layout.ts';
 import type { ColumnType } from '../column-type.ts';
 import {
   booleanParser,
@@ -18,6 +20,7 @@ import {
   timestampParser,
 } from './parsers.ts';
 
+const ALL_LENGTHS = -1;
 const NULL_WORD = Buffer.from('null').readInt32LE();
 const LENGTH_BYTES = 4;
 /** For a length, what a copier adds around a cell, and the widest decimal. */
@@ -35,15 +38,29 @@ export function rawRuns(
 ): Run | undefined {
   const { cells, field } = column;
   if (!(cells instanceof RawCells)) return undefined;
-  const { text, json } = cells.encoding.copiers;
+  const {
+    copiers: { text, json },
+    jsonForm,
+  } = cells.encoding;
   const isText = field.type.kind === 'text';
+  const csvNulls =
+    jsonForm?.kind === 'csv' || jsonForm?.kind === 'plainCsv' ? nullBitsOf(jsonForm) : undefined;
   const runsOf = (copy: CellCopier | undefined, parse: Parser): Run | undefined =>
-    copy && ((row) => addRun(out, cells, row, copy, parse));
+    copy &&
+    ((row) =>
+      addRun(
+        out,
+        cells,
+        row,
+        copy,
+        parse,
+        copy === text && type.kind !== 'string' ? (csvNulls ?? ALL_LENGTHS) : ALL_LENGTHS,
+      ));
   // Only a chosen type reads text as a number or a boolean. As JSON, text has quotes, which no parser takes.
   const bare = isChosen ? text : json;
   switch (type.kind) {
     case 'string':
-      if (isText || isChosen) return runsOf(text, putLength);
+      if (isText || isChosen) return csvTextRuns(out, cells, csvNulls) ?? runsOf(text, putLength);
       return untypedCellsOf(column)?.encoding.syntax.format === 'json'
         ? runsOf(text && ifQuoted(text), putLength)
         : undefined;
@@ -66,13 +83,14 @@ export function rawRuns(
   }
 }
 
-/** Each cell is copied to just past the page's end, where its parser finds it. */
+/** Each cell is copied to just past the page's end, where its parser finds it, unless it is unquoted and its length's bit is clear. */
 function addRun(
   out: ByteWriter,
   { chunk, bounds }: RawCells,
   first: number,
   copy: CellCopier,
   parse: Parser,
+  copiedLengths: number,
 ): number {
   const source = chunk.words;
   let row = first;
@@ -82,23 +100,54 @@ function addRun(
     const end = bounds[2 * row + 1]!;
     out.reserve(2 * (end - start) + CELL_OVERHEAD);
     const { words, length } = out;
-    const copiedTo = copy(words, length + LENGTH_BYTES, source, start, end);
-    const valueEnd = copiedTo === BY_VALUE ? BY_VALUE : parse(words, length, length + LENGTH_BYTES, copiedTo);
+    let valueEnd: number;
+    if ((copiedLengths & lengthBit(end - start)) === 0 && source.getUint8(start) !== Ascii.Quote) {
+      valueEnd = parse(words, length, source, start, end);
+    } else {
+      const copiedTo = copy(words, length + LENGTH_BYTES, source, start, end);
+      valueEnd =
+        copiedTo === BY_VALUE ? BY_VALUE : parse(words, length, words, length + LENGTH_BYTES, copiedTo);
+    }
     if (valueEnd === BY_VALUE) break;
     out.length = valueEnd;
   }
   return row;
 }
 
-const putLength: Parser = (words, to, start, end) => {
-  words.setUint32(to, end - start, true);
+/** A kernel makes all the texts at once. They wait in its memory, which adding a cell by value does not touch. */
+function csvTextRuns(
+  out: ByteWriter,
+  { chunk, bounds }: RawCells,
+  nulls: number | undefined,
+): Run | undefined {
+  const rowCount = bounds.length / 2;
+  const fits = chunk.bytes.length <= MOST_TEXT_BYTES && rowCount <= MOST_CELLS;
+  const kernels = fits && nulls !== undefined ? Kernels.forBatch(rowCount) : undefined;
+  if (kernels === undefined) return undefined;
+  const { bytes, ints, call } = kernels;
+  kernels.load(chunk);
+  ints.set(bounds, BOUNDS_AT / 4);
+  call.packCsvTexts(rowCount, nulls!);
+  const startOf = (row: number): number => (row === 0 ? OUT_AT : ints[LINES_AT / 4 + row - 1]!);
+  return (first) => {
+    let row = first;
+    while (row < rowCount && startOf(row + 1) > startOf(row)) row++;
+    if (row === first) return row;
+    out.reserve(startOf(row) - startOf(first));
+    out.length += bytes.copy(out.bytes, out.length, startOf(first), startOf(row));
+    return row;
+  };
+}
+
+const putLength: Parser = (target, to, _, start, end) => {
+  target.setUint32(to, end - start, true);
   return end;
 };
 
-const putLengthUnlessNull: Parser = (words, to, start, end) =>
+const putLengthUnlessNull: Parser = (target, to, words, start, end) =>
   end - start === 4 && words.getInt32(start, true) === NULL_WORD
     ? BY_VALUE
-    : putLength(words, to, start, end);
+    : putLength(target, to, words, start, end);
 
 /** Takes only JSON's strings. */
 function ifQuoted(copy: CellCopier): CellCopier {
