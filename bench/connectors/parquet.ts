@@ -53,7 +53,7 @@ export default function parquet(bench: Workbench): Comparison[] {
       target: TARGET,
     },
     {
-      subject: toParquet('CSV -> Parquet', writing),
+      subject: { ...toParquet('CSV -> Parquet', writing), isThreaded: true },
       yardstick: toParquet('DuckDB', duckdb(`copy (from ${TYPED_ORDERS}) to 'output.parquet'`)),
       target: TARGET,
     },
