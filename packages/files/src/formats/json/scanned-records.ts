@@ -4,11 +4,13 @@ import {
   BY_VALUE,
   type ByteWriter,
   CellBudget,
+  type CellEncoding,
   type Chunk,
   type Column,
   copyVerbatim,
   type Field,
   type JsonRecords,
+  RawCells,
   stringifyJson,
 } from '@faucet/core';
 import { CellGrid } from '../../bytes/cell-grid.ts';
@@ -24,6 +26,23 @@ export enum Entry {
 }
 
 const copyJson = JSON_ENCODING.copiers.json!;
+
+/** Knows its first and last rows. Every step looks for them, in each of a sparse batch's many columns. */
+class RareCells extends RawCells {
+  constructor(
+    chunk: Chunk,
+    bounds: Int32Array,
+    encoding: CellEncoding,
+    private readonly first: number,
+    private readonly last: number,
+  ) {
+    super(chunk, bounds, encoding);
+  }
+
+  override nextPresent(from: number): number {
+    return from <= this.first ? this.first : from > this.last ? -1 : super.nextPresent(from);
+  }
+}
 
 /** The cells of one batch, record after record. */
 export class ScannedRecords implements JsonRecords {
@@ -44,18 +63,32 @@ export class ScannedRecords implements JsonRecords {
     const grid = new CellGrid(keys.length, rowCount);
     const { bounds, stride } = grid;
     bounds.fill(ABSENT);
+    const firstRows: number[] = [];
+    const lastRows: number[] = [];
     for (let row = 0, at = 0; row < rowCount; row++) {
       for (const end = this.#endOfCells(row); at < end; at += Entry.Length) {
-        const slot = cells[at]! * stride + 2 * row;
+        const column = cells[at]!;
+        // Columns are numbered in the order in which they first come.
+        if (column === firstRows.length) firstRows.push(row);
+        lastRows[column] = row;
+        const slot = column * stride + 2 * row;
         bounds[slot] = cells[at + 1]!;
         bounds[slot + 1] = cells[at + 2]!;
       }
     }
     if (subject !== undefined) CellBudget.of(bounds, subject);
-    const fields = keys.map((key) => key.field);
-    return grid.columns(this.chunk, rowCount, fields, (column) =>
-      this.looseColumns.has(column) ? JSON_ENCODING : COMPACT_JSON_ENCODING,
-    );
+    return keys.map(({ field }, column) => {
+      const own = bounds.subarray(column * stride, (column + 1) * stride);
+      const encoding = this.looseColumns.has(column) ? JSON_ENCODING : COMPACT_JSON_ENCODING;
+      const [first, last] = [firstRows[column]!, lastRows[column]!];
+      return {
+        field,
+        cells:
+          first === 0 && last === rowCount - 1
+            ? new RawCells(this.chunk, own, encoding)
+            : new RareCells(this.chunk, own, encoding, first, last),
+      };
+    });
   }
 
   write(out: ByteWriter, row: number): void {
