@@ -1,4 +1,4 @@
-import { realpath } from 'node:fs/promises';
+import { readFile, realpath } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import type { Plugin } from 'esbuild';
 
@@ -45,4 +45,14 @@ const lighterLibraries: Plugin = {
   },
 };
 
-export const START_UP_PLUGINS: readonly Plugin[] = [oneChunkAtStartUp, lighterLibraries];
+/** pg makes a `Response` to learn whether it runs on Cloudflare, and for that Node 20 loads all of `fetch`. */
+const pgOnNode: Plugin = {
+  name: 'pg-on-node',
+  setup(bundler): void {
+    bundler.onLoad({ filter: /[\\/]pg[\\/]lib[\\/]stream\.js$/ }, async ({ path }) => ({
+      contents: (await readFile(path, 'utf8')).replace('if (isCloudflareRuntime())', 'if (false)'),
+    }));
+  },
+};
+
+export const START_UP_PLUGINS: readonly Plugin[] = [oneChunkAtStartUp, lighterLibraries, pgOnNode];
