@@ -1,4 +1,5 @@
-import { type Bookmark, builtIn, checkParsedSize, FaucetError, quoted, tryParsePlain } from '@faucet/core';
+import { type Bookmark, builtIn, checkParsedSize, FaucetError, quoted } from '@faucet/core';
+import { parseSharingTexts } from './long-texts.ts';
 import type { Subject } from './subject.ts';
 
 export const STATE_FORMAT = 2;
@@ -97,7 +98,13 @@ export function timeAfter(...times: (string | undefined)[]): string {
   return new Date(Math.max(Date.now(), ...after)).toISOString();
 }
 
+/** A run asks several times for one state, which may be megabytes long. */
+let lastParsed: { readonly json: string; readonly state: Partial<SavedState> | undefined } | undefined;
+
 function parsed(json: string): Partial<SavedState> | undefined {
-  checkParsedSize(json, 'the values of a state');
-  return tryParsePlain<SavedState>(json) ?? undefined;
+  if (lastParsed?.json !== json) {
+    checkParsedSize(json, 'the values of a state');
+    lastParsed = { json, state: parseSharingTexts<SavedState>(json) ?? undefined };
+  }
+  return lastParsed.state;
 }

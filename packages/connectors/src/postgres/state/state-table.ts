@@ -3,6 +3,24 @@ import { reserveName } from '../catalog/table.ts';
 import type { TableName } from '../connection/options.ts';
 import { quoteTable, type Session } from '../connection/session.ts';
 
+/** Changes whenever a row is written, also by hand. */
+const VERSION = `concat_ws(' ', tableoid, xmin, ctid, extract(epoch from updated_at))`;
+const LARGE_STATE_LENGTH = 100_000;
+
+interface Fetched {
+  readonly key: string;
+  readonly version: string;
+  readonly json: string;
+}
+
+/** The large state that was last read. While its row is the same, it is neither fetched again nor sent back to be compared. */
+let lastLarge: Fetched | undefined;
+
+function noted(row: Fetched): string {
+  if (row.json.length >= LARGE_STATE_LENGTH) lastLarge = row;
+  return row.json;
+}
+
 /** A table of states by key: the postgres store's, or the one in which a sink commits bookmarks. */
 export class StateTable {
   readonly #quoted: string;
@@ -24,29 +42,42 @@ export class StateTable {
   async ensure(): Promise<void> {
     if (await this.exists()) return;
     await reserveName(this.session, this.name);
+    if (await this.exists()) return;
+    // The digests in a large state do not compress, and trying takes longer than all else in saving it.
     await this.session.query(
-      `create table if not exists ${this.#quoted} (key text primary key, value jsonb not null, updated_at timestamptz not null default now())`,
+      `create table if not exists ${this.#quoted} (key text primary key, value jsonb not null, updated_at timestamptz not null default now());
+       alter table ${this.#quoted} alter value set storage external`,
     );
   }
 
   /** Empty if there is no table. */
   async read(prefix: string, wanted?: WantedStates): Promise<Map<string, string>> {
     if (!(await this.exists())) return new Map();
-    const rows = await this.session.query<{ key: string; json: string }>(
-      `select key, value::text as json from ${this.#quoted} where starts_with(key, $1)
+    const rows = await this.session.query<Fetched>(
+      `select key, ${VERSION} as version, value::text as json from ${this.#quoted} where starts_with(key, $1)
          and (starts_with(key, $2) or coalesce(value ->> 'table' = $3, true))`,
       [prefix, wanted?.prefix, wanted?.table],
     );
-    return new Map(rows.map(({ key, json }) => [key, json]));
+    return new Map(rows.map((row) => [row.key, noted(row)]));
   }
 
   async get(key: string): Promise<string | undefined> {
     if (!(await this.exists())) return undefined;
-    const sql = `select value::text as json from ${this.#quoted} where key = $1`;
-    return (await this.session.query<{ json: string }>(sql, [key]))[0]?.json;
+    const known = lastLarge;
+    if (known?.key === key && (await this.#stillHas(known))) return known.json;
+    const sql = `select key, ${VERSION} as version, value::text as json from ${this.#quoted} where key = $1`;
+    const [row] = await this.session.query<Fetched>(sql, [key]);
+    return row && noted(row);
+  }
+
+  async #stillHas({ key, version }: Fetched): Promise<boolean> {
+    const sql = `select from ${this.#quoted} where key = $1 and ${VERSION} = $2`;
+    return (await this.session.query(sql, [key, version])).length > 0;
   }
 
   async holds(key: string, json: string | undefined): Promise<boolean> {
+    const known = lastLarge;
+    if (known?.key === key && known.json === json && (await this.#stillHas(known))) return true;
     const sql = `select where (select value from ${this.#quoted} where key = $1) is not distinct from $2::jsonb`;
     return (await this.session.query(sql, [key, json])).length > 0;
   }
