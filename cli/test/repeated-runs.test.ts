@@ -68,6 +68,26 @@ describeWithPostgres('repeated runs', () => {
       },
     );
 
+    it('leave a large bookmark of tied rows as it is until they change', async () => {
+      const run = await incremental('id int, at date', {});
+      await db.query(
+        "insert into origin select id % 100000, '2025-01-01' from generate_series(1, 110000) id",
+      );
+      const savedAt = () => db.value('select updated_at::text from faucet_bookmarks');
+      await run();
+      // Writers of other tests that were open at a read are part of its bookmark, so not every run leaves it.
+      await vi.waitFor(
+        async () => {
+          const before = await savedAt();
+          expect((await run()).counts.read).toBe(0);
+          expect(await savedAt()).toBe(before);
+        },
+        { timeout: 20_000 },
+      );
+      expect((await run("(1, '2025-01-01'), (-1, '2025-01-01')")).counts.read).toBe(2);
+      expect(Number(await db.value('select count(*) from target'))).toBe(110_002);
+    });
+
     it.each([
       ['bigint', '9007199254740993', '9007199254740994'],
       ['numeric', '1.0', '1.000000000000000000001'],

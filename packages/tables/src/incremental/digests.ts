@@ -1,9 +1,11 @@
 import { hash } from 'node:crypto';
 import { endianness } from 'node:os';
-import { type Batch, type Cells, findColumn, stringifyJson, textOf } from '@faucet/core';
+import { isDeepStrictEqual } from 'node:util';
+import { type Batch, type Cells, findColumn, stringifyJson, textOf, type Value } from '@faucet/core';
 import { type Compare, isSame } from './cursor-values.ts';
 
 const DIGEST_BYTES = 8;
+const PIECE_LENGTH = 64 * 1024;
 
 /** Rows that have been given. A row that was given twice is there twice. */
 export type StoredDigests = {
@@ -16,21 +18,48 @@ export type StoredDigests = {
   readonly digests: string;
 };
 
-/** A row that comes again is both looked up and remembered, and is digested once. Zero stands for not yet. */
-const digestsByBatch = new WeakMap<Batch, { readonly of: string; readonly digests: BigUint64Array }>();
+/** A digest is handled as two 32-bit words, since each bigint would be garbage. These are their places in it. */
+const [HIGH, LOW] = endianness() === 'BE' ? [0, 1] : [1, 0];
 
-function digester(batch: Batch, columns: readonly string[]): (row: number) => bigint {
-  const cells = columns.map((name) => findColumn(batch, name)?.cells);
-  const of = JSON.stringify(columns);
-  if (digestsByBatch.get(batch)?.of !== of)
-    digestsByBatch.set(batch, { of, digests: new BigUint64Array(batch.rowCount) });
-  const { digests } = digestsByBatch.get(batch)!;
-  const digestOf = (row: number): bigint => {
+const wordAt = (bytes: string, at: number): number =>
+  (bytes.charCodeAt(at) << 24) |
+  (bytes.charCodeAt(at + 1) << 16) |
+  (bytes.charCodeAt(at + 2) << 8) |
+  bytes.charCodeAt(at + 3);
+
+/** A row that comes again is both looked up and remembered, and is digested once. Zero stands for not yet. */
+class BatchDigests {
+  static readonly #known = new WeakMap<Batch, BatchDigests>();
+  readonly words: Uint32Array;
+  readonly #cells: readonly (Cells | undefined)[];
+  readonly #values: Value[] = [];
+
+  private constructor(
+    batch: Batch,
+    private readonly columns: readonly string[],
+  ) {
+    this.#cells = columns.map((name) => findColumn(batch, name)?.cells);
+    this.words = new Uint32Array(2 * batch.rowCount);
+  }
+
+  static of(batch: Batch, columns: readonly string[]): BatchDigests {
+    const known = BatchDigests.#known.get(batch);
+    if (known !== undefined && isDeepStrictEqual(known.columns, columns)) return known;
+    return BatchDigests.#known.set(batch, new BatchDigests(batch, columns)).get(batch)!;
+  }
+
+  /** Gives where the row's words start. */
+  fill(row: number): number {
+    const { words } = this;
+    const at = 2 * row;
+    if (words[at] !== 0) return at;
+    for (let nth = 0; nth < this.#cells.length; nth++) this.#values[nth] = this.#cells[nth]?.at(row) ?? null;
     // A Buffer for each row would be memory outside the heap, which is freed late.
-    const hex = hash('sha256', stringifyJson(cells.map((each) => each?.at(row) ?? null)), 'hex');
-    return BigInt(`0x${hex.slice(0, 2 * DIGEST_BYTES)}`);
-  };
-  return (row) => (digests[row] ||= digestOf(row));
+    const bytes = hash('sha256', stringifyJson(this.#values), 'binary');
+    words[at + HIGH] = wordAt(bytes, 0);
+    words[at + LOW] = wordAt(bytes, 4);
+    return at;
+  }
 }
 
 function encode(digests: BigUint64Array): string {
@@ -39,7 +68,10 @@ function encode(digests: BigUint64Array): string {
 
 function decode(text: string): BigUint64Array {
   const digests = new BigUint64Array(Math.floor(Buffer.byteLength(text, 'base64') / DIGEST_BYTES));
-  Buffer.from(digests.buffer).write(text, 'base64');
+  const bytes = Buffer.from(digests.buffer);
+  // Node copies all of a text that it is given to decode.
+  for (let at = 0, filled = 0; at < text.length; at += PIECE_LENGTH)
+    filled += bytes.write(text.slice(at, at + PIECE_LENGTH), filled, 'base64');
   swapToOrFromBigEndian(digests);
   return digests;
 }
@@ -55,12 +87,19 @@ export function shortened(digests: readonly string[]): string {
 
 /** Remembers rows as they are read, in cursor order. */
 export class DigestList {
-  #digests = new BigUint64Array(64);
+  #digests: BigUint64Array;
   #size = 0;
   #first: string | null = null;
   #last: string | null = null;
+  #settled: string | undefined;
 
-  constructor(private readonly columns: readonly string[]) {}
+  /** Room for the `expected` rows takes no memory until it is used, and growing would hold two copies. */
+  constructor(
+    private readonly columns: readonly string[],
+    expected = 0,
+  ) {
+    this.#digests = new BigUint64Array(64 + 2 * expected);
+  }
 
   add(batch: Batch, cursors: Cells, start: number, end: number): void {
     if (start >= end) return;
@@ -73,8 +112,10 @@ export class DigestList {
       larger.set(this.#digests);
       this.#digests = larger;
     }
-    const digestOf = digester(batch, this.columns);
-    for (let row = start; row < end; row++) this.#digests[this.#size++] = digestOf(row);
+    const digests = BatchDigests.of(batch, this.columns);
+    for (let row = start; row < end; row++) digests.fill(row);
+    new Uint32Array(this.#digests.buffer).set(digests.words.subarray(2 * start, 2 * end), 2 * this.#size);
+    this.#size += end - start;
   }
 
   /** Forgets all but the last rows, which share one cursor. */
@@ -84,9 +125,15 @@ export class DigestList {
     this.#first = this.#last;
   }
 
+  /** After the last row, when their order no longer matters. Rows that were saved before keep the text that they have. */
+  settle(saved: readonly SavedDigests[]): void {
+    const sorted = this.#digests.subarray(0, this.#size).sort();
+    this.#settled = saved.map((each) => each.textOf(sorted)).find(Boolean);
+  }
+
   stored(): StoredDigests[] {
     if (this.#size === 0) return [];
-    const digests = encode(this.#digests.subarray(0, this.#size));
+    const digests = this.#settled ?? encode(this.#digests.subarray(0, this.#size));
     return [{ columns: this.columns, first: this.#first, last: this.#last, digests }];
   }
 }
@@ -94,8 +141,9 @@ export class DigestList {
 /** The rows that an earlier read gave, ticked off as they come again. */
 export class SavedDigests {
   readonly #digests: BigUint64Array;
-  /** How often each digest has come, kept at the first place that it has. */
-  readonly #timesSeen: Uint32Array;
+  readonly #words: Uint32Array;
+  /** 1 for each that has come again. Equal digests are ticked off from the first. */
+  readonly #isSeen: Uint8Array;
   #unseen: number;
 
   constructor(
@@ -103,8 +151,19 @@ export class SavedDigests {
     private readonly compare: Compare | undefined,
   ) {
     this.#digests = decode(saved.digests);
+    this.#words = new Uint32Array(this.#digests.buffer);
     this.#unseen = this.#digests.length;
-    this.#timesSeen = new Uint32Array(this.#unseen);
+    this.#isSeen = new Uint8Array(this.#unseen);
+  }
+
+  get size(): number {
+    return this.#digests.length;
+  }
+
+  /** Undefined unless these are just its digests. */
+  textOf({ buffer, byteOffset, byteLength }: BigUint64Array): string | undefined {
+    const isSame = Buffer.from(buffer, byteOffset, byteLength).equals(Buffer.from(this.#digests.buffer));
+    return isSame ? this.saved.digests : undefined;
   }
 
   /** Adds to `repeated` those of these rows that were given before. */
@@ -112,10 +171,11 @@ export class SavedDigests {
     if (start >= end || this.#unseen === 0 || this.#liesApart(cursors, start, end)) return;
     const { columns, first, last } = this.saved;
     const onlyCursor = first === last ? first : null;
-    const digestOf = digester(batch, columns);
+    const digests = BatchDigests.of(batch, columns);
     for (let row = start; row < end && this.#unseen > 0; row++) {
       if (repeated.has(row) || (onlyCursor !== null && !isSame(cursors.at(row), onlyCursor))) continue;
-      if (this.#tickOff(digestOf(row))) repeated.add(row);
+      const at = digests.fill(row);
+      if (this.#tickOff(digests.words[at + HIGH]!, digests.words[at + LOW]!)) repeated.add(row);
     }
   }
 
@@ -123,10 +183,8 @@ export class SavedDigests {
   unseen(): StoredDigests[] {
     if (this.#unseen === 0) return [];
     const left = new BigUint64Array(this.#unseen);
-    for (let index = 0, count = 0, skipTo = 0; index < this.#digests.length; index++) {
-      skipTo = Math.max(skipTo, index + this.#timesSeen[index]!);
-      if (index >= skipTo) left[count++] = this.#digests[index]!;
-    }
+    for (let index = 0, count = 0; index < this.#digests.length; index++)
+      if (this.#isSeen[index] === 0) left[count++] = this.#digests[index]!;
     return [{ ...this.saved, digests: encode(left) }];
   }
 
@@ -139,15 +197,17 @@ export class SavedDigests {
     );
   }
 
-  #tickOff(digest: bigint): boolean {
-    let [low, high] = [0, this.#digests.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (this.#digests[middle]! < digest) low = middle + 1;
-      else high = middle;
+  #tickOff(high: number, low: number): boolean {
+    const words = this.#words;
+    let first = 0;
+    for (let end = this.#digests.length; first < end; ) {
+      const middle = (first + end) >> 1;
+      const order = words[2 * middle + HIGH]! - high || words[2 * middle + LOW]! - low;
+      if (order < 0 || (order === 0 && this.#isSeen[middle] === 1)) first = middle + 1;
+      else end = middle;
     }
-    if (low === this.#digests.length || this.#digests[low + this.#timesSeen[low]!] !== digest) return false;
-    this.#timesSeen[low]!++;
+    if (words[2 * first + HIGH] !== high || words[2 * first + LOW] !== low) return false;
+    this.#isSeen[first] = 1;
     this.#unseen--;
     return true;
   }

@@ -22,6 +22,8 @@ const MANY_ROWS = 100_000;
 /** The most rows above the floor that a bookmark remembers, at 11 bytes each. */
 export const MOST_ROWS = 1_000_000;
 
+const sizeOf = (saved: readonly SavedDigests[]): number => saved.reduce((sum, { size }) => sum + size, 0);
+
 /** What a source knows beyond its rows. */
 export interface SourceFacts {
   readonly takesRepeats?: boolean;
@@ -95,9 +97,9 @@ export class CursorTracker {
     const found = this.#takesRepeats ? undefined : facts.key;
     const key = incremental.key.length > 0 ? incremental.key : found;
     const identity = identityOf(incremental, fields, key);
-    this.#rows = new DigestList(identity);
+    this.#rows = new DigestList(identity, sizeOf(this.#savedRows));
     this.#futureRows = new DigestList(identity);
-    this.#nulls = new DigestList(identity);
+    this.#nulls = new DigestList(identity, sizeOf(this.#savedNulls));
     this.#ranges = new Ranges(this.#saved.ranges);
     const isKey = key !== undefined && identity.length === 1;
     this.#usesRanges = isKey && field.type.kind === 'integer' && compare !== undefined;
@@ -106,6 +108,11 @@ export class CursorTracker {
   /** Not for a source that has never had a row. */
   get hasPosition(): boolean {
     return this.#hasRows || this.#hasNulls || this.#hasBookmark;
+  }
+
+  /** Whether the bookmark that it began with is costly to save again. */
+  get isLarge(): boolean {
+    return sizeOf([...this.#savedRows, ...this.#savedNulls]) > MANY_ROWS;
   }
 
   get bounds(): string[] {
@@ -161,6 +168,8 @@ export class CursorTracker {
   /** After the last row. A remembered row that has not come by now is gone from the source. */
   finish(): void {
     this.#isFinished = true;
+    this.#rows.settle(this.#savedRows);
+    this.#nulls.settle(this.#savedNulls);
   }
 
   bookmark(): Bookmark {

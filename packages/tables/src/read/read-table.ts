@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import {
   type Batch,
   type Bookmark,
@@ -56,7 +57,7 @@ export async function* readTable<Session extends object>(
       } = await prepared.begin(history && { history, isLong, signal });
       if (incremental === undefined) return yield* batches([]);
       const tracker = new CursorTracker(incremental, fields, bookmark, { ...facts, takesRepeats });
-      yield* tracked(batches(tracker.bounds), emptyBatch(fields), tracker, log);
+      yield* tracked(batches(tracker.bounds), emptyBatch(fields), tracker, isLong ? undefined : saved, log);
     } catch (thrown) {
       throw session.explain?.(thrown) ?? thrown;
     } finally {
@@ -101,15 +102,19 @@ function tooManyRows(tracker: CursorTracker): FaucetError {
   );
 }
 
+/** `saved` is the stored bookmark, if the read began there. A large one that stays as it is need not be stored again. */
 async function* tracked(
   batches: AsyncIterable<Batch>,
   declared: Batch,
   tracker: CursorTracker,
+  saved: Bookmark | undefined,
   log: Logger,
 ): AsyncGenerator<Batch> {
   const bookmark = (): Bookmark => tracker.bookmark();
+  let isIdle = true;
   for await (const batch of batches) {
     const fresh = tracker.take(batch);
+    isIdle &&= fresh.rowCount === 0;
     if (fresh.rowCount > 0) yield { ...fresh, bookmark };
     if (tracker.isFull) throw tooManyRows(tracker);
   }
@@ -118,5 +123,6 @@ async function* tracked(
     const reason = tracker.holder === undefined ? '' : `, because of ${tracker.holder}`;
     log.debug(`the next run goes back over ${counted(tracker.rowsAboveFloor, 'row')}${reason}`);
   }
+  if (isIdle && tracker.isLarge && isDeepStrictEqual(bookmark(), saved)) return;
   if (tracker.hasPosition) yield { ...declared, bookmark };
 }
