@@ -13,7 +13,7 @@ export interface Connection {
 export function connect(
   url: URL,
   { headers, auth, timeout }: Connection,
-  setup: Pick<ClientSetup, 'retry' | 'failure'>,
+  setup: Pick<ClientSetup, 'retry' | 'failure' | 'handsOn'>,
   context: ComponentContext,
 ): HttpClient {
   const ofAuth = loginOf(auth, context);

@@ -24,6 +24,9 @@ import type { Stop } from './paging/pager.ts';
 import { pagerOf } from './paging/styles.ts';
 import { Pass, type RestSetup } from './pass.ts';
 
+/** Without a reason, each abort makes an error with a stack, and a parent may have thousands of children. */
+const ENDED = new DOMException('the read has ended', 'AbortError');
+
 interface PageRecords extends Pick<Page, 'batches' | 'unfit'> {
   readonly place: string;
 }
@@ -50,7 +53,12 @@ export async function* readRest(
   for (const warning of idleOptions(options)) log.warn(warning);
   const partitions = partitionsOf(options);
   const retry = retryPolicy(options, DEFAULT_RETRIES, resilience);
-  const client = connect(urlOf(options, partitions[0]!), options, { retry, failure: 'READ_FAILED' }, context);
+  const client = connect(
+    urlOf(options, partitions[0]!),
+    options,
+    { retry, failure: 'READ_FAILED', handsOn: true },
+    context,
+  );
   const ending = new AbortController();
   const signal = AbortSignal.any([cancelled, ending.signal]);
   setMaxListeners(0, signal);
@@ -114,7 +122,7 @@ export async function* readRest(
     }
     return marks?.bookmark();
   } finally {
-    ending.abort();
+    ending.abort(ENDED);
     await client.close();
   }
 }

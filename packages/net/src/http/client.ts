@@ -26,6 +26,8 @@ export interface ClientSetup {
   /** The seconds that a request may take, with its whole answer. */
   readonly timeout: number | undefined;
   readonly connectTimeoutMs?: number;
+  /** It is one of many short-lived clients, which take over each other's idle connections. */
+  readonly handsOn?: boolean;
   /** With none, nothing is tried twice or waited for. */
   readonly retry?: Resilience;
   /** The code of a failure that has no better one. */
@@ -51,7 +53,7 @@ export class HttpClient {
     private readonly context: { readonly secrets: Secrets; readonly log?: Logger },
   ) {
     for (const secret of proxySecrets()) context.secrets.add(secret);
-    this.#connections = new Connections(setup.connectTimeoutMs);
+    this.#connections = new Connections(setup.connectTimeoutMs, setup.handsOn);
     this.#credentials = new Credentials(setup.login, context.secrets);
   }
 
