@@ -21,6 +21,17 @@ for (const name of ['writeFile', 'link', 'rename', 'rm']) {
   };
 }
 
+for (const [name, shown] of [
+  ['writeFileSync', 'writeFile'],
+  ['unlinkSync', 'rm'],
+]) {
+  const original = fs[name];
+  fs[name] = (path, ...rest) => {
+    if (String(path).includes('/out/')) step(`${shown} ${extname(path)}`);
+    return original(path, ...rest);
+  };
+}
+
 const { open } = fs.promises;
 fs.promises.open = async (...given) => {
   const handle = await open(...given);

@@ -26,7 +26,8 @@ function count(holder, name) {
 
 count(Socket.prototype, '_write');
 count(Socket.prototype, '_writev');
-count(fs, 'write');
+const { writeFileSync } = fs;
+for (const name of ['write', 'fsync', 'writeFileSync', 'unlinkSync']) count(fs, name);
 for (const name of ['open', 'writeFile', 'rename', 'rm']) count(fs.promises, name);
 syncBuiltinESMExports();
-process.on('exit', () => fs.writeFileSync('steps', String(steps)));
+process.on('exit', () => writeFileSync('steps', String(steps)));

@@ -1,7 +1,8 @@
-import { createReadStream, existsSync } from 'node:fs';
+import { createReadStream, existsSync, statSync } from 'node:fs';
 import { open, realpath, stat } from 'node:fs/promises';
 import { basename, dirname, join, normalize } from 'node:path';
 import { Readable } from 'node:stream';
+import type { FileEntry } from '../../location.ts';
 import { isPartition } from '../../partitions/names.ts';
 import { isUnfinished, type Journal, readJournal } from './commit/journal.ts';
 import { locksIn } from './commit/work-files.ts';
@@ -27,13 +28,16 @@ async function readJournals(folder: string): Promise<Journal[]> {
 }
 
 /** The paths, less the files of a commit of several that is under way or was killed. */
-export async function withoutUncommitted(paths: readonly string[]): Promise<string[]> {
+export async function withoutUncommitted(
+  paths: readonly string[],
+  journalsIn: typeof readJournals = readJournals,
+): Promise<string[]> {
   const uncommitted = new Set<string>();
   const folders = new Set(paths.map(dirname));
   // The journal of a partition's file is in the folder above all partitions. The loop also visits what it adds.
   for (const folder of folders) {
     if (isPartition(basename(folder))) folders.add(dirname(folder));
-    for (const journal of await readJournals(folder)) {
+    for (const journal of await journalsIn(folder)) {
       if (journal.kind !== 'rename') continue;
       const isWhole = journal.renames.every(({ from }) => !existsSync(join(folder, from)));
       if (isWhole && journal.pendingState !== undefined) continue;
@@ -52,11 +56,42 @@ export class CommittedFiles {
   /** By folder, since a glob can name many thousands of files in one. */
   readonly #listings = new Map<string, Listing>();
 
-  async open(path: string, highWaterMark: number): Promise<Readable> {
+  /**
+   * Leaves out the files that are not committed, and gives one that is being appended to its committed size: it would
+   * otherwise be recorded as loaded with rows that were not read. Every entry must have been looked up before the call.
+   */
+  async among(entries: readonly FileEntry[]): Promise<FileEntry[]> {
+    const appends: Extract<Journal, { kind: 'append' }>[] = [];
+    const journalsIn = async (folder: string): Promise<Journal[]> => {
+      const journals = await this.#list(await realpath(folder).catch(() => folder));
+      appends.push(...journals.filter((journal) => journal.kind === 'append'));
+      return journals;
+    };
+    const paths = new Set(
+      await withoutUncommitted(
+        entries.map(({ path }) => path),
+        journalsIn,
+      ),
+    );
+    return entries
+      .filter(({ path }) => paths.has(path))
+      .map((entry) => {
+        const status = appends.length === 0 ? undefined : statSync(entry.path, { throwIfNoEntry: false });
+        const append = status && appends.find((each) => isUnfinished(each, status));
+        return append === undefined ? entry : { ...entry, size: append.sizeBefore };
+      });
+  }
+
+  /** `checked` is from `among`. While the file is as it was then, no append can have added to it since. */
+  async open(path: string, highWaterMark: number, checked?: FileEntry): Promise<Readable> {
     const found = await stat(path);
     if (!found.isFile()) return createReadStream(path, { highWaterMark });
     // A deleted file, as a shell's here-document is, has no real path.
-    const journals = await this.#journalsIn(dirname(await realpath(path).catch(() => path)), found.mtimeMs);
+    const folder = dirname(await realpath(path).catch(() => path));
+    const isSame = found.size === checked?.size && found.ctimeMs === checked.changedMs;
+    const known = this.#listings.get(folder);
+    const isKnown = known !== undefined && (isSame || !mayFollow(found.mtimeMs, known.takenAt));
+    const journals = isKnown ? known.journals : await this.#list(folder);
     const file = await open(path, 'r');
     const status = await file.stat();
     const appends = journals.filter((journal) => journal.kind === 'append');
@@ -67,9 +102,7 @@ export class CommittedFiles {
     return Readable.from([]);
   }
 
-  async #journalsIn(folder: string, changedAt: number): Promise<readonly Journal[]> {
-    const known = this.#listings.get(folder);
-    if (known !== undefined && !mayFollow(changedAt, known.takenAt)) return known.journals;
+  async #list(folder: string): Promise<Journal[]> {
     const takenAt = Date.now();
     const journals = await readJournals(folder);
     this.#listings.set(folder, { takenAt, journals });

@@ -23,12 +23,15 @@ import {
   type Listed,
   matchingFiles,
   realPaths,
+  type Shortcuts,
   selectedFiles,
 } from './listing.ts';
 
 export const STDIN = '-';
 /** What a sink calls the files that it adds to a folder. */
 const ADDED_NAME = /^[\da-f-]{36}\./;
+
+type Listing = (shortcuts?: Shortcuts) => Promise<Listed>;
 
 /** `device` stands for a path that means stdin or stdout. */
 export function localNames(path: string, context: ComponentContext, device?: string): Location {
@@ -53,7 +56,7 @@ export function localInput(path: string, context: ComponentContext, extension?: 
 /** A file, a folder, the matches of a glob, or stdin, of any format. */
 export function localSelection(selection: PathSelection, context: ComponentContext): SourceLocation {
   const { path, recursive } = selection;
-  const listing = (): Promise<Listed> => selectedFiles(selection);
+  const listing: Listing = (shortcuts) => selectedFiles(selection, shortcuts);
   return {
     ...listedInput(path, context, listing),
     async wouldList(id: string): Promise<FileEntry | undefined> {
@@ -69,11 +72,7 @@ export function localSelection(selection: PathSelection, context: ComponentConte
   };
 }
 
-function listedInput(
-  path: string,
-  context: ComponentContext,
-  listing: () => Promise<Listed>,
-): SourceLocation {
+function listedInput(path: string, context: ComponentContext, listing: Listing): SourceLocation {
   const isStdin = path === STDIN;
   return {
     ...localNames(path, context, isStdin ? '/dev/stdin' : undefined),
@@ -83,16 +82,24 @@ function listedInput(
     async reads(among: readonly string[]): Promise<string[]> {
       const files = among.filter((id) => statusOf(id) !== undefined);
       if (isStdin || files.length === 0) return [];
-      return (await realPathsOf(listing)).filter((real) => files.includes(real));
+      const names = new Set(files.map((file) => basename(file)));
+      return (await realPathsOf(() => listing({ names }))).filter((real) => files.includes(real));
     },
 
     async *list(_signal, _purpose, isLoaded): AsyncGenerator<InputFile> {
       const committed = new CommittedFiles();
-      const { paths, prefix } = await listing();
+      const { paths, prefix } = await listing({ isRaw: isLoaded !== undefined });
+      if (isLoaded === undefined) {
+        for (const each of paths) yield openable(entryOf(each, prefix), committed);
+        return;
+      }
+      const fresh: FileEntry[] = [];
       for (const each of paths) {
         const entry = entryOf(each, prefix);
-        if (!isLoaded?.(entry)) yield openable(entry, committed);
+        if (!isLoaded(entry)) fresh.push(entry);
       }
+      fresh.sort((a, b) => (a.path < b.path ? -1 : 1));
+      for (const entry of await committed.among(fresh)) yield openable(entry, committed, entry);
     },
   };
 }
@@ -141,7 +148,7 @@ export function inputFile(path: string): InputFile {
   return openable(entryOf(path), new CommittedFiles());
 }
 
-function openable(entry: FileEntry, committed: CommittedFiles): InputFile {
+function openable(entry: FileEntry, committed: CommittedFiles, checked?: FileEntry): InputFile {
   const { path, modifiedMs } = entry;
   const isStdin = path === STDIN;
   return {
@@ -150,7 +157,7 @@ function openable(entry: FileEntry, committed: CommittedFiles): InputFile {
     isStdin,
     isLocal: modifiedMs !== undefined,
     version: modifiedMs === undefined ? undefined : new Date(modifiedMs).toISOString(),
-    open: async () => (isStdin ? openStdin() : committed.open(path, CHUNK_BYTES)),
+    open: async () => (isStdin ? openStdin() : committed.open(path, CHUNK_BYTES, checked)),
     openRanges: (format) => openRanges(path, format).catch(failing('read', path)),
   };
 }

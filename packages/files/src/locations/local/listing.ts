@@ -2,10 +2,11 @@ import { type Dirent, existsSync } from 'node:fs';
 import { readdir, realpath, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { FaucetError } from '@faucet/core';
-import { failing } from '../../bytes/file-errors.ts';
+import { failing, fileError } from '../../bytes/file-errors.ts';
 import { isHidden, refuseTableFormat } from '../../data-files.ts';
 import { isPartition } from '../../partitions/names.ts';
 import { entersFolder, fixedFolder, isGlob, isSettledName, type PathSelection } from '../selection.ts';
+import { entriesIn } from './commit/paths.ts';
 import { isWorkFile } from './commit/work-files.ts';
 import { withoutUncommitted } from './committed-files.ts';
 
@@ -37,10 +38,27 @@ export async function matchingFiles(path: string, mayBeEmpty = false): Promise<s
   throw new FaucetError('NOT_FOUND', `no file matches ${path}`, { hint: RELATIVE_HINT });
 }
 
+/** What a caller can do without, which spares passes over a large folder. */
+export interface Shortcuts {
+  /** Of a folder's files, only links and those with one of these names are wanted. */
+  readonly names?: ReadonlySet<string>;
+  /** The caller itself sorts the files, and leaves out those that are not committed. */
+  readonly isRaw?: boolean;
+}
+
 /** The committed files of a folder or a glob, of any format, or the one file that the path names. */
-export async function selectedFiles({ path, recursive, mayBeEmpty }: PathSelection): Promise<Listed> {
+export async function selectedFiles(
+  { path, recursive, mayBeEmpty }: PathSelection,
+  { names, isRaw }: Shortcuts = {},
+): Promise<Listed> {
+  const committed = async (paths: string[]): Promise<string[]> =>
+    isRaw ? paths : withoutUncommitted(paths.sort());
   if (await isFolder(path)) {
-    const paths = await filesBelow(path, (name) => entersFolder(name, recursive, path), isSettledName);
+    const takes = (entry: Dirent): boolean =>
+      (names === undefined || names.has(entry.name) || entry.isSymbolicLink()) && isSettledName(entry.name);
+    const paths = await committed(
+      await filesBelow(path, (name) => entersFolder(name, recursive, path), takes),
+    );
     if (paths.length > 0 || mayBeEmpty) return { paths, prefix: join(path, '/').replace(/^\.\/$/, '') };
     const hint = recursive ? undefined : 'For files in folders below it, set recursive: true.';
     throw new FaucetError('NOT_FOUND', `the folder ${path} has no file`, { hint });
@@ -48,7 +66,7 @@ export async function selectedFiles({ path, recursive, mayBeEmpty }: PathSelecti
   if (!isGlob(path) && path !== '-') await stat(path).catch(failing('read', path));
   if (!isGlob(path) || existsSync(path)) return { paths: [path] };
   const prefix = join(fixedFolder(path) || '.', '/').replace(/^\.\/$/, '');
-  return { paths: await withoutUncommitted(await matchingFiles(path, mayBeEmpty)), prefix };
+  return { paths: await committed(await matchingFiles(path, mayBeEmpty)), prefix };
 }
 
 /** The committed matches of a glob, or a folder's files of one format. */
@@ -63,37 +81,48 @@ export async function filesEndingIn(path: string, extension: string): Promise<st
 }
 
 /** Also those of its partitions. Hive gives its files no extension, and calls them such as `000000_0`. */
-export function dataFilesIn(folder: string, extension: string): Promise<string[]> {
-  const isData = (name: string): boolean =>
+export async function dataFilesIn(folder: string, extension: string): Promise<string[]> {
+  const isData = ({ name }: Dirent): boolean =>
     !isHidden(name) && (hasExtension(name, extension) || /^\d+_\d+(_copy_\d+)?$/.test(name));
-  return filesBelow(folder, (name) => !name.startsWith('.') && isPartition(name), isData);
+  return withoutUncommitted(
+    (await filesBelow(folder, (name) => !name.startsWith('.') && isPartition(name), isData)).sort(),
+  );
 }
 
 async function filesBelow(
   top: string,
   enters: (name: string) => boolean,
-  takes: (name: string) => boolean,
+  takes: (entry: Dirent) => boolean,
 ): Promise<string[]> {
   const paths: string[] = [];
   // A link may lead to a folder that was listed already. The loop also visits what it adds.
   const folders = new Map([[await realpath(top), top]]);
   for (const folder of folders.values()) {
     const start = join(folder, '/').replace(/^\.\/$/, '');
-    for (const entry of await entriesOf(folder)) {
+    const others = await entriesOf(folder, (entry) => {
+      if (entry.isDirectory() || entry.isSymbolicLink()) return true;
+      if (takes(entry)) paths.push(start + entry.name);
+      return false;
+    });
+    for (const entry of others.sort((a, b) => (a.name < b.name ? -1 : 1))) {
       const path = start + entry.name;
-      if (!(entry.isSymbolicLink() ? await isFolder(path) : entry.isDirectory())) {
-        if (takes(entry.name)) paths.push(path);
+      if (entry.isSymbolicLink() && !(await isFolder(path))) {
+        if (takes(entry)) paths.push(path);
       } else if (enters(entry.name)) {
         const real = await realpath(path);
         if (!folders.has(real)) folders.set(real, path);
       }
     }
   }
-  return withoutUncommitted(paths.sort());
+  return paths;
 }
 
-function entriesOf(folder: string): Promise<Dirent[]> {
-  return readdir(folder, { withFileTypes: true }).catch(failing('read', folder));
+async function entriesOf(folder: string, isWanted: (entry: Dirent) => boolean): Promise<Dirent[]> {
+  try {
+    return entriesIn(folder, isWanted);
+  } catch (thrown) {
+    throw fileError('read', folder, thrown);
+  }
 }
 
 /** Of those that exist. Only links and folders are looked up, since there may be very many files. */
@@ -104,8 +133,9 @@ export async function realPaths(paths: readonly string[]): Promise<string[]> {
   for (const path of paths) {
     const [folder, name] = [dirname(path), basename(path)];
     if (!folders.has(folder)) {
-      const entries = paths.length === 1 ? [] : await entriesOf(folder).catch(() => []);
-      const plain = new Set(entries.filter((entry) => !entry.isSymbolicLink()).map((entry) => entry.name));
+      const entries =
+        paths.length === 1 ? [] : await entriesOf(folder, (entry) => !entry.isSymbolicLink()).catch(() => []);
+      const plain = new Set(entries.map((entry) => entry.name));
       folders.set(folder, { real: (await resolved(folder))?.replace(/\/$/, ''), plain });
     }
     const { real, plain } = folders.get(folder)!;

@@ -1,10 +1,12 @@
-import { createReadStream } from 'node:fs';
-import { type FileHandle, link, open, stat } from 'node:fs/promises';
+import { createReadStream, fstatSync, readFileSync, readSync, statSync } from 'node:fs';
+import { type FileHandle, link, open } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { Ascii, FaucetError } from '@faucet/core';
 import { codecOfContent, type StreamCodec } from '../../../compression/stream-codecs.ts';
 import { commitJournalled, type FileStateChange } from './journalled.ts';
 import { WorkFile } from './work-files.ts';
+
+const CHUNK_BYTES = 1024 * 1024;
 
 export interface Addition {
   readonly staged: WorkFile;
@@ -26,9 +28,9 @@ export async function appendWhole(
   await commitJournalled({ target, state, workFiles }, async (begin) => {
     const file = await open(target, 'a+');
     try {
-      const { ino, size } = await file.stat();
+      const { ino, size } = fstatSync(file.fd);
       const lead = await leadIn(file, size, addition, target);
-      const staged = { name: basename(addition.staged.path), size: (await stat(addition.staged.path)).size };
+      const staged = { name: basename(addition.staged.path), size: statSync(addition.staged.path).size };
       // Some file systems have no hard links, and only a file that is moved after a kill needs it.
       if (hardLink) await link(target, hardLink.path).catch(() => {});
       await begin({
@@ -39,19 +41,27 @@ export async function appendWhole(
         staged,
         link: hardLink && basename(hardLink.path),
       });
-      await appendTo(file, size, lead, addition.staged.path);
+      await appendTo(file, size, lead, addition.staged.path, staged.size);
     } finally {
       await file.close();
     }
   }).finally(() => hardLink?.remove().catch(() => {}));
 }
 
-async function appendTo(file: FileHandle, size: number, lead: Buffer, stagedPath: string): Promise<void> {
+async function appendTo(
+  file: FileHandle,
+  size: number,
+  lead: Buffer,
+  stagedPath: string,
+  stagedSize: number,
+): Promise<void> {
   try {
     await file.appendFile(lead);
-    for await (const chunk of createReadStream(stagedPath, { highWaterMark: 1024 * 1024 })) {
-      await file.appendFile(chunk);
-    }
+    const chunks =
+      stagedSize <= CHUNK_BYTES
+        ? [readFileSync(stagedPath)]
+        : createReadStream(stagedPath, { highWaterMark: CHUNK_BYTES });
+    for await (const chunk of chunks) await file.appendFile(chunk);
     await file.sync();
   } catch (thrown) {
     await file.truncate(size);
@@ -63,14 +73,17 @@ async function appendTo(file: FileHandle, size: number, lead: Buffer, stagedPath
 async function leadIn(file: FileHandle, size: number, addition: Addition, target: string): Promise<Buffer> {
   const { heading, codec } = addition;
   if (size === 0) return heading ?? Buffer.alloc(0);
-  const bytesAt = async (position: number, length: number): Promise<Buffer> =>
-    (await file.read(Buffer.alloc(length), 0, length, position)).buffer;
-  if (['fffe', 'feff'].includes((await bytesAt(0, 2)).toString('hex'))) {
+  const bytesAt = (position: number, length: number): Buffer => {
+    const bytes = Buffer.alloc(length);
+    readSync(file.fd, bytes, 0, length, position);
+    return bytes;
+  };
+  if (['fffe', 'feff'].includes(bytesAt(0, 2).toString('hex'))) {
     throw new FaucetError('WRITE_FAILED', `cannot append UTF-8 to ${target}, which is UTF-16`, {
       hint: 'Save it as UTF-8.',
     });
   }
-  const [found, wanted] = [codecOfContent(await bytesAt(0, 4))?.name ?? 'none', codec?.name ?? 'none'];
+  const [found, wanted] = [codecOfContent(bytesAt(0, 4))?.name ?? 'none', codec?.name ?? 'none'];
   if (found !== wanted) {
     const message = `cannot append to ${target}: its compression is ${found}, and that of the new rows is ${wanted}`;
     throw new FaucetError('WRITE_FAILED', message, {
@@ -83,6 +96,6 @@ async function leadIn(file: FileHandle, size: number, addition: Addition, target
       hint: 'Run again.',
     });
   }
-  const endsLine = codec !== undefined || (await bytesAt(size - 1, 1))[0] === Ascii.LineFeed;
+  const endsLine = codec !== undefined || bytesAt(size - 1, 1)[0] === Ascii.LineFeed;
   return Buffer.from(endsLine ? '' : '\n');
 }

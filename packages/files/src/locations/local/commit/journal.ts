@@ -1,7 +1,8 @@
-import type { Stats } from 'node:fs';
-import { readFile, writeFile } from 'node:fs/promises';
+import { type Stats, writeFileSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { checkParsedSize, FaucetError } from '@faucet/core';
 import { unlessMissing } from '../../../bytes/file-errors.ts';
+import { syncPath } from './paths.ts';
 
 const FORMAT = 2;
 /** Format 1 had only appends: the file's inode, and its size before and after. */
@@ -29,8 +30,9 @@ export type Journal = (AppendJournal | RenameJournal) & {
   readonly pendingState?: string;
 };
 
-export function writeJournal(lockPath: string, journal: Journal): Promise<void> {
-  return writeFile(lockPath, JSON.stringify({ format: FORMAT, ...journal }), { flush: true });
+export async function writeJournal(lockPath: string, journal: Journal): Promise<void> {
+  writeFileSync(lockPath, JSON.stringify({ format: FORMAT, ...journal }));
+  await syncPath(lockPath);
 }
 
 /** Undefined if it is missing or cut short: its owner had then changed nothing. */

@@ -1,11 +1,22 @@
-import { accessSync, constants, readlinkSync, realpathSync, statSync } from 'node:fs';
-import { open, readFile, stat } from 'node:fs/promises';
+import {
+  accessSync,
+  closeSync,
+  constants,
+  type Dirent,
+  fsync,
+  opendirSync,
+  openSync,
+  readlinkSync,
+  realpathSync,
+  statSync,
+} from 'node:fs';
+import { readFile, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { fitsInMemory, MemoryLimitError } from '@faucet/core';
 import { fileError, unlessMissing } from '../../../bytes/file-errors.ts';
 
 /** Each flow looks at its paths many times, and handing a look to another thread costs ten times the look. */
-function look<Found>(at: () => Found, onFault: (thrown: unknown) => undefined): Found | undefined {
+export function look<Found>(at: () => Found, onFault: (thrown: unknown) => undefined): Found | undefined {
   try {
     return at();
   } catch (thrown) {
@@ -25,8 +36,23 @@ export async function realTarget(path: string): Promise<string> {
 }
 
 export async function syncPath(path: string): Promise<void> {
-  const handle = await open(path, 'r');
-  await handle.sync().finally(() => handle.close());
+  const fd = openSync(path, 'r');
+  await new Promise<void>((resolve, reject) =>
+    fsync(fd, (fault) => (fault ? reject(fault) : resolve())),
+  ).finally(() => closeSync(fd));
+}
+
+/** In no order. For a large folder, `readdir` takes twice as long: it sorts the entries, and holds them all. */
+export function entriesIn(folder: string, isWanted: (entry: Dirent) => boolean): Dirent[] {
+  const wanted: Dirent[] = [];
+  const opened = opendirSync(folder, { bufferSize: 128 });
+  try {
+    for (let entry = opened.readSync(); entry !== null; entry = opened.readSync())
+      if (isWanted(entry)) wanted.push(entry);
+  } finally {
+    opened.closeSync();
+  }
+  return wanted;
 }
 
 /** Syncs a folder, and those between it and each of these files. Some file systems cannot. */

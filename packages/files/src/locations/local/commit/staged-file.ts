@@ -1,11 +1,10 @@
-import { once } from 'node:events';
-import { createWriteStream, type Stats } from 'node:fs';
-import { chmod, chown, mkdir, rename, stat } from 'node:fs/promises';
+import { createWriteStream, mkdirSync, openSync, type Stats, statSync } from 'node:fs';
+import { chmod, chown, rename } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import type { StateChange } from '@faucet/core';
 import { type ByteOutput, StreamOutput } from '../../../byte-output.ts';
-import { fileError, unlessMissing } from '../../../bytes/file-errors.ts';
+import { fileError } from '../../../bytes/file-errors.ts';
 import type { StreamCodec } from '../../../compression/stream-codecs.ts';
 import { appendWhole } from './append.ts';
 import { commitRenames } from './journalled.ts';
@@ -45,17 +44,13 @@ export class StagedFile implements ByteOutput {
 
   /** A later run clears a killed one's work only if it has the same `workName`, in the target's folder. */
   static async open(target: string, mode: FileMode, workName = target): Promise<StagedFile> {
-    await mkdir(dirname(target), { recursive: true });
+    mkdirSync(dirname(target), { recursive: true });
     // This only tidies: a commit that needs a killed one settled does that under its lock.
     if (!mode.isCleared && (await hadWorkFiles(workName))) await clearAbandonedWork(workName);
-    const existing = await stat(target).catch(unlessMissing);
+    const existing = statSync(target, { throwIfNoEntry: false });
     const staged = new WorkFile(workName, 'tmp');
-    const stream = createWriteStream(staged.path, {
-      flags: 'wx',
-      mode: existing || mode.isPrivate ? 0o600 : 0o666,
-      flush: !mode.append,
-    });
-    await once(stream, 'ready');
+    const fd = openSync(staged.path, 'wx', existing || mode.isPrivate ? 0o600 : 0o666);
+    const stream = createWriteStream(staged.path, { fd, flush: !mode.append });
     return new StagedFile(target, mode, staged, new StreamOutput(stream, mode.codec));
   }
 
@@ -99,7 +94,7 @@ export class StagedFile implements ByteOutput {
       };
       await appendWhole(target, addition, state);
     } else {
-      const replaced = await stat(target).catch(unlessMissing);
+      const replaced = statSync(target, { throwIfNoEntry: false });
       if (replaced !== undefined) await copyPermissions(replaced, staged.path);
       if (statesFolder === undefined) await rename(staged.path, target);
       else await commitRenames({ target, state }, new Map([[target, staged]]), true);

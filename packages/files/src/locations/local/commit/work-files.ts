@@ -1,10 +1,11 @@
-import { existsSync, readlinkSync } from 'node:fs';
-import { readdir, rm, stat, utimes, writeFile } from 'node:fs/promises';
+import { existsSync, readlinkSync, statSync, unlinkSync, writeFileSync } from 'node:fs';
+import { rm, utimes } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { abortable, builtIn, systemCodeOf } from '@faucet/core';
 import { unlessMissing } from '../../../bytes/file-errors.ts';
+import { entriesIn, look } from './paths.ts';
 
 const HEARTBEAT_MS = 10_000;
 const HEARTBEAT_TIMEOUT_MS = 120_000;
@@ -41,6 +42,9 @@ export function statesFolderName(name: string): string {
   return `.faucet-${builtIn('crypto').hash('sha256', name).slice(0, 16)}.states`;
 }
 
+/** The names of this process's work files that are in use. */
+const inUse = new Set<string>();
+
 /** A hidden file beside a destination. Its name says which process owns it, so a dead one's can be cleared. */
 export class WorkFile {
   readonly path: string;
@@ -51,9 +55,10 @@ export class WorkFile {
 
   /** Only names the file: the caller creates it. */
   constructor(target: string, kind: WorkFileKind) {
-    const nonce = builtIn('crypto').randomBytes(4).toString('hex');
+    const nonce = builtIn('crypto').randomUUID().slice(0, 8);
     const name = `${prefixFor(target)}${processSpace()}-${process.pid}-${nonce}.${kind}`;
     this.path = join(dirname(target), name);
+    inUse.add(name);
     this.#heartbeat = setInterval(
       () => utimes(this.path, new Date(), new Date()).catch(() => {}),
       HEARTBEAT_MS,
@@ -62,12 +67,19 @@ export class WorkFile {
 
   async remove(): Promise<void> {
     clearInterval(this.#heartbeat);
-    if (!this.#isAbandoned) await rm(this.path, { force: true }).finally(this.onEnd);
+    inUse.delete(basename(this.path));
+    if (this.#isAbandoned) return;
+    try {
+      if (existsSync(this.path)) look(() => unlinkSync(this.path), unlessMissing);
+    } finally {
+      this.onEnd?.();
+    }
   }
 
   /** Leaves it as a dead process would, for the next run to deal with. */
   async abandon(): Promise<void> {
     clearInterval(this.#heartbeat);
+    inUse.delete(basename(this.path));
     this.#isAbandoned = true;
     await utimes(this.path, 0, 0).catch(() => {});
     this.onEnd?.();
@@ -80,35 +92,37 @@ export async function findWorkFiles(
   except?: WorkFile,
 ): Promise<FoundWorkFile[]> {
   const prefix = prefixFor(target);
-  const names = (await readdir(dirname(target))).filter(
-    (name) => name.startsWith(prefix) && name.endsWith(`.${kind}`) && name !== basename(except?.path ?? ''),
+  const [suffix, own] = [`.${kind}`, basename(except?.path ?? '')];
+  const found = entriesIn(
+    dirname(target),
+    ({ name }) => name.startsWith(prefix) && name.endsWith(suffix) && name !== own,
   );
-  return Promise.all(
-    names.map(async (name) => {
-      const path = join(dirname(target), name);
-      const [space, pid] = name.slice(prefix.length).split('-');
-      const hasExited = space === processSpace() && !isRunning(Number(pid));
-      return { path, isAbandoned: hasExited || (await hasMissedHeartbeats(path)) };
-    }),
-  );
+  return found.map(({ name }) => {
+    const path = join(dirname(target), name);
+    const [space, pid] = name.slice(prefix.length).split('-');
+    const hasExited = space === processSpace() && !isRunning(Number(pid));
+    return { path, isAbandoned: hasExited || hasMissedHeartbeats(path) };
+  });
 }
 
 /** By folder: the work files that a recent listing showed. */
 const recentListings = new Map<string, readonly string[]>();
 
 /**
- * Whether the target had work files a moment ago. A large folder's listing is used for a millisecond for each
+ * Whether the target had work files a moment ago, besides those in use here. A large folder's listing is used for a millisecond for each
  * of its names, so that writing many files there does not list it for each. It is no ground for taking a lock.
  */
 export async function hadWorkFiles(target: string): Promise<boolean> {
   const folder = dirname(target);
   let found = recentListings.get(folder);
   if (found === undefined) {
-    const names = await readdir(folder);
-    found = names.filter((name) => WORK_FILE.test(name));
-    if (names.length >= LARGE_FOLDER) {
+    let count = 0;
+    found = entriesIn(folder, ({ name }) => ++count > 0 && WORK_FILE.test(name) && !inUse.has(name)).map(
+      ({ name }) => name,
+    );
+    if (count >= LARGE_FOLDER) {
       recentListings.set(folder, found);
-      setTimeout(() => recentListings.delete(folder), names.length).unref();
+      setTimeout(() => recentListings.delete(folder), count).unref();
     }
   }
   const prefix = prefixFor(target);
@@ -121,8 +135,8 @@ export function isWorkFile(path: string): boolean {
 
 /** The append locks of all the folder's files. */
 export async function locksIn(folder: string): Promise<string[]> {
-  const names = await readdir(folder);
-  return names.filter((name) => name.endsWith('.lock') && isWorkFile(name)).map((name) => join(folder, name));
+  const locks = entriesIn(folder, ({ name }) => name.endsWith('.lock') && isWorkFile(name));
+  return locks.map(({ name }) => join(folder, name));
 }
 
 export interface LockOptions {
@@ -175,7 +189,7 @@ export async function takeLock(
     options.signal?.throwIfAborted();
     const lock = new WorkFile(target, kind);
     try {
-      await writeFile(lock.path, '', { flag: 'wx' });
+      writeFileSync(lock.path, '', { flag: 'wx' });
       const others = await findWorkFiles(target, kind, lock);
       if (others.every((other) => other.isAbandoned)) {
         for (const { path } of others) {
@@ -201,7 +215,7 @@ function isRunning(pid: number): boolean {
   }
 }
 
-async function hasMissedHeartbeats(path: string): Promise<boolean> {
-  const status = await stat(path).catch(unlessMissing);
+function hasMissedHeartbeats(path: string): boolean {
+  const status = statSync(path, { throwIfNoEntry: false });
   return status !== undefined && Date.now() - status.mtimeMs > HEARTBEAT_TIMEOUT_MS;
 }
