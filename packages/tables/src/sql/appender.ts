@@ -5,13 +5,21 @@ import { BulkColumn } from './bulk/bulk-column.ts';
 import type { BulkLoad, Session, TableColumns } from './engine.ts';
 import { encodeRows, RowStatements } from './row-statements.ts';
 
+/** Each keeps its batch in memory until the load has been checked. */
+const MOST_WRITES_IN_LOAD = 4;
+
+/** Sends one write again, by INSERT. */
+type Redo = () => Promise<void>;
+
 /**
  * Appends rows in the engine's bulk form. That cannot say which row was at fault, so rows that it does not take
  * exactly are taken back and sent again by INSERT.
  */
 export class Appender {
   /** The load that is under way. Nothing else may use the session until it is settled. */
-  #pending: { readonly isExact: Promise<boolean>; redo(): Promise<void> } | undefined;
+  #pending: { readonly isExact: Promise<boolean>; readonly redos: readonly Redo[] } | undefined;
+  /** The writes that wait for others to share their load. */
+  #gathered: { readonly load: BulkLoad; readonly redos: readonly Redo[] } | undefined;
   #isGivenUp = false;
 
   constructor(
@@ -38,24 +46,40 @@ export class Appender {
         columns,
       );
     return async () => {
-      await this.settle();
-      await this.session.run('savepoint faucet_bulk');
-      await new Promise<void>((sent) => {
-        const isExact = load(sent).catch((thrown: unknown) => {
-          if (asFaucetError(thrown).code === 'VALUE_REJECTED') return false;
-          throw thrown;
-        });
-        this.#pending = { isExact, redo };
-        isExact.then(
-          () => sent(),
-          () => sent(),
-        );
-      });
+      const joined = this.#gathered && load.after?.(this.#gathered.load);
+      if (joined === undefined) await this.#send();
+      const redos = [...(this.#gathered?.redos ?? []), redo];
+      this.#gathered = { load: joined ?? load, redos };
+      if (load.after === undefined || redos.length === MOST_WRITES_IN_LOAD) await this.#send();
     };
   }
 
-  /** Waits for the rows that were sent last. If it throws a RowError, none of them was taken. */
+  /** Waits for all the rows. If it throws a RowError after a single write, none of that write was taken. */
   async settle(): Promise<void> {
+    await this.#send();
+    await this.#check();
+  }
+
+  async #send(): Promise<void> {
+    if (this.#gathered === undefined) return;
+    const { load, redos } = this.#gathered;
+    this.#gathered = undefined;
+    await this.#check();
+    await this.session.run('savepoint faucet_bulk');
+    await new Promise<void>((sent) => {
+      const isExact = load(sent).catch((thrown: unknown) => {
+        if (asFaucetError(thrown).code === 'VALUE_REJECTED') return false;
+        throw thrown;
+      });
+      this.#pending = { isExact, redos };
+      isExact.then(
+        () => sent(),
+        () => sent(),
+      );
+    });
+  }
+
+  async #check(): Promise<void> {
     const pending = this.#pending;
     if (pending === undefined) return;
     this.#pending = undefined;
@@ -63,7 +87,7 @@ export class Appender {
     if (!isExact) await this.session.run('rollback to faucet_bulk');
     await this.session.run('release savepoint faucet_bulk');
     if (isExact) return;
-    await pending.redo();
+    for (const redo of pending.redos) await redo();
     // No row was at fault, so the next ones would be sent twice too.
     this.#isGivenUp = true;
   }

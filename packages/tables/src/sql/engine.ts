@@ -26,7 +26,11 @@ export interface BoundSql {
 }
 
 /** Calls `sent` once the database needs no more of this thread, and says whether it took every row as it was. */
-export type BulkLoad = (sent: () => void) => Promise<boolean>;
+export interface BulkLoad {
+  (sent: () => void): Promise<boolean>;
+  /** Where each load costs round trips: one load of the earlier one's rows and these, if they can share it. */
+  after?(earlier: BulkLoad): BulkLoad | undefined;
+}
 
 export type TableColumns = kit.TableColumns<ColumnType>;
 export type ColumnChange = kit.ColumnChange<ColumnType>;

@@ -137,9 +137,11 @@ export class Link {
   }
 
   /** Runs LOAD DATA LOCAL. The server gets these bytes, whatever file it asks for. */
-  loadData(sql: string, data: Buffer, sent: () => void): Promise<Outcome> {
-    const packets = Array.from({ length: Math.ceil(data.length / BYTES_IN_DATA_PACKET) }, (_, index) =>
-      data.subarray(index * BYTES_IN_DATA_PACKET, (index + 1) * BYTES_IN_DATA_PACKET),
+  loadData(sql: string, parts: readonly Buffer[], sent: () => void): Promise<Outcome> {
+    const packets = parts.flatMap((data) =>
+      Array.from({ length: Math.ceil(data.length / BYTES_IN_DATA_PACKET) }, (_, index) =>
+        data.subarray(index * BYTES_IN_DATA_PACKET, (index + 1) * BYTES_IN_DATA_PACKET),
+      ),
     );
     const infileStreamFactory = (): Readable => Readable.from(packets).on('end', () => setImmediate(sent));
     return this.#call((done) => this.#connection.query({ sql, infileStreamFactory }, done));

@@ -46,6 +46,14 @@ const LOADING = `set sql_mode = '${LOADING_MODE},NO_BACKSLASH_ESCAPES'`;
 /** A query means what it does in any other client, so only the modes that change stored values go. */
 const CHANGES_VALUES = /^(PAD_CHAR_TO_FULL_LENGTH|EMPTY_STRING_IS_NULL)$/;
 
+const MOST_BYTES_IN_SHARED_LOAD = 1024 * 1024;
+
+type LoadData = BulkLoad & {
+  readonly sql: string;
+  readonly parts: readonly Buffer[];
+  readonly rowCount: number;
+};
+
 export class MysqlSession implements Session {
   readonly dialect: Dialect;
   readonly cursor = cursorSql;
@@ -188,7 +196,6 @@ export class MysqlSession implements Session {
     });
   }
 
-  /** With LOCAL, the server skips a row or changes a value where INSERT would fail, and only warns of it. */
   bulkLoad(
     table: string,
     all: TableColumns,
@@ -196,12 +203,22 @@ export class MysqlSession implements Session {
     rowCount: number,
   ): BulkLoad | undefined {
     const load = this.takesLoadData ? loadDataOf(table, all, columns, rowCount, this.#scratch) : undefined;
-    if (load === undefined) return undefined;
-    return (sent) =>
-      this.#explained(this.link.loadData(load.sql, load.data, sent)).then(
+    return load && this.#loadOf(load.sql, [load.data], rowCount);
+  }
+
+  /** With LOCAL, the server skips a row or changes a value where INSERT would fail, and only warns of it. */
+  #loadOf(sql: string, parts: readonly Buffer[], rowCount: number): LoadData {
+    const load: BulkLoad = (sent) =>
+      this.#explained(this.link.loadData(sql, parts, sent)).then(
         ({ affectedRows, warningStatus }) => affectedRows === rowCount && warningStatus === 0,
         (thrown: unknown) => (refusesLoadData(thrown) ? false : Promise.reject(thrown)),
       );
+    const after = (earlier: LoadData): LoadData | undefined => {
+      const all = [...earlier.parts, ...parts];
+      const fits = all.reduce((sum, { length }) => sum + length, 0) <= MOST_BYTES_IN_SHARED_LOAD;
+      return earlier.sql === sql && fits ? this.#loadOf(sql, all, earlier.rowCount + rowCount) : undefined;
+    };
+    return Object.assign(load, { sql, parts, rowCount, after });
   }
 
   async reserve(table: SqlName): Promise<Table | undefined> {
