@@ -38,7 +38,8 @@ for (const peer of peers)
   commands.set(peer, await peer.install().catch((thrown: Error) => void console.error(thrown.message)));
 duckdbProgram();
 // Some peers look for updates even with telemetry off. This proxy refuses at once, so nothing installs from here on.
-process.env.HTTPS_PROXY = `http://127.0.0.1:${await freePort()}`;
+const refusing = `http://127.0.0.1:${await freePort()}`;
+Object.assign(process.env, { HTTPS_PROXY: refusing, HTTP_PROXY: refusing, http_proxy: refusing });
 
 const [bench, tenth] = [
   await Workbench.open(Number(flags.rows)),
