@@ -98,7 +98,7 @@ export function faucetOn(bench: Workbench, course: Course): Contender {
       }[to];
   const pipeline = { source, transforms: course.hasChain ? chainOf('decimal') : [], sink };
   const faucet = runner(bench, course, 'faucet', bench.faucet('course', pipeline, { mode: 'full' }));
-  return { ...faucet, isThreaded: course.hasChain };
+  return { ...faucet, isThreaded: course.hasChain || course.to === 'parquet' };
 }
 
 /** Any program on a course, with the destination's reset and digest. */
