@@ -4,6 +4,7 @@ import { basename, dirname, join, normalize } from 'node:path';
 import { Readable } from 'node:stream';
 import type { FileEntry } from '../../location.ts';
 import { isPartition } from '../../partitions/names.ts';
+import { chunkStream } from './chunk-stream.ts';
 import { isUnfinished, type Journal, readJournal } from './commit/journal.ts';
 import { locksIn } from './commit/work-files.ts';
 
@@ -97,6 +98,7 @@ export class CommittedFiles {
     const appends = journals.filter((journal) => journal.kind === 'append');
     // The files of /proc have no size.
     const size = appends.find((each) => isUnfinished(each, status))?.sizeBefore ?? (status.size || Infinity);
+    if (size > highWaterMark && size < Infinity) return chunkStream(file, size, highWaterMark);
     if (size > 0) return file.createReadStream({ highWaterMark, end: size - 1 });
     await file.close();
     return Readable.from([]);
