@@ -1,14 +1,16 @@
 // Serves a JSON Lines file as pages of JSON arrays, and digests what is posted to it. It prints its URL.
 import { createHash } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 
 const [file, pageRows] = [process.argv[2]!, Number(process.argv[3])];
-const lines = readFileSync(file, 'utf8').trimEnd().split('\n');
+const lines: string[] = [];
 const pages: Buffer[] = [];
-while (lines.length > 0) pages.push(Buffer.from(`[${lines.splice(0, pageRows)}]`));
+for await (const line of (await open(file)).readLines())
+  if (lines.push(line) === pageRows) pages.push(Buffer.from(`[${lines.splice(0)}]`));
+if (lines.length > 0) pages.push(Buffer.from(`[${lines}]`));
 let posted = createHash('md5');
 
 const server = createServer(async (request, response) => {

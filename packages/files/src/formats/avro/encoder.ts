@@ -9,7 +9,7 @@ import {
   type StoredField,
 } from '@faucet/core';
 import { Unfit } from '@faucet/core/fit/unfit.ts';
-import { columnsNamed } from '../fixed-columns.ts';
+import { columnsNamed, FirstKinds } from '../fixed-columns.ts';
 import { type ColumnType, parseTypeName } from '../parquet/column-type.ts';
 import { type Draft, draftOf, settledType, widened } from '../parquet/write/draft.ts';
 import { fromText } from '../parquet/write/shredder.ts';
@@ -29,12 +29,15 @@ export class AvroEncoder implements RecordEncoder {
   readonly ending = '';
   readonly #columns = new Map<string, FileColumn>();
   readonly #records = new ByteWriter();
+  readonly #kinds: FirstKinds;
 
   constructor(
     private readonly container: ContainerWriter,
     private readonly chosenTypes: ReadonlyMap<string, string>,
     private readonly log: Logger,
-  ) {}
+  ) {
+    this.#kinds = new FirstKinds(chosenTypes);
+  }
 
   heading(first: Batch): Buffer {
     const types = new Map(columnsToDeclare(first).map((column) => [column.field.name, typeOf(column)]));
@@ -55,6 +58,7 @@ export class AvroEncoder implements RecordEncoder {
 
   encode(batch: Batch, out: ByteWriter): StoredField[] {
     const given = columnsNamed(batch, new Set(this.#columns.keys()), 'the Avro schema');
+    this.#kinds.check(batch);
     const targets = [...this.#columns.values()];
     const records = this.#records;
     records.length = 0;

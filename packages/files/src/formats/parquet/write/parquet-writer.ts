@@ -16,6 +16,7 @@ import {
 } from '@faucet/core';
 import { fileError } from '../../../bytes/file-errors.ts';
 import type { FileSeries } from '../../../location.ts';
+import { FirstKinds } from '../../fixed-columns.ts';
 import { type PageCodec, pageCodec } from '../codecs.ts';
 import type { WriteSettings } from '../options.ts';
 import { FileWriter } from './file-writer.ts';
@@ -33,6 +34,7 @@ export class ParquetWriter implements SinkWriter {
   #rows: Sample | RowGroupBuilder;
   #columns: ReadonlySet<string> | undefined;
   readonly #neverSeen: Set<string>;
+  readonly #kinds: FirstKinds;
   #file: FileWriter | undefined;
   #hasOpenedFile = false;
   #valuesAdjusted = 0;
@@ -45,6 +47,7 @@ export class ParquetWriter implements SinkWriter {
     private readonly signal: AbortSignal,
   ) {
     this.#rows = new Sample(settings, codec);
+    this.#kinds = new FirstKinds(settings.column_types);
     this.#neverSeen = new Set(settings.column_types?.keys());
   }
 
@@ -70,6 +73,7 @@ export class ParquetWriter implements SinkWriter {
         hint: 'Give it a type in column_types, raise schema.sample_size, or drop it with a transform.',
       });
     }
+    this.#kinds.check(batch);
     if (this.#rows instanceof Sample) {
       this.#rows.add(batch);
       if (this.#rows.isComplete) await this.#fixColumns();
