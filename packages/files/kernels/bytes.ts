@@ -3,7 +3,19 @@ export const LINE_FEED: u8 = 10;
 export const RETURN: u8 = 13;
 export const SPACE: u8 = 32;
 export const QUOTE: u8 = 34;
+export const PLUS: u8 = 43;
+export const COMMA: u8 = 44;
+export const MINUS: u8 = 45;
+export const DOT: u8 = 46;
+export const SLASH: u8 = 47;
+export const ZERO: u8 = 48;
+export const COLON: u8 = 58;
+export const UPPER_T: u8 = 84;
+export const UPPER_Z: u8 = 90;
+export const OPEN_BRACKET: u8 = 91;
 export const BACKSLASH: u8 = 92;
+export const LOWER_U: u8 = 117;
+export const OPEN_BRACE: u8 = 123;
 
 // V8 builds a constant vector anew at each use, in three instructions, and loads a variable in one.
 export let QUOTES: v128 = i8x16.splat(0);

@@ -5,9 +5,13 @@ import {
   BACKSLASHES,
   controlsAndBackslashes,
   LINE_FEED,
+  LOWER_U,
+  OPEN_BRACE,
+  OPEN_BRACKET,
   QUOTE,
   QUOTES,
   RETURN,
+  SLASH,
   SPACE,
   SPACES,
   TAB,
@@ -15,10 +19,6 @@ import {
 } from './bytes';
 
 export const BY_VALUE = -1;
-const OPEN_BRACE: u8 = 123;
-const OPEN_BRACKET: u8 = 91;
-const LOWER_U: u8 = 117;
-const SLASH: u8 = 47;
 
 /** The letter that follows the backslash, or 0. */
 function escapeOf(byte: u8): u8 {

@@ -1,13 +1,11 @@
 // Writes raw cells as JSON Lines, 16 bytes at a time. The caller writes each cell that is not in its column's form.
 
 import { COLUMNS_AT, ColumnLayout, Form, OUT_AT, OUT_FULL_AT } from '../src/kernels/layout';
-import { QUOTE } from './bytes';
+import { COMMA, OPEN_BRACE, QUOTE } from './bytes';
 import { BY_VALUE, copyJson, copyQuoted, copyString } from './json-cells';
 
 const ABSENT = -1;
 const NULL: u32 = 0x6c6c756e;
-const OPEN_BRACE: u8 = 123;
-const COMMA: u8 = 44;
 const BRACE_AND_LINE_FEED: u16 = 0x0a7d;
 
 /** Takes the output so far. */

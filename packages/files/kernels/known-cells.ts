@@ -1,16 +1,9 @@
 // Tells inference that a batch's cells are like those that it has seen. It knows only the commonest spellings.
 
 import { BOUNDS_AT, CHUNK_AT, Seen } from '../src/kernels/layout';
-import { NINES, QUOTE, SPACE, ZEROS } from './bytes';
+import { COLON, DOT, MINUS, NINES, PLUS, QUOTE, SPACE, UPPER_T, UPPER_Z, ZERO, ZEROS } from './bytes';
 
 const SAFE_DIGITS = 15;
-const ZERO: u8 = 48;
-const MINUS: u8 = 45;
-const PLUS: u8 = 43;
-const DOT: u8 = 46;
-const COLON: u8 = 58;
-const UPPER_T: u8 = 84;
-const UPPER_Z: u8 = 90;
 /** Where the digits of `2000-01-01` and `2000-01-01T00:00` are. */
 const DATE_DIGITS = 0b1101101111;
 const MINUTES_DIGITS = 0b1101101101101111;

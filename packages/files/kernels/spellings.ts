@@ -1,14 +1,9 @@
 // Spells 64-bit words as the numbers, times and booleans that they stand for.
 
 import { BOUNDS_AT, LINES_AT, OUT_AT, Spelt } from '../src/kernels/layout';
+import { COLON, DOT, MINUS, UPPER_T, UPPER_Z, ZERO } from './bytes';
 import { shortestDigits, shortestScale } from './doubles';
 
-const MINUS: u8 = 45;
-const DOT: u8 = 46;
-const ZERO: u8 = 48;
-const COLON: u8 = 58;
-const UPPER_T: u8 = 84;
-const UPPER_Z: u8 = 90;
 const TRUE: u64 = 0x65757274;
 const FALSE: u64 = 0x65736c6166;
 const SECONDS_IN_DAY = 86400;
