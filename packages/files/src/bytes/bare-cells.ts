@@ -37,14 +37,15 @@ function bareEncoding(read: (text: string) => Value, json: CellCopier, text: Cel
   };
 }
 
-const NUMBER = bareEncoding((text) => new Numeral(text), verbatim, verbatim);
-const MOMENT = bareEncoding((text) => text, quoted, verbatim);
+export const BARE_NUMBER = bareEncoding((text) => new Numeral(text), verbatim, verbatim);
+/** For ASCII text that no format escapes, such as a date or a digest. */
+export const BARE_TEXT = bareEncoding((text) => text, quoted, verbatim);
 export const BARE_ENCODINGS: Partial<Record<TypeKind, CellEncoding>> = {
-  integer: NUMBER,
-  decimal: NUMBER,
-  float: NUMBER,
+  integer: BARE_NUMBER,
+  decimal: BARE_NUMBER,
+  float: BARE_NUMBER,
   boolean: bareEncoding((text) => text.length === 'true'.length, lowerCase, lowerCase),
-  date: MOMENT,
-  timestamp: MOMENT,
-  timestamptz: MOMENT,
+  date: BARE_TEXT,
+  timestamp: BARE_TEXT,
+  timestamptz: BARE_TEXT,
 };

@@ -1,31 +1,13 @@
-import {
-  ABSENT,
-  Ascii,
-  BY_VALUE,
-  ByteWriter,
-  type CellCopier,
-  type CellEncoding,
-  type Cells,
-  Chunk,
-  copyVerbatim,
-  Numeral,
-  RawCells,
-} from '@faucet/core';
+import { ABSENT, Ascii, ByteWriter, type CellEncoding, type Cells, Chunk, RawCells } from '@faucet/core';
+import { BARE_NUMBER } from '@faucet/files/bytes/bare-cells.ts';
 import { afterDigits } from '@faucet/files/bytes/digits.ts';
 import { INT64_DIGITS } from '../columns/columns.ts';
 
 /** Any number this short fits 64 bits, and the range of a double. */
 const LONGEST_NUMBER = INT64_DIGITS - 1;
 
-const number: CellCopier = (target, to, source, start, end) =>
-  start === end ? BY_VALUE : copyVerbatim(target, to, source, start, end);
-
-/** A number as JSON spells it, or nothing for null. */
-const NUMBER_ENCODING: CellEncoding = {
-  decode: (bytes, start, end) => (start === end ? null : new Numeral(bytes.toString('latin1', start, end))),
-  copiers: { json: number, text: number },
-  jsonForm: { kind: 'bare' },
-};
+const { json, text } = BARE_NUMBER.copiers;
+const NUMBER_ENCODING: CellEncoding = { ...BARE_NUMBER, copiers: { json, text } };
 
 const digits = new ByteWriter();
 

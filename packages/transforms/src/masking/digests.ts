@@ -1,38 +1,12 @@
-import {
-  ABSENT,
-  BY_VALUE,
-  ByteWriter,
-  type CellCopier,
-  type CellEncoding,
-  type Cells,
-  Chunk,
-  copyVerbatim,
-  RawCells,
-  textOf,
-} from '@faucet/core';
+import { ABSENT, ByteWriter, type Cells, Chunk, RawCells, textOf } from '@faucet/core';
+import { BARE_TEXT } from '@faucet/files/bytes/bare-cells.ts';
 import { ColumnWriter, type ValueWriter } from '@faucet/files/bytes/column-writer.ts';
-import { inQuotes } from '@faucet/files/bytes/copiers.ts';
 import { Kernels } from '@faucet/files/kernels/instance.ts';
 import { MOST_TEXT_BYTES } from '@faucet/files/kernels/layout.ts';
 import { HEX_DIGEST_BYTES, hexDigests, MOST_DIGESTS } from '@faucet/files/kernels/sha-256.ts';
 
 /** Longer texts are hashed faster by Node, with the processor's own instructions. */
 const MOST_MEAN_BYTES = 160;
-
-const verbatim: CellCopier = (target, to, source, start, end) =>
-  start === end ? BY_VALUE : copyVerbatim(target, to, source, start, end);
-
-/** Hex, which no format escapes, or nothing for null. */
-const DIGEST_ENCODING: CellEncoding = {
-  decode: (bytes, start, end) => (start === end ? null : bytes.toString('latin1', start, end)),
-  copiers: {
-    json: (target, to, source, start, end) =>
-      inQuotes(target, to, verbatim(target, to + 1, source, start, end)),
-    text: verbatim,
-    copyText: verbatim,
-  },
-  jsonForm: { kind: 'string' },
-};
 
 const texts = new ByteWriter();
 
@@ -58,5 +32,5 @@ export function rawDigests(cells: Cells, rowCount: number, salt: string): Cells 
     bounds[2 * row + 1] = HEX_DIGEST_BYTES * (nullRow === row ? row : row + 1);
   }
   if (texts.length > mostBytes) return undefined;
-  return new RawCells(new Chunk([hexDigests(texts.drain(), textBounds)]), bounds, DIGEST_ENCODING);
+  return new RawCells(new Chunk([hexDigests(texts.drain(), textBounds)]), bounds, BARE_TEXT);
 }
