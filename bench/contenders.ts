@@ -1,14 +1,14 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { digestOfRows } from './digests.ts';
 import type { Contender } from './measure.ts';
-import { digestOfRows } from './orders.ts';
 import type { Workbench } from './workbench.ts';
 
 export interface Comparison {
   readonly subject: Contender;
   readonly yardstick: Contender;
   /** The most that the subject's time may be, as a multiple of the yardstick's. */
-  readonly target?: number;
+  readonly target?: number | undefined;
 }
 
 export const use = (type: string, config: object): object => ({ type, config });

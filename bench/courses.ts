@@ -1,9 +1,10 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { toFile, use } from './contenders.ts';
+import { type Comparison, toFile, use } from './contenders.ts';
+import { digestInDuckdb, digestInPostgres, digestOfCopyFile, digestOfRows, jsonRows } from './digests.ts';
 import { duckdbProgram } from './duckdb.ts';
 import type { Contender } from './measure.ts';
-import { digestOfCopyFile, digestOfRows, ORDER_COLUMNS } from './orders.ts';
+import { CSV_ROWS } from './orders.ts';
 import { isStore, STORES, type StoreName } from './peers/stores.ts';
 import type { Workbench } from './workbench.ts';
 
@@ -18,7 +19,6 @@ export interface Course {
   readonly target?: number;
 }
 
-const CSV_ROWS = "read_csv('orders.csv', all_varchar = true)";
 const CHAINED_ROWS = `(select * replace (id::bigint as id, amount::decimal(12, 2) as amount,
   sha256(customer_email) as customer_email) from ${CSV_ROWS} where paid = 't')`;
 
@@ -97,8 +97,22 @@ export function faucetOn(bench: Workbench, course: Course): Contender {
         postgres: use('postgres', { connection_url, table_name: 'target' }),
       }[to];
   const pipeline = { source, transforms: course.hasChain ? chainOf('decimal') : [], sink };
-  const faucet = runner(bench, course, 'faucet', bench.faucet('course', pipeline, { mode: 'full' }));
+  const faucet = runner(
+    bench,
+    course,
+    course.name,
+    bench.faucet(`${from}-${to}${course.hasChain ? '-chain' : ''}`, pipeline, { mode: 'full' }),
+  );
   return { ...faucet, isThreaded: course.hasChain || course.to === 'parquet' };
+}
+
+export function againstYardsticks(bench: Workbench, isWanted: (course: Course) => boolean): Comparison[] {
+  return COURSES.filter(isWanted).flatMap((course) => {
+    const { yardstick, target } = course;
+    return yardstick
+      ? [{ subject: faucetOn(bench, course), yardstick: yardstick(bench, course), target }]
+      : [];
+  });
 }
 
 /** Any program on a course, with the destination's reset and digest. */
@@ -108,7 +122,7 @@ export function runner(bench: Workbench, course: Course, name: string, command: 
   const files = (): string =>
     existsSync(join(bench.folder, 'output/public')) ? 'output/public/target/*' : 'output';
   if (course.to === 'jsonl')
-    return toFile(bench, name, command, () => digestInDuckdb(bench, jsonRows(files())));
+    return toFile(bench, name, command, () => digestInDuckdb(bench, jsonRows(bench, files())));
   if (isStore(course.to)) {
     const store = STORES[course.to];
     return {
@@ -120,7 +134,7 @@ export function runner(bench: Workbench, course: Course, name: string, command: 
       },
       digest() {
         store.dump(bench);
-        return digestInDuckdb(bench, jsonRows('output'));
+        return digestInDuckdb(bench, jsonRows(bench, 'output'));
       },
     };
   }
@@ -148,21 +162,4 @@ function writeJsonLines(bench: Workbench): void {
   bench.sql(
     `\\copy (select row_to_json(o) from orders o) to 'orders.jsonl' (format csv, quote E'\\x01', delimiter E'\\x02')`,
   );
-}
-
-// The digests forgive a tool its choice of types, JSON kept in a string, and empty text for null.
-const TYPED = `id::bigint, customer_email, nullif(note, ''), amount::numeric(12, 2), created_at::timestamptz, paid::boolean`;
-
-function digestInPostgres(bench: Workbench, table: string): string {
-  return digestOfRows(bench, `(select ${TYPED}, (payload::jsonb #>> '{}')::jsonb from ${table})`);
-}
-
-function jsonRows(files: string): string {
-  const columns = ORDER_COLUMNS.map((name) => `${name}: 'varchar'`);
-  return `read_ndjson('${files}', columns = {${columns.join()}})`;
-}
-
-function digestInDuckdb(bench: Workbench, rows: string): string {
-  const query = `set timezone = 'UTC'; select count(*), sum(hash(${TYPED}, json(payload))) from ${rows}`;
-  return bench.run([duckdbProgram(), '-csv', '-c', query]);
 }

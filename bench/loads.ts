@@ -1,6 +1,7 @@
 import { type Comparison, toTable, use } from './contenders.ts';
+import { digestOfRows } from './digests.ts';
 import type { Contender } from './measure.ts';
-import { digestOfRows, ORDER_COLUMNS } from './orders.ts';
+import { ORDER_COLUMNS } from './orders.ts';
 import type { Workbench } from './workbench.ts';
 
 const BAD_ROWS = 10;

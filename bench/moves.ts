@@ -1,6 +1,7 @@
 import { type Comparison, toFile, use } from './contenders.ts';
+import { digestOfBytes, digestOfJsonLines } from './digests.ts';
 import type { Contender } from './measure.ts';
-import { digestOfBytes, digestOfJsonLines, ORDER_COLUMNS } from './orders.ts';
+import { ORDER_COLUMNS } from './orders.ts';
 import type { Workbench } from './workbench.ts';
 
 function postgresToJsonLines(bench: Workbench): Comparison[] {

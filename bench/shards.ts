@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { use } from './contenders.ts';
+import { digestOfRows } from './digests.ts';
 import { type Contender, measure, median } from './measure.ts';
-import { digestOfRows } from './orders.ts';
 import { printTable, verdict } from './report.ts';
 import type { Workbench } from './workbench.ts';
 

@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { ROOT } from '../scripts/bundle.ts';
 import { type PostgresService, postgresBinaries, startPostgres } from '../scripts/services/postgres.ts';
+import { type OrderColumn, SHAPES } from './orders.ts';
 
 /** Durable, as a real server is. A checkpoint or a vacuum in the middle of one run would skew it. */
 const SERVER_SETTINGS = [
@@ -21,11 +22,17 @@ export class Workbench {
 
   private constructor(
     readonly rows: number,
+    /** The shape of its orders. */
+    readonly columns: readonly OrderColumn[],
     private readonly postgres: PostgresService,
   ) {}
 
-  static async open(rows: number, settings: readonly string[] = []): Promise<Workbench> {
-    return new Workbench(rows, await startPostgres([...SERVER_SETTINGS, ...settings]));
+  static async open(
+    rows: number,
+    settings: readonly string[] = [],
+    columns: readonly OrderColumn[] = SHAPES.narrow,
+  ): Promise<Workbench> {
+    return new Workbench(rows, columns, await startPostgres([...SERVER_SETTINGS, ...settings]));
   }
 
   get url(): string {

@@ -1,9 +1,9 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Comparison, toFile, use } from '../contenders.ts';
+import { digestOfJsonLines } from '../digests.ts';
 import { duckdbProgram } from '../duckdb.ts';
 import type { Contender } from '../measure.ts';
-import { digestOfJsonLines } from '../orders.ts';
 import type { Workbench } from '../workbench.ts';
 
 const COLUMNS = `{id: 'bigint', customer_email: 'varchar', note: 'varchar', amount: 'decimal(12,2)',

@@ -1,6 +1,6 @@
 import { type Comparison, toFile, use } from '../contenders.ts';
+import { digestOfJsonLines, digestOfRows } from '../digests.ts';
 import type { Contender } from '../measure.ts';
-import { digestOfJsonLines, digestOfRows } from '../orders.ts';
 import type { Workbench } from '../workbench.ts';
 
 const AS_ORDERS = `(select id::bigint, customer_email, note, amount::numeric(12,2), created_at::timestamptz,

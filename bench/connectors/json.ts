@@ -1,12 +1,12 @@
 import { type Comparison, toFile, use } from '../contenders.ts';
+import { digestOfBytes } from '../digests.ts';
 import { duckdbProgram } from '../duckdb.ts';
-import { digestOfBytes } from '../orders.ts';
+import { rowsForJson } from '../orders.ts';
 import type { Workbench } from '../workbench.ts';
 
 export default function json(bench: Workbench): Comparison[] {
   const duckdb = duckdbProgram();
-  const seed =
-    "copy (from read_csv('orders.csv', all_varchar = true)) to 'orders.json' (format json, array true)";
+  const seed = `copy (from ${rowsForJson(bench)}) to 'orders.json' (format json, array true)`;
   bench.run([duckdb, '-c', seed]);
   const faucet = bench.faucet('json-jsonl', {
     source: use('json', { path: 'orders.json' }),

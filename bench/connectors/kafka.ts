@@ -2,8 +2,8 @@ import { join } from 'node:path';
 import { ROOT } from '../../scripts/bundle.ts';
 import { startKafka } from '../../scripts/services/kafka.ts';
 import { type Comparison, toFile, use } from '../contenders.ts';
+import { digestOfBytes } from '../digests.ts';
 import type { Contender } from '../measure.ts';
-import { digestOfBytes } from '../orders.ts';
 import type { Workbench } from '../workbench.ts';
 
 /** Against Kafka's Java client, which moves each line as bytes and reads no JSON. */

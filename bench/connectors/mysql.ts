@@ -1,16 +1,27 @@
 import { mysqlClient, startMysql } from '../../scripts/services/mysql.ts';
 import { type Comparison, toFile, use } from '../contenders.ts';
+import { digestOfJsonLines } from '../digests.ts';
 import type { Contender } from '../measure.ts';
-import { digestOfJsonLines, ORDER_COLUMNS } from '../orders.ts';
+import { csvSource, typesIn } from '../orders.ts';
 import type { Workbench } from '../workbench.ts';
 
 export const SERVER_SETTINGS = ['--innodb-buffer-pool-size=1G', '--innodb-log-file-size=1G'];
-export const COLUMNS = `(id bigint, customer_email text, note text, amount decimal(12,2), created_at datetime(6),
-  paid char(1), payload json) character set utf8mb4`;
 
-export const loadData = (table: string): string =>
-  `load data local infile 'orders.csv' into table ${table} character set utf8mb4
-   fields terminated by ',' optionally enclosed by '"' escaped by '' ignore 1 lines`;
+export const columnsOf = (bench: Workbench): string =>
+  `(${typesIn('mysql', bench).map((pair) => pair.join(' '))}) character set utf8mb4`;
+export const recordOf = ({ columns }: Workbench): string =>
+  `json_object(${columns.map(({ name }) => `'${name}', ${name}`)})`;
+
+export function loadData({ columns }: Workbench, table: string): string {
+  const fields = columns.map(({ name, isSparse }) => (isSparse ? `@${name}` : name));
+  // LOAD DATA would take an empty number for 0.
+  const nulls = columns
+    .filter(({ isSparse }) => isSparse)
+    .map(({ name }) => `${name} = nullif(@${name}, '')`);
+  return `load data local infile 'orders.csv' into table ${table} character set utf8mb4
+    fields terminated by ',' optionally enclosed by '"' escaped by '' ignore 1 lines
+    ${nulls.length > 0 ? `(${fields}) set ${nulls}` : ''}`;
+}
 
 export default async function mysql(
   bench: Workbench,
@@ -26,7 +37,9 @@ export default async function mysql(
     script,
   ];
   const sql = (script: string): string => bench.run(client(script));
-  sql(`create database shop; create table shop.orders ${COLUMNS}; ${loadData('shop.orders')}`);
+  sql(
+    `create database shop; create table shop.orders ${columnsOf(bench)}; ${loadData(bench, 'shop.orders')}`,
+  );
 
   const connection_url = `${url}/shop`;
   const reads = bench.faucet('mysql-jsonl', {
@@ -34,16 +47,16 @@ export default async function mysql(
     sink: use('jsonl', { path: 'output' }),
   });
   const writes = bench.faucet('csv-mysql', {
-    source: use('csv', { path: 'orders.csv' }),
+    source: csvSource(bench),
     sink: use('mysql', { connection_url, table_name: 'target' }),
   });
-  const record = `json_object(${ORDER_COLUMNS.map((name) => `'${name}', ${name}`)})`;
+  const record = recordOf(bench);
   const dump = ['sh', '-c', '"$@" > output', 'sh', ...client(`select ${record} from shop.orders`)];
   const digest = (): string => digestOfJsonLines(bench, 'output');
   const toTable = (name: string, command: string[]): Contender => ({
     name,
     command,
-    reset: () => sql(`create or replace table shop.target ${COLUMNS}`),
+    reset: () => sql(`create or replace table shop.target ${columnsOf(bench)}`),
     digest: () => sql(`select count(*), sum(crc32(json_compact(${record}))) from shop.target`),
   });
   return [
@@ -54,7 +67,7 @@ export default async function mysql(
     },
     {
       subject: toTable('CSV -> MariaDB', writes),
-      yardstick: toTable('mariadb LOAD DATA', client(loadData('shop.target'))),
+      yardstick: toTable('mariadb LOAD DATA', client(loadData(bench, 'shop.target'))),
       target: 1.3,
     },
   ];

@@ -1,25 +1,19 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Comparison, toFile, use } from '../contenders.ts';
+import { digestOfJsonLines } from '../digests.ts';
 import { duckdbProgram } from '../duckdb.ts';
-import { digestOfJsonLines } from '../orders.ts';
+import { typedCsvRows, typesIn } from '../orders.ts';
 import type { Workbench } from '../workbench.ts';
 
-export const TYPED_ORDERS = `read_csv('orders.csv', types = {id: 'bigint', note: 'varchar', amount: 'decimal(12,2)',
-  created_at: 'timestamptz', paid: 'boolean', payload: 'json'})`;
-export const COLUMN_TYPES = {
-  id: 'int64',
-  amount: 'decimal(12,2)',
-  created_at: 'timestamptz',
-  paid: 'boolean',
-};
+export const columnTypes = (bench: Workbench): object => Object.fromEntries(typesIn('parquet', bench));
 /** As a multiple of DuckDB's time. */
 const TARGET = 1.5;
 
 export default function parquet(bench: Workbench): Comparison[] {
   const duckdb = (sql: string): string[] => [duckdbProgram(), '-csv', '-c', sql];
   const run = (sql: string): string => bench.run(duckdb(sql));
-  run(`copy (from ${TYPED_ORDERS}) to 'orders.parquet'`);
+  run(`copy (from ${typedCsvRows(bench)}) to 'orders.parquet'`);
 
   const reading = bench.faucet('parquet-jsonl', {
     source: use('parquet', { source: { type: 'local_path', path: 'orders.parquet' } }),
@@ -29,7 +23,7 @@ export default function parquet(bench: Workbench): Comparison[] {
     source: use('csv', { path: 'orders.csv', null_values: [''] }),
     sink: use('parquet', {
       destination: { type: 'local_path', path: 'output.parquet' },
-      column_types: COLUMN_TYPES,
+      column_types: columnTypes(bench),
     }),
   });
   const ofLines = (): string => digestOfJsonLines(bench, 'output');
@@ -54,7 +48,7 @@ export default function parquet(bench: Workbench): Comparison[] {
     },
     {
       subject: { ...toParquet('CSV -> Parquet', writing), isThreaded: true },
-      yardstick: toParquet('DuckDB', duckdb(`copy (from ${TYPED_ORDERS}) to 'output.parquet'`)),
+      yardstick: toParquet('DuckDB', duckdb(`copy (from ${typedCsvRows(bench)}) to 'output.parquet'`)),
       target: TARGET,
     },
   ];

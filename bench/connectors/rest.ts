@@ -4,9 +4,10 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { type Comparison, toFile, use } from '../contenders.ts';
+import { digestOfBytes } from '../digests.ts';
 import { duckdbProgram } from '../duckdb.ts';
 import type { Contender } from '../measure.ts';
-import { digestOfBytes } from '../orders.ts';
+import { rowsForJson } from '../orders.ts';
 import type { Workbench } from '../workbench.ts';
 
 const PAGE_ROWS = 1000;
@@ -18,7 +19,7 @@ export default async function rest(
   onEnd: (stop: () => unknown) => void,
 ): Promise<Comparison[]> {
   const duckdb = duckdbProgram();
-  const seed = "copy (from read_csv('orders.csv', all_varchar = true)) to 'served.jsonl' (format json)";
+  const seed = `copy (from ${rowsForJson(bench)}) to 'served.jsonl' (format json)`;
   bench.run([duckdb, '-c', seed]);
   const args = ['--import=tsx', SERVER, join(bench.folder, 'served.jsonl'), String(PAGE_ROWS)];
   const server = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'inherit'] });

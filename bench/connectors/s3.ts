@@ -1,9 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import { startS3 } from '../../scripts/services/s3.ts';
 import { type Comparison, toFile, use } from '../contenders.ts';
+import { digestOfBytes } from '../digests.ts';
 import { duckdbProgram } from '../duckdb.ts';
 import type { Contender } from '../measure.ts';
-import { digestOfBytes } from '../orders.ts';
 import type { Workbench } from '../workbench.ts';
 
 /** The yardsticks are DuckDB for the format and rclone for S3, joined by a pipe. */

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Comparison, toFile, use } from '../contenders.ts';
-import { digestOfJsonLines } from '../orders.ts';
+import { digestOfJsonLines } from '../digests.ts';
 import type { Workbench } from '../workbench.ts';
 
 const PROPERTIES = {

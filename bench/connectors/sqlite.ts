@@ -1,38 +1,47 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Comparison, toFile, use } from '../contenders.ts';
+import { digestInDuckdb, jsonRows, type Leeway } from '../digests.ts';
 import type { Contender } from '../measure.ts';
-import { digestOfBytes, digestOfJsonLines, ORDER_COLUMNS } from '../orders.ts';
+import { csvSource, typesIn } from '../orders.ts';
 import type { Workbench } from '../workbench.ts';
 
-export const CREATE = `create table orders (id integer, customer_email text, note text, amount decimal(12,2),
-  created_at text, paid text, payload json_text)`;
+export const createTable = (bench: Workbench, name = 'orders'): string =>
+  `create table ${name} (${typesIn('sqlite', bench).map((pair) => pair.join(' '))})`;
 export const IMPORT = '.import --csv --skip 1 orders.csv orders';
+/** `sqlite3` writes only 15 digits of a double. */
+const FOR_DOUBLES: Leeway = (value, { type }) => (type === 'float8' ? `round(${value}, 7)` : value);
 
 export default function sqlite(bench: Workbench): Comparison[] {
   const shell = (...args: string[]): unknown => bench.run(['sqlite3', ...args]);
-  shell('orders.db', CREATE, IMPORT);
-  const members = ORDER_COLUMNS.map((name) => `'${name}', ${name === 'payload' ? 'json(payload)' : name}`);
+  // `.import` leaves an empty number as text.
+  const nulls = bench.columns
+    .filter(({ isSparse }) => isSparse)
+    .map(({ name }) => `update orders set ${name} = null where ${name} = ''`);
+  shell('orders.db', createTable(bench), IMPORT, ...nulls);
+  const members = bench.columns.map(
+    ({ name, type }) => `'${name}', ${type === 'jsonb' ? `json(${name})` : name}`,
+  );
   const dump = ['.once output', `select json_object(${members}) from orders`];
   const reads = bench.faucet('sqlite-jsonl', {
     source: use('sqlite', { database_url: 'orders.db', table: 'orders' }),
     sink: use('jsonl', { path: 'output' }),
   });
   const writes = bench.faucet('csv-sqlite', {
-    source: use('csv', { path: 'orders.csv' }),
+    source: csvSource(bench),
     sink: use('sqlite', { database_url: 'target.db', table_name: 'orders' }),
   });
-  const digest = (): string => digestOfJsonLines(bench, 'output');
+  const digest = (): string => digestInDuckdb(bench, jsonRows(bench, 'output'), FOR_DOUBLES);
   const toDatabase = (name: string, command: string[]): Contender => ({
     name,
     command,
     reset(): void {
       rmSync(join(bench.folder, 'target.db'), { force: true });
-      shell('target.db', CREATE);
+      shell('target.db', createTable(bench));
     },
     digest(): string {
-      shell('target.db', ...dump);
-      return digestOfBytes(bench, 'output');
+      shell('target.db', ...nulls, ...dump);
+      return digest();
     },
   });
   return [

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import type { Sample } from '../measure.ts';
+import { newOrders } from '../orders.ts';
 import { printRow, verdict } from '../report.ts';
 import { printMove, type Servers, spelt, tableNames } from './servers.ts';
 
@@ -23,8 +24,7 @@ function prepare(servers: Servers, schema: string): void {
   const branches = TABLES.map((name, at) => {
     const table = `${schema}.${name}`;
     return `when ${at} then
-      insert into ${table} select id, 'user' || id || '@example.com', left(md5(id::text), 12), id % 10000, now(), true,
-        jsonb_build_object('sku', id % 999, 'tag', 'new') from generate_series(top - 3, top) id;
+      insert into ${table} ${newOrders(source, 'top - 3', 'top')};
       update ${table} set amount = amount + 1, paid = not paid where id = any(old);
       delete from ${table} where id = any(gone);`;
   });

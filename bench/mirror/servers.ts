@@ -1,6 +1,7 @@
 import { use } from '../contenders.ts';
+import { digestOfRows } from '../digests.ts';
 import { median, runOnce, type Sample } from '../measure.ts';
-import { digestOfRows, seedOrders } from '../orders.ts';
+import { type OrderColumn, seedOrders } from '../orders.ts';
 import { printRow, verdict } from '../report.ts';
 import { Workbench } from '../workbench.ts';
 
@@ -19,9 +20,9 @@ export class Servers {
     readonly rounds: number,
   ) {}
 
-  static async open(rows: number, rounds: number): Promise<Servers> {
+  static async open(rows: number, rounds: number, columns?: readonly OrderColumn[]): Promise<Servers> {
     const [source, target] = await Promise.all([
-      Workbench.open(Math.ceil(rows / TABLES), ['wal_level=logical']),
+      Workbench.open(Math.ceil(rows / TABLES), ['wal_level=logical'], columns),
       // Otherwise a subscription waits up to five seconds before it starts.
       Workbench.open(0, ['wal_retrieve_retry_interval=10ms']),
     ]);

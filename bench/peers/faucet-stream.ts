@@ -7,7 +7,12 @@ import type { Peer, PeerCommand } from './peer.ts';
 
 /** The newest that builds with Rust 1.96. */
 const VERSION = '1.15.0';
-const FEATURES = ['source-csv', 'source-postgres', 'sink-jsonl', 'sink-postgres', 'transforms'];
+const FEATURES = [
+  ...['csv', 'postgres', 'mysql', 'sqlite', 'parquet'].map((type) => `source-${type}`),
+  ...['jsonl', 'postgres', 'mysql', 'sqlite', 'parquet'].map((type) => `sink-${type}`),
+  'transforms',
+  'arrow',
+];
 const batch_size = 10_000;
 
 export const faucetStream: Peer = {

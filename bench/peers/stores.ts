@@ -6,7 +6,7 @@ import * as parquet from '../connectors/parquet.ts';
 import * as sqlite from '../connectors/sqlite.ts';
 import { use } from '../contenders.ts';
 import { duckdbProgram } from '../duckdb.ts';
-import { ORDER_COLUMNS } from '../orders.ts';
+import { typedCsvRows } from '../orders.ts';
 import type { Workbench } from '../workbench.ts';
 
 /** A place other than a text file or one Postgres table, from or to which faucet and its peers move the orders. */
@@ -23,8 +23,7 @@ export interface Store {
 
 export const MIRRORED_TABLES: readonly string[] = Array.from({ length: 50 }, (_, at) => `t${at}`);
 /** Sling spells out true and false. */
-const TARGET_COLUMNS = mysql.COLUMNS.replace('char(1)', 'varchar(5)');
-const RECORD = `json_object(${ORDER_COLUMNS.map((name) => `'${name}', ${name}`)})`;
+const targetColumns = (bench: Workbench): string => mysql.columnsOf(bench).replace('char(1)', 'varchar(5)');
 
 let mariadb: MysqlService | undefined;
 export const stopStores = async (): Promise<void> => mariadb?.stop();
@@ -40,34 +39,35 @@ export const STORES = {
     async seed(bench) {
       mariadb ??= await startMysql(mysql.SERVER_SETTINGS);
       inMysql(bench, `create database shop${bench.rows}`, mariadb.url);
-      inMysql(bench, `create table orders ${mysql.COLUMNS}; ${mysql.loadData('orders')}`);
+      inMysql(bench, `create table orders ${mysql.columnsOf(bench)}; ${mysql.loadData(bench, 'orders')}`);
     },
     source: (bench) => use('mysql', { connection_url: mysqlUrl(bench), table: 'orders' }),
     sink: (bench) => use('mysql', { connection_url: mysqlUrl(bench), table_name: 'target' }),
     reset: (bench) =>
       inMysql(
         bench,
-        `drop table if exists target, _dlt_version, _dlt_loads, _dlt_pipeline_state; create table target ${TARGET_COLUMNS}`,
+        `drop table if exists target, _dlt_version, _dlt_loads, _dlt_pipeline_state; create table target ${targetColumns(bench)}`,
       ),
-    dump: (bench) => inMysql(bench, `select ${RECORD} from target`),
+    dump: (bench) => inMysql(bench, `select ${mysql.recordOf(bench)} from target`),
   },
   sqlite: {
-    seed: (bench) => bench.run(['sqlite3', 'orders.db', sqlite.CREATE, sqlite.IMPORT]),
+    seed: (bench) => bench.run(['sqlite3', 'orders.db', sqlite.createTable(bench), sqlite.IMPORT]),
     source: () => use('sqlite', { database_url: 'orders.db', table: 'orders' }),
     sink: () => use('sqlite', { database_url: 'target.db', table_name: 'target' }),
     reset(bench) {
       for (const ending of ['', '-wal', '-shm', '-journal']) remove(bench, `target.db${ending}`);
-      bench.run(['sqlite3', 'target.db', sqlite.CREATE.replace('orders', 'target')]);
+      bench.run(['sqlite3', 'target.db', sqlite.createTable(bench, 'target')]);
     },
-    dump: (bench) => bench.run(['sqlite3', 'target.db', '.once output', `select ${RECORD} from target`]),
+    dump: (bench) =>
+      bench.run(['sqlite3', 'target.db', '.once output', `select ${mysql.recordOf(bench)} from target`]),
   },
   parquet: {
-    seed: (bench) => inDuckdb(bench, `copy (from ${parquet.TYPED_ORDERS}) to 'orders.parquet'`),
+    seed: (bench) => inDuckdb(bench, `copy (from ${typedCsvRows(bench)}) to 'orders.parquet'`),
     source: () => use('parquet', { source: { type: 'local_path', path: 'orders.parquet' } }),
-    sink: () =>
+    sink: (bench) =>
       use('parquet', {
         destination: { type: 'local_path', path: 'files/target.parquet' },
-        column_types: parquet.COLUMN_TYPES,
+        column_types: parquet.columnTypes(bench),
       }),
     reset: (bench) => remove(bench, 'files'),
     dump: (bench) => inDuckdb(bench, "copy (from 'files/**/*.parquet') to 'output' (format json)"),
