@@ -167,9 +167,10 @@ const asJson = (text, row) =>
     : JSON.stringify(text);
 
 test.each([
-  ...[...NUMBERS, 'double', 'inferred double'].map((name) => [name, numberTexts]),
+  ...[...NUMBERS, 'float', 'double', 'inferred double'].map((name) => [name, numberTexts]),
   ...MOMENTS.map((name) => [name, momentTexts]),
   ['boolean', fc.constantFrom(...WORDS)],
+  ['uuid', fc.uuid().chain((text) => fc.constantFrom(text, text.toUpperCase(), text.replace('-', 'a')))],
   [
     'string',
     fc.string({ unit: fc.constantFrom('"', '"', 'a', 'é', ',', 'abcdefg'), maxLength: 30, size: 'max' }),

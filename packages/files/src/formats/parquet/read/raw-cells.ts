@@ -22,7 +22,7 @@ import { JsonSkimmer, Skim } from '../../json/skimmer.ts';
 import type { ColumnType } from '../column-type.ts';
 import type { LeafCursor, Stretch } from './leaf-cursor.ts';
 import { ByteValues, LENGTH_BYTES } from './pages.ts';
-import { spell } from './spellers.ts';
+import { type ChosenValues, spell } from './spellers.ts';
 
 /** A chunk of text starts with this, and every null cell points at it. */
 const NULL = 'null';
@@ -84,7 +84,7 @@ export function gatherCells(leaf: LeafCursor, count: number, isJson: boolean): G
 }
 
 /** Line feeds go before each value, or else two broken halves of a character could pass for a whole one. */
-function gatherValues({ stored, count, first, indexes }: Stretch, bounds: Int32Array): void {
+function gatherValues({ stored, count, first, indexes }: ChosenValues, bounds: Int32Array): void {
   if (stored instanceof ByteValues && indexes === undefined) {
     // One copy takes them all, and the line feeds replace their lengths.
     const start = stored.start(first) - LENGTH_BYTES;
@@ -95,6 +95,16 @@ function gatherValues({ stored, count, first, indexes }: Stretch, bounds: Int32A
       bounds[2 * at] = stored.start(first + at) + shift;
       bounds[2 * at + 1] = stored.end(first + at) + shift;
       words.setInt32(bounds[2 * at]! - LENGTH_BYTES, LINE_FEEDS);
+    }
+    return;
+  }
+  if (stored instanceof ByteValues && stored.length <= count) {
+    // A small dictionary is copied once, and its rows share the copy.
+    const entries = new Int32Array(2 * stored.length);
+    gatherValues({ stored, count: stored.length, first: 0, indexes: undefined }, entries);
+    for (let at = 0; at < count; at++) {
+      bounds[2 * at] = entries[2 * indexes![at]!]!;
+      bounds[2 * at + 1] = entries[2 * indexes![at]! + 1]!;
     }
     return;
   }

@@ -26,8 +26,7 @@ const MOST_SCALE = 38;
 const UNFIT = -(2 ** 31);
 const FIRST_SLOT = LINES_AT / 4;
 const UUID_LENGTH = 36;
-/** Where the two digits of each byte go. */
-const UUID_PLACES = [0, 2, 4, 6, 9, 11, 14, 16, 19, 21, 24, 26, 28, 30, 32, 34];
+const UUID_BYTES = 16;
 const HEX_PAIRS = Uint16Array.from({ length: 256 }, (_, byte) =>
   Buffer.from(Buffer.of(byte).toString('hex')).readUInt16LE(),
 );
@@ -68,14 +67,17 @@ function spellUuids(
   if (!(stored instanceof ByteValues)) return;
   out.reserve(count * UUID_LENGTH);
   const { words } = out;
+  const source = stored.words;
   for (let at = 0; at < count; at++) {
     const index = indexes === undefined ? first + at : indexes[at]!;
     const start = stored.start(index);
-    if (stored.end(index) - start !== UUID_PLACES.length) continue;
+    if (stored.end(index) - start !== UUID_BYTES) continue;
     const to = out.length;
     for (let dash = 8; dash < 24; dash += 5) words.setUint8(to + dash, Ascii.Minus);
-    for (let byte = 0; byte < UUID_PLACES.length; byte++)
-      words.setUint16(to + UUID_PLACES[byte]!, HEX_PAIRS[stored.words.getUint8(start + byte)]!, true);
+    for (let byte = 0, place = to; byte < UUID_BYTES; byte += 2, place += byte >= 4 && byte <= 10 ? 5 : 4) {
+      const pair = source.getUint16(start + byte);
+      words.setInt32(place, HEX_PAIRS[pair >> 8]! | (HEX_PAIRS[pair & 255]! << 16), true);
+    }
     out.length += UUID_LENGTH;
     bounds[2 * at] = to;
     bounds[2 * at + 1] = out.length;
@@ -91,6 +93,10 @@ function loadIntegers(values: ChosenValues, { kind, isUnsigned }: Spelling, slot
     (stored instanceof Float64Array && kind === Spelt.Double)
   ) {
     const halves = new Int32Array(stored.buffer, stored.byteOffset, 2 * stored.length);
+    if (indexes === undefined && !isUnsigned) {
+      slots.set(halves.subarray(2 * first, 2 * (first + count)), FIRST_SLOT);
+      return;
+    }
     for (let at = 0; at < count; at++) {
       const index = indexes === undefined ? first + at : indexes[at]!;
       const isUnfit = isUnsigned && halves[2 * index + 1]! < 0;

@@ -9,6 +9,8 @@ import { Bounds, type FoundBounds } from './bounds.ts';
 import type { Layout } from './elements.ts';
 
 const FIRST_CAPACITY = 256;
+/** Up to this, a loop is quicker than a call. */
+const SHORT_RUN = 64;
 
 /** Each page is put together here in turn. New buffers would pile up until a collection. */
 const body = new ThriftWriter();
@@ -78,7 +80,8 @@ export class LeafChunk {
     const levels = this.#definitions;
     levels.reserve(count);
     const { bytes, length } = levels;
-    for (let at = length; at < length + count; at++) bytes[at] = this.place.definition;
+    if (count > SHORT_RUN) bytes.fill(this.place.definition, length, length + count);
+    else for (let at = length; at < length + count; at++) bytes[at] = this.place.definition;
     levels.length += count;
   }
 

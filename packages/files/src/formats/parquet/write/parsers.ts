@@ -16,6 +16,7 @@ enum Count {
   /** A little under 2 ** 63. */
   LargestLong = 9.2e18,
   DateLength = 10,
+  UuidLength = 36,
   TimestampLength = 19,
   /** From 0000-03-01 to 1970. */
   DaysBefore1970 = 719_468,
@@ -117,6 +118,17 @@ export const doubleParser: Parser = (target, to, words, start, end) => {
   return to + 8;
 };
 
+/** Takes a short number that the nearest float gives back to as many places. */
+export const floatParser: Parser = (target, to, words, start, end) => {
+  const double = end - start > SAFE_DIGITS ? Number.NaN : plainDouble(words, start, end);
+  let point = start;
+  while (point < end - 1 && words.getUint8(point) !== Ascii.Dot) point++;
+  const float = Math.fround(double);
+  if (!(2 * Math.abs(float - double) * POWERS_OF_TEN[end - 1 - point]! <= 1)) return BY_VALUE;
+  target.setFloat32(to, float, true);
+  return to + 4;
+};
+
 /** One with no exponent. A long one is taken only in the shortest spelling of its double. */
 function plainDouble(words: DataView, start: number, end: number): number {
   const first = words.getUint8(start) === Ascii.Minus ? start + 1 : start;
@@ -152,6 +164,29 @@ function longDouble(words: DataView, start: number, end: number): number {
   const double = Number(text);
   return String(double) === text ? double : Number.NaN;
 }
+
+/** By a letter's byte, or -1. */
+const HEX_DIGITS = Int8Array.from({ length: 256 }, (_, byte) =>
+  /[\da-f]/i.test(String.fromCharCode(byte)) ? Number.parseInt(String.fromCharCode(byte), 16) : -1,
+);
+
+/** Four hex digits. Negative if any is not one. */
+function hexAt(words: DataView, at: number): number {
+  const word = words.getInt32(at);
+  const high = (HEX_DIGITS[word >>> 24]! << 12) | (HEX_DIGITS[(word >> 16) & 255]! << 8);
+  return high | (HEX_DIGITS[(word >> 8) & 255]! << 4) | HEX_DIGITS[word & 255]!;
+}
+
+export const uuidParser: Parser = (target, to, words, start, end) => {
+  if (end - start !== Count.UuidLength) return BY_VALUE;
+  for (let pair = 0, at = start; pair < 8; pair++, at += 4) {
+    if (pair >= 2 && pair < 6 && words.getUint8(at++) !== Ascii.Minus) return BY_VALUE;
+    const bytes = hexAt(words, at);
+    if (bytes < 0) return BY_VALUE;
+    target.setUint16(to + 2 * pair, bytes);
+  }
+  return to + 16;
+};
 
 export const dateParser: Parser = (target, to, words, start, end) => {
   const days = end - start === Count.DateLength ? daysAt(words, start) : Count.Unread;

@@ -15,6 +15,8 @@ import {
   booleanParser,
   dateParser,
   doubleParser,
+  floatParser,
+  uuidParser,
   numberParser,
   type Parser,
   timestampParser,
@@ -73,6 +75,10 @@ export function rawRuns(
       return runsOf(bare, numberParser(type));
     case 'double':
       return runsOf(bare, doubleParser);
+    case 'float':
+      return runsOf(bare, floatParser);
+    case 'uuid':
+      return runsOf(text, uuidParser);
     case 'date':
       return runsOf(text, dateParser);
     case 'timestamp':
