@@ -43,3 +43,9 @@ export function controlsAndBackslashes(bytes: v128): v128 {
 export function within(left: i32): i32 {
   return (1 << min(left, 16)) - 1;
 }
+
+/** A bit for each digit among the next 16 bytes. */
+export function digitsAt(at: i32): i32 {
+  const values = i8x16.sub(v128.load(at), ZEROS);
+  return i8x16.bitmask(i8x16.eq(i8x16.min_u(values, NINES), values));
+}

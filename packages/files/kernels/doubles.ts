@@ -10,6 +10,13 @@ const LOW_HALF: u64 = 0xffffffff;
 /** How many of the digits that `shortestDigits` last gave come after the point. */
 export let shortestScale = 0;
 
+/** Up to the 19th, with no branch. */
+export function powerOfTen(power: i32): u64 {
+  const low = select<u64>(10, 1, (power & 1) !== 0) * select<u64>(100, 1, (power & 2) !== 0);
+  const high = select<u64>(10_000, 1, (power & 4) !== 0) * select<u64>(100_000_000, 1, (power & 8) !== 0);
+  return low * high * select<u64>(10_000_000_000_000_000, 1, power >= 16);
+}
+
 /** The product without its last bits. It is made odd if any of those was set, which keeps comparisons exact. */
 function scaled(number: u64, factor: u64, shift: i32): u64 {
   const least = (number & LOW_HALF) * (factor & LOW_HALF);
@@ -55,9 +62,14 @@ export function shortestDigits(bits: u64, isFloat: bool): u64 {
   return withoutEndZeros(below + u64(takesAbove), scale);
 }
 
-/** The double whose fewest digits are these, given as two halves, or NaN. `near` is at most one double away from it. */
+/** `doubleWithDigits` for JavaScript, which gives the digits as two halves. */
 export function doubleSpelt(high: i32, low: i32, scale: i32, near: f64): f64 {
-  const digits = (u64(high) << 32) | u64(u32(low));
+  return doubleWithDigits((u64(high) << 32) | u64(u32(low)), scale, near);
+}
+
+/** The double whose fewest digits are these, or NaN. `near` is at most one double away from it. */
+export function doubleWithDigits(digits: u64, scale: i32, near: f64): f64 {
+  if (digits === 0) return f64.NaN;
   for (let step = 0; step < 3; step++) {
     const bits = reinterpret<u64>(near) + u64(i64(step === 2 ? -1 : step));
     if (shortestDigits(bits, false) === digits && shortestScale === scale) return reinterpret<f64>(bits);

@@ -1,4 +1,5 @@
 export { start } from './bytes';
+export { packCsvNumbers } from './csv-numbers';
 export { splitCsv, splitEnd, splitLine, splitSawSpecials } from './csv-rows';
 export { packCsvTexts } from './csv-texts';
 export { doubleSpelt } from './doubles';

@@ -1,7 +1,7 @@
 // Tells inference that a batch's cells are like those that it has seen. It knows only the commonest spellings.
 
 import { BOUNDS_AT, CHUNK_AT, Seen } from '../src/kernels/layout';
-import { COLON, DOT, MINUS, NINES, PLUS, QUOTE, SPACE, UPPER_T, UPPER_Z, ZERO, ZEROS } from './bytes';
+import { COLON, DOT, digitsAt, MINUS, PLUS, QUOTE, SPACE, UPPER_T, UPPER_Z, ZERO } from './bytes';
 
 const SAFE_DIGITS = 15;
 /** Where the digits of `2000-01-01` and `2000-01-01T00:00` are. */
@@ -9,12 +9,6 @@ const DATE_DIGITS = 0b1101101111;
 const MINUTES_DIGITS = 0b1101101101101111;
 /** The months of 31 days, by number. */
 const LONG_MONTHS = 0b1010110101010;
-
-/** A bit for each digit among the next 16 bytes. */
-function digitsAt(at: i32): i32 {
-  const values = i8x16.sub(v128.load(at), ZEROS);
-  return i8x16.bitmask(i8x16.eq(i8x16.min_u(values, NINES), values));
-}
 
 /** Of two bytes that are known to be digits. */
 function pairAt(at: i32): u32 {

@@ -2,7 +2,7 @@
 
 import { BOUNDS_AT, LINES_AT, OUT_AT, Spelt } from '../src/kernels/layout';
 import { COLON, DOT, MINUS, UPPER_T, UPPER_Z, ZERO } from './bytes';
-import { shortestDigits, shortestScale } from './doubles';
+import { powerOfTen, shortestDigits, shortestScale } from './doubles';
 
 const TRUE: u64 = 0x65757274;
 const FALSE: u64 = 0x65736c6166;
@@ -18,18 +18,36 @@ function putNumber(first: i32, number: i64, scale: i32): i32 {
   store<u8>(first, MINUS);
   const start = first + i32(number < 0);
   let left = u64(abs(number));
-  let count = 1;
-  for (let least: u64 = 10; left >= least; least *= 10) count++;
+  // 1233 / 4096 is the logarithm of 2.
+  const fewest = ((64 - i32(clz(left | 1))) * 1233) >> 12;
+  const count = fewest + i32((left | 1) >= powerOfTen(fewest));
   const point = start + max(count - scale, 1);
   const end = scale === 0 ? point : point + 1 + scale;
   store<u8>(point, DOT);
-  for (let at = end - 1; at >= start; at--) {
-    if (at === point) continue;
-    const next = left / 10;
-    store<u8>(at, ZERO + u8(left - 10 * next));
+  if (scale > 0) left = putDigits(point + 1, end, left);
+  putDigits(start, point, left);
+  return end;
+}
+
+/** Fills the places with the number's last digits, and gives the rest of it. */
+function putDigits(start: i32, end: i32, number: u64): u64 {
+  let left = number;
+  let at = end;
+  for (; at - start >= 4; at -= 4) {
+    const next = left / 10_000;
+    const four = u32(left - 10_000 * next);
+    // Both pairs are split at once, each in its half of the word.
+    const pairs = four / 100 + ((four % 100) << 16);
+    const tens = ((pairs * 103) >> 10) & 0x000f000f;
+    store<u32>(at - 4, 0x30303030 + tens + ((pairs - 10 * tens) << 8));
     left = next;
   }
-  return end;
+  for (; at > start; at--) {
+    const next = left / 10;
+    store<u8>(at - 1, ZERO + u8(left - 10 * next));
+    left = next;
+  }
+  return left;
 }
 
 function putPair(to: i32, number: u32): void {

@@ -37,6 +37,14 @@ interface Exports {
   unpackSnappy(start: number, end: number, history: number, to: number, roomEnd: number): number;
   snappyOutputEnd(): number;
   spellIntegers(count: number, kind: number, digits: number, origin: number): number;
+  packCsvNumbers(
+    rowCount: number,
+    nullLengths: number,
+    width: number,
+    scale: number,
+    limit: number,
+    isSigned: boolean,
+  ): void;
   packCsvTexts(rowCount: number, nullLengths: number): void;
   doubleSpelt(high: number, low: number, scale: number, near: number): number;
   writeJsonLines(columnCount: number, rowCount: number): void;

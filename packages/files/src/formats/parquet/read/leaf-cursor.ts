@@ -6,15 +6,9 @@ import { DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
 import type { ColumnDecoder, DataReader, PageHeader } from 'hyparquet/src/types.js';
 import { asBuffer, stretchOf } from '../../../compression/codec.ts';
 import type { Decompress } from '../codecs.ts';
+import { countDefined } from '../levels.ts';
 import type { LeafValues, Reading } from './leaf-values.ts';
-import {
-  ByteValues,
-  countDefined,
-  decodeData,
-  decodeDictionary,
-  readerOf,
-  type StoredValues,
-} from './pages.ts';
+import { ByteValues, decodeData, decodeDictionary, readerOf, type StoredValues } from './pages.ts';
 
 /** A larger dictionary is mostly values that come once, which are not worth keeping converted. */
 const MOST_CACHED_VALUES = 4096;
@@ -139,7 +133,9 @@ export class LeafCursor {
     if (!this.#isIndexed || count === 0)
       return { length, count, definitions, stored: this.#stored, first, indexes: undefined };
     const indexes = (this.#stored as Uint32Array).subarray(first, first + count);
-    for (let at = 0; at < count; at++) checkIndex(this.#dictionary, indexes[at]!);
+    let greatest = 0;
+    for (let at = 0; at < count; at++) if (indexes[at]! > greatest) greatest = indexes[at]!;
+    checkIndex(this.#dictionary, greatest);
     return { length, count, definitions, stored: this.#dictionary, first: 0, indexes };
   }
 

@@ -3,6 +3,7 @@ import { readPlain } from 'hyparquet/src/plain.js';
 import { getMaxDefinitionLevel, getMaxRepetitionLevel } from 'hyparquet/src/schema.js';
 import type { ColumnDecoder, DataPageHeader, DataReader, Encoding, PageHeader } from 'hyparquet/src/types.js';
 import { asBuffer, stretchOf } from '../../../compression/codec.ts';
+import { countDefined } from '../levels.ts';
 import { unpackBits, unpackRuns } from './runs.ts';
 
 export const LENGTH_BYTES = 4;
@@ -109,13 +110,6 @@ export function decodeData(header: PageHeader, stored: Uint8Array, column: Colum
     valueCount,
     dataPage: decodeValues(values, valueCount, encoding, column),
   };
-}
-
-export function countDefined(levels: Uint8Array, defined: number): number {
-  if (defined === 1 && !levels.includes(0)) return levels.length;
-  let count = 0;
-  for (let entry = 0; entry < levels.length; entry++) if (levels[entry]! >= defined) count++;
-  return count;
 }
 
 function decodeValues(bytes: Buffer, count: number, encoding: Encoding, column: ColumnDecoder): StoredValues {

@@ -5,6 +5,7 @@ import { ByteWriter as ThriftWriter } from 'hyparquet-writer/src/bytewriter.js';
 import { writePageHeader } from 'hyparquet-writer/src/datapage.js';
 import { writeRleBitPackedHybrid } from 'hyparquet-writer/src/encoding.js';
 import type { PageCodec } from '../codecs.ts';
+import { countDefined } from '../levels.ts';
 import { Bounds, type FoundBounds } from './bounds.ts';
 import type { Layout } from './elements.ts';
 
@@ -121,8 +122,7 @@ export class LeafChunk {
     this.#pages.push(Buffer.concat([header.getBytes(), stored]));
     const totals = this.#totals;
     totals.entries += definitions.length;
-    for (let entry = 0; entry < definitions.length; entry++)
-      if (definitions[entry]! < this.place.definition) totals.nulls++;
+    totals.nulls += definitions.length - countDefined(definitions, this.place.definition);
     totals.plainBytes += header.offset + body.offset;
     totals.storedBytes += header.offset + stored.length;
   }

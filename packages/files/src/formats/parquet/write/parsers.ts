@@ -54,13 +54,24 @@ export function booleanParser(takesDigits: boolean): Parser {
   };
 }
 
-export function numberParser(type: IntegerType | DecimalType): Parser {
+/** How a whole number or a decimal is stored, and the size below which it surely fits. */
+export interface NumberLayout {
+  readonly width: number;
+  readonly scale: number;
+  readonly limit: number;
+  readonly isSigned: boolean;
+}
+
+export function numberLayout(type: IntegerType | DecimalType): NumberLayout {
   const { type: stored, type_length: width = stored === 'INT32' ? 4 : 8 } = layoutOf(type);
   const isInteger = type.kind === 'integer';
   const scale = isInteger ? 0 : type.scale;
   const isSigned = !isInteger || type.isSigned;
   const range = isInteger ? 2 ** (type.bits - (isSigned ? 1 : 0)) : 10 ** type.precision;
-  const limit = Math.min(range * MARGIN, Count.LargestLong);
+  return { width, scale, limit: Math.min(range * MARGIN, Count.LargestLong), isSigned };
+}
+
+export function numberParser({ width, scale, limit, isSigned }: NumberLayout): Parser {
   return (target, to, words, start, end) => {
     const isNegative = isSigned && words.getUint8(start) === Ascii.Minus;
     const first = isNegative ? start + 1 : start;

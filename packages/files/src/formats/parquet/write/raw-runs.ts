@@ -16,10 +16,12 @@ import {
   dateParser,
   doubleParser,
   floatParser,
-  uuidParser,
+  type NumberLayout,
+  numberLayout,
   numberParser,
   type Parser,
   timestampParser,
+  uuidParser,
 } from './parsers.ts';
 
 const ALL_LENGTHS = -1;
@@ -27,9 +29,14 @@ const NULL_WORD = Buffer.from('null').readInt32LE();
 const LENGTH_BYTES = 4;
 /** For a length, what a copier adds around a cell, and the widest decimal. */
 const CELL_OVERHEAD = 48;
+/** Up to this, a loop is quicker than a call. */
+const SHORT_BYTES = 64;
+/** What asks `packCsvNumbers` for doubles. */
+const DOUBLES: NumberLayout = { width: 0, scale: 0, limit: 0, isSigned: true };
 
 /** Adds the values from this row on, up to the first that is null or must go by value, and gives that row. */
 type Run = (row: number) => number;
+type Packer = (call: Kernels['call'], rowCount: number) => void;
 
 /** The shortcut from a column's raw cells to a page's values, if there is one. */
 export function rawRuns(
@@ -58,11 +65,18 @@ export function rawRuns(
         parse,
         copy === text && type.kind !== 'string' ? (csvNulls ?? ALL_LENGTHS) : ALL_LENGTHS,
       ));
+  const packed = (pack: Packer): Run | undefined =>
+    csvNulls === undefined ? undefined : packedRuns(out, cells, pack);
+  const packedNumbers = ({ width, scale, limit, isSigned }: NumberLayout): Run | undefined =>
+    isChosen
+      ? packed((call, rowCount) => call.packCsvNumbers(rowCount, csvNulls!, width, scale, limit, isSigned))
+      : undefined;
   // Only a chosen type reads text as a number or a boolean. As JSON, text has quotes, which no parser takes.
   const bare = isChosen ? text : json;
   switch (type.kind) {
     case 'string':
-      if (isText || isChosen) return csvTextRuns(out, cells, csvNulls) ?? runsOf(text, putLength);
+      if (isText || isChosen)
+        return packed((call, rowCount) => call.packCsvTexts(rowCount, csvNulls!)) ?? runsOf(text, putLength);
       return untypedCellsOf(column)?.encoding.syntax.format === 'json'
         ? runsOf(text && ifQuoted(text), putLength)
         : undefined;
@@ -71,10 +85,13 @@ export function rawRuns(
     case 'boolean':
       return runsOf(bare, booleanParser(isText));
     case 'integer':
-    case 'decimal':
-      return runsOf(bare, numberParser(type));
+    case 'decimal': {
+      const layout = numberLayout(type);
+      // Wider ones are stored with their bytes the other way round.
+      return (layout.width <= 8 ? packedNumbers(layout) : undefined) ?? runsOf(bare, numberParser(layout));
+    }
     case 'double':
-      return runsOf(bare, doubleParser);
+      return packedNumbers(DOUBLES) ?? runsOf(bare, doubleParser);
     case 'float':
       return runsOf(bare, floatParser);
     case 'uuid':
@@ -120,27 +137,28 @@ function addRun(
   return row;
 }
 
-/** A kernel makes all the texts at once. They wait in its memory, which adding a cell by value does not touch. */
-function csvTextRuns(
-  out: ByteWriter,
-  { chunk, bounds }: RawCells,
-  nulls: number | undefined,
-): Run | undefined {
+/** A kernel makes all the values at once. They wait in its memory, which adding a cell by value does not touch. */
+function packedRuns(out: ByteWriter, { chunk, bounds }: RawCells, pack: Packer): Run | undefined {
   const rowCount = bounds.length / 2;
   const fits = chunk.bytes.length <= MOST_TEXT_BYTES && rowCount <= MOST_CELLS;
-  const kernels = fits && nulls !== undefined ? Kernels.forBatch(rowCount) : undefined;
+  const kernels = fits ? Kernels.forBatch(rowCount) : undefined;
   if (kernels === undefined) return undefined;
-  const { bytes, ints, call } = kernels;
+  const { bytes, words, ints, call } = kernels;
   kernels.load(chunk);
   ints.set(bounds, BOUNDS_AT / 4);
-  call.packCsvTexts(rowCount, nulls!);
+  pack(call, rowCount);
   const startOf = (row: number): number => (row === 0 ? OUT_AT : ints[LINES_AT / 4 + row - 1]!);
   return (first) => {
     let row = first;
     while (row < rowCount && startOf(row + 1) > startOf(row)) row++;
     if (row === first) return row;
-    out.reserve(startOf(row) - startOf(first));
-    out.length += bytes.copy(out.bytes, out.length, startOf(first), startOf(row));
+    const start = startOf(first);
+    const end = startOf(row);
+    out.reserve(end - start + CELL_OVERHEAD);
+    if (end - start > SHORT_BYTES) bytes.copy(out.bytes, out.length, start, end);
+    else
+      for (let at = start; at < end; at += 4) out.words.setInt32(out.length + at - start, words.getInt32(at));
+    out.length += end - start;
     return row;
   };
 }
