@@ -26,11 +26,14 @@ export class Bounds {
     const { type, type_length, converted_type } = this.layout;
     const view = new DataView(values.buffer, values.byteOffset, values.length);
     const isUnsigned = converted_type?.startsWith('UINT');
-    if (type === 'BOOLEAN') this.#addNumbers(values, 1, (at) => view.getUint8(at));
-    else if (type === 'FLOAT') this.#addNumbers(values, 4, (at) => view.getFloat32(at, true));
-    else if (type === 'DOUBLE') this.#addNumbers(values, 8, (at) => view.getFloat64(at, true));
+    const { buffer, byteOffset, length } = values;
+    if (type === 'BOOLEAN') this.#addNumbers(new Uint8Array(buffer, byteOffset, length));
+    else if (type === 'FLOAT') this.#addNumbers(new Float32Array(buffer, byteOffset, length / 4));
+    else if (type === 'DOUBLE') this.#addNumbers(new Float64Array(buffer, byteOffset, length / 8));
     else if (type === 'INT32')
-      this.#addNumbers(values, 4, (at) => (isUnsigned ? view.getUint32(at, true) : view.getInt32(at, true)));
+      this.#addNumbers(
+        new (isUnsigned ? Uint32Array : Int32Array)(buffer as ArrayBuffer, byteOffset, length / 4),
+      );
     else if (type === 'INT64') this.#addLongs(view, isUnsigned === true);
     else if (converted_type === 'DECIMAL') this.#addDecimals(values, view, type_length!);
     else this.#addBytes(values, view);
@@ -55,11 +58,11 @@ export class Bounds {
     };
   }
 
-  #addNumbers(values: Buffer, width: number, read: (at: number) => number): void {
-    let least = (this.#least ?? read(0)) as number;
+  #addNumbers(numbers: ArrayLike<number>): void {
+    let least = (this.#least ?? numbers[0]) as number;
     let greatest = (this.#greatest ?? least) as number;
-    for (let at = 0; at < values.length; at += width) {
-      const number = read(at);
+    for (let at = 0; at < numbers.length; at++) {
+      const number = numbers[at]!;
       if (number < least) least = number;
       else if (number > greatest) greatest = number;
       // Readers disagree on where NaN sorts.
@@ -104,26 +107,31 @@ export class Bounds {
 
   #addBytes(values: Buffer, view: DataView): void {
     const { type_length } = this.layout;
-    const lead = type_length === undefined ? 4 : 0;
-    const lengthAt = (at: number): number => type_length ?? view.getUint32(at, true);
-    let [least, greatest] = [0, 0];
-    let [leastLength, greatestLength] = [lengthAt(0), lengthAt(0)];
-    for (let at = 0, end = values.length; at < end; ) {
-      const length = lengthAt(at);
-      if (sortsBefore(view, at + lead, length, least + lead, leastLength)) {
-        least = at;
-        leastLength = length;
-      } else if (sortsBefore(view, greatest + lead, greatestLength, at + lead, length)) {
-        greatest = at;
-        greatestLength = length;
-      }
-      at += lead + length;
-    }
-    this.#isKnowable = Math.max(leastLength, greatestLength) <= LONGEST_BOUND;
+    const found = endsOfBytes(view, type_length ?? 0, new Int32Array(4));
+    this.#isKnowable = Math.max(found[1]!, found[3]!) <= LONGEST_BOUND;
     if (!this.#isKnowable) return;
-    for (const at of [least, greatest])
-      this.#widen(Buffer.from(values.subarray(at + lead, at + lead + lengthAt(at))));
+    for (const at of [0, 2])
+      this.#widen(Buffer.from(values.subarray(found[at], found[at]! + found[at + 1]!)));
   }
+}
+
+/** Puts in `found` the offset and length of the least value, and then of the greatest. A `fixedLength` of 0 is none. */
+function endsOfBytes(view: DataView, fixedLength: number, found: Int32Array): Int32Array {
+  const lead = fixedLength === 0 ? 4 : 0;
+  for (let at = lead, end = view.byteLength + lead; at < end; ) {
+    const length = fixedLength === 0 ? view.getInt32(at - lead, true) : fixedLength;
+    const isFirst = at === lead;
+    if (sortsBefore(view, at, length, found[0]!, found[1]!) || isFirst) {
+      found[0] = at;
+      found[1] = length;
+    }
+    if (sortsBefore(view, found[2]!, found[3]!, at, length) || isFirst) {
+      found[2] = at;
+      found[3] = length;
+    }
+    at += length + lead;
+  }
+  return found;
 }
 
 /** Of two 64-bit integers. With its top bit flipped, an unsigned half compares as a signed one. */

@@ -143,24 +143,29 @@ function packedRuns(out: ByteWriter, { chunk, bounds }: RawCells, pack: Packer):
   const fits = chunk.bytes.length <= MOST_TEXT_BYTES && rowCount <= MOST_CELLS;
   const kernels = fits ? Kernels.forBatch(rowCount) : undefined;
   if (kernels === undefined) return undefined;
-  const { bytes, words, ints, call } = kernels;
   kernels.load(chunk);
-  ints.set(bounds, BOUNDS_AT / 4);
-  pack(call, rowCount);
-  const startOf = (row: number): number => (row === 0 ? OUT_AT : ints[LINES_AT / 4 + row - 1]!);
-  return (first) => {
-    let row = first;
-    while (row < rowCount && startOf(row + 1) > startOf(row)) row++;
-    if (row === first) return row;
-    const start = startOf(first);
-    const end = startOf(row);
-    out.reserve(end - start + CELL_OVERHEAD);
-    if (end - start > SHORT_BYTES) bytes.copy(out.bytes, out.length, start, end);
-    else
-      for (let at = start; at < end; at += 4) out.words.setInt32(out.length + at - start, words.getInt32(at));
-    out.length += end - start;
-    return row;
-  };
+  kernels.ints.set(bounds, BOUNDS_AT / 4);
+  pack(kernels.call, rowCount);
+  return addPacked.bind(undefined, out, kernels, rowCount);
+}
+
+/** Not a closure, whose compiled code would be dropped at each full collection. */
+function addPacked(
+  out: ByteWriter,
+  { bytes, words, ints }: Kernels,
+  rowCount: number,
+  first: number,
+): number {
+  const start = first === 0 ? OUT_AT : ints[LINES_AT / 4 + first - 1]!;
+  let end = start;
+  let row = first;
+  for (; row < rowCount && ints[LINES_AT / 4 + row]! > end; row++) end = ints[LINES_AT / 4 + row]!;
+  out.reserve(end - start + CELL_OVERHEAD);
+  if (end - start > SHORT_BYTES) bytes.copy(out.bytes, out.length, start, end);
+  else
+    for (let at = start; at < end; at += 4) out.words.setInt32(out.length + at - start, words.getInt32(at));
+  out.length += end - start;
+  return row;
 }
 
 const putLength: Parser = (target, to, _, start, end) => {
