@@ -1,6 +1,5 @@
 // The ways in which a mirror could keep, in the clear, a column that its config hides.
 import { FaucetError, isIndirect, quoted } from '@faucet/core';
-import type { LoadedTable } from '../state/state-format.ts';
 import type { MirrorTable } from './tables.ts';
 
 /** The columns of the source that reach the target whole and unmasked. */
@@ -17,23 +16,10 @@ export function clearColumns({ stream, declared }: MirrorTable): string[] {
 
 const columnsOf = ({ table }: MirrorTable['stream']): string[] => table.fields.map(({ name }) => name);
 
-function hiddenColumns(table: MirrorTable): string[] {
+export function hiddenColumns(table: MirrorTable): string[] {
   if (table.invocation.row.transforms.length === 0) return [];
   const clear = new Set(clearColumns(table));
   return columnsOf(table.stream).filter((name) => !clear.has(name));
-}
-
-/** A copy under `deletes: soft` leaves the deleted rows as they were made, so a new mask would miss them. */
-export function checkDeletedRows(table: MirrorTable, held: LoadedTable): void {
-  const column = hiddenColumns(table).find((name) => held.soft?.clear.includes(name) ?? true);
-  if (column === undefined) return;
-  throw new FaucetError(
-    'STATE_INVALID',
-    `the config of table ${quoted(table.stream.id)} now hides ${quoted(column)}, which the soft-deleted rows of ${table.invocation.sink.uri} would keep in the clear`,
-    {
-      hint: 'Nothing was changed. Drop that table, and faucet makes it again without its deleted rows. Or bring its rows in line with the config yourself, and run once with --keep-bookmark.',
-    },
-  );
 }
 
 /** Refuses a table such as `users_old`, which a migration or a backup has made of one whose entry hides a column. */

@@ -1,5 +1,6 @@
 import { FaucetError, type Field, quoted, type ReadOptions, type TableMessage } from '@faucet/core';
-import { checkDeletedRows, clearColumns } from '../mirror/masks.ts';
+import { clearColumns } from '../mirror/masks.ts';
+import { guardDeletedRows } from '../mirror/soft-deletes.ts';
 import {
   checkTable,
   type MirrorTable,
@@ -53,7 +54,8 @@ export class Mirror {
     this.#claims = new TargetClaims();
     for (const table of tables) await this.#admit(table);
 
-    await this.#checkSoftDeletes(new Map(Object.entries(last?.tables ?? {})));
+    const lastHeld = new Map(Object.entries(last?.tables ?? {}));
+    await guardDeletedRows(invocation, tables, lastHeld, (some) => this.#emptyAmong(some), settings);
     await this.#checkTargets(new Map(Object.entries(state?.tables ?? {})));
     return {
       copiesAtOnce: invocation.sink.tables!.copiesAtOnce,
@@ -154,30 +156,6 @@ export class Mirror {
     for (const lane of this.#known.values()) lane.rewind();
   }
 
-  /** Throws if a change to the config would leave soft-deleted rows unmasked, or among the live ones. */
-  async #checkSoftDeletes(held: ReadonlyMap<string, LoadedTable>): Promise<void> {
-    const { invocation, settings } = this.run;
-    const { keepsDeleted } = invocation.sink.tables!;
-    if (settings.keepBookmark || (settings.fullRefresh && !keepsDeleted)) return;
-    const changed = this.lanes.filter(({ stream, table }) => {
-      const before = held.get(stream.id);
-      return keepsDeleted ? before && before.recipe !== table.recipe : before?.soft;
-    });
-    const empty = await this.#emptyAmong(changed);
-    for (const { stream, table, target } of changed) {
-      if (empty.has(target.name)) continue;
-      if (keepsDeleted) checkDeletedRows(table, held.get(stream.id)!);
-      else
-        throw new FaucetError(
-          'STATE_INVALID',
-          `the table ${quoted(stream.id)} was loaded with deletes: soft, so its deleted rows would pass for live ones`,
-          {
-            hint: 'Nothing was changed. Put deletes: soft back, or run with --full-refresh, which removes them.',
-          },
-        );
-    }
-  }
-
   /** Leaves `loaded` unset on each lane whose target cannot be built on. */
   async #checkTargets(held: ReadonlyMap<string, LoadedTable>): Promise<void> {
     const { invocation, settings } = this.run;
@@ -186,9 +164,9 @@ export class Mirror {
       lane.loaded =
         source.changeLog || lane.table.stream.table.incremental ? held.get(lane.stream.id) : undefined;
     const filled = sink.isDrained ? [] : this.lanes.filter(({ loaded }) => loaded?.has_rows);
-    const empty = await this.#emptyAmong(filled);
+    const empty = await this.#emptyAmong(filled.map(({ table }) => table));
     const unheld = source.changeLog ? this.lanes.filter(({ loaded }) => loaded === undefined) : [];
-    this.#copiesTogether = (await this.#emptyAmong(unheld)).size < unheld.length;
+    this.#copiesTogether = (await this.#emptyAmong(unheld.map(({ table }) => table))).size < unheld.length;
     this.#filled = new Set(filled.flatMap(({ stream, target }) => (empty.has(target.name) ? [] : stream.id)));
     for (const lane of this.lanes) {
       const { recipe, stream, target } = lane.table;
@@ -216,11 +194,11 @@ export class Mirror {
   }
 
   /** The names of the targets that are missing or have no rows. */
-  async #emptyAmong(lanes: readonly TableLane[]): Promise<Set<string>> {
+  async #emptyAmong(tables: readonly MirrorTable[]): Promise<Set<string>> {
     const empty = new Set<string>();
-    for (let start = 0; start < lanes.length; start += TARGETS_IN_QUESTION) {
-      const names = lanes.slice(start, start + TARGETS_IN_QUESTION).map(({ target }) => target.name);
-      const { sink } = lanes[start]!.run.invocation;
+    for (let start = 0; start < tables.length; start += TARGETS_IN_QUESTION) {
+      const names = tables.slice(start, start + TARGETS_IN_QUESTION).map(({ target }) => target.name);
+      const { sink } = tables[start]!.invocation;
       for (const name of (await sink.emptyAmong?.(names, this.run.settings.signal)) ?? []) empty.add(name);
     }
     return empty;
