@@ -225,6 +225,32 @@ describeWithPostgres('a mirror', () => {
     await faucet('state', 'reset');
   });
 
+  it('follows a given key only while an index keeps it unique', async () => {
+    await app.query(`create schema k; create table k.codes (code int, label text);
+      alter table k.codes replica identity full; insert into k.codes values (1, 'a'), (2, 'b')`);
+    const { run, faucet } = project(
+      mirror({ tables: ['k.*'], changes: 'log' }, 'five', { per_table: { codes: { key: ['code'] } } }),
+    );
+    const labels = async () => (await rows('five.codes')).map(({ code, label }) => code + label).join();
+    expect((await run()).stderr).toContain('no unique index');
+    await app.query("insert into k.codes values (1, 'twin')");
+    const { code, stderr } = await faucet('run');
+    expect([code, stderr, await labels()]).toEqual([1, expect.stringContaining('the same key'), '1a,2b']);
+    await app.query("delete from k.codes where label = 'twin'; update k.codes set code = code + 1");
+    await run();
+    expect(await labels()).toBe('2a,3b');
+
+    await app.query('create unique index once on k.codes (code)');
+    expect((await run()).stderr).not.toContain('no unique index');
+    await app.query("insert into k.codes values (4, 'c')");
+    expect(JSON.parse((await run('--output', 'json')).stdout).rows[0].rows_in).toBe(1);
+    await app.query(`drop index k.once; insert into k.codes values (4, 'twin');
+      delete from k.codes where label = 'twin'; create unique index once on k.codes (code)`);
+    await run();
+    expect(await labels()).toBe('2a,3b,4c');
+    await faucet('state', 'reset');
+  });
+
   it('follows changes through a filter, a check and a hashed key, and stops cleanly', async () => {
     const users = (...transforms) => ({
       dlq: { sink: use('jsonl', { path: 'dlq.jsonl' }), unmasked: true },

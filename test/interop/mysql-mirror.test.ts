@@ -61,6 +61,28 @@ describe.each(['MariaDB', 'MySQL 8'])('%s', (flavour) => {
 
   const reset = (source) => source.query(isMariadb ? 'reset master' : 'reset binary logs and gtids');
 
+  test('follows a given key only while an index keeps it unique', async () => {
+    const { source, target } = await open(`create table codes (id int primary key, code int);
+      insert into codes values (1, 1), (2, 2)`);
+    const { run, faucet } = project({
+      pipeline: {
+        source: use('mysql', { connection_url: source.url, tables: ['*'], changes: 'log' }),
+        sink: use('postgres', { connection_url: target.url, schema: 'given' }),
+        per_table: { codes: { key: ['code'] } },
+      },
+    });
+    expect((await run()).stderr).toContain('no unique index');
+    await source.query('insert into codes values (3, 1)');
+    expect((await faucet('run')).stderr).toContain('the same key');
+    await source.query('delete from codes where id = 3; create unique index once on codes (code)');
+    await run();
+    await source.query('insert into codes values (4, 4)');
+    expect(JSON.parse((await run('--output', 'json')).stdout).rows[0].rows_in).toBe(1);
+    expect(await target.query('select id::int from given.codes order by 1')).toEqual(
+      [1, 2, 4].map((id) => ({ id })),
+    );
+  });
+
   changeLogCases({
     open,
     // The same file then grows past the bookmark, so only its age tells it from the old one.

@@ -1,9 +1,10 @@
 import type { ComponentContext, Source } from '@faucet/core';
+import { repeatedKeySql } from '@faucet/tables/mirror/copies.ts';
 import type { CatalogTable, MirrorDatabase, TableName } from '@faucet/tables/mirror/database.ts';
 import { resultBatches } from '@faucet/tables/sql/bulk/result-rows.ts';
 import type { Database, ResultQuery, Session } from '@faucet/tables/sql/engine.ts';
 import { inTable, SqlMirror } from '@faucet/tables/sql/mirror.ts';
-import { quoteTable } from '@faucet/tables/sql/quoting.ts';
+import { quoteName, quoteTable } from '@faucet/tables/sql/quoting.ts';
 import { during } from '@faucet/tables/write/dialect.ts';
 import { probeInTurn } from '@faucet/tables/write/inspect.ts';
 
@@ -51,6 +52,8 @@ export function sqliteMirror(
       return {
         tables: await list(session, (name) => names.has(name)),
         readers: 1,
+        repeatsKey: async (table) =>
+          (await session.rows(repeatedKeySql(quoteTable(table), table.key.map(quoteName)))).length > 0,
         async *read(table, { adjusted } = {}) {
           try {
             yield* resultBatches(session, [selectAll(table)], given, adjusted);

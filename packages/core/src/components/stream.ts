@@ -23,10 +23,19 @@ export interface SourceTable {
   readonly fields: readonly Field[];
   /** The columns that tell its rows apart, if any do. The runtime puts `per_table`'s in their place. */
   readonly key: readonly string[];
+  /** Those that hold for every row at every moment. Where the database can tell, one that is made again has another `id`. */
+  readonly uniqueIndexes?: readonly { readonly id: string; readonly columns: readonly string[] }[];
   /** Set by the runtime: its `incremental` block under `per_table`. */
   readonly incremental?: CursorOptions;
   /** What it lacks, such as a key or a right. A `fail` stops a run before it changes anything. */
   readonly lacks: readonly ProbeResult[];
+}
+
+/** The id of the index that keeps these columns unique, which is empty for the table's own key. Undefined if none does. */
+export function uniqueBy(table: SourceTable, columns: readonly string[]): string | undefined {
+  return [{ id: '', columns: table.key }, ...(table.uniqueIndexes ?? [])].find(
+    (index) => index.columns.length > 0 && index.columns.every((name) => columns.includes(name)),
+  )?.id;
 }
 
 /** What a source sends. A stream's `schema` comes before its rows, and gives the fields that are known in advance. */

@@ -18,6 +18,7 @@ import {
   type TableSettings,
   type TargetTable,
   type TransformInput,
+  uniqueBy,
 } from '@faucet/core';
 import { BOOKMARKS_TABLE } from '@faucet/core/components/sink-bookmarks.ts';
 import { Chain } from '../plan/chain.ts';
@@ -108,6 +109,13 @@ export async function tableOf(
   const lacks = found.table.lacks.filter(
     ({ name, status }) => !(own?.key && name === 'key' && status === 'warn'),
   );
+  if (own?.key && mirror.source.changeLog && uniqueBy(found.table, own.key) === undefined)
+    lacks.push({
+      name: 'key',
+      status: 'warn',
+      message: 'no unique index covers its key, so each run copies it whole',
+      hint: `Give the source a unique index on (${own.key.join(', ')}).`,
+    });
   const table = { ...found.table, key: own?.key ?? found.table.key, incremental: own?.incremental, lacks };
   const stream = { ...found, table };
   const settled = withTableSettings(withOwnColumnNotes(mirror.row, table.fields), own);

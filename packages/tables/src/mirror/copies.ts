@@ -1,4 +1,4 @@
-import type { ReadOptions, SourceMessage } from '@faucet/core';
+import { FaucetError, type ReadOptions, type SourceMessage } from '@faucet/core';
 import type { CatalogTable, Snapshot } from './database.ts';
 import { streamId } from './patterns.ts';
 
@@ -11,11 +11,31 @@ export async function* copyOf<Table extends CatalogTable>(
   { adjusted, takesBinary }: ReadOptions,
 ): Messages {
   const stream = streamId(table);
+  await checkKeyIsUnique(snapshot, table);
   yield { kind: 'schema', stream, fields: table.fields };
   yield { kind: 'truncate', stream, startsCopy: true, standsAlone };
   const options = { adjusted, takesBinary: takesBinary && (() => takesBinary(table.fields, stream)) };
   for await (const batch of snapshot.read(table, options)) yield { kind: 'rows', stream, batch };
   yield { kind: 'copied', stream };
+}
+
+/** The query for `Snapshot.repeatsKey`, which gives a row if so. The names are quoted. */
+export function repeatedKeySql(table: string, key: readonly string[]): string {
+  const present = key.map((name) => `${name} is not null`).join(' and ');
+  return `select 1 from ${table} where ${present} group by ${key.join(', ')} having count(*) > 1 limit 1`;
+}
+
+/** Where rows go in by key, the later of two would replace the other without a word. */
+export async function checkKeyIsUnique<Table extends CatalogTable>(
+  snapshot: Snapshot<Table>,
+  table: Table,
+): Promise<void> {
+  if (!table.mayRepeatKey || !(await snapshot.repeatsKey(table))) return;
+  throw new FaucetError(
+    'BAD_INPUT',
+    `${streamId(table)} has rows with the same key (${table.key.join(', ')}), so one would replace another`,
+    { hint: 'Remove the repeats in the source, or give it a key under per_table that tells its rows apart.' },
+  );
 }
 
 export const readersFor = (tableCount: number, { copiesAtOnce = 1 }: ReadOptions): number =>

@@ -13,6 +13,8 @@ export interface CatalogTable extends SourceTable {
   addsColumns?(earlierShape: string): boolean;
   /** Whether the log can tell its changes apart by this key, which is not empty. If not, each run copies it. */
   isLogged(key: readonly string[]): boolean;
+  /** Set by the kit: its key is `per_table`'s, and nothing in the database keeps that unique. */
+  readonly mayRepeatKey?: boolean;
 }
 
 /** Says which tables are wanted. `defaultSchema` is what a pattern with no schema means. */
@@ -61,6 +63,8 @@ export interface Snapshot<Table extends CatalogTable = CatalogTable> {
     table: Table,
     options?: Pick<ReadOptions, 'adjusted'> & { readonly keys?: Batch; takesBinary?(): Promise<boolean> },
   ): AsyncIterable<Batch>;
+  /** Whether two rows have the same key, with no null in it. It takes a reader, as `read` does. */
+  repeatsKey(table: Table): Promise<boolean>;
   /** Ends any read that is under way. Never throws. */
   close(): Promise<void>;
 }

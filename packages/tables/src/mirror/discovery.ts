@@ -1,4 +1,4 @@
-import { didYouMean, FaucetError, type ProbeResult, quoted, type Stream } from '@faucet/core';
+import { didYouMean, FaucetError, type ProbeResult, quoted, type Stream, uniqueBy } from '@faucet/core';
 import type { CatalogTable, MirrorDatabase, TableFilter } from './database.ts';
 import type { MirrorOptions } from './options.ts';
 import { hasWildcard, matcherOf, streamId, tableFilter } from './patterns.ts';
@@ -31,10 +31,12 @@ export async function findTables<Table extends CatalogTable>(
   });
 }
 
-export const isFollowed = (table: CatalogTable): boolean => table.key.length > 0 && table.isLogged(table.key);
+/** Changes go in by key. If two rows could share one, even for a moment, a change to one would take the other's place. */
+export const isFollowed = (table: CatalogTable): boolean =>
+  table.key.length > 0 && !table.mayRepeatKey && table.isLogged(table.key);
 
 export function streamOf(table: CatalogTable, { changes }: MirrorOptions): Stream {
-  const { schema, name, uri, dataset, fields, key } = table;
+  const { schema, name, uri, dataset, fields, key, uniqueIndexes } = table;
   const isExplained = table.lacks.some((lack) => lack.status !== 'ok');
   const noKey: ProbeResult = {
     name: 'key',
@@ -43,12 +45,28 @@ export function streamOf(table: CatalogTable, { changes }: MirrorOptions): Strea
     hint: 'Give it a primary key.',
   };
   const lacks = changes !== undefined && key.length === 0 && !isExplained ? [noKey] : table.lacks;
-  return { id: streamId(table), dataset, table: { schema, name, uri, dataset, fields, key, lacks } };
+  return {
+    id: streamId(table),
+    dataset,
+    table: { schema, name, uri, dataset, fields, key, uniqueIndexes, lacks },
+  };
 }
 
 /** The table under the key that the runtime chose for its stream, where that is not its own. */
 export function withKey<Table extends CatalogTable>(table: Table, key: readonly string[] | undefined): Table {
-  return key === undefined ? table : { ...table, key };
+  if (key === undefined) return table;
+  const index = uniqueBy(table, key);
+  if (key.length === 0 || index === '') return { ...table, key };
+  // Rows may have repeated the key between one index and the next, so another index is another shape.
+  const suffix = ` ${index ?? ''}`;
+  return {
+    ...table,
+    key,
+    mayRepeatKey: index === undefined,
+    shape: table.shape + suffix,
+    keepsRows: (earlier) =>
+      earlier.endsWith(suffix) && Boolean(table.keepsRows?.(earlier.slice(0, -suffix.length))),
+  };
 }
 
 /** Throws for a table that a run cannot read in full. */

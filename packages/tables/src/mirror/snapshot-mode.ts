@@ -1,9 +1,9 @@
 import { type Bookmark, FaucetError, type ReadOptions, type SourceMessage, type Stream } from '@faucet/core';
 import type { Incremental } from '../incremental/options.ts';
 import { bookmarkOf, stateOf } from './bookmark.ts';
-import { copyOf, readersFor, sideBySide } from './copies.ts';
+import { checkKeyIsUnique, copyOf, readersFor, sideBySide } from './copies.ts';
 import type { CatalogTable, MirrorDatabase } from './database.ts';
-import { checkReadable } from './discovery.ts';
+import { checkReadable, withKey } from './discovery.ts';
 import { streamId } from './patterns.ts';
 
 /** A mirror with no log: each table is read by its cursor, or else copied from one snapshot. */
@@ -28,10 +28,25 @@ export async function* readSnapshot(
     const incremental = declared!.incremental as Incremental;
     const reached = yield* readCursor(database, table, incremental, signal, { ...options, bookmark });
     if (reached !== undefined) cursors.set(id, reached);
+    if (table.mayRepeatKey) await checkKeyNow(database, table, signal);
   }
   if (whole.length > 0) yield* copyAll(database, whole, signal, options);
   if (whole.length < streams.length)
     yield { kind: 'checkpoint', bookmark: bookmarkOf({ cursors: Object.fromEntries(cursors) }), isDue: true };
+}
+
+/** A row past the cursor may repeat the key of one that an earlier run loaded, so the whole table is asked. */
+async function checkKeyNow(
+  database: MirrorDatabase,
+  table: CatalogTable,
+  signal: AbortSignal,
+): Promise<void> {
+  const snapshot = await database.snapshot([table], { inLog: false, readers: 1 }, signal);
+  try {
+    await checkKeyIsUnique(snapshot, table);
+  } finally {
+    await snapshot.close();
+  }
 }
 
 async function* copyAll(
@@ -43,7 +58,10 @@ async function* copyAll(
   const readers = readersFor(tables.length, options);
   const snapshot = await database.snapshot(tables, { inLog: false, readers }, signal);
   try {
-    const left = [...snapshot.tables];
+    const keys = new Map(
+      tables.map((table) => [streamId(table), table.mayRepeatKey ? table.key : undefined]),
+    );
+    const left = snapshot.tables.map((table) => withKey(table, keys.get(streamId(table))));
     const present = new Set(left.map(streamId));
     const gone = tables.map(streamId).find((id) => !present.has(id));
     if (gone !== undefined)

@@ -1,6 +1,8 @@
 import type { ComponentContext, OneStreamSource, Source } from '@faucet/core';
+import { quoteName } from '@faucet/duckdb/quoting.ts';
 import { Query } from '@faucet/duckdb/read/query.ts';
 import type { Incremental } from '@faucet/tables/incremental/options.ts';
+import { repeatedKeySql } from '@faucet/tables/mirror/copies.ts';
 import type { CatalogTable, MirrorDatabase, TableFilter, TableName } from '@faucet/tables/mirror/database.ts';
 import type { MirrorOptions } from '@faucet/tables/mirror/options.ts';
 import { streamId } from '@faucet/tables/mirror/patterns.ts';
@@ -51,6 +53,10 @@ export function duckdbMirror(
         return {
           tables: await list(session, (table) => ids.has(streamId(table))),
           readers: 1,
+          async repeatsKey(table) {
+            const sql = repeatedKeySql(session.quote(table), table.key.map(quoteName));
+            return (await session.connection.all(sql)).length > 0;
+          },
           async *read(table) {
             yield* (await selectAll(session, table)).batches({ batchSize: given.batch_size });
           },

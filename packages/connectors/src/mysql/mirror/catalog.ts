@@ -76,8 +76,7 @@ function columnOf([name = '', sql = '', charset = 'binary']: Texts, definition: 
 }
 
 /** The primary key, or else the first unique one that has no nulls. */
-function keyIn(parts: readonly Texts[]): string[] {
-  const indexes = listsBy(parts.map((part) => [part[0], part]));
+function keyIn(indexes: readonly (readonly Texts[])[]): string[] {
   const key = indexes.find((index) =>
     index.every(([, column, nullable]) => column !== undefined && !nullable),
   );
@@ -119,13 +118,19 @@ class Listing {
       readsLog && definition
         ? await cascadesInto(definition, (parent) => this.#definitionOf(parent, lacks))
         : [];
-    const key = keyIn(await this.#about(UNIQUE_KEYS, name));
+    const parts = await this.#about(UNIQUE_KEYS, name);
+    const indexes = listsBy(parts.map((part) => [part[0], part]));
     lacks.push(...(await this.#lacksLock(name, hasTransactions)));
     if (readsLog) lacks.push(...(await this.#lacksInLog(name, isVersioned, cascades)));
     return {
       ...name,
       ...this.settings.namesOf(name),
-      ...{ columns, results, key, lacks, cascades, hasTransactions },
+      ...{ columns, results, lacks, cascades, hasTransactions },
+      key: keyIn(indexes),
+      // A part that is an expression has no column.
+      uniqueIndexes: indexes
+        .filter((index) => index.every(([, column]) => column !== undefined))
+        .map((index) => ({ id: index[0]![0]!, columns: index.map(([, column]) => column!) })),
       fields: results.map(({ field }) => field),
       hasHiddenColumns: /^ {2}\w* ?KEY .*(USING HASH|[(,]\()/m.test(sql),
       shape: hash(

@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { FaucetError } from '@faucet/core';
+import { repeatedKeySql } from '@faucet/tables/mirror/copies.ts';
 import type { Snapshot } from '@faucet/tables/mirror/database.ts';
 import { streamId } from '@faucet/tables/mirror/patterns.ts';
 import { resultBatches } from '@faucet/tables/sql/bulk/result-rows.ts';
 import { inTable } from '@faucet/tables/sql/mirror.ts';
-import { nameList, quoteTable } from '@faucet/tables/sql/quoting.ts';
+import { nameList, quoteName, quoteTable } from '@faucet/tables/sql/quoting.ts';
 import type { ResultSettings } from '@faucet/tables/sql/result-batches.ts';
 import { comparePositions, type Position, spellPosition } from '../binlog/position.ts';
 import { errorNumber } from '../connection/errors.ts';
@@ -95,6 +96,10 @@ async function attempt(
       position,
       replayFrom: from && comparePositions(from, span!.to) < 0 ? await spell(from) : undefined,
       readers: 1,
+      async repeatsKey(table: MysqlTable) {
+        const sql = repeatedKeySql(quoteTable(table), table.key.map(quoteName));
+        return (await (isLocked(table) ? holder! : reader).show(sql)).length > 0;
+      },
       async *read(table: MysqlTable, { adjusted } = {}) {
         // By name, since `*` leaves out invisible columns.
         const sql = `select ${nameList(table.columns.map(({ name }) => name))} from ${quoteTable(table)}`;

@@ -35,6 +35,7 @@ export interface TableRow extends Storage {
   readonly name: string;
   readonly columns: ColumnRow[];
   readonly primary_key: string[] | null;
+  readonly unique_indexes: NonNullable<SourceTable['uniqueIndexes']>;
   readonly is_deferrable: boolean;
   /** Of the constraint, or else of the replica identity's index. A key that is dropped and added again has another. */
   readonly key_oid: number | null;
@@ -133,6 +134,10 @@ const DETAILS = `
       join pg_catalog.pg_enum e on e.enumtypid = d.oid
       where a.attrelid = c.oid and a.atttypid >= 16384 order by e.oid) as labels,
     ${indexColumns('c', 'i.indisprimary')} as primary_key,
+    (select coalesce(json_agg(json_build_object('id', u.indexrelid::text,
+        'columns', ${indexColumns('c', 'i.indexrelid = u.indexrelid')}) order by u.indexrelid), '[]')
+      from pg_catalog.pg_index u where u.indrelid = c.oid and u.indisunique and not u.indisprimary and u.indisvalid
+        and u.indimmediate and u.indpred is null and u.indexprs is null) as unique_indexes,
     coalesce((select k.oid from pg_catalog.pg_constraint k where k.conrelid = c.oid and k.contype = 'p'),
       (select i.indexrelid from pg_catalog.pg_index i where i.indrelid = c.oid and i.indisreplident))::int8 as key_oid,
     exists (select from pg_catalog.pg_index i where i.indrelid = c.oid and i.indisprimary and not i.indimmediate) as is_deferrable,
@@ -185,6 +190,7 @@ export async function listTables(
       types,
       columns,
       key,
+      uniqueIndexes: row.unique_indexes,
       storage: [oid, ...(row.partitions ?? []).map((partition) => partition.oid)],
       from: `${row.partitions === null ? 'only ' : ''}${quoteTable(row)}`,
       isLogged: (by) => by.every((column) => logged.includes(column)),

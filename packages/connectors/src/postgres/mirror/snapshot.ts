@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Batch, findColumn, type Logger } from '@faucet/core';
 import type { ReadLimits } from '@faucet/core/components/connector-options.ts';
+import { repeatedKeySql } from '@faucet/tables/mirror/copies.ts';
 import type { Snapshot } from '@faucet/tables/mirror/database.ts';
 import { streamId } from '@faucet/tables/mirror/patterns.ts';
 import pg from 'pg';
 import { canSendBinary } from '../binary/agreement.ts';
 import { serverErrorOf } from '../connection/errors.ts';
-import { nameList, Session } from '../connection/session.ts';
+import { nameList, quoteName, Session } from '../connection/session.ts';
 import { WRITES_NO_ROWS } from '../read/activity.ts';
 import { copyRows, READING } from '../read/read.ts';
 import { textForColumn } from '../types/to-text.ts';
@@ -132,6 +133,12 @@ export async function openSnapshot(
       readers: sessions.length,
       lacks: ({ id }) => isUnseen(id as number),
       close,
+      async repeatsKey({ from, key }) {
+        const session = idle.pop()!;
+        const found = await session.query(repeatedKeySql(from, key.map(quoteName)));
+        idle.push(session);
+        return found.length > 0;
+      },
       async *read(table, { keys, takesBinary } = {}) {
         const session = idle.pop()!;
         try {
