@@ -31,6 +31,39 @@ test('a row that fails becomes a dead letter, and is replayed once the query is 
   expect(made.lines('out.jsonl').slice(2)).toEqual(['{"total":0}']);
 });
 
+const total = sql('select sum(qty) as total from records');
+const castQty = (more) => use('cast', { fields: { qty: 'int' }, ...more });
+
+test.each([
+  ['the query', '3\nmany', [total]],
+  ['a step before it', '3\nmany', [castQty(), total]],
+  ['a step between two', '3\nmany', [sql('select distinct qty from records'), castQty(), total]],
+  ['the parser', '3\n4,5', [total]],
+])('a row that fails in %s is not left out of an aggregate, also with a dlq', async (_, rows, transforms) => {
+  const made = project(withBlocks(pipeline(csv, out, { transforms }), { dlq }), {
+    'in.csv': `qty\n${rows}\n`,
+  });
+  const { code, stderr } = await made.faucet('run');
+  expect([code, made.exists('out.jsonl'), stderr]).toEqual([
+    1,
+    false,
+    expect.stringContaining('cannot take this row'),
+  ]);
+});
+
+test('a cast may say what becomes of a bad value, and a row of the result may be a dead letter', async () => {
+  const config = (...transforms) => withBlocks(pipeline(csv, out, { transforms }), { dlq });
+  const made = project(config(castQty({ on_error: 'null' }), total), files);
+  await made.run();
+  expect(made.lines('out.jsonl')).toEqual(['{"total":4}']);
+  made.configure(config(sql('select qty from records order by email'), castQty()));
+  await made.faucet('run');
+  expect([made.lines('out.jsonl'), made.records('letters.jsonl').length]).toEqual([
+    ['{"qty":3}', '{"qty":1}'],
+    1,
+  ]);
+});
+
 test('rows keep their order and their lines, although a query gets several batches at once', async () => {
   const ids = Array.from({ length: 5000 }, (_, at) => at);
   const text = `id,price\n${ids.map((id) => `${id},${['1', '1.5', '0.25'][id % 3]}\n`).join('')}`;

@@ -37,6 +37,8 @@ type OnStep = (step: ChainStep, before: Batch, after: Batch) => void;
 export interface KeptRows {
   readonly batch: Batch;
   rest(rows: Batch): Promise<Batch>;
+  /** One of those steps needs the whole run too. */
+  readonly feedsWholeRun: boolean;
 }
 
 /** A row's transforms, in order. */
@@ -92,9 +94,10 @@ export class Chain {
 
   /** The results of the steps that kept their rows. Each batch must pass its `rest` before the next is asked for. */
   async *finish(): AsyncGenerator<KeptRows> {
+    const last = this.steps.findLastIndex(({ transform }) => transform.finish !== undefined);
     for (const [index, { transform }] of this.steps.entries())
       for await (const batch of transform.finish?.() ?? [])
-        yield { batch, rest: (rows) => this.#applyFrom(index + 1, rows) };
+        yield { batch, rest: (rows) => this.#applyFrom(index + 1, rows), feedsWholeRun: index < last };
   }
 
   rewind(): void {

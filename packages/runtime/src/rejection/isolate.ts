@@ -18,6 +18,14 @@ export function isRowFault(thrown: unknown): thrown is FaucetError {
   );
 }
 
+/** The fault of a row on its way to a step that needs the whole run. A sum that lacked the row would be a wrong number. */
+export function failingWholeRun(fault: FaucetError): FaucetError {
+  const cure =
+    'The dlq cannot take this row, since a query of the whole run would then give a result without it. Mend it, or say what becomes of such rows: with try_cast in the query, on_error on a cast, or a filter.';
+  const hint = `${fault.hint ?? ''} ${cure}`.trim();
+  return new RowError(fault.code, fault.message, { ...fault, cause: fault.cause, hint });
+}
+
 export interface Isolation {
   readonly count: number;
   /** Takes all the rows with serials in this range or, if it throws, none of them. */

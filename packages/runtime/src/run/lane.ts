@@ -11,7 +11,7 @@ import { Chain, type KeptRows } from '../plan/chain.ts';
 import { MetadataStamp } from '../plan/metadata.ts';
 import { QualityGate } from '../quality/gate.ts';
 import type { LaneLetters } from '../rejection/dead-letters.ts';
-import { isolate, isRowFault, withSerials } from '../rejection/isolate.ts';
+import { failingWholeRun, isolate, isRowFault, withSerials } from '../rejection/isolate.ts';
 import type { ActiveRun } from './active-run.ts';
 import type { LaneWriter } from './lane-writer.ts';
 
@@ -19,7 +19,7 @@ import type { LaneWriter } from './lane-writer.ts';
 const MOST_ROWS_HELD = 10_000;
 const MOST_BATCHES_HELD = 100;
 
-type Steps = KeptRows['rest'];
+type Steps = Omit<KeptRows, 'batch'>;
 
 /** One stream's transforms, checks and writer, through all the attempts of a run. */
 export class Lane {
@@ -72,7 +72,8 @@ export class Lane {
 
   /** Transforms and checks one batch. Gives the batches that may be written now, each with the page that it was read in. */
   pass(input: Batch, page: object): Promise<[Batch, object][]> {
-    return this.#pass(input, page, (rows) => this.chain.apply(rows));
+    const { chain } = this;
+    return this.#pass(input, page, { rest: (rows) => chain.apply(rows), feedsWholeRun: chain.needsWholeRun });
   }
 
   /** After the stream's last row: what the steps that need all of them give, as `pass` gives it. */
@@ -83,7 +84,7 @@ export class Lane {
       const next = await meter.finishTransform(() => abortable(kept.next(), settings.signal));
       if (next.done) return;
       counts.transformDelta += next.value.batch.rowCount;
-      yield await this.#pass(next.value.batch, {}, next.value.rest, true);
+      yield await this.#pass(next.value.batch, {}, next.value, true);
     }
   }
 
@@ -116,7 +117,7 @@ export class Lane {
     const attempt = async (start: number, end: number): Promise<void> => {
       const rows = sliceRows(input, start, end);
       const output = await meter.transform(wasKept ? 0 : rows.rowCount, () =>
-        abortable(steps(rows), settings.signal),
+        abortable(steps.rest(rows), settings.signal),
       );
       counts.transformDelta += output.rowCount - rows.rowCount;
       listener.transformed(output);
@@ -124,6 +125,7 @@ export class Lane {
     };
     await attempt(0, input.rowCount).catch((thrown: unknown) => {
       if (deadLetters === undefined || input.rowCount === 0 || !isRowFault(thrown)) throw thrown;
+      if (steps.feedsWholeRun) throw failingWholeRun(thrown);
       const reject = (row: number, error: FaucetError): void =>
         deadLetters.add(
           { stage: 'transform', reason: 'partial', error, record: { batch: input, row } },

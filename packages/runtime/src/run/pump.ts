@@ -1,4 +1,5 @@
 import { emptyBatch, type FaucetError, isKeyed, type ReadOptions } from '@faucet/core';
+import { failingWholeRun } from '../rejection/isolate.ts';
 import type { ActiveRun } from './active-run.ts';
 import { binaryTaker } from './binary.ts';
 import type { Committer } from './committer.ts';
@@ -20,6 +21,7 @@ export async function pump(run: ActiveRun, committer: Committer): Promise<void> 
   // Stands for the batch being read, for the limit on failures in one.
   let page = {};
   const reject = (error: FaucetError, text: string): void => {
+    if (lanes.some(({ chain }) => chain.needsWholeRun)) throw failingWholeRun(error);
     counts.read++;
     deadLetters!.add({ stage: 'parse', reason: 'partial', error, record: text }, page);
   };

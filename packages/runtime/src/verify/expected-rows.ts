@@ -13,7 +13,7 @@ import { Chain, type KeptRows } from '../plan/chain.ts';
 import type { Access } from '../plan/settings.ts';
 import { QualityGate } from '../quality/gate.ts';
 import type { LaneLetters } from '../rejection/dead-letters.ts';
-import { isolate, isRowFault, withSerials } from '../rejection/isolate.ts';
+import { failingWholeRun, isolate, isRowFault, withSerials } from '../rejection/isolate.ts';
 
 /** Rows as the sink would get them, or else as a check turned them away. */
 export interface ExpectedRows {
@@ -73,10 +73,16 @@ export async function* expectedRows(
         throw new FaucetError('NOT_SUPPORTED', 'a query of the whole run depends on the clock or on chance', {
           hint,
         });
+      const feedsWholeRun = chain.needsWholeRun;
+      const { unreadable } = seen;
       for await (const message of messages) {
-        if (message.kind === 'rows') yield { batch: message.batch, rest };
-        else if (message.kind === 'schema') yield { batch: emptyBatch(message.fields), rest };
+        if (message.kind === 'rows') yield { batch: message.batch, rest, feedsWholeRun };
+        else if (message.kind === 'schema') yield { batch: emptyBatch(message.fields), rest, feedsWholeRun };
       }
+      if (feedsWholeRun && seen.unreadable > unreadable)
+        throw new FaucetError('BAD_INPUT', 'a query of the whole run needs rows that cannot be read', {
+          hint: 'faucet run --dry-run names the first.',
+        });
       yield* chain.finish();
     } finally {
       await chain.close();
@@ -84,7 +90,7 @@ export async function* expectedRows(
     }
   }
 
-  for await (const { batch: given, rest } of inputs()) {
+  for await (const { batch: given, rest, feedsWholeRun } of inputs()) {
     const input = row.deadLetters === undefined ? given : withSerials(given, 0);
     const pieces: Batch[] = [];
     const attempt = async (start: number, end: number): Promise<void> => {
@@ -92,6 +98,7 @@ export async function* expectedRows(
     };
     await attempt(0, input.rowCount).catch((thrown: unknown) => {
       if (row.deadLetters === undefined || input.rowCount === 0 || !isRowFault(thrown)) throw thrown;
+      if (feedsWholeRun) throw failingWholeRun(thrown);
       const reject = (): void => void seen.unreadable++;
       return isolate({ count: input.rowCount, attempt, reject, canReject: isRowFault }, thrown);
     });
