@@ -89,7 +89,12 @@ describeWithPostgres('verify', () => {
     await app.run();
     await source.query(`delete from orders where id = 1; update orders set total = 0, changed = 7 where id = 2;
       insert into orders values (8, 8, 8)`);
-    expect((await verify(app, '--repair')).first).toMatchObject({
+    expect(await verify(app, '--repair')).toMatchObject({
+      code: 1,
+      first: { extra: 1, deleted: 0, unrepaired: [expect.stringContaining('--delete-extra')] },
+    });
+    expect(await target.value('select min(id) from orders')).toBe(1);
+    expect((await verify(app, '--delete-extra')).first).toMatchObject({
       extra: 1,
       pending: 2,
       deleted: 1,
@@ -99,7 +104,7 @@ describeWithPostgres('verify', () => {
 
     await project(config('two')).run();
     await target.query('insert into orders values (99, 0, 0)');
-    const shared = await verify(app, '--repair');
+    const shared = await verify(app, '--delete-extra');
     expect([shared.code, shared.first]).toMatchObject([1, { status: 'unverified', deleted: 0 }]);
     expect(shared.first.unverified).toEqual([expect.stringContaining('two::')]);
   });
@@ -124,7 +129,7 @@ describeWithPostgres('verify', () => {
     const app = mirror('mine', 'orders');
     await app.run();
     await mirror(name, `${schema}_more`, { table_name: 'orders' }, target).run('--profile', 'second');
-    const { code, orders } = await verify(app, '--repair');
+    const { code, orders } = await verify(app, '--delete-extra');
     expect([code, orders]).toMatchObject([
       1,
       { deleted: 0, unverified: [expect.stringContaining(`${name}::`)] },

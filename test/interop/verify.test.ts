@@ -42,7 +42,13 @@ describeWithPostgres('verify', () => {
       pipeline: { source: from({ table: 'items', incremental: { cursor_field: 'id' } }), sink },
     });
     await app.run();
-    await expectDamageMended(app, { run: queryEmulator, table: `${dataset_id}.items`, rows: 200, seed: 3 });
+    await expectDamageMended(app, {
+      run: queryEmulator,
+      table: `${dataset_id}.items`,
+      rows: 200,
+      seed: 3,
+      repair: '--delete-extra',
+    });
   });
 
   it('finds one cell among more digests than it keeps in memory, and repairs more rows than it examines at once', async () => {

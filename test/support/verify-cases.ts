@@ -31,7 +31,7 @@ const CHANGES = [
 ];
 
 /** Damages random rows of a copy of `itemsTable`. Verify must find exactly those, and a repair must write only them. */
-export async function expectDamageMended(app, { run, table, rows, seed }) {
+export async function expectDamageMended(app, { run, table, rows, seed, repair = '--repair' }) {
   let state = seed;
   const random = (below) => {
     state = (state * 48_271) % 2_147_483_647;
@@ -61,7 +61,7 @@ export async function expectDamageMended(app, { run, table, rows, seed }) {
     { ...counts, status: 'different', pending: 0, unverified: [] },
   ]);
   expect(found.first.examples).toEqual(expect.arrayContaining(examples));
-  expect(await verify(app, '--repair')).toMatchObject({
+  expect(await verify(app, repair)).toMatchObject({
     first: { status: 'repaired', written: counts.missing + counts.different, deleted: counts.extra },
     code: 0,
   });

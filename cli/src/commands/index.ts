@@ -147,7 +147,8 @@ export const COMMANDS: Readonly<Record<string, (program: Command, action: Action
   verify(program, action): void {
     pipelineCommand(program, 'verify', 'compare each target table with its source, through the transforms')
       .argument('[config]', CONFIG_ARGUMENT)
-      .option('--repair', 'write the missing and different rows, and delete the extra ones')
+      .option('--repair', 'write the missing and different rows, and delete the extra ones that a run would')
+      .option('--delete-extra', 'repair, and delete all extra rows: nothing else writes to the target')
       .option('--state-path <folder>', STATE_PATH)
       .option('--json', 'print the result as JSON')
       .action(action(async () => (await import('./verify.ts')).verify));

@@ -1,7 +1,7 @@
 import { parseClock } from '@faucet/config';
 import { counted, grouped, messageOf } from '@faucet/core';
 import { forecastRows, isLineageDisabled, verifiedEvents } from '@faucet/lineage';
-import type { VerifyAccess } from '@faucet/runtime/verify/comparison.ts';
+import type { VerifyAccess } from '@faucet/runtime/verify/sides.ts';
 import { type Verdict, verifyPlan } from '@faucet/runtime/verify/verify-plan.ts';
 import { watchForCancellation } from '../cancellation.ts';
 import { EXIT } from '../exit-codes.ts';
@@ -19,6 +19,7 @@ const CLOCK_SHIFT_SECONDS = 400 * 86_400 + 46_861;
 
 export interface VerifyFlags extends LoadFlags {
   readonly repair?: boolean;
+  readonly deleteExtra?: boolean;
   readonly json?: boolean;
 }
 
@@ -38,7 +39,8 @@ export async function verify(
   const access: VerifyAccess = {
     context: session,
     signal,
-    repairs: flags.repair,
+    repairs: flags.repair || flags.deleteExtra,
+    deletesExtra: flags.deleteExtra,
     onBatch,
     visitRefusedRows: (row, visit) => visitRefusedRows(row, access, visit),
   };

@@ -25,6 +25,8 @@ export interface Subject extends Recipe {
   readonly keepsOldVersions: boolean;
   /** Names another flow into the table. Rows that the source lacks may then be its. */
   otherFlow(): Promise<string | undefined>;
+  /** Each run takes away all rows that the source lacks, whoever wrote them. */
+  readonly replacesRows: boolean;
   /** Why rows that the source lacks may be there by design, so that no repair deletes them. */
   readonly keepsRows?: string;
 }

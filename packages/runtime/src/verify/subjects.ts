@@ -102,6 +102,7 @@ export class RowSubjects {
       unmovedState: () => this.#unmovedState(),
       keepsOldVersions: isKeyed(sink.writeMode),
       otherFlow: () => this.#otherFlow(sink),
+      replacesRows: sink.writeMode === 'overwrite',
       keepsRows: hasAllRows && isLasting ? undefined : 'the target keeps the rows of earlier runs',
     };
   }
@@ -125,6 +126,7 @@ export class RowSubjects {
       unmovedState: () => this.#unmovedState(),
       keepsOldVersions: stream.table.incremental !== undefined || writeMode === 'upsert',
       otherFlow: () => this.#otherFlow(sink),
+      replacesRows: !this.invocation.source.changeLog && stream.table.incremental === undefined,
       keepsRows: writeMode && `write_mode: ${writeMode} keeps the rows of earlier runs`,
     };
   }

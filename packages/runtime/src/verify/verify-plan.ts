@@ -1,7 +1,8 @@
 import { asFaucetError, FaucetError, type Plan, type PlannedRow } from '@faucet/core';
 import type { IdleConnection } from '@faucet/core/components/stored-table.ts';
 import { prepareInvocation } from '../plan/invocation.ts';
-import { Comparison, type VerifyAccess } from './comparison.ts';
+import { Comparison } from './comparison.ts';
+import { Sides, type VerifyAccess } from './sides.ts';
 import { Findings } from './subject.ts';
 import { type Candidate, RowSubjects } from './subjects.ts';
 
@@ -77,7 +78,7 @@ class TableCheck {
       if (table === undefined)
         throw new FaucetError('NOT_FOUND', 'the target does not exist', { hint: 'faucet run creates it.' });
       this.#isNamedByConfig = table.isAsNamed && sink.dataset.name !== undefined && row.table !== undefined;
-      this.#comparison = new Comparison(subject, table, this.#found, this.access);
+      this.#comparison = new Comparison(new Sides(subject, table, this.#found, this.access));
       await this.#comparison.digestSource();
     });
   }
