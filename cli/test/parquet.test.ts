@@ -107,6 +107,13 @@ describe('inferred types', () => {
     expect(logged.find(({ level }) => level === 'warn').message).toContain('"typo"');
   });
 
+  test('empty text from JSON is bytes of no length, and not null', async () => {
+    const files = parquetFolder();
+    const lines = ['{"a":""}', '{"a":null}', '{"a":"AQ=="}'];
+    await files.write('out.parquet', lines, { column_types: { a: 'bytes' } });
+    expect(await files.read('out.parquet')).toEqual(lines);
+  });
+
   test.each([
     ['float', '16777217'],
     ['float', '1e39'],

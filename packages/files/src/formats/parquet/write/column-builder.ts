@@ -78,7 +78,9 @@ export class ColumnBuilder {
     if (type.kind === 'string') return textOf(value);
     const isText = typeof value === 'string' && (field.type.kind === 'text' || type.kind !== 'json');
     if (!isText) return value;
-    return value === '' && field.type.kind !== 'bytes' ? null : fromText(value, type);
+    // Empty text is the base64 of no bytes, unless it is from a source such as CSV, which has no other null.
+    const isBytes = field.type.kind === 'bytes' || (type.kind === 'bytes' && field.type.kind !== 'text');
+    return value === '' && !isBytes ? null : fromText(value, type);
   }
 }
 
