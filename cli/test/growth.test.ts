@@ -1,6 +1,6 @@
 // What keeps the work of one flow from growing with the others. The benchmark has the times.
 import { once } from 'node:events';
-import { mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -47,22 +47,35 @@ it.each([
   expect(JSON.stringify(parseSharingTexts(json)) === JSON.stringify(tryParsePlain(json))).toBe(true);
 });
 
-it('lists a file that is being appended to with the size that has been committed', async () => {
-  const path = join(scratchFolder(), 'rows.jsonl');
-  writeFileSync(path, '{"id":1}\n{"id":2}\n');
-  const lock = new WorkFile(path, 'lock');
-  await writeJournal(lock.path, { kind: 'append', inode: statSync(path).ino, sizeBefore: 9, sizeAfter: 18 });
-  const location = localSelection({ path: dirname(path), recursive: false, mayBeEmpty: true }, testContext());
-  async function listed() {
-    const found = [];
-    for await (const file of location.list(NEVER, 'read', () => false))
-      if (file.path === path) found.push([file.size, await text(await file.open())]);
-    return found;
-  }
-  expect(await listed()).toEqual([[9, '{"id":1}\n']]);
-  await lock.remove();
-  expect(await listed()).toEqual([[18, '{"id":1}\n{"id":2}\n']]);
-});
+it.each(['file', 'link'])(
+  'lists a %s that is being appended to with the size that has been committed',
+  async (kind) => {
+    const path = join(scratchFolder(), 'rows.jsonl');
+    const dropped = kind === 'file' ? path : join(scratchFolder(), 'link.jsonl');
+    if (dropped !== path) symlinkSync(path, dropped);
+    writeFileSync(path, '{"id":1}\n{"id":2}\n');
+    const lock = new WorkFile(path, 'lock');
+    await writeJournal(lock.path, {
+      kind: 'append',
+      inode: statSync(path).ino,
+      sizeBefore: 9,
+      sizeAfter: 18,
+    });
+    const location = localSelection(
+      { path: dirname(dropped), recursive: false, mayBeEmpty: true },
+      testContext(),
+    );
+    async function listed() {
+      const found = [];
+      for await (const file of location.list(NEVER, 'read', () => false))
+        if (file.path === dropped) found.push([file.size, await text(await file.open())]);
+      return found;
+    }
+    expect(await listed()).toEqual([[9, '{"id":1}\n']]);
+    await lock.remove();
+    expect(await listed()).toEqual([[18, '{"id":1}\n{"id":2}\n']]);
+  },
+);
 
 it('hands a connection on to the next client, unless an answer was left unread', async () => {
   let connections = 0;

@@ -1,4 +1,4 @@
-import { createReadStream, existsSync, statSync } from 'node:fs';
+import { createReadStream, existsSync, lstatSync, realpathSync, statSync } from 'node:fs';
 import { open, realpath, stat } from 'node:fs/promises';
 import { basename, dirname, join, normalize } from 'node:path';
 import { Readable } from 'node:stream';
@@ -26,6 +26,15 @@ async function readJournals(folder: string): Promise<Journal[]> {
   const locks = await locksIn(folder).catch(() => []);
   const found = await Promise.all(locks.map((lock) => readJournal(lock).catch(() => undefined)));
   return found.filter((journal) => journal !== undefined);
+}
+
+/** A file's journal is beside the file itself, and not beside a link to it. A fault is for the read to report. */
+function behindLink(path: string): string {
+  try {
+    return lstatSync(path).isSymbolicLink() ? realpathSync(path) : path;
+  } catch {
+    return path;
+  }
 }
 
 /** The paths, less the files of a commit of several that is under way or was killed. */
@@ -68,14 +77,10 @@ export class CommittedFiles {
       appends.push(...journals.filter((journal) => journal.kind === 'append'));
       return journals;
     };
-    const paths = new Set(
-      await withoutUncommitted(
-        entries.map(({ path }) => path),
-        journalsIn,
-      ),
-    );
+    const targets = entries.map(({ path }) => behindLink(path));
+    const committed = new Set(await withoutUncommitted(targets, journalsIn));
     return entries
-      .filter(({ path }) => paths.has(path))
+      .filter((_, index) => committed.has(targets[index]!))
       .map((entry) => {
         const status = appends.length === 0 ? undefined : statSync(entry.path, { throwIfNoEntry: false });
         const append = status && appends.find((each) => isUnfinished(each, status));
