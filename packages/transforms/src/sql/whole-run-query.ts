@@ -15,6 +15,7 @@ import { fold } from './analysis/names.ts';
 import { copiedColumns } from './analysis/route.ts';
 import { Binder, type Binding } from './binding/binder.ts';
 import { Misfit } from './binding/fit.ts';
+import { trimPadding } from './binding/places.ts';
 import { trimQuotients } from './binding/quotients.ts';
 import { resultOf } from './binding/result.ts';
 import { KeptTable } from './tables/kept-table.ts';
@@ -76,7 +77,7 @@ export class WholeRunQuery implements Transform {
     yield this.#result(binding, emptyBatch([]));
     try {
       for await (const rows of binding.query.batches())
-        yield this.#result(binding, trimQuotients(rows, binding.quotients));
+        yield this.#result(binding, trimPadding(trimQuotients(rows, binding.quotients), binding.padded));
     } catch (thrown) {
       if (!(thrown instanceof FaucetError) || thrown.code !== 'VALUE_REJECTED') throw thrown;
       const { problem, detail, hint } = wordsFor(thrown);
@@ -84,7 +85,7 @@ export class WholeRunQuery implements Transform {
         detail,
         hint:
           hint ??
-          'A query that needs the whole run cannot set one row aside. Use try_cast, or do this in a step before it.',
+          'A query that needs the whole run cannot set one row aside. Use try_cast, or keep such rows out with a where.',
       });
     }
     await this.session.connection.run(`drop table ${STORED}`);

@@ -7,6 +7,8 @@ const relations = [values('k', ['a', 'name'], [[2, 'two']])];
 const valuesOf = async (...given) =>
   (await linesOf(...given)).map((line) => line.replace(/(?<=[{,])"(\\.|[^"\\])+":|[{}]/g, '')).join(' ');
 
+const PRICES = ['1.50', '0.25', '10', '1.5', '2.100', '-3.0', 'null'].map((a) => `{"a":${a}}`);
+
 test.each([
   [
     'select a / 3, a / 3 + 0.2, -2 / 3, a::double / 4, 7 // 2 from records',
@@ -53,6 +55,34 @@ test.each([
     ['{"a":1.5}', '{"a":0.25}'],
     '0.25 1.5',
   ],
+  [
+    'select a, count(*) from records group by a order by a desc',
+    PRICES,
+    '10,1 2.100,1 1.5,2 0.25,1 -3.0,1 null,1',
+  ],
+  ['select distinct a from records where a > 2 order by 1', PRICES, '2.100 10'],
+  [
+    'select a from records where a > 9 union select b from records where b > 0 order by 1',
+    [...PRICES, '{"b":0.5}'],
+    '0.5 10',
+  ],
+  ['select x.a, y.a as b, y.a + 0 from records x join records y on x.a = y.a * 40', PRICES, '10,0.25,0.250'],
+  [
+    "from records pivot (avg(a) for k in ('x', 'y', 'z'))",
+    [
+      '{"k":"x","a":0.1}',
+      '{"k":"x","a":0.2}',
+      '{"k":"x"}',
+      '{"k":"y","a":-9007199254740993}',
+      '{"k":"y","a":-2}',
+    ],
+    '0.15,-4503599627370497.5,null',
+  ],
+  [
+    `select "1_avg(a)" / 3, "1_m" from records pivot (avg(a), avg(a::double) as m for k in (${Array.from({ length: 30 }, (_, at) => at)}))`,
+    ['{"k":1,"a":0.1}', '{"k":1,"a":0.2}'],
+    '0.05,0.15000000000000002',
+  ],
 ])('%s', async (query, records, expected) => {
   expect(await valuesOf(query, records)).toBe(expected);
 });
@@ -74,7 +104,7 @@ test.each([
   ['select a || b from records where a < b', '"1.102" " 910"'],
   ['select greatest(a, b) || least(a, b) from records where length(b) = 1', '"109" "21.10"'],
   ["with x as (select 'v' || b as b from records) select max(b) from x", '"v9"'],
-  ['select a from records where a < b group by a order by a', '1.10 9.00'],
+  ['select a from records where a < b group by a order by a', '1.1 9'],
   ['select b from records order by b::varchar', '"10" "1e-05" "2" "9"'],
   ['select nullif(a, n) from records, (select 1 as n) where length(b) = 1', '"10" "1.10"'],
   [
@@ -119,7 +149,23 @@ test('USING joins text to the number that it spells', async () => {
   );
 });
 
-test('numbers among other JSON values are not ordered as text', async () => {
-  const fault = await faultOf('select max(a) from records', [{ a: 9 }, { a: 10 }, { a: 'none' }]);
-  expect(fault.message).toContain('"a", which has values of several types');
+const MIXED = [9, 10, 'none'].map((a, b) => ({ a, b }));
+
+test.each([
+  'select max(a) from records',
+  'select * from records order by all',
+  'select * from records order by 1',
+  'select b from (select * from records order by all limit 1)',
+  'select a from records union all select a from records order by all',
+  'select a::varchar as c from records order by a',
+])('numbers among other JSON values are not ordered as text: %s', async (query) => {
+  expect((await faultOf(query, MIXED)).message).toContain('"a", which has values of several types');
+});
+
+test.each([
+  ['select * from records order by 2 desc', '"none",2 10,1 9,0'],
+  ['select * replace (try_cast(a as int) as a) from records order by all', '9,0 10,1 null,2'],
+  ['select try_cast(a as int) as a from records order by a', '9 10 null'],
+])('mixed values may be beside what is ordered, or cast: %s', async (query, expected) => {
+  expect(await valuesOf(query, MIXED)).toBe(expected);
 });

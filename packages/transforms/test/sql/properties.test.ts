@@ -118,7 +118,7 @@ test.each([
   'select *, a * b as product, coalesce(a, 0) as filled, upper(c) as loud from records where b is distinct from 2',
   'select a, name, c from records left join k on id = b',
   'select c, sum(a * b) as total, count(distinct a) as kinds, max(b) as most from records group by c order by c::varchar, total',
-  'select *, sum(a) over (order by b) as running from records order by all',
+  'select *, sum(a) over (order by b) as running from records order by columns(*)::varchar',
 ])('the size of a batch changes no result: %s', async (query) => {
   const run = await stepOf(query, {
     relations: [

@@ -118,7 +118,7 @@ test.each([
   ],
   ['select count(*) as n, sum(a) as total from records', [], ['{"n":0,"total":null}']],
   [
-    'select distinct * from records order by all',
+    'select distinct * from records order by a::varchar',
     ['{"a":1}', '{"a":"1"}', '{"a":1}'],
     ['{"a":"1"}', '{"a":1}'],
   ],

@@ -8,7 +8,9 @@ import type { Session } from '../tables/session.ts';
 import { carriedBy, carrierOf, columnNames, type Slot, type Table } from '../tables/slots.ts';
 import { checkRounding } from './exactness.ts';
 import { fit } from './fit.ts';
+import { checkOrders } from './mixed-order.ts';
 import { type SlotEdge, trace, withSlots } from './origins.ts';
+import { type Padded, placesSql } from './places.ts';
 import { QUOTIENT_PLACES } from './quotients.ts';
 import { rewrite } from './rewrite.ts';
 
@@ -34,6 +36,8 @@ export interface Binding {
   readonly outputs: readonly Output[];
   /** The query's columns whose places come from a division. */
   readonly quotients: readonly number[];
+  /** Only in a whole run. */
+  readonly padded: readonly Padded[];
   /** Undefined if the query could not be traced. */
   readonly influences: readonly SlotEdge[] | undefined;
 }
@@ -77,12 +81,9 @@ export class Binder {
     const written = await Query.prepare(connection, analysis.text).catch(explainNamesakes);
     const isOwn = ({ name }: ResultColumn): boolean => !name.startsWith('faucet row ');
     const columns = written.columns.filter(isOwn);
-    const text = await rewrite(
-      session,
-      fitted,
-      followed,
-      columns.map(({ name }) => name),
-    );
+    const resultNames = columns.map(({ name }) => name);
+    checkOrders(analysis.root, tables, analysis.uses, resultNames);
+    const text = await rewrite(session, fitted, followed, resultNames);
     const given =
       text === analysis.text ? written.columns : (await Query.prepare(connection, `from (${text})`)).columns;
     const positions = given.flatMap((column, position) => (isOwn(column) ? position : []));
@@ -92,6 +93,7 @@ export class Binder {
     const copied = followed && copiedColumns(followed, names[0]!.map(fold));
     const selected: string[] = [];
     const quotients: number[] = [];
+    const padded: Padded[] = [];
     const outputs = columns.flatMap(({ name: resultName, type: writtenType }, at): Output[] => {
       const { type } = given[positions[at]!]!;
       const carried = carriedBy(type);
@@ -111,6 +113,9 @@ export class Binder {
       const index = selected.push(member ? `if(${column} is null, 'null', ${column}.${member})` : column) - 1;
       if (!member && writtenType.kind === 'float' && (type.scale ?? 0) >= QUOTIENT_PLACES)
         quotients.push(index);
+      const places =
+        !route && !member && type.name === 'DECIMAL' && placesSql(column, type.scale!, edges, tables);
+      if (places) padded.push({ index, placesIndex: selected.push(places) - 1 });
       const inputs = lineage
         ? edges.filter((edge) => edge.type === 'DIRECT').map(({ slot }) => slot)
         : tables.flatMap(({ slots }) => slots);
@@ -127,13 +132,17 @@ export class Binder {
     if (route?.keepsRows === false) selected.push(`c${given.length - 1}`);
     const list = selected.map((sql, index) => `${sql} as r${index}`).join() || 'true';
     const from = `query(${quoteText(text)}) as result(${given.map((_, position) => `c${position}`)})`;
-    const query = await Query.prepare(connection, `select ${list} from ${from}`);
+    // DuckDB looks the places up by a join, which keeps no order.
+    const rows =
+      padded.length > 0 ? `(select *, row_number() over () as n from ${from}) as result order by n` : from;
+    const query = await Query.prepare(connection, `select ${list} from ${rows}`);
     return {
       records: tables[0]!,
       views,
       query,
       outputs,
       quotients,
+      padded,
       influences: lineage && withSlots(lineage.dataset, tables),
     };
   }

@@ -4,6 +4,7 @@ import { Ascii, type Batch, type RawCells } from '@faucet/core';
 import { MOST_DECIMAL_DIGITS } from '@faucet/duckdb/types/type.ts';
 import { call, constant, decimal, literal, operation, withNamesakes, wrap } from '../analysis/edits.ts';
 import { castTo, functionOf, type Node, nodesIn } from '../analysis/syntax.ts';
+import { TALLY_BASE } from '../tables/macros.ts';
 import { type Bound, scaleOf, typeOf } from './plan.ts';
 
 export const QUOTIENT_PLACES = 16;
@@ -28,7 +29,7 @@ function divisionsIn(root: Node): Node[] {
   return [...nodesIn(root)].filter((node) => DIVISIONS.includes(functionOf(node)));
 }
 
-/** A pivot takes a bare aggregate, so those in one are left out. */
+/** Those in a pivot are left out. */
 export function averagesIn(root: Node): Node[] {
   const nodes = [...nodesIn(root)];
   const pivoted = new Set(
@@ -74,18 +75,47 @@ export function divideExactly(root: Node, plan: Node): boolean {
   return exact.length > 0;
 }
 
+export function pivotedAveragesIn(root: Node): Node[] {
+  const others = new Set(averagesIn(root));
+  return [...nodesIn(root)].filter((node) => AVERAGES.includes(functionOf(node)) && !others.has(node));
+}
+
+/** A pivot takes only one aggregate in an expression, so there an exact average is one sum that also counts its terms. */
+export function tallyAverage(average: Node, places: number): void {
+  wrap(average, (inner) => {
+    const base = literal({ id: 'HUGEINT' }, String(TALLY_BASE));
+    const term = operation(
+      '+',
+      operation('*', digitsOf(inner.children![0]!, places), base),
+      constant('INTEGER', 1),
+    );
+    return call('faucet_mean', { ...inner, function_name: 'sum', children: [term] }, ...scaling(places, 0));
+  });
+}
+
 function quotient(dividend: Node, above: number, divisor: Node, below: number): Node {
+  return call(
+    'faucet_quotient',
+    digitsOf(dividend, above),
+    digitsOf(divisor, below),
+    ...scaling(above, below),
+  );
+}
+
+function digitsOf(number: Node, places: number): Node {
+  return places === 0
+    ? castTo({ id: 'HUGEINT' }, number)
+    : call('faucet_digits', castTo(decimal(MOST_DECIMAL_DIGITS, places), number));
+}
+
+/** The last arguments of `faucet_quotient`, for a dividend and a divisor with these places. */
+function scaling(above: number, below: number): Node[] {
   const scale = Math.max(QUOTIENT_PLACES, above);
   const shift = scale + below - above;
   const last = Math.min(shift, LAST_PLACES);
   const power = (digits: number): Node => literal({ id: 'HUGEINT' }, `1${'0'.repeat(digits)}`);
-  const digitsOf = (number: Node, places: number): Node =>
-    places === 0
-      ? castTo({ id: 'HUGEINT' }, number)
-      : call('faucet_digits', castTo(decimal(MOST_DECIMAL_DIGITS, places), number));
   const unit = literal(decimal(MOST_DECIMAL_DIGITS, scale), `0.${'1'.padStart(scale, '0')}`);
-  const sides = [digitsOf(dividend, above), digitsOf(divisor, below)];
-  return call('faucet_quotient', ...sides, power(shift - last), power(last), unit);
+  return [power(shift - last), power(last), unit];
 }
 
 /** For the divisions that DuckDB still does itself. Tells whether there were any. */

@@ -18,6 +18,7 @@ import { checkJsonNumbers } from './json-numbers.ts';
 import { asJsonText, type Slot } from './slots.ts';
 import {
   checkDepth,
+  leastPlaces,
   type Reading,
   type Shape,
   shapeOfType,
@@ -175,7 +176,15 @@ function slotOf(field: Field, parts: readonly Part[], uses: ColumnUses): Slot {
     ({ part }) => part.typing === 'json' && typeof typeOfShapes(part.shapes) === 'string',
   );
   if (isMixed && uses.ordersByValue(field.name)) noOneType(field, 'values of several types');
-  return { field, reading, sql: `coalesce(${typed.map(({ part }) => expressionOf(part, type))})` };
+  const isSpelt = type.precision !== undefined && typed.every(({ part }) => typeof part.typing === 'string');
+  const spelling = isSpelt
+    ? {
+        sql: `coalesce(${typed.map(({ part }) => part.name)})`,
+        leastPlaces: leastPlaces(typed.flatMap(({ part }) => [...part.shapes])),
+      }
+    : undefined;
+  const sql = `coalesce(${typed.map(({ part }) => expressionOf(part, type))})`;
+  return { field, reading, sql, spelling, isMixed };
 }
 
 function typeOfPart({ typing, shapes }: Part, field: Field): DuckType | undefined {
@@ -194,7 +203,7 @@ function expressionOf({ name, typing }: Part, type: DuckType): string {
   return `${isAsStored ? name : `nullif(trim(${name}), '')`}::${type.sql}`;
 }
 
-function noOneType({ name }: Field, what: string): never {
+export function noOneType({ name }: Field, what: string): never {
   throw new FaucetError('TRANSFORM_FAILED', `sql cannot compute with ${quoted(name)}, which has ${what}`, {
     hint: 'Give it one type with a cast step before the query.',
   });

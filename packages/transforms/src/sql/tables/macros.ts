@@ -9,6 +9,9 @@ const CURES: Readonly<Record<string, string>> = {
   [ROUNDED_KEY]: 'Join with ON, which compares the two exactly.',
 };
 
+/** A tally is a sum times this, plus the count of its terms. */
+export const TALLY_BASE: bigint = 2n ** 36n;
+
 // A macro repeats the expression of an argument for each use, so the quotient takes its sides from a list of one.
 // Dividing 128 bits is slow, so only a dividend that is too long for one division gets three.
 export const MACROS = `
@@ -20,6 +23,8 @@ create macro faucet_rounded(n, d, shift) as
 create macro faucet_quotient(a, b, early, late, unit) as list_transform([[a * early, b]], lambda faucet_sides:
   case when faucet_sides[2] = 0 and faucet_sides[1] is not null then error('${BY_ZERO}')
   else faucet_rounded(faucet_sides[1], faucet_sides[2], late) end)[1]::decimal(38, 0) * unit;
+create macro faucet_mean(tally, early, late, unit) as
+  faucet_quotient((tally - (tally & ${TALLY_BASE - 1n})) // ${TALLY_BASE}, tally & ${TALLY_BASE - 1n}, early, late, unit);
 create macro faucet_key(a, rounded) as case
   when typeof(a) in ('VARCHAR', 'JSON') and try_cast(a as decimal(38, 18)) <> rounded then error('${ROUNDED_KEY}')
   else a end;

@@ -17,6 +17,10 @@ export interface Slot {
   readonly orderedAs?: DuckType;
   /** The expression of its JSON text, where its type could change how a value is spelt. */
   readonly original?: string;
+  /** Set for exact numbers whose values decide their type: the expression of their text, and the fewest places of any. */
+  readonly spelling?: { readonly sql: string; readonly leastPlaces: number };
+  /** It stays JSON, since its values are of several types. */
+  readonly isMixed?: boolean;
   /** The query only selects it. Its expression is then its JSON text, and NULL where a record lacks it. */
   readonly isCarried?: boolean;
   /** The query names it, and no record has it. */

@@ -197,6 +197,12 @@ export function typeOfShape(shape: Shape): DuckType | string | undefined {
   return singleTypes.get(shape);
 }
 
+/** Of shapes that are numbers or null. */
+export function leastPlaces(shapes: Iterable<Shape>): number {
+  const numbers = [...shapes].filter((shape) => shape !== NULL_SHAPE);
+  return Math.min(...numbers.map((shape) => (shape >> SCALE_SHIFT) & MOST_COUNTED));
+}
+
 /** The shape of the largest value of an exact type. */
 export function shapeOfType({ sql, precision = 0, scale = 0 }: DuckType): Shape {
   return numberShape(precision - scale, scale, sql === BIGINT.sql ? IS_INT64 : 0);
