@@ -12,6 +12,7 @@ import { project, use } from '../../test/support/cli.ts';
 import { freshDuckdb } from '../../test/support/duckdb.ts';
 import { fullProject } from '../../test/support/full-lineage.ts';
 import { move, moveAll } from '../../test/support/in-process.ts';
+import { describeWithPostgres, useDatabase } from '../../test/support/postgres.ts';
 import { deadLetterFile, drift, records } from '../../test/support/row-blocks.ts';
 
 const UPSERT = { write_mode: 'upsert', key: ['id'] };
@@ -26,6 +27,25 @@ async function linesOf(source) {
   await moveAll(source, use('jsonl', { path }));
   return readFileSync(path, 'utf8').split('\n').slice(0, -1);
 }
+
+const NULLS = "select id, doc::json as doc from (values (1, 'null'), (2, null), (3, '[null]')) v(id, doc)";
+
+async function expectNullsKept(db, source) {
+  await moveAll(source, into(db, UPSERT));
+  expect(await db.lines('select doc::varchar from t order by id')).toEqual(['null', '-', '[null]']);
+}
+
+test("keeps DuckDB's JSON null apart from NULL", async () => {
+  const db = freshDuckdb();
+  await db.sql(`create table a as ${NULLS}`);
+  await expectNullsKept(db, db.use({ table: 'a' }));
+});
+
+describeWithPostgres('from Postgres', () => {
+  const source = useDatabase();
+  test('keeps a JSON null apart from NULL', () =>
+    expectNullsKept(freshDuckdb(), use('postgres', { connection_url: source.url, query: NULLS })));
+});
 
 test('copies a table within one file with its types, and binds params as values', async () => {
   const db = freshDuckdb();

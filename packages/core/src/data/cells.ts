@@ -68,6 +68,8 @@ export interface CellEncoding {
   decode(bytes: Buffer, start: number, end: number): Value;
   readonly copiers: Readonly<Partial<Record<CopyTarget, CellCopier>>>;
   readonly jsonForm?: JsonForm;
+  /** Set for a database's JSON column: tells its NULL from the JSON `null`, which decodes to the same value. */
+  isSqlNull?(bytes: Buffer, start: number, end: number): boolean;
 }
 
 /** The start offset of an absent raw cell. */

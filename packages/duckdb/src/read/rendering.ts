@@ -160,5 +160,6 @@ export function encodingOf(type: DuckType): CellEncoding {
     decode: (bytes, start, end) => (start === NULL_AT ? null : read(bytes.toString('utf8', start, end))),
     copiers,
     jsonForm: kind && { kind },
+    isSqlNull: type.name === 'JSON' ? (_, start) => start === NULL_AT : undefined,
   };
 }

@@ -89,7 +89,7 @@ function hasUnicodeEscape(words: DataView, start: number, end: number): boolean 
   return false;
 }
 
-/** JSON with no `\u` escape, which may be half of a surrogate pair, and that is not null, which is stored as NULL. */
+/** JSON with no `\u` escape, which may be half of a surrogate pair, and that is not null, which may stand for NULL. */
 const isPlainJson: CopyCheck = (words, start, end) => {
   // Four bytes at a time are searched for a backslash.
   for (let at = start; at < end; at += 4) {

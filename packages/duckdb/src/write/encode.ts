@@ -1,8 +1,10 @@
 import {
   type Batch,
   ByteWriter,
+  type Cells,
   type Column,
   type CopyTarget,
+  RawCells,
   type RowPlaces,
   rowError,
   type Value,
@@ -86,6 +88,7 @@ function encodeColumn(
       if (!(thrown instanceof Unfit)) throw thrown;
       spelt = textForColumn(onUnfit(thrown, value, { places, row, column: field.name }), field.type, type);
     }
+    if (value === null && type.name === 'JSON' && isJsonNull(cells, row)) spelt = 'null';
     if (spelt === null) nullRow = row;
     else out.text(spelt);
   };
@@ -103,6 +106,13 @@ function encodeColumn(
     bounds[2 * row] = writer.write(text, row) && nullRow !== row ? start : NULL_CELL;
     bounds[2 * row + 1] = text.length;
   }
+}
+
+/** Of a cell whose value is null. */
+function isJsonNull(cells: Cells, row: number): boolean {
+  if (!(cells instanceof RawCells)) return false;
+  const { encoding, chunk, bounds } = cells;
+  return encoding.isSqlNull?.(chunk.bytes, bounds[2 * row]!, bounds[2 * row + 1]!) === false;
 }
 
 /** Adds texts that need no check to the rows' text, and gives their bounds as one more column. */

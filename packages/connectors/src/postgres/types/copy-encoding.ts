@@ -131,5 +131,6 @@ export function copyEncoding(type: PostgresType): CellEncoding {
         : valueFromText(unescapeCopyText(bytes.toString('utf8', start, end)), type),
     // This is Postgres's spelling and not the value's, so the sink asks for it only between like types.
     copiers: { ...copiers, copyText: copyVerbatim },
+    isSqlNull: type.kind === 'json' ? isNull : undefined,
   };
 }
