@@ -83,6 +83,11 @@ test.each([
     ['{"k":1,"a":0.1}', '{"k":1,"a":0.2}'],
     '0.05,0.15000000000000002',
   ],
+  [
+    'from (select a / 4 as a, 1 as k from records) pivot (avg(a) for k in (1))',
+    ['{"a":1}', '{"a":1}', '{"a":0}'],
+    '0.1666666666666667',
+  ],
 ])('%s', async (query, records, expected) => {
   expect(await valuesOf(query, records)).toBe(expected);
 });

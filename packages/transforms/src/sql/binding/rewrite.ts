@@ -30,14 +30,10 @@ export async function rewrite(
   const isOrdered = orderAsNumbers(root, tables, analysis.uses, names);
   let isChanged = (plan !== undefined && keepDigits(root, plan)) || isOrdered || route !== undefined;
   let next = plan;
-  if (await averageInPivots(connection, root)) {
-    ({ root, plan: next } = await replan(connection, root));
-    isChanged = true;
-  }
   const averaged = await withoutAverages(connection, root);
   if (averaged !== undefined) [root, next, isChanged] = [averaged.root, averaged.plan, true];
-  // Only the next plan shows that a quotient, which is now exact, is divided in turn.
-  while (next !== undefined && divideExactly(root, next)) {
+  // Only the next plan shows that a quotient, which is now exact, is divided or averaged in turn.
+  while (next !== undefined && (divideExactly(root, next) || (await averageInPivots(connection, root)))) {
     const planned = await replan(connection, root);
     if (planned.refusal?.error_message.includes('scale'))
       throw new FaucetError('TRANSFORM_FAILED', 'sql: a product of quotients has too many places', {
