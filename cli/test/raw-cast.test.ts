@@ -11,7 +11,7 @@ import {
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { copyEncoding } from '../../packages/connectors/src/postgres/types/copy-encoding.ts';
-import { csvEncoding } from '../../packages/files/src/formats/csv/encoding.ts';
+import { csvEncoding } from '../../packages/files/src/formats/csv/cells/encoding.ts';
 import { CsvRowWriter } from '../../packages/files/src/formats/csv/row-writer.ts';
 import { JSON_LINES } from '../../packages/files/src/formats/json/encoder.ts';
 import { JSON_ENCODING } from '../../packages/files/src/formats/json/encoding.ts';

@@ -7,7 +7,7 @@ import { beforeAll, describe, expect, it, vi } from 'vitest';
 import { COMPILED_KERNELS, compiledKernels } from '../../../scripts/kernels.ts';
 import { recordsOf } from '../../../test/support/batches.ts';
 import { scanBatches } from '../../files/src/bytes/scan-batches.ts';
-import { OrdinaryRows } from '../../files/src/formats/csv/ordinary-rows.ts';
+import { OrdinaryRows } from '../../files/src/formats/csv/cells/ordinary-rows.ts';
 import { CsvScanner } from '../../files/src/formats/csv/scanner.ts';
 import { JSON_LINES } from '../../files/src/formats/json/encoder.ts';
 import { JsonLinesScanner } from '../../files/src/formats/json/lines-scanner.ts';

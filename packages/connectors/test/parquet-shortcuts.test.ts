@@ -13,7 +13,7 @@ import {
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ColumnWriter } from '../../files/src/bytes/column-writer.ts';
-import { csvEncoding } from '../../files/src/formats/csv/encoding.ts';
+import { csvEncoding } from '../../files/src/formats/csv/cells/encoding.ts';
 import { JSON_ENCODING } from '../../files/src/formats/json/encoding.ts';
 import { pageCodec } from '../../files/src/formats/parquet/codecs.ts';
 import { parseTypeName } from '../../files/src/formats/parquet/column-type.ts';

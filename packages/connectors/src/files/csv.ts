@@ -2,7 +2,7 @@ import { checkLocalPath, defineSink, defineSource, option } from '@faucet/core';
 import { fileSink } from '@faucet/files/connector/sink.ts';
 import { fileSource } from '@faucet/files/connector/source.ts';
 import { recordReader } from '@faucet/files/formats/all/record-reader.ts';
-import { checkDialect } from '@faucet/files/formats/csv/dialect.ts';
+import { checkDialect } from '@faucet/files/formats/csv/cells/dialect.ts';
 import { csvReader, csvReadOptions, csvWriteOptions, csvWriter } from '@faucet/files/formats/csv/format.ts';
 import { textReadOptions } from '@faucet/files/formats/text-reader.ts';
 import { inferTypesOption } from '@faucet/files/inference/infer-types.ts';

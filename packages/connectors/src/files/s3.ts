@@ -15,7 +15,7 @@ import { codecOf, compressionOption } from '@faucet/files/compression/stream-cod
 import { fileSink } from '@faucet/files/connector/sink.ts';
 import { fileSource } from '@faucet/files/connector/source.ts';
 import type { ReadFormat } from '@faucet/files/format.ts';
-import { checkDialect } from '@faucet/files/formats/csv/dialect.ts';
+import { checkDialect } from '@faucet/files/formats/csv/cells/dialect.ts';
 import { csvReader, csvReadOptions, csvWriteOptions, csvWriter } from '@faucet/files/formats/csv/format.ts';
 import { jsonArrayReader, jsonLinesReader, jsonLinesWriter } from '@faucet/files/formats/json/format.ts';
 import { checkRecordsPath, recordsPathOption } from '@faucet/files/formats/json/records-path.ts';

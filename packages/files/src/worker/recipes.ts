@@ -3,8 +3,9 @@
 import type { Logger, Recipe } from '@faucet/core';
 import type { ReadLimits } from '@faucet/core/components/connector-options.ts';
 import type { Scanner } from '../bytes/scan-batches.ts';
+import type { CsvSettings } from '../formats/csv/cells/settings.ts';
 import { CsvEncoder, type CsvLayout } from '../formats/csv/encoder.ts';
-import { CsvScanner, type CsvSettings } from '../formats/csv/scanner.ts';
+import { CsvScanner } from '../formats/csv/scanner.ts';
 import { JsonDocumentScanner } from '../formats/json/document-scanner.ts';
 import { JSON_LINES } from '../formats/json/encoder.ts';
 import { JsonLinesScanner } from '../formats/json/lines-scanner.ts';

@@ -16,7 +16,7 @@ import type { ReadFormat, WriteFormat } from '../../format.ts';
 import { inferTypesOption } from '../../inference/infer-types.ts';
 import type { FileEntry } from '../../location.ts';
 import { avroReader, avroWriteOptions, avroWriter } from '../avro/format.ts';
-import { characterOption, checkDialect } from '../csv/dialect.ts';
+import { characterOption, checkDialect } from '../csv/cells/dialect.ts';
 import { csvReader, csvReadOptions, csvWriteOptions, csvWriter } from '../csv/format.ts';
 import {
   jsonArrayWriter,

@@ -4,10 +4,10 @@ import type { ReadFormat, WriteFormat } from '../../format.ts';
 import type { InputFile } from '../../location.ts';
 import { hasText, type TextReadSettings, textReader, warningOnce } from '../text-reader.ts';
 import { encodedBy, type TextWriteSettings } from '../text-writer.ts';
-import { byteOf, characterOption, quoteOf } from './dialect.ts';
+import { byteOf, characterOption, quoteOf } from './cells/dialect.ts';
+import { repeatedHeaderOption } from './edges/repeated-header.ts';
 import { CsvEncoder } from './encoder.ts';
 import { escapeFormulasOption } from './formulas.ts';
-import { repeatedHeaderOption } from './repeated-header.ts';
 import { CsvScanner } from './scanner.ts';
 
 export const csvReadOptions = {

@@ -12,7 +12,7 @@ import {
 import { CellGrid } from '../../../bytes/cell-grid.ts';
 import { MOST_CELLS_IN_BATCH } from '../../../bytes/scan-batches.ts';
 import type { UntypedEncoding } from '../../../bytes/untyped-cells.ts';
-import { unnamedColumn } from '../../csv/header.ts';
+import { unnamedColumn } from '../../csv/edges/header.ts';
 import { JSON_ENCODING } from '../../json/encoding.ts';
 import {
   FOOTER_HINT,

@@ -1,7 +1,7 @@
 import { type CellEncoding, type Chunk, FaucetError } from '@faucet/core';
-import { CellGrid } from '../../bytes/cell-grid.ts';
-import type { Line } from '../table-edges.ts';
-import { NEEDS_MORE, type RecordSplitter } from './record-splitter.ts';
+import { CellGrid } from '../../../bytes/cell-grid.ts';
+import type { Line } from '../../table-edges.ts';
+import { NEEDS_MORE, type RecordSplitter } from '../cells/record-splitter.ts';
 
 /** Enough to tell a header or a note by. */
 const MOST_CELLS = 256;

@@ -1,9 +1,9 @@
 import { ABSENT, Ascii, type Chunk, quoted } from '@faucet/core';
-import type { CellGrid } from '../../bytes/cell-grid.ts';
-import { badLine } from '../../bytes/file-errors.ts';
-import { ENCODING_HINT } from '../../bytes/text-encoding.ts';
-import type { UntypedEncoding } from '../../bytes/untyped-cells.ts';
-import { COMMON_DELIMITERS, showByte } from './dialect.ts';
+import type { CellGrid } from '../../../bytes/cell-grid.ts';
+import { badLine } from '../../../bytes/file-errors.ts';
+import { ENCODING_HINT } from '../../../bytes/text-encoding.ts';
+import type { UntypedEncoding } from '../../../bytes/untyped-cells.ts';
+import { COMMON_DELIMITERS, showByte } from '../cells/dialect.ts';
 
 export interface HeaderPlace {
   readonly file: string;

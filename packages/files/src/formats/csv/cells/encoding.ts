@@ -1,6 +1,6 @@
 import { Ascii, BY_VALUE, type CellCopier, copyVerbatim, type Value } from '@faucet/core';
-import { COPY_ESCAPES, copyEscaped, inQuotes, JSON_ESCAPES, NO_ESCAPES } from '../../bytes/copiers.ts';
-import type { UntypedEncoding } from '../../bytes/untyped-cells.ts';
+import { COPY_ESCAPES, copyEscaped, inQuotes, JSON_ESCAPES, NO_ESCAPES } from '../../../bytes/copiers.ts';
+import type { UntypedEncoding } from '../../../bytes/untyped-cells.ts';
 
 /** How the raw cells of a CSV file are read, and copied to other formats. `isPlain` promises that no unquoted one needs an escape. */
 export function csvEncoding(quote: number, nullValues: readonly string[], isPlain = false): UntypedEncoding {

@@ -1,8 +1,8 @@
 // What a file's first lines say of its delimiter, and of where its header is.
 
 import { Ascii, type Chunk } from '@faucet/core';
-import { filledIn, headerIndex, LINES_TO_SEE, type Line } from '../table-edges.ts';
-import { COMMON_DELIMITERS } from './dialect.ts';
+import { filledIn, headerIndex, LINES_TO_SEE, type Line } from '../../table-edges.ts';
+import { COMMON_DELIMITERS } from '../cells/dialect.ts';
 import type { LineReader } from './line-reader.ts';
 
 interface Sample {

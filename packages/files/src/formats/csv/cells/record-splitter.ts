@@ -1,7 +1,7 @@
 import { ABSENT, Ascii, type Chunk } from '@faucet/core';
-import type { CellGrid } from '../../bytes/cell-grid.ts';
-import { badLine } from '../../bytes/file-errors.ts';
-import { findStop, findStopOrSpecial, inEachByte } from '../../bytes/word-search.ts';
+import type { CellGrid } from '../../../bytes/cell-grid.ts';
+import { badLine } from '../../../bytes/file-errors.ts';
+import { findStop, findStopOrSpecial, inEachByte } from '../../../bytes/word-search.ts';
 
 export const NEEDS_MORE = -1;
 const ESCAPE_HINT = "If quotes are written as \\\", set escape: '\\'.";

@@ -1,7 +1,7 @@
 import type { Chunk } from '@faucet/core';
-import type { CellGrid } from '../../bytes/cell-grid.ts';
-import { Kernels } from '../../kernels/instance.ts';
-import { BOUNDS_AT, LINES_AT, MOST_TEXT_BYTES } from '../../kernels/layout.ts';
+import type { CellGrid } from '../../../bytes/cell-grid.ts';
+import { Kernels } from '../../../kernels/instance.ts';
+import { BOUNDS_AT, LINES_AT, MOST_TEXT_BYTES } from '../../../kernels/layout.ts';
 import type { RecordSplitter } from './record-splitter.ts';
 
 const TAIL_BYTES = 4;

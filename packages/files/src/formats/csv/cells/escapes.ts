@@ -1,9 +1,9 @@
 // The dialects with an escape character: Spark's and PHP's `\"`, and the text that MySQL and Postgres export.
 
 import { ABSENT, Ascii, BY_VALUE, type CellCopier, type Chunk } from '@faucet/core';
-import type { CellGrid } from '../../bytes/cell-grid.ts';
-import { badLine } from '../../bytes/file-errors.ts';
-import type { UntypedEncoding } from '../../bytes/untyped-cells.ts';
+import type { CellGrid } from '../../../bytes/cell-grid.ts';
+import { badLine } from '../../../bytes/file-errors.ts';
+import type { UntypedEncoding } from '../../../bytes/untyped-cells.ts';
 import { csvEncoding } from './encoding.ts';
 import { NEEDS_MORE, RecordSplitter } from './record-splitter.ts';
 

@@ -1,7 +1,7 @@
 // Finds where the table ends. Lines that may be below it are held back until a record or the file's end follows.
 
 import { Ascii, type Chunk } from '@faucet/core';
-import type { CellGrid } from '../../bytes/cell-grid.ts';
+import type { CellGrid } from '../../../bytes/cell-grid.ts';
 import {
   filledIn,
   isTotal,
@@ -9,7 +9,7 @@ import {
   type LastLine,
   MOST_NOTE_LINES,
   recordsAmong,
-} from '../table-edges.ts';
+} from '../../table-edges.ts';
 import type { LineReader } from './line-reader.ts';
 
 const LOWER_CASE_BIT = 0x20;
