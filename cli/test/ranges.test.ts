@@ -23,12 +23,12 @@ import { rangeWorkerFor } from '../src/worker/job.ts';
 const ARRIVAL_BYTES = 160;
 
 /** The `file` source, over a text that arrives in small pieces. */
-function sourceOf(name, text, config) {
+function sourceOf(name, text, config, arrivalBytes = ARRIVAL_BYTES) {
   const { definition, options } = configured('source', use('file', { path: name, ...config }));
   const bytes = Buffer.from(text);
   const pieces = () =>
-    Array.from({ length: Math.ceil(bytes.length / ARRIVAL_BYTES) }, (_, index) =>
-      bytes.subarray(index * ARRIVAL_BYTES, (index + 1) * ARRIVAL_BYTES),
+    Array.from({ length: Math.ceil(bytes.length / arrivalBytes) }, (_, index) =>
+      bytes.subarray(index * arrivalBytes, (index + 1) * arrivalBytes),
     );
   const file = { name, path: name, size: bytes.length, open: async () => Readable.from(pieces()) };
   const location = { uri: name, dataset: { namespace: 'file', name }, list: () => [file] };
@@ -76,7 +76,11 @@ async function parquetIn(path) {
 }
 
 /** All that a user could tell of a run. */
-async function outcomeOf(folder, { name, text, config, transforms, sink, hasLetters }, threads) {
+async function outcomeOf(
+  folder,
+  { name, text, config, arrivalBytes, transforms, sink, hasLetters },
+  threads,
+) {
   const [out, letters] = [join(folder, `out.${sink}`), join(folder, 'letters.jsonl')];
   for (const path of [out, letters]) rmSync(path, { force: true });
   const fields = new RunFields(3);
@@ -97,7 +101,7 @@ async function outcomeOf(folder, { name, text, config, transforms, sink, hasLett
   const parquet = { schema: { sample_size: 3 }, on_invalid_value: hasLetters ? 'error' : 'null' };
   const options =
     sink === 'parquet' ? { destination: { type: 'local_path', path: out }, ...parquet } : { path: out };
-  const result = await move(sourceOf(name, text, config), use(sink, options), {
+  const result = await move(sourceOf(name, text, config, arrivalBytes), use(sink, options), {
     transforms,
     threads,
     row: { deadLetters },
@@ -200,6 +204,27 @@ describe.each([
     expect(tally.paged).toBeGreaterThan(0);
     expect(tally.undone).toBeGreaterThan(0);
   });
+});
+
+test('sparse records give the same with threads as without', async () => {
+  const folder = scratchFolder();
+  const tally = { done: 0, undone: 0 };
+  const rareKeys = (row) => ({ [row === 300 ? 'late' : `k${(row * 7) % 40}`]: row });
+  const texts = records.map((some) =>
+    Array.from({ length: 600 }, (_, row) => JSON.stringify({ ...rareKeys(row), ...some[row % 80] })).join(
+      '\n',
+    ),
+  );
+  await fc.assert(
+    fc.asyncProperty(texts, fc.subarray(STEPS), fc.boolean(), async (text, transforms, hasLetters) => {
+      const run = { name: 'in.jsonl', text, arrivalBytes: 3000, transforms, sink: 'jsonl', hasLetters };
+      const alone = await outcomeOf(folder, run, undefined);
+      expect(await outcomeOf(folder, run, threadsHere(2, tally))).toEqual(alone);
+    }),
+    { numRuns: 12 * Number(process.env.FAUCET_TEST_FUZZ ?? 1), endOnFailure: true },
+  );
+  expect(tally.done).toBeGreaterThan(10);
+  expect(tally.undone).toBeGreaterThan(0);
 });
 
 test('a worker thread has every transform that a run may give it', () => {

@@ -4,39 +4,8 @@ import { expect, it } from 'vitest';
 import { JsonDocumentScanner } from '../../files/src/formats/json/document-scanner.ts';
 import { JsonLinesScanner } from '../../files/src/formats/json/lines-scanner.ts';
 import { JsonSkimmer, Skim } from '../../files/src/formats/json/skimmer.ts';
+import { anyRecords } from './json-texts.ts';
 import { decoded, LIMITS, linesOf, scanAll, written } from './scanning.ts';
-
-const STRINGS = ['""', '"a"', '"é😀, long enough"', '"\\"\\\\\\b\\f\\n\\r\\t"', '"\\u00E9"', '"\\/"', '" "'];
-const SCALARS = [...STRINGS, '0', '-0', '12.50', '1E+400', '-3e-2', 'true', 'false', 'null'];
-const NAMES = [
-  '""',
-  '"a"',
-  '"\\u0062"',
-  '"é\\""',
-  '"name_1"',
-  '"name_2"',
-  '"a:"',
-  '"\\ud800"',
-  ...'cdefghijkl',
-];
-
-/** Records as text, with this white space anywhere, and their keys in any order. */
-function recordTexts(spaces) {
-  const padded = (text) =>
-    fc.tuple(fc.constantFrom(...spaces), text, fc.constantFrom(...spaces)).map((parts) => parts.join(''));
-  const name = fc.constantFrom(...NAMES.map((each) => (each.length === 1 ? `"${each}"` : each)));
-  const objectOf = (value, maxLength) =>
-    fc
-      .uniqueArray(fc.tuple(padded(name), padded(value)), { selector: ([key]) => key.trim(), maxLength })
-      .map((members) => `{${members.map((member) => member.join(':')).join()}}`);
-  const scalar = fc.constantFrom(...SCALARS);
-  const list = fc.array(padded(scalar), { maxLength: 2 }).map((items) => `[${items.join()}]`);
-  const record = objectOf(fc.oneof(scalar, scalar, list, objectOf(list, 2), fc.constant('{ }')), 16);
-  // Records that repeat are found by their leads.
-  return fc.array(padded(record), { minLength: 1, maxLength: 4 }).map((texts) => [...texts, ...texts]);
-}
-
-const anyRecords = fc.oneof(recordTexts(['']), recordTexts(['', '', '', ' ', '\n\t', '\r\n']));
 
 it('skims just what the reader takes', () => {
   const edit = fc.tuple(fc.nat(), fc.nat(2), fc.constantFrom('', ...'"\\{}[],:.-+0eEux \n\0'));

@@ -14,8 +14,11 @@ export const UPPER_T: u8 = 84;
 export const UPPER_Z: u8 = 90;
 export const OPEN_BRACKET: u8 = 91;
 export const BACKSLASH: u8 = 92;
+export const CLOSE_BRACKET: u8 = 93;
+export const LOWER_E: u8 = 101;
 export const LOWER_U: u8 = 117;
 export const OPEN_BRACE: u8 = 123;
+export const CLOSE_BRACE: u8 = 125;
 
 // V8 builds a constant vector anew at each use, in three instructions, and loads a variable in one.
 export let QUOTES: v128 = i8x16.splat(0);

@@ -5,6 +5,14 @@ export { packCsvTexts } from './csv-texts';
 export { doubleSpelt } from './doubles';
 // Exported so that they are not inlined, which would leave the loop over cells no registers.
 export { copyJson, copyQuoted, copyString } from './json-cells';
+export {
+  flattenJson,
+  listSkimmedKeys,
+  skimCellCount,
+  skimEnd,
+  skimJson,
+  skimLineFeeds,
+} from './json-records';
 export { writeJsonLines } from './json-rows';
 export { areKnownCells } from './known-cells';
 export { digestTexts } from './sha-256';

@@ -93,7 +93,8 @@ describe('types', () => {
       touched.push(row);
       return 'text';
     };
-    const batch = { ...batchOf([{}, {}, {}]), columns: [{ field: sourceField('a', ANY), cells: { at } }] };
+    const cells = { at, nextPresent: (row) => row };
+    const batch = { ...batchOf([{}, {}, {}]), columns: [{ field: sourceField('a', ANY), cells }] };
     const move = [batch, emptyBatch([])];
     expect(await inputTypes([move, move, move], { sample_records: 4 })).toEqual({ a: 'string' });
     expect(touched).toEqual([0, 1, 2, 0]);

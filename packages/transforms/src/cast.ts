@@ -17,6 +17,7 @@ import { CAST_TYPES, type Conversion, conversionTo, type Target } from './cast/c
 import { asRawNumbers } from './cast/raw-numbers.ts';
 import { DIRECTIVE_NAMES, EPOCH_FORMATS, timeFormat } from './cast/time-format.ts';
 import { changeColumns, mapValues } from './columns/columns.ts';
+import { onNamedFields } from './columns/named-fields.ts';
 
 const ON_ERROR = ['error', 'null', 'skip'] as const;
 
@@ -74,8 +75,11 @@ export const cast = defineTransform({
     }
     return {
       expectedFields: [...rules.keys()],
-      apply: (batch: Batch): Batch =>
-        changeColumns(batch, rules, (column) => castColumn(batch, column, rules.get(column.field.name)!)),
+      apply: onNamedFields(
+        rules.keys(),
+        (batch: Batch): Batch =>
+          changeColumns(batch, rules, (column) => castColumn(batch, column, rules.get(column.field.name)!)),
+      ),
     };
   },
 });

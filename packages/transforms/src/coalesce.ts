@@ -15,6 +15,7 @@ import {
 } from '@faucet/core';
 import { putColumn, typeAfter, typeOfConstant } from './columns/columns.ts';
 import { commonType } from './columns/merge.ts';
+import { onNamedFields } from './columns/named-fields.ts';
 
 const options = option.object('', {
   field: option.string('The field to fill where it is absent or null.').example('country'),
@@ -47,7 +48,7 @@ export const coalesce = defineTransform({
   create: (given): Transform => ({
     // With `from`, the field may well be a new one.
     expectedFields: given.from ?? [given.field],
-    apply: (batch: Batch): Batch => filled(batch, given),
+    apply: onNamedFields([given.field, ...(given.from ?? [])], (batch) => filled(batch, given)),
   }),
 });
 

@@ -25,6 +25,7 @@ import {
   valueAt,
 } from '@faucet/core';
 import { influencedBy, keepRows } from './columns/columns.ts';
+import { onNamedFields } from './columns/named-fields.ts';
 import { type Condition, misorderedAgainst, oneOf, orderedAgainst } from './filter/conditions.ts';
 import { rawTextAmong } from './filter/raw-text.ts';
 import { scaleFor } from './filter/scales.ts';
@@ -86,6 +87,7 @@ const AS_NO_MATCH = 'To count such values as no match, set `on_mismatch: no_matc
 class Filter implements Transform {
   readonly expectedFields: readonly string[];
   readonly slipLoses = 'rows';
+  readonly apply: (batch: Batch) => Batch;
   readonly #operands: readonly Value[];
 
   constructor(
@@ -94,10 +96,11 @@ class Filter implements Transform {
   ) {
     const { op, value = null } = options;
     this.expectedFields = [path.field];
+    this.apply = onNamedFields([path.field], (batch) => this.#filtered(batch));
     this.#operands = (op === 'in' || op === 'not_in') && isList(value) ? value : [value];
   }
 
-  apply(batch: Batch): Batch {
+  #filtered(batch: Batch): Batch {
     const column = findColumn(batch, this.path.field);
     const isNegated = this.options.op === 'ne' || this.options.op === 'not_in';
     if (column === undefined) return isNegated ? batch : keepRows(batch, []);

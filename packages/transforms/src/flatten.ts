@@ -5,11 +5,18 @@ import {
   defineTransform,
   extractedFrom,
   type Field,
+  type FieldOfPath,
   isMap,
+  type JsonRecords,
   option,
+  type ReadRecords,
+  RecordBatch,
+  recordsOf,
   type Transform,
+  withoutColumns,
 } from '@faucet/core';
 import { type Candidate, type Namer, unchanged, withMergedColumns } from './columns/merge.ts';
+import { LazyNaming } from './columns/named-fields.ts';
 import { Spreader } from './columns/spreader.ts';
 
 const NAMER: Namer = {
@@ -37,6 +44,13 @@ export const flatten = defineTransform({
     // By the spreader's paths. Sparse records have thousands, too many to name anew for each batch.
     const leaves = new WeakMap<readonly string[], Leaf>();
 
+    function leafAt(parent: Field, path: readonly string[]): Leaf {
+      if (leaves.get(path)?.parent !== parent) leaves.set(path, leafOf(parent, path, separator));
+      return leaves.get(path)!;
+    }
+
+    const fieldOf: FieldOfPath = (parent, keys) => leafAt(parent, spreader.pathOf(parent.name, keys)).field;
+
     function flattened(column: Column, { rowCount }: Batch): Candidate[] {
       const { field } = column;
       if (field.type.kind !== 'json' && field.type.kind !== 'any') return [unchanged(column)];
@@ -45,20 +59,41 @@ export const flatten = defineTransform({
       const values = column.cells.values();
       if (!values.some(isMap)) return [unchanged(column)];
       return spreader.spread(field.name, values).map(({ path, cells }) => {
-        let leaf = leaves.get(path);
-        if (leaf?.parent !== field) {
-          leaf = leafOf(field, path, separator);
-          leaves.set(path, leaf);
-        }
+        const leaf = leafAt(field, path);
         return { from: leaf.from, column: { field: leaf.field, cells } };
       });
+    }
+
+    function byValues(batch: Batch): Batch {
+      const candidates = batch.columns.flatMap((column) => flattened(column, batch));
+      return withMergedColumns(batch, candidates, NAMER);
+    }
+
+    /** The columns of `byValues`, in the same order, with no cell decoded. */
+    function byRawCells(batch: Batch, { stored }: JsonRecords, flat: ReadRecords): Batch {
+      const byField = new Map(flat.makeColumns().map((column) => [column.field, column]));
+      const candidates = stored.flatMap(({ field: parent }) =>
+        spreader.pathsIn(parent.name).flatMap((path): Candidate[] => {
+          const { from, field } = leafAt(parent, path);
+          const column = byField.get(field);
+          return column === undefined ? [] : [{ from, column }];
+        }),
+      );
+      return withMergedColumns({ ...withoutColumns(batch), columns: [] }, candidates, NAMER);
     }
 
     return {
       expectedFields: [],
       apply(batch: Batch): Batch {
-        const candidates = batch.columns.flatMap((column) => flattened(column, batch));
-        return withMergedColumns(batch, candidates, NAMER);
+        const records = batch.namings === undefined ? recordsOf(batch) : undefined;
+        const flat = records?.flatten?.(fieldOf);
+        if (flat === undefined) return byValues(batch);
+        let whole: Batch | undefined;
+        // A raw column has room for every row, which is too much for thousands of them.
+        const wholeResult = (): Batch =>
+          (whole ??= flat.isSparse ? byValues(batch) : byRawCells(batch, records!, flat));
+        const namings = [new LazyNaming(wholeResult, batch.places)];
+        return RecordBatch.of({ ...withoutColumns(batch), namings }, flat, () => wholeResult().columns);
       },
     };
   },

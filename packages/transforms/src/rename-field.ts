@@ -1,6 +1,7 @@
 import { type Batch, defineTransform, option, type Transform } from '@faucet/core';
 import { renamed } from './columns/columns.ts';
 import { type Namer, withMergedColumns } from './columns/merge.ts';
+import { onNamedFields } from './columns/named-fields.ts';
 
 const NAMER: Namer = {
   type: 'rename_field',
@@ -21,12 +22,12 @@ export const renameField = defineTransform({
   }),
   create: ({ fields }): Transform => ({
     expectedFields: [...fields.keys()],
-    apply(batch: Batch): Batch {
+    apply: onNamedFields([...fields].flat(), (batch: Batch): Batch => {
       const candidates = batch.columns.map((column) => {
         const { name } = column.field;
         return { column: renamed(column, fields.get(name) ?? name), from: [name] };
       });
       return withMergedColumns(batch, candidates, NAMER, fields);
-    },
+    }),
   }),
 });

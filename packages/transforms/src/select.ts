@@ -1,4 +1,5 @@
 import { type Batch, defineTransform, option, type Transform } from '@faucet/core';
+import { onNamedFields } from './columns/named-fields.ts';
 
 export const select = defineTransform({
   type: 'select',
@@ -14,10 +15,10 @@ export const select = defineTransform({
     return {
       expectedFields: names,
       slipLoses: 'fields',
-      apply(batch: Batch): Batch {
+      apply: onNamedFields(names, (batch: Batch): Batch => {
         const byName = new Map(batch.columns.map((column) => [column.field.name, column]));
         return { ...batch, columns: names.flatMap((name) => byName.get(name) ?? []) };
-      },
+      }),
     };
   },
 });

@@ -8,6 +8,7 @@ import {
   type Value,
 } from '@faucet/core';
 import { putColumn, typeOfConstant } from './columns/columns.ts';
+import { onNamedFields } from './columns/named-fields.ts';
 
 export const set = defineTransform({
   type: 'set',
@@ -23,11 +24,14 @@ export const set = defineTransform({
   }),
   create: ({ values }): Transform => ({
     expectedFields: [],
-    apply: (batch: Batch): Batch =>
-      Array.from(values, ([name, value]) => constantColumn(name, value, batch.rowCount)).reduce(
-        putColumn,
-        batch,
-      ),
+    apply: onNamedFields(
+      values.keys(),
+      (batch: Batch): Batch =>
+        Array.from(values, ([name, value]) => constantColumn(name, value, batch.rowCount)).reduce(
+          putColumn,
+          batch,
+        ),
+    ),
   }),
 });
 

@@ -8,6 +8,7 @@ import {
   type TypeKind,
 } from '@faucet/core';
 import { capitalized, changeColumns, mapValues, withoutNative } from './columns/columns.ts';
+import { onNamedFields } from './columns/named-fields.ts';
 
 type Recase = (text: string) => string;
 
@@ -41,8 +42,11 @@ export const valueCase = defineTransform({
     const names = new Set(fields);
     return {
       expectedFields: [...names],
-      apply: (batch: Batch): Batch =>
-        changeColumns(batch, names, (column) => recased(column, MODES[mode], batch.rowCount)),
+      apply: onNamedFields(
+        names,
+        (batch: Batch): Batch =>
+          changeColumns(batch, names, (column) => recased(column, MODES[mode], batch.rowCount)),
+      ),
     };
   },
 });

@@ -7,7 +7,6 @@ import {
   FaucetError,
   type ReadOptions,
   RecordBatch,
-  recordsOf,
   takeRows,
   wait,
 } from '@faucet/core';
@@ -115,8 +114,7 @@ export async function* readRest(
         const numbers = new Float64Array(batch.rowCount);
         for (let row = 0; row < numbers.length; row++) numbers[row] = ++rowsBefore;
         // A copy, or the page would hold the decoded values of all its batches until it ends.
-        const records = recordsOf(batch);
-        if (records !== undefined) yield new RecordBatch(records, { numbers });
+        if (batch instanceof RecordBatch) yield RecordBatch.withPlaces(batch, { numbers });
         else yield { ...takeRows(batch, [...numbers.keys()]), places: { numbers } };
       }
     }

@@ -47,6 +47,12 @@ interface Exports {
   ): void;
   packCsvTexts(rowCount: number, nullLengths: number): void;
   doubleSpelt(high: number, low: number, scale: number, near: number): number;
+  skimJson(...numbers: number[]): number;
+  flattenJson(scope: number, chunkLength: number, rowCount: number): number;
+  listSkimmedKeys(): number;
+  skimEnd(): number;
+  skimCellCount(): number;
+  skimLineFeeds(): number;
   writeJsonLines(columnCount: number, rowCount: number): void;
 }
 
@@ -63,7 +69,7 @@ declare const WebAssembly: {
   Instance: new (module: object, imports: object) => { exports: Exports };
 };
 
-/** One for each thread. No call keeps anything in its memory for a later one, but for the chunk. */
+/** One for each thread. No call keeps anything in its memory for a later one, but for the chunk and the keys of JSON. */
 export class Kernels {
   static #own: Kernels | undefined;
   static #rowsWithout = 0;
@@ -72,6 +78,8 @@ export class Kernels {
   readonly ints: Int32Array;
   readonly call: Exports;
   output: JsonOutput | undefined;
+  /** What skimming calls for a key that it has not met: its id, or -1 to give up the record. */
+  idOfKey: ((address: number) => number) | undefined;
   #chunk: Chunk | undefined;
 
   /** Undefined where they would not pay. The caller then does `rowsWithout` of the batch's rows itself. */
@@ -94,7 +102,11 @@ export class Kernels {
       writeValue: (column, row, to) => this.output!.writeValue(column, row, to),
     };
     const module = new WebAssembly.Module(Buffer.from(KERNELS_BASE64, 'base64'));
-    this.call = new WebAssembly.Instance(module, { env: { memory }, 'json-rows': output }).exports;
+    this.call = new WebAssembly.Instance(module, {
+      env: { memory },
+      'json-rows': output,
+      'json-records': { idOfKey: (address: number) => this.idOfKey!(address) },
+    }).exports;
     this.call.start();
     this.bytes = Buffer.from(memory.buffer);
     this.words = new DataView(memory.buffer);

@@ -21,7 +21,15 @@ export const MOST_COLUMN_BYTES = MIB;
 /** A `ColumnLayout` for each column, and then their keys. */
 export const COLUMNS_AT = LINES_AT + 8 * MOST_CELLS;
 
-export const OUT_AT = COLUMNS_AT + MOST_COLUMN_BYTES + BLOCK_BYTES;
+/** The keys of JSON records, which stay from call to call: a hash table of 16-bit slots, and a `KeyLayout` for each. */
+export const KEY_SLOTS_AT = COLUMNS_AT + MOST_COLUMN_BYTES + BLOCK_BYTES;
+export const KEYS_AT = KEY_SLOTS_AT + 128 * 1024;
+export const KEYS_END = KEYS_AT + MIB;
+/** Skimming puts cells at BOUNDS_AT and lines at LINES_AT, and these in the room that is left there. */
+export const MET_KEYS_AT = LINES_AT + MIB;
+export const RECORDS_AT = LINES_AT + 2 * MIB;
+
+export const OUT_AT = KEYS_END + BLOCK_BYTES;
 /** Output is taken away once it passes this, while it is still in the processor's cache. */
 export const OUT_FULL_AT = OUT_AT + 128 * 1024;
 export const MEMORY_BYTES = OUT_FULL_AT + MOST_COLUMN_BYTES + 2 * MOST_TEXT_BYTES + BLOCK_BYTES;
@@ -35,6 +43,19 @@ export enum ColumnLayout {
   KeyLength = 16,
   NullLengths = 20,
   Size = 24,
+}
+
+/** The offsets of a key's numbers, and of its text with the closing quote. */
+export enum KeyLayout {
+  /** The address of the key whose object it is in, or at the top level its caller's negative scope. */
+  Parent = 0,
+  /** The address of the key that followed it last time. */
+  Next = 4,
+  LastRecord = 8,
+  /** These two have 16 bits. */
+  Length = 12,
+  Id = 14,
+  Text = 16,
 }
 
 /** `JsonForm` in numbers. */

@@ -4,12 +4,12 @@
 import {
   type Batch,
   ByteWriter,
-  type Column,
   copyInto,
   type EncodedRows,
+  type Field,
   KnownRecordFields,
   type Logger,
-  presentColumns,
+  presentFields,
   type Recipe,
   type Transform,
 } from '@faucet/core';
@@ -146,19 +146,22 @@ async function encoding(
 /** The fields of the head, with their origins. The main thread has seen those too, so they teach lineage nothing. */
 class KnownFields {
   readonly #known = new Set<string>();
-  readonly #checked = new WeakSet<Column['field']>();
-  readonly #inRecords = new KnownRecordFields((field) => this.#checked.has(field));
+  readonly #checked = new WeakSet<Field>();
+  readonly #inRecords = new KnownRecordFields((field) => this.#knows(field, false));
 
   constructor(private readonly onUnknown: () => void) {}
 
   check(batch: Batch, isHead: boolean): void {
     if (this.#inRecords.cover(batch)) return;
-    for (const { field } of batch.rowCount > 0 ? presentColumns(batch) : []) {
-      if (this.#checked.has(field)) continue;
-      const key = JSON.stringify([field.name, field.origins]);
-      if (isHead) this.#known.add(key);
-      if (this.#known.has(key)) this.#checked.add(field);
-      else this.onUnknown();
-    }
+    for (const { field } of batch.rowCount > 0 ? presentFields(batch) : [])
+      if (!this.#knows(field, isHead)) this.onUnknown();
+  }
+
+  #knows(field: Field, learns: boolean): boolean {
+    if (this.#checked.has(field)) return true;
+    const key = JSON.stringify([field.name, field.origins]);
+    if (learns) this.#known.add(key);
+    if (this.#known.has(key)) this.#checked.add(field);
+    return this.#known.has(key);
   }
 }

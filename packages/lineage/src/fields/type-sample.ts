@@ -38,13 +38,16 @@ export class TypeSample {
   }
 
   addFirst(cells: Cells, rowCount: number): void {
-    for (let row = 0; row < rowCount; row++) this.#add(cells, row);
+    if (rowCount === 0) return;
+    for (let row = cells.nextPresent(0); row >= 0 && row < rowCount; row = cells.nextPresent(row + 1))
+      this.#add(cells, row);
   }
 
   /** For a field that the sample missed: its first value that is not null stands in. */
   addLate(cells: Cells, rowCount: number): void {
     if (this.isKnown) return;
-    for (let row = 0; row < rowCount; row++) if ((this.#add(cells, row) ?? 'null') !== 'null') return;
+    for (let row = cells.nextPresent(0); row >= 0 && row < rowCount; row = cells.nextPresent(row + 1))
+      if ((this.#add(cells, row) ?? 'null') !== 'null') return;
   }
 
   #add(cells: Cells, row: number): ValueKind | undefined {

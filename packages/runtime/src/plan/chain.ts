@@ -5,7 +5,7 @@ import {
   FaucetError,
   mayBeNested,
   type PlannedRow,
-  presentColumns,
+  presentFields,
   quoted,
   type RelationReading,
   type SourceDefinition,
@@ -120,7 +120,7 @@ export class Chain {
       const before = batch;
       // A query learns only from the records, perhaps from the last, which of its names are fields.
       if (!isBlank && (transform.slipLoses === 'values' || awaitedBy(step).length > 0))
-        for (const { field } of presentColumns(before)) seen.add(field.name);
+        for (const { field } of presentFields(before)) seen.add(field.name);
       batch = await transform.apply(before, { knowsFields });
       onStep?.(step, before, batch);
       if (before.rowCount > 0) step.passed = input.replay === undefined ? 'rows' : 'letters';

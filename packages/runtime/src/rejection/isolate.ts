@@ -1,4 +1,4 @@
-import { type Batch, FaucetError, RowError } from '@faucet/core';
+import { type Batch, FaucetError, RecordBatch, RowError } from '@faucet/core';
 
 const SMALLEST_WINDOW = 16;
 
@@ -6,7 +6,7 @@ const SMALLEST_WINDOW = 16;
 export function withSerials(batch: Batch, first: number): Batch {
   const serials = new Int32Array(batch.rowCount);
   for (let row = 0; row < serials.length; row++) serials[row] = first + row;
-  return { ...batch, places: { ...batch.places, serials } };
+  return RecordBatch.withPlaces(batch, { ...batch.places, serials });
 }
 
 /** Whether an error is the fault of some row, even if nobody has said which. */

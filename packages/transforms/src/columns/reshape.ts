@@ -19,6 +19,7 @@ import {
 import { batchBudget } from './budget.ts';
 import { putColumn } from './columns.ts';
 import { writeInto } from './into.ts';
+import { onNamedFields } from './named-fields.ts';
 import { warnOnce } from './warn-once.ts';
 
 /** Turns text into nested values, or those into text. */
@@ -77,7 +78,10 @@ export function reshaper(
     }
   }
 
-  return { expectedFields: names, apply };
+  return {
+    expectedFields: names,
+    apply: onNamedFields([...names, ...(into === undefined ? [] : [into])], apply),
+  };
 }
 
 function mayBeText(kind: TypeKind): boolean {

@@ -44,8 +44,7 @@ export class Spreader {
   }
 
   spread(name: string, cells: readonly Cell[]): Piece[] {
-    const root = this.#roots.get(name) ?? { path: [], children: new Map() };
-    this.#roots.set(name, root);
+    const root = this.#rootOf(name);
     const filled = new Map<KeyNode, Filling>();
 
     const place = (node: KeyNode, value: Value, row: number): void => {
@@ -67,15 +66,38 @@ export class Spreader {
     });
 
     const pieces: Piece[] = [];
-    const collect = (node: KeyNode): void => {
+    visit(root, (node) => {
       const column = filled.get(node);
       if (column !== undefined)
         pieces.push({ path: node.path, cells: cellsAtRows(cells.length, column.rows, column.values) });
-      if (node.children.size > 0) for (const child of node.children.values()) collect(child);
-    };
-    collect(root);
+    });
     return pieces;
   }
+
+  /** Notes that a value lies at these keys of a field, and gives the very path that its piece would have. */
+  pathOf(name: string, keys: readonly string[]): readonly string[] {
+    const node = keys.reduce((parent, key) => childOf(parent, key, this.#keyBudget), this.#rootOf(name));
+    if (keys.length > 0) checkColumnCount(this.#leaves.add(node).size, this.step);
+    return node.path;
+  }
+
+  /** All that a field has had, in the order of their pieces. */
+  pathsIn(name: string): (readonly string[])[] {
+    const paths: (readonly string[])[] = [];
+    visit(this.#rootOf(name), ({ path }) => paths.push(path));
+    return paths;
+  }
+
+  #rootOf(name: string): KeyNode {
+    const root = this.#roots.get(name) ?? { path: [], children: new Map() };
+    this.#roots.set(name, root);
+    return root;
+  }
+}
+
+function visit(node: KeyNode, see: (node: KeyNode) => void): void {
+  see(node);
+  if (node.children.size > 0) for (const child of node.children.values()) visit(child, see);
 }
 
 function childOf(parent: KeyNode, key: string, budget: MemoryBudget): KeyNode {

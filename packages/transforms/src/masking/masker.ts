@@ -23,6 +23,7 @@ import {
 } from '@faucet/core';
 import { withoutNative } from '../columns/columns.ts';
 import { overlay } from '../columns/merge.ts';
+import { onNamedFields } from '../columns/named-fields.ts';
 import type { FieldChoice } from './options.ts';
 import { type Alias, aliasesOf, Pattern, Position } from './position.ts';
 import { type Visitor, walk } from './walk.ts';
@@ -45,6 +46,10 @@ export class Masker implements Transform {
   /** The patterns for which a column has come that could hold them. */
   readonly #rooted = new Set<Pattern>();
   readonly #warned = new Set<string>();
+  readonly #applyToNamed = onNamedFields(
+    (name) => this.#record.below(name) !== undefined,
+    (batch) => this.#applyToAll(batch),
+  );
 
   constructor(
     private readonly step: string,
@@ -64,6 +69,12 @@ export class Masker implements Transform {
   }
 
   apply(batch: Batch): Batch {
+    // After a step that names fields anew, any of them may be one that a pattern means.
+    const hasOwnNames = batch.namings === undefined && this.#innerKeys.size === 0;
+    return hasOwnNames ? this.#applyToNamed(batch) : this.#applyToAll(batch);
+  }
+
+  #applyToAll(batch: Batch): Batch {
     this.#follow(batch);
     const columns: Column[] = [];
     for (const column of batch.columns) {

@@ -88,6 +88,9 @@ export class JsonDocumentScanner implements Scanner {
     const skimmer = new JsonSkimmer(chunk, chunk.bytes.length);
     let at = first;
     while (at < skimmer.end && !records.isFull) {
+      at = records.takeRun(chunk, at, this.#line, true);
+      this.#line += records.lineFeedsOfRun;
+      if (records.isFull) break;
       skimmer.lineFeeds = 0;
       const start = skimmer.afterSpace(at);
       const line = this.#line + skimmer.lineFeeds;

@@ -2,6 +2,7 @@ import {
   Ascii,
   type Batch,
   type ByteWriter,
+  type Column,
   everyField,
   type Field,
   recordAt,
@@ -35,6 +36,18 @@ function keyOf(field: Field): Prefix {
   return KEYS.get(field)!;
 }
 
+/** Writes a cell as a member, after a comma. */
+export function memberWriter({ field, cells }: Column): ColumnWriter {
+  return new ColumnWriter(cells, 'json', writeValue, keyOf(field));
+}
+
+/** Every member since `rowStart` was written after a comma, and the first one's becomes the brace. */
+export function closeRecord(out: ByteWriter, rowStart: number): void {
+  if (out.length === rowStart) out.byte(Ascii.OpenBrace);
+  else out.bytes[rowStart] = Ascii.OpenBrace;
+  out.byte(Ascii.CloseBrace);
+}
+
 /** Whether the batch is wide, and its first row has few of its columns. */
 function isSparse({ columns }: Batch): boolean {
   if (columns.length < SPARSE_FROM_COLUMNS) return false;
@@ -55,27 +68,26 @@ function writersByRow({ columns, rowCount }: Batch, writers: readonly ColumnWrit
 function writeRecords(batch: Batch, out: ByteWriter, rowsInArray?: number): readonly StoredField[] {
   const records = recordsOf(batch);
   if (records !== undefined) {
-    if (rowsInArray === undefined) records.writeLines(out);
-    for (let row = 0; rowsInArray !== undefined && row < batch.rowCount; row++) {
+    if (rowsInArray === undefined) {
+      records.writeLines(out);
+      return records.stored;
+    }
+    const write = records.writerTo(out);
+    for (let row = 0; row < batch.rowCount; row++) {
       out.text(rowsInArray + row === 0 ? '\n' : ',\n');
-      records.write(out, row);
+      write(row);
     }
     return records.stored;
   }
   if (rowsInArray === undefined && !isSparse(batch) && writeRawLines(batch, out, writeValue))
     return everyField(batch);
-  const writers = batch.columns.map(
-    ({ field, cells }) => new ColumnWriter(cells, 'json', writeValue, keyOf(field)),
-  );
+  const writers = batch.columns.map(memberWriter);
   const byRow = isSparse(batch) ? writersByRow(batch, writers) : undefined;
   for (let row = 0; row < batch.rowCount; row++) {
     if (rowsInArray !== undefined) out.text(rowsInArray + row === 0 ? '\n' : ',\n');
     const rowStart = out.length;
     ColumnWriter.writeRow(out, byRow?.[row] ?? writers, row);
-    // Every member was written after a comma, and the first one's becomes the brace.
-    if (out.length === rowStart) out.byte(Ascii.OpenBrace);
-    else out.bytes[rowStart] = Ascii.OpenBrace;
-    out.byte(Ascii.CloseBrace);
+    closeRecord(out, rowStart);
     if (rowsInArray === undefined) out.byte(Ascii.LineFeed);
   }
   return everyField(batch);

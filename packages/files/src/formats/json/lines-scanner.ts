@@ -79,6 +79,9 @@ export class JsonLinesScanner implements Scanner {
     const skimmer = new JsonSkimmer(chunk, chunk.bytes.length, false);
     let at = start;
     while (!records.isFull) {
+      at = records.takeRun(chunk, at, this.#line, false);
+      this.#line += records.lineFeedsOfRun;
+      if (records.isFull) break;
       const recordEnd = records.skim(skimmer, at, this.#line);
       if (recordEnd === Skim.Failed) break;
       const end = skimmer.afterSpace(recordEnd);

@@ -1,29 +1,42 @@
 import {
+  ANY,
   Ascii,
   type Batch,
   type Chunk,
-  type Field,
   type JsonReader,
   JsonSyntaxError,
   jsonSlipHint,
+  LIMITS,
   quoted,
   RecordBatch,
   sourceBatch,
+  sourceField,
   UNMEASURED_BYTES,
 } from '@faucet/core';
 import type { ReadLimits } from '@faucet/core/components/connector-options.ts';
 import { MOST_CELLS_IN_BATCH } from '../../bytes/scan-batches.ts';
 import { ENCODING_HINT } from '../../bytes/text-encoding.ts';
-import { type Key, Keys } from './keys.ts';
-import { Entry, ScannedRecords } from './scanned-records.ts';
+import { Kernels } from '../../kernels/instance.ts';
+import { BOUNDS_AT, LINES_AT, MET_KEYS_AT, MOST_TEXT_BYTES, RECORDS_AT } from '../../kernels/layout.ts';
+import { Entry, Keys, KeyTally, Leads } from './keys.ts';
+import { pathOfKey, ScannedRecords } from './scanned-records.ts';
 import { JsonSkimmer, Skim } from './skimmer.ts';
+
+/** A chunk of this size is part of a large file, where the kernel pays from the first record. */
+const BYTES_WORTH_KERNELS = 512 * 1024;
+/** After the kernel has refused a valid record at once, it is not tried for these. */
+const RECORDS_LEFT_UNTRIED = 16;
 
 /** Turns JSON objects into raw columns, one for each top-level key, without decoding a value. */
 export class RecordCollector {
-  readonly #keys: Keys;
-  readonly #fieldsSoFar: Field[] = [];
+  /** Those that the last `takeRun` passed. */
+  lineFeedsOfRun = 0;
+  readonly #keys = new Keys();
+  readonly #leads: Leads;
+  readonly #columns = new KeyTally(this.#keys.byId);
   #recordsBegun = 0;
-  #columns: Key[] = [];
+  #wasRunEmpty = false;
+  #untried = 0;
   #lines: number[] = [];
   /** These two are lists of `Entry`. */
   #records: Int32Array = new Int32Array(1024 * Entry.Length);
@@ -32,13 +45,12 @@ export class RecordCollector {
   #byteCount = 0;
   /** What `keep` takes of the record last skimmed. */
   readonly #skimmed = { cellsLength: 0, byteCount: 0 };
-  #columnsKept = 0;
 
   constructor(
     private readonly file: string,
     private readonly limits: ReadLimits,
   ) {
-    this.#keys = new Keys(file);
+    this.#leads = new Leads(file, this.#keys);
   }
 
   get isFull(): boolean {
@@ -47,7 +59,7 @@ export class RecordCollector {
       (rows > 0 && rows === this.limits.batch_size) ||
       // Large records go one to a batch, so that only one at a time is turned into values.
       this.#byteCount > UNMEASURED_BYTES ||
-      rows * (this.#columnsKept + 1) >= MOST_CELLS_IN_BATCH
+      rows * (this.#columns.count + 1) >= MOST_CELLS_IN_BATCH
     );
   }
 
@@ -65,11 +77,10 @@ export class RecordCollector {
   skim(skimmer: JsonSkimmer, start: number, line: number): number {
     const { words } = skimmer;
     if (words.getUint8(start) !== Ascii.OpenBrace) return Skim.Failed;
-    this.#dropUnkeptColumns();
     const record = ++this.#recordsBegun;
     let cells = this.#cells;
     let length = this.#cellsLength;
-    let previous = this.#keys.start;
+    let previous = this.#leads.start;
     let isVerbatim = true;
     let at = start;
     do {
@@ -84,23 +95,22 @@ export class RecordCollector {
         }
         skimmer.lineFeeds = lineFeeds;
         if (at !== start && words.getUint8(next) !== Ascii.Comma) return Skim.Failed;
-        lead = this.#keys.leadAt(skimmer, at, at === start ? at : next, line);
+        lead = this.#leads.leadAt(skimmer, at, at === start ? at : next, line);
         if (lead === undefined) return Skim.Failed;
         previous.next = lead;
       }
       const { key } = lead;
       if (key.seenIn === record) return Skim.Failed;
       key.seenIn = record;
-      if (key.column < 0) key.column = this.#columns.push(key) - 1;
       if (!lead.isCompact) isVerbatim = false;
       skimmer.lineFeeds += lead.lineFeeds;
       skimmer.isCompact = true;
       const valueStart = at + lead.length;
       at = skimmer.afterValue(valueStart, 1);
       if (at === Skim.Failed) return Skim.Failed;
-      if (!skimmer.isCompact) key.isCompact = isVerbatim = false;
-      if (length === cells.length) this.#cells = cells = doubled(cells);
-      cells[length] = key.column;
+      if (!skimmer.isCompact) isVerbatim = false;
+      if (length === cells.length) this.#cells = cells = withRoom(cells, length + 1);
+      cells[length] = 2 * key.id + (skimmer.isCompact ? 0 : Entry.Loose);
       cells[length + 1] = valueStart;
       cells[length + 2] = at;
       length += Entry.Length;
@@ -110,68 +120,109 @@ export class RecordCollector {
   }
 
   keep(line: number): void {
+    if (this.#wasRunEmpty) this.#untried = RECORDS_LEFT_UNTRIED;
+    this.#wasRunEmpty = false;
     this.#lines.push(line);
+    this.#columns.addCells(this.#cells, this.#cellsLength, this.#skimmed.cellsLength);
     this.#cellsLength = this.#skimmed.cellsLength;
     this.#byteCount += this.#skimmed.byteCount;
-    this.#columnsKept = this.#columns.length;
+  }
+
+  /**
+   * Has the kernel take the ordinary records from `start` on that a line feed follows, or in an array a comma. Gives the
+   * offset after the last of those. The batch must not be full.
+   */
+  takeRun(chunk: Chunk, start: number, line: number, isArray: boolean): number {
+    this.lineFeedsOfRun = 0;
+    const { length } = chunk.bytes;
+    this.#untried = Math.max(-1, this.#untried - 1);
+    if (this.#untried >= 0 || length > MOST_TEXT_BYTES) return start;
+    const mostRows = this.limits.batch_size || MOST_CELLS_IN_BATCH;
+    const kernels = Kernels.forBatch(mostRows, length < BYTES_WORTH_KERNELS ? 1 : Infinity);
+    if (kernels === undefined) return start;
+    const { call, ints } = kernels;
+    const rows = this.#lines.length;
+    kernels.load(chunk);
+    kernels.idOfKey = (address) => this.#idOf(pathOfKey(kernels, address)[0]!);
+    const count = call.skimJson(
+      this.#keys.scope,
+      start,
+      length,
+      Number(isArray),
+      rows,
+      this.#columns.count,
+      this.#cellsLength,
+      mostRows,
+      MOST_CELLS_IN_BATCH,
+      UNMEASURED_BYTES - this.#byteCount,
+      this.limits.max_record_bytes,
+    );
+    kernels.idOfKey = undefined;
+    this.#wasRunEmpty = count === 0;
+    if (count === 0) return start;
+    const records = ints.subarray(RECORDS_AT / 4, RECORDS_AT / 4 + Entry.Length * count);
+    const cells = ints.subarray(BOUNDS_AT / 4, BOUNDS_AT / 4 + Entry.Length * call.skimCellCount());
+    this.#records = withRoom(this.#records, Entry.Length * rows + records.length);
+    this.#records.set(records, Entry.Length * rows);
+    this.#cells = withRoom(this.#cells, this.#cellsLength + cells.length);
+    this.#cells.set(cells, this.#cellsLength);
+    this.#cellsLength += cells.length;
+    this.#columns.addIds(ints, MET_KEYS_AT / 4, MET_KEYS_AT / 4 + call.listSkimmedKeys());
+    for (let row = 0; row < count; row++) {
+      const first = records[Entry.Length * row]!;
+      this.#byteCount += records[Entry.Length * row + 1]! - (first < 0 ? ~first : first);
+      this.#lines.push(line + ints[LINES_AT / 4 + row]!);
+    }
+    this.lineFeedsOfRun = call.skimLineFeeds();
+    return call.skimEnd();
   }
 
   /** The records kept since the last call, which all lie in this chunk. */
   takeBatch(chunk: Chunk): Batch | undefined {
+    if (this.#lines.length === 0) return undefined;
     const places = { file: this.file, numbers: this.#lines };
     const isLarge = this.#byteCount > UNMEASURED_BYTES;
-    const records = this.#takeRecords(chunk);
-    if (records === undefined) return undefined;
-    if (!isLarge) return new RecordBatch(records, places);
+    const records = new ScannedRecords(
+      chunk,
+      this.#keys,
+      this.#records.slice(0, Entry.Length * this.#lines.length),
+      this.#cells.slice(0, this.#cellsLength),
+      this.#columns.take(),
+    );
+    this.#lines = [];
+    this.#cellsLength = this.#byteCount = 0;
+    if (!isLarge) return new RecordBatch(records, places, () => records.makeColumns());
     // Only columns count the memory that their values take.
     const subject = `${this.file} line ${places.numbers.at(-1)}: the record's values`;
     return sourceBatch(records.makeColumns(subject), places);
   }
 
-  #takeRecords(chunk: Chunk): ScannedRecords | undefined {
-    if (this.#lines.length === 0) return undefined;
-    this.#dropUnkeptColumns();
-    const looseColumns = new Set<number>();
-    const records = new ScannedRecords(
-      chunk,
-      this.#columns,
-      this.#fieldsSoFar,
-      this.#records.slice(0, Entry.Length * this.#lines.length),
-      this.#cells.slice(0, this.#cellsLength),
-      looseColumns,
-    );
-    for (const key of this.#columns) {
-      if (!key.wasGiven) this.#fieldsSoFar.push(key.field);
-      if (!key.isCompact) looseColumns.add(key.column);
-      key.wasGiven = key.isCompact = true;
-      key.column = -1;
-    }
-    this.#columns = [];
-    this.#lines = [];
-    this.#cellsLength = this.#byteCount = this.#columnsKept = 0;
-    return records;
+  /** Past the limit on columns, `skim` gives the error. */
+  #idOf(name: string): number {
+    const keys = this.#keys;
+    const known = keys.byName.get(name);
+    if (known !== undefined) return known.id;
+    return keys.byId.length < LIMITS.columns ? keys.add(sourceField(name, ANY)).id : -1;
   }
 
   #noteRecord(start: number, end: number, isVerbatim: boolean, cellsLength: number): number {
     const at = Entry.Length * this.#lines.length;
-    if (at === this.#records.length) this.#records = doubled(this.#records);
-    this.#records[at] = isVerbatim ? start : Entry.Respelt;
+    this.#records = withRoom(this.#records, at + Entry.Length);
+    this.#records[at] = isVerbatim ? start : ~start;
     this.#records[at + 1] = end;
     this.#records[at + 2] = this.#cellsLength;
     this.#skimmed.cellsLength = cellsLength;
     this.#skimmed.byteCount = end - start;
     return end;
   }
-
-  #dropUnkeptColumns(): void {
-    while (this.#columns.length > this.#columnsKept) this.#columns.pop()!.column = -1;
-  }
 }
 
-function doubled(numbers: Int32Array): Int32Array {
+/** The list, doubled until it has this length. */
+function withRoom(numbers: Int32Array, length: number): Int32Array {
+  if (length <= numbers.length) return numbers;
   const larger = new Int32Array(2 * numbers.length);
   larger.set(numbers);
-  return larger;
+  return withRoom(larger, length);
 }
 
 /** Of an object that could not be skimmed. The reader throws any fault but a repeated key. */

@@ -9,21 +9,21 @@ import {
   type Column,
   copyVerbatim,
   type Field,
-  type JsonRecords,
+  type FieldOfPath,
   RawCells,
+  type ReadRecords,
+  type SplitRecords,
   stringifyJson,
 } from '@faucet/core';
 import { CellGrid } from '../../bytes/cell-grid.ts';
+import { FEWEST_KERNEL_ROWS, Kernels } from '../../kernels/instance.ts';
+import { BOUNDS_AT, KeyLayout, MOST_TEXT_BYTES, RECORDS_AT } from '../../kernels/layout.ts';
+import { EditedRecords } from './edited-records.ts';
+import { closeRecord } from './encoder.ts';
 import { COMPACT_JSON_ENCODING, JSON_ENCODING } from './encoding.ts';
-import type { Key } from './keys.ts';
+import { Entry, type Key, Keys } from './keys.ts';
 
-/** The bundler inlines an enum, and a constant it does not. */
-export enum Entry {
-  /** A record is its start, its end and its first cell. A cell is its column, its start and its end. */
-  Length = 3,
-  /** As a record's start: it has white space, or an escape that a writer may spell otherwise. */
-  Respelt = -1,
-}
+const SPARSE_FROM_COLUMNS = 32;
 
 const copyJson = JSON_ENCODING.copiers.json!;
 
@@ -44,33 +44,69 @@ class RareCells extends RawCells {
   }
 }
 
+/** The names that lead to a key in the kernel's table. */
+export function pathOfKey({ words, bytes }: Kernels, address: number): string[] {
+  const path: string[] = [];
+  for (let key = address; key > 0; key = words.getInt32(key + KeyLayout.Parent, true)) {
+    const start = key + KeyLayout.Text;
+    path.unshift(bytes.toString('utf8', start, start + words.getUint16(key + KeyLayout.Length, true)));
+  }
+  return path;
+}
+
+/** For a file's keys, those that each step flattens them to. */
+const FLAT_KEYS = new WeakMap<Keys, Map<FieldOfPath, Keys>>();
+
 /** The cells of one batch, record after record. */
-export class ScannedRecords implements JsonRecords {
-  /** `looseColumns` are those with a cell that is not compact. */
+export class ScannedRecords implements ReadRecords {
+  readonly madeColumns: readonly Column[] = [];
+
+  /** `records` and `cells` are lists of `Entry`. */
   constructor(
     private readonly chunk: Chunk,
-    readonly stored: readonly Key[],
-    readonly fieldsSoFar: readonly Field[],
+    readonly keys: Keys,
     private readonly records: Int32Array,
     private readonly cells: Int32Array,
-    private readonly looseColumns: ReadonlySet<number>,
+    readonly stored: readonly Key[] = keys.of(cells),
   ) {}
+
+  get fieldsSoFar(): readonly Field[] {
+    return this.keys.fields;
+  }
+
+  get rowCount(): number {
+    return this.records.length / Entry.Length;
+  }
+
+  get isSparse(): boolean {
+    const width = this.stored.length;
+    return width >= SPARSE_FROM_COLUMNS && 4 * this.cells.length < width * this.records.length;
+  }
 
   /** `subject` names a large batch, should its values not fit in memory. */
   makeColumns(subject?: string): Column[] {
-    const { stored: keys, cells } = this;
-    const rowCount = this.records.length / Entry.Length;
-    const grid = new CellGrid(keys.length, rowCount);
-    const { bounds, stride } = grid;
+    return this.columnsOf(this.stored, subject);
+  }
+
+  /** The columns of some of the stored keys. */
+  columnsOf(keys: readonly Key[], subject?: string): Column[] {
+    const { cells, rowCount } = this;
+    const { bounds, stride } = new CellGrid(keys.length, rowCount);
     bounds.fill(ABSENT);
-    const firstRows: number[] = [];
-    const lastRows: number[] = [];
+    // By id, one more than its column.
+    const places = new Uint16Array(this.keys.byId.length);
+    for (let column = 0; column < keys.length; column++) places[keys[column]!.id] = column + 1;
+    const firstRows = keys.map(() => -1);
+    const lastRows = keys.map(() => 0);
+    const looseness = keys.map(() => 0);
     for (let row = 0, at = 0; row < rowCount; row++) {
       for (const end = this.#endOfCells(row); at < end; at += Entry.Length) {
-        const column = cells[at]!;
-        // Columns are numbered in the order in which they first come.
-        if (column === firstRows.length) firstRows.push(row);
+        const word = cells[at]!;
+        const column = word < 0 ? -1 : places[word >> 1]! - 1;
+        if (column < 0) continue;
+        if (firstRows[column]! < 0) firstRows[column] = row;
         lastRows[column] = row;
+        looseness[column]! |= word & Entry.Loose;
         const slot = column * stride + 2 * row;
         bounds[slot] = cells[at + 1]!;
         bounds[slot + 1] = cells[at + 2]!;
@@ -79,7 +115,7 @@ export class ScannedRecords implements JsonRecords {
     if (subject !== undefined) CellBudget.of(bounds, subject);
     return keys.map(({ field }, column) => {
       const own = bounds.subarray(column * stride, (column + 1) * stride);
-      const encoding = this.looseColumns.has(column) ? JSON_ENCODING : COMPACT_JSON_ENCODING;
+      const encoding = looseness[column] ? JSON_ENCODING : COMPACT_JSON_ENCODING;
       const [first, last] = [firstRows[column]!, lastRows[column]!];
       return {
         field,
@@ -91,30 +127,95 @@ export class ScannedRecords implements JsonRecords {
     });
   }
 
-  write(out: ByteWriter, row: number): void {
-    const start = this.records[Entry.Length * row]!;
-    if (start === Entry.Respelt) {
-      this.#respell(out, row);
-      return;
+  split(isNamed: (name: string) => boolean): SplitRecords | undefined {
+    return this.isSparse ? new EditedRecords(this, this.fieldsSoFar, [], []).split(isNamed) : undefined;
+  }
+
+  flatten(fieldOf: FieldOfPath): ReadRecords | undefined {
+    const { chunk, keys, records, rowCount } = this;
+    if (rowCount < FEWEST_KERNEL_ROWS || chunk.bytes.length > MOST_TEXT_BYTES) return undefined;
+    const byStep = FLAT_KEYS.get(keys) ?? new Map<FieldOfPath, Keys>();
+    const flat = byStep.get(fieldOf) ?? new Keys();
+    FLAT_KEYS.set(keys, byStep.set(fieldOf, flat));
+    const kernels = Kernels.get();
+    const { call, ints } = kernels;
+    kernels.load(chunk);
+    ints.set(records, RECORDS_AT / 4);
+    kernels.idOfKey = (address) => {
+      const [name, ...path] = pathOfKey(kernels, address);
+      const field = fieldOf(keys.byName.get(name!)!.field, path);
+      const key = flat.byName.get(field.name) ?? flat.add(field);
+      // Two paths with one name may collide, which only their columns can tell.
+      return key.field === field ? key.id : -1;
+    };
+    const isDone = call.flattenJson(flat.scope, chunk.bytes.length, rowCount);
+    kernels.idOfKey = undefined;
+    if (!isDone) return undefined;
+    const cells = ints.slice(BOUNDS_AT / 4, BOUNDS_AT / 4 + Entry.Length * call.skimCellCount());
+    return new ScannedRecords(
+      chunk,
+      flat,
+      ints.slice(RECORDS_AT / 4, RECORDS_AT / 4 + records.length),
+      cells,
+    );
+  }
+
+  /** The stored keys that have a 1 at their id. */
+  keysAmong(isChosen: readonly number[]): Key[] {
+    const { cells } = this;
+    for (let at = 0; at < cells.length; at += Entry.Length)
+      if (cells[at]! >= 0 && isChosen[cells[at]! >> 1] === 1)
+        return this.stored.filter(({ id }) => isChosen[id] === 1);
+    return [];
+  }
+
+  /** These rows, in which each cell whose key has a slot is replaced by that. */
+  take(rows: ArrayLike<number> | undefined, slots: ReadonlyMap<number, number>): ScannedRecords {
+    if (rows === undefined && slots.size === 0) return this;
+    const rowCount = rows?.length ?? this.rowCount;
+    const records = new Int32Array(Entry.Length * rowCount);
+    const cells = new Int32Array(this.cells.length);
+    let to = 0;
+    for (let index = 0; index < rowCount; index++) {
+      const row = rows === undefined ? index : rows[index]!;
+      let start = this.records[Entry.Length * row]!;
+      records[Entry.Length * index + 1] = this.records[Entry.Length * row + 1]!;
+      records[Entry.Length * index + 2] = to;
+      const end = this.#endOfCells(row);
+      for (let at = this.records[Entry.Length * row + 2]!; at < end; at += Entry.Length) {
+        const slot = slots.size === 0 ? undefined : slots.get(this.cells[at]! >> 1);
+        if (slot !== undefined && start >= 0) start = ~start;
+        cells[to++] = slot === undefined ? this.cells[at]! : ~slot;
+        cells[to++] = this.cells[at + 1]!;
+        cells[to++] = this.cells[at + 2]!;
+      }
+      records[Entry.Length * index] = start;
     }
-    const end = this.records[Entry.Length * row + 1]!;
-    out.reserve(end - start);
-    out.length = copyVerbatim(out.words, out.length, this.chunk.words, start, end);
+    return new ScannedRecords(this.chunk, this.keys, records, cells.subarray(0, to));
+  }
+
+  writerTo(out: ByteWriter): (row: number) => void {
+    return (row) => {
+      const rowStart = out.length;
+      this.writeMembers(out, row);
+      closeRecord(out, rowStart);
+    };
   }
 
   writeLines(out: ByteWriter): void {
     const { records } = this;
+    const write = this.writerTo(out);
     for (let first = 0; first < records.length; ) {
       const start = records[first]!;
       let last = first;
       while (
-        start !== Entry.Respelt &&
+        start >= 0 &&
         last + Entry.Length < records.length &&
         records[last + Entry.Length] === records[last + 1]! + 1
       )
         last += Entry.Length;
       if (last === first) {
-        this.write(out, first / Entry.Length);
+        write(first / Entry.Length);
       } else {
         // One copy takes records that only a comma or a line feed parts.
         const shift = out.length - start;
@@ -128,35 +229,38 @@ export class ScannedRecords implements JsonRecords {
     }
   }
 
-  #endOfCells(row: number): number {
-    const next = Entry.Length * (row + 1);
-    return next < this.records.length ? this.records[next + 2]! : this.cells.length;
-  }
-
-  #respell(out: ByteWriter, row: number): void {
-    const { cells, chunk } = this;
-    const first = this.records[Entry.Length * row + 2]!;
+  /** Writes each after a comma or a brace, for `closeRecord`. */
+  writeMembers(out: ByteWriter, row: number, writeSlot?: (slot: number, row: number) => void): void {
+    const { cells, chunk, records } = this;
+    const first = records[Entry.Length * row + 2]!;
     const last = this.#endOfCells(row);
-    const isCompact = this.looseColumns.size === 0;
-    const rowStart = out.length;
+    const recordStart = records[Entry.Length * row]!;
+    if (recordStart >= 0 && last > first) {
+      const end = records[Entry.Length * row + 1]! - 1;
+      out.reserve(end - recordStart);
+      out.length = copyVerbatim(out.words, out.length, chunk.words, recordStart, end);
+      return;
+    }
     for (let at = first; at < last; at += Entry.Length) {
-      const { prefixWords, prefixLength } = this.stored[cells[at]!]!;
+      const word = cells[at]!;
+      if (word < 0) {
+        writeSlot!(~word, row);
+        continue;
+      }
       const start = cells[at + 1]!;
       const end = cells[at + 2]!;
-      out.reserve(prefixLength + end - start);
-      const { words, length } = out;
-      for (let index = 0; index < prefixWords.length; index++)
-        words.setInt32(length + 4 * index, prefixWords[index]!, true);
-      const to = length + prefixLength;
-      const copiedTo = isCompact
-        ? copyVerbatim(words, to, chunk.words, start, end)
-        : copyJson(words, to, chunk.words, start, end);
+      const to = this.keys.writePrefix(out, word >> 1, end - start);
+      const copiedTo =
+        word & Entry.Loose
+          ? copyJson(out.words, to, chunk.words, start, end)
+          : copyVerbatim(out.words, to, chunk.words, start, end);
       out.length = copiedTo === BY_VALUE ? to : copiedTo;
       if (copiedTo === BY_VALUE) out.text(stringifyJson(JSON_ENCODING.decode(chunk.bytes, start, end)));
     }
-    // Every member was written after a comma, and the first one's becomes the brace.
-    if (first === last) out.byte(Ascii.OpenBrace);
-    else out.bytes[rowStart] = Ascii.OpenBrace;
-    out.byte(Ascii.CloseBrace);
+  }
+
+  #endOfCells(row: number): number {
+    const next = Entry.Length * (row + 1);
+    return next < this.records.length ? this.records[next + 2]! : this.cells.length;
   }
 }
