@@ -96,9 +96,8 @@ export class PackedReader {
     // The OFFSET keeps each expression from being worked out once for each mention.
     const select = `with faucet_rows(${names}) as (select * from ${asSubquery(sql, 'sqlite')} limit -1 offset 0)
       select ${this.#asBytes(packedRow(names, this.columns, this.isUtf8))} from faucet_rows`;
-    const cursor = await this.attempt(async () =>
-      (await this.handle.prepare(select)).raw().iterate(values.map(parameterOf)),
-    );
+    const statement = (await this.attempt(() => this.handle.prepare(select))).raw();
+    const cursor = await this.attempt(() => statement.iterate(values.map(parameterOf)));
     let isDone = false;
     try {
       while (!isDone) {

@@ -89,10 +89,10 @@ export class SqliteSession implements Session {
     return describeTable(this, table);
   }
 
-  rows(sql: string, values: readonly Value[] = []): Promise<Row[]> {
-    return this.#whenUnlocked(async () => [
-      ...(await (await this.handle.prepare(sql)).raw().iterate(values.map(parameterOf))),
-    ]);
+  /** A statement that met a lock is run again. Left under way, it would keep the file locked until it is collected. */
+  async rows(sql: string, values: readonly Value[] = []): Promise<Row[]> {
+    const statement = await this.#whenUnlocked(async () => (await this.handle.prepare(sql)).raw());
+    return this.#whenUnlocked(async () => [...(await statement.iterate(values.map(parameterOf)))]);
   }
 
   async fieldsOf({ sql }: BoundSql): Promise<Field[]> {
