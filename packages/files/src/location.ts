@@ -54,15 +54,10 @@ export interface RangeInput {
 }
 
 export interface SourceLocation extends Location {
-  /**
-   * The files in a stable order. No match is an error. The signal aborts when the read ends, however it ends.
-   * Those that `isLoaded` may be left out, which saves making an `InputFile` of each in a large folder.
-   */
-  list(
-    signal: AbortSignal,
-    purpose: 'read' | 'probe',
-    isLoaded?: (file: FileEntry) => boolean,
-  ): AsyncIterable<InputFile>;
+  /** The files in a stable order. No match is an error. The signal aborts when the read ends, however it ends. */
+  list(signal: AbortSignal, purpose: 'read' | 'probe'): AsyncIterable<InputFile>;
+  /** Those of `list` that are wanted, in a few bytes each. Every pass over them makes the same `InputFile`s afresh. */
+  listWanted?(isWanted: (file: FileEntry) => boolean): Promise<Iterable<InputFile>>;
   /** How many files may be fetched at once; by default, one. */
   readonly filesAhead?: number;
   /** Requests are slow and paid for, so a probe reads only the first file. */

@@ -44,21 +44,35 @@ export function fileSource(
 
   const filesRead: FilesRead = { count: 0, bytes: 0, first: [] };
 
+  /** Tells the files that a read which begins now should take. */
+  function choice(): (file: FileEntry & { name?: string }) => boolean {
+    const settledBy = stable_for_secs ? Date.now() - stable_for_secs * 1000 : Infinity;
+    return (file) => {
+      if (!isData(file)) return false;
+      if (stable_for_secs && file.modifiedMs === undefined) {
+        const message = `cannot tell when ${file.name ?? file.path} was last changed`;
+        throw new FaucetError('NOT_SUPPORTED', message, { hint: 'Leave stable_for_secs out.' });
+      }
+      return (file.modifiedMs ?? 0) <= settledBy;
+    };
+  }
+
   async function* dataFiles(
     signal: AbortSignal,
     purpose: 'read' | 'probe',
-    newFiles?: NewFiles,
+    isChosen = choice(),
   ): AsyncGenerator<InputFile> {
-    const settledBy = stable_for_secs ? Date.now() - stable_for_secs * 1000 : Infinity;
-    const isLoaded = newFiles && ((file: FileEntry): boolean => newFiles.isUnchanged(file));
-    for await (const file of location.list(signal, purpose, isLoaded)) {
-      if (isLoaded?.(file) || !isData(file)) continue;
-      if (stable_for_secs && file.modifiedMs === undefined) {
-        const hint = 'Leave stable_for_secs out.';
-        throw new FaucetError('NOT_SUPPORTED', `cannot tell when ${file.name} was last changed`, { hint });
-      }
-      if ((file.modifiedMs ?? 0) <= settledBy) yield file;
-    }
+    for await (const file of location.list(signal, purpose)) if (isChosen(file)) yield file;
+  }
+
+  async function* newDataFiles(signal: AbortSignal, newFiles: NewFiles): AsyncGenerator<InputFile> {
+    const isChosen = choice();
+    const isWanted = (file: FileEntry): boolean => !newFiles.isUnchanged(file) && isChosen(file);
+    const held: InputFile[] = [];
+    const listed = await location.listWanted?.(isWanted);
+    if (listed === undefined) for await (const file of dataFiles(signal, 'read', isWanted)) held.push(file);
+    await newFiles.check(listed ?? held);
+    yield* newFiles.toLoad(listed ?? takenFrom(held));
   }
 
   async function* fetchedAhead(files: AsyncIterable<InputFile>, most: number): AsyncGenerator<InputFile> {
@@ -92,7 +106,7 @@ export function fileSource(
 
   return {
     uri,
-    dataset: { ...dataset, filesRead },
+    dataset: { filesRead, ...dataset },
     readsOnce: isStdin,
     increments: incremental && { checkpointRows: incremental.checkpoint_rows, repeatsRows: false },
 
@@ -114,8 +128,8 @@ export function fileSource(
           return options.reject!(...letter);
         });
       try {
-        const listed = dataFiles(signal, 'read', newFiles);
-        const files = fetchedAhead(newFiles?.toLoad(listed) ?? listed, maxFiles);
+        const listed = newFiles ? newDataFiles(signal, newFiles) : dataFiles(signal, 'read');
+        const files = fetchedAhead(listed, maxFiles);
         for await (const file of format.survey?.(files, signal, options) ?? files) {
           hasFile = true;
           noteRead(filesRead, file);
@@ -126,7 +140,7 @@ export function fileSource(
           }
           if (newFiles === undefined) continue;
           newFiles.noteRead(file, hasRows);
-          yield { ...emptyBatch([]), bookmark: newFiles.bookmark };
+          yield { bookmark: newFiles.bookmark, ...emptyBatch([]) };
         }
       } finally {
         end();
@@ -146,6 +160,11 @@ export function fileSource(
       return added !== undefined && isData(added);
     },
   };
+}
+
+/** A file that has been read must not be held, with what it fetched ahead. */
+function* takenFrom(files: InputFile[]): Generator<InputFile> {
+  for (files.reverse(); files.length > 0; ) yield files.pop()!;
 }
 
 function offloadOf({ threads, laneRecipe }: ReadOptions): Offload | undefined {

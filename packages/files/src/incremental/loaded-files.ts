@@ -1,4 +1,4 @@
-import { type Bookmark, builtIn, counted, FaucetError } from '@faucet/core';
+import { type Bookmark, ByteWriter, builtIn, counted, FaucetError } from '@faucet/core';
 import type { FileEntry } from '../location.ts';
 import { DigestIndex } from './digest-index.ts';
 
@@ -39,8 +39,10 @@ export class LoadedFiles {
   readonly #byName: DigestIndex;
   /** By entry, 1 if this run has listed a file of its name. */
   readonly #isListed: Uint8Array;
-  /** By the digest of the path, the entries that this run has added or replaced. */
-  readonly #changes = new Map<string, string>();
+  /** The entries that this run has made, end to end. As strings, each would take ten times its length. */
+  readonly #added = new ByteWriter();
+  /** Where the stored entries start that those replace. */
+  readonly #replaced: number[] = [];
   /** Of the files that are gone: by the digest of their size and time, those of their bytes. */
   #gone: Map<string, string[]> | undefined;
 
@@ -62,7 +64,12 @@ export class LoadedFiles {
   }
 
   get hasChanges(): boolean {
-    return this.#changes.size > 0;
+    return this.#added.length > 0;
+  }
+
+  /** No earlier run has loaded a file. */
+  get isEmpty(): boolean {
+    return this.#stored === '';
   }
 
   /** Whether it was loaded with this size and version. It also notes that the file is still there. */
@@ -94,22 +101,24 @@ export class LoadedFiles {
     return content !== UNKNOWN_CONTENT && (await hash()).startsWith(content);
   }
 
-  /** `hash` is the SHA-256 of its bytes in base64, if they were all read. */
+  /** `hash` is the SHA-256 of its bytes in base64, if they were all read. A run adds each path once at most. */
   add(file: FileEntry, hash: string | undefined, hasRows: boolean): void {
     const name = digest(file.path, NAME);
     const content = hasRows ? (hash?.slice(0, CONTENT) ?? UNKNOWN_CONTENT) : NO_ROWS;
-    this.#changes.set(name, name + listingDigest(file) + timeDigest(file) + content);
+    const before = this.#byName.find(name);
+    if (before !== undefined) this.#replaced.push(before);
+    this.#added.text(name + listingDigest(file) + timeDigest(file) + content);
   }
 
   bookmark(): Bookmark {
     const kept: string[] = [];
     let from = 0;
-    const replaced = [...this.#changes.keys()].flatMap((name) => this.#byName.find(name) ?? []);
-    for (const at of replaced.sort((a, b) => a - b)) {
+    for (const at of this.#replaced.sort((a, b) => a - b)) {
       kept.push(this.#stored.slice(from, at));
       from = at + ENTRY;
     }
-    const files = [...kept, this.#stored.slice(from), ...this.#changes.values()].join('');
+    const added = this.#added.bytes.toString('latin1', 0, this.#added.length);
+    const files = [...kept, this.#stored.slice(from), added].join('');
     return { value: counted(files.length / ENTRY, 'file'), context: { format: FORMAT, files } };
   }
 

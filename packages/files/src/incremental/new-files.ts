@@ -13,6 +13,8 @@ export class NewFiles {
   readonly #loaded: LoadedFiles;
   /** By path, the SHA-256 of the bytes that were read. */
   readonly #hashes = new Map<string, string>();
+  /** The paths of loaded files that have a new version and the same bytes. */
+  readonly #onlyTouched = new Set<string>();
 
   constructor(private readonly options: ReadOptions) {
     this.#loaded = new LoadedFiles(options.bookmark);
@@ -27,28 +29,31 @@ export class NewFiles {
     return this.#loaded.hasListing(file);
   }
 
-  /** Of files that are not `isUnchanged`. It looks at all before it gives one, so that a refusal changes nothing. */
-  async *toLoad(files: AsyncIterable<InputFile>): AsyncGenerator<InputFile> {
-    const wanted: InputFile[] = [];
-    const changed: InputFile[] = [];
-    for await (const listed of files) {
-      const file = this.#hashing(listed);
-      if (!this.#loaded.hasName(file)) wanted.push(file);
-      else if (await this.#loaded.hasContent(file, () => this.#hashOf(file))) this.noteRead(file, true);
-      else {
-        wanted.push(file);
-        changed.push(file);
-      }
-    }
+  /** Looks at all the files that are not `isUnchanged` before any is loaded, so that a refusal changes nothing. */
+  async check(files: Iterable<InputFile>): Promise<void> {
+    if (this.#loaded.isEmpty) return;
     const { takesRepeats, replaceFiles } = this.options;
-    for (const file of takesRepeats ? [] : wanted)
-      if (await this.#loaded.hasUnderFormerName(file, () => this.#hashOf(file))) throw renamedFile(file);
-    if (changed.length > 0 && !takesRepeats) {
-      if (replaceFiles === undefined) throw changedFiles(changed);
-      replaceFiles(changed.map(({ name }) => name));
+    const changed: string[] = [];
+    for (const file of files) {
+      const hash = (): Promise<string> => this.#hashOf(this.#hashing(file));
+      if (this.#loaded.hasName(file)) {
+        if (await this.#loaded.hasContent(file, hash)) {
+          this.noteRead(file, true);
+          this.#onlyTouched.add(file.path);
+          continue;
+        }
+        changed.push(file.name);
+      }
+      if (!takesRepeats && (await this.#loaded.hasUnderFormerName(file, hash))) throw renamedFile(file);
     }
-    // A file that has been read must not be held, with what it fetched ahead.
-    for (wanted.reverse(); wanted.length > 0; ) yield wanted.pop()!;
+    if (changed.length === 0 || takesRepeats) return;
+    if (replaceFiles === undefined) throw changedFiles(changed);
+    replaceFiles(changed);
+  }
+
+  /** Of the files that were checked. */
+  *toLoad(files: Iterable<InputFile>): Generator<InputFile> {
+    for (const file of files) if (!this.#onlyTouched.has(file.path)) yield this.#hashing(file);
   }
 
   noteRead(file: InputFile, hasRows: boolean): void {
@@ -99,8 +104,8 @@ function renamedFile({ name }: InputFile): FaucetError {
   );
 }
 
-function changedFiles(files: readonly InputFile[]): FaucetError {
-  const names = files.slice(0, MOST_NAMED_FILES).map(({ name }) => name);
+function changedFiles(files: readonly string[]): FaucetError {
+  const names = files.slice(0, MOST_NAMED_FILES);
   const more =
     files.length > names.length ? ` and ${counted(files.length - names.length, 'other file')}` : '';
   const verb = files.length === 1 ? 'has changed since it was' : 'have changed since they were';

@@ -43,7 +43,8 @@ export async function withoutUncommitted(
   journalsIn: typeof readJournals = readJournals,
 ): Promise<string[]> {
   const uncommitted = new Set<string>();
-  const folders = new Set(paths.map(dirname));
+  const folders = new Set<string>();
+  for (const path of paths) folders.add(dirname(path));
   // The journal of a partition's file is in the folder above all partitions. The loop also visits what it adds.
   for (const folder of folders) {
     if (isPartition(basename(folder))) folders.add(dirname(folder));
@@ -67,28 +68,34 @@ export class CommittedFiles {
   readonly #listings = new Map<string, Listing>();
 
   /**
-   * Leaves out the files that are not committed, and gives one that is being appended to its committed size: it would
-   * otherwise be recorded as loaded with rows that were not read. Every entry must have been looked up before the call.
+   * Gives null for each file that is not committed, and the committed size of each that is being appended to: it would
+   * otherwise be recorded as loaded with rows that were not read. Every path must have been looked up before the call.
    */
-  async among(entries: readonly FileEntry[]): Promise<FileEntry[]> {
+  async among(paths: readonly string[]): Promise<Map<string, number | null>> {
     const appends: Extract<Journal, { kind: 'append' }>[] = [];
     const journalsIn = async (folder: string): Promise<Journal[]> => {
       const journals = await this.#list(await realpath(folder).catch(() => folder));
       appends.push(...journals.filter((journal) => journal.kind === 'append'));
       return journals;
     };
-    const targets = entries.map(({ path }) => behindLink(path));
-    const committed = new Set(await withoutUncommitted(targets, journalsIn));
-    return entries
-      .filter((_, index) => committed.has(targets[index]!))
-      .map((entry) => {
-        const status = appends.length === 0 ? undefined : statSync(entry.path, { throwIfNoEntry: false });
-        const append = status && appends.find((each) => isUnfinished(each, status));
-        return append === undefined ? entry : { ...entry, size: append.sizeBefore };
-      });
+    const targets = paths.map(behindLink);
+    const committed = await withoutUncommitted(targets, journalsIn);
+    const unfinished = new Map<string, number | null>();
+    let committedCount = 0;
+    for (const [index, path] of paths.entries()) {
+      if (committed[committedCount] !== targets[index]) {
+        unfinished.set(path, null);
+        continue;
+      }
+      committedCount++;
+      const status = appends.length === 0 ? undefined : statSync(path, { throwIfNoEntry: false });
+      const append = status && appends.find((each) => isUnfinished(each, status));
+      if (append !== undefined) unfinished.set(path, append.sizeBefore);
+    }
+    return unfinished;
   }
 
-  /** `checked` is from `among`. While the file is as it was then, no append can have added to it since. */
+  /** `checked` has been through `among`. While the file is as it was then, no append can have added to it since. */
   async open(path: string, highWaterMark: number, checked?: FileEntry): Promise<Readable> {
     const found = await stat(path);
     if (!found.isFile()) return createReadStream(path, { highWaterMark });

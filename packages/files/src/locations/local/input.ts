@@ -75,8 +75,8 @@ export function localSelection(selection: PathSelection, context: ComponentConte
 function listedInput(path: string, context: ComponentContext, listing: Listing): SourceLocation {
   const isStdin = path === STDIN;
   return {
-    ...localNames(path, context, isStdin ? '/dev/stdin' : undefined),
     isStdin,
+    ...localNames(path, context, isStdin ? '/dev/stdin' : undefined),
 
     /** A file that is missing is for the read to report, or for an earlier flow to write. */
     async reads(among: readonly string[]): Promise<string[]> {
@@ -86,20 +86,44 @@ function listedInput(path: string, context: ComponentContext, listing: Listing):
       return (await realPathsOf(() => listing({ names }))).filter((real) => files.includes(real));
     },
 
-    async *list(_signal, _purpose, isLoaded): AsyncGenerator<InputFile> {
+    async *list(): AsyncGenerator<InputFile> {
       const committed = new CommittedFiles();
-      const { paths, prefix } = await listing({ isRaw: isLoaded !== undefined });
-      if (isLoaded === undefined) {
-        for (const each of paths) yield openable(entryOf(each, prefix), committed);
-        return;
+      const { paths, prefix } = await listing();
+      for (const each of paths) yield openable(entryOf(each, prefix), committed);
+    },
+
+    listWanted: async (isWanted) => wantedFiles(await listing({ isRaw: true }), isWanted),
+  };
+}
+
+/** A drop folder may have millions of files, so each is kept as its path and three numbers. */
+async function wantedFiles(
+  { paths, prefix }: Listed,
+  isWanted: (file: FileEntry) => boolean,
+): Promise<Iterable<InputFile>> {
+  const wanted: string[] = [];
+  // It takes no memory until it is used. NaN stands for what is not a regular file.
+  const statuses = new Float64Array(3 * paths.length);
+  for (const path of paths) {
+    const entry = entryOf(path, prefix);
+    if (!isWanted(entry)) continue;
+    const { size = Number.NaN, modifiedMs = 0, changedMs = 0 } = entry;
+    statuses.set([size, modifiedMs, changedMs], 3 * (wanted.push(path) - 1));
+  }
+  const order = Int32Array.from(wanted.keys()).sort((a, b) => (wanted[a]! < wanted[b]! ? -1 : 1));
+  const committed = new CommittedFiles();
+  const unfinished = await committed.among(wanted);
+  return {
+    *[Symbol.iterator](): Generator<InputFile> {
+      for (const index of order) {
+        const path = wanted[index]!;
+        if (unfinished.get(path) === null) continue;
+        const size = unfinished.get(path) ?? statuses[3 * index]!;
+        const entry = Number.isNaN(size)
+          ? { path, prefix }
+          : { path, prefix, size, modifiedMs: statuses[3 * index + 1], changedMs: statuses[3 * index + 2] };
+        yield openable(entry, committed, entry);
       }
-      const fresh: FileEntry[] = [];
-      for (const each of paths) {
-        const entry = entryOf(each, prefix);
-        if (!isLoaded(entry)) fresh.push(entry);
-      }
-      fresh.sort((a, b) => (a.path < b.path ? -1 : 1));
-      for (const entry of await committed.among(fresh)) yield openable(entry, committed, entry);
     },
   };
 }
@@ -152,8 +176,8 @@ function openable(entry: FileEntry, committed: CommittedFiles, checked?: FileEnt
   const { path, modifiedMs } = entry;
   const isStdin = path === STDIN;
   return {
-    ...entry,
     name: path,
+    ...entry,
     isStdin,
     isLocal: modifiedMs !== undefined,
     version: modifiedMs === undefined ? undefined : new Date(modifiedMs).toISOString(),
