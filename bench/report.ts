@@ -1,5 +1,5 @@
 import { availableParallelism, cpus } from 'node:os';
-import { defaultThreadCount } from '../cli/src/threads/cores.ts';
+import { usableCores } from '../packages/config/src/cores.ts';
 import { DUCKDB_VERSION } from './duckdb.ts';
 import type { Contender, Measurement } from './measure.ts';
 import type { Workbench } from './workbench.ts';
@@ -26,7 +26,7 @@ export function verdict(figure: number, target: number | undefined, unit = 'x'):
 }
 
 export function memoryVerdict({ peakMiB }: Measurement, { isThreaded }: Contender): string {
-  const workers = isThreaded ? defaultThreadCount() - 1 : 0;
+  const workers = isThreaded ? usableCores() - 1 : 0;
   return verdict(peakMiB, MEMORY_TARGET_MIB + MIB_FOR_A_WORKER * workers, ' MiB');
 }
 

@@ -7,8 +7,7 @@ import { showProgress } from './output/progress.ts';
 import { logResult, type RunRecord } from './output/summary.ts';
 import type { LoadFlags, Pipeline, Session } from './session.ts';
 import { sideFilesOf } from './side-files.ts';
-import { freeSpentBuffers, spentBufferCollector } from './spent-buffers.ts';
-import { defaultThreadCount } from './threads/cores.ts';
+import { smallerHeapSteps, spentBufferCollector } from './spent-buffers.ts';
 import { ThreadPool } from './threads/pool.ts';
 
 export interface ExecuteFlags
@@ -41,9 +40,8 @@ export async function execute(
     shard?.index,
   );
   const { metrics } = exposition;
-  const threadCount = plan.threads ?? defaultThreadCount();
+  const threadCount = plan.threads ?? 1;
   const threads = threadCount > 1 ? new ThreadPool(threadCount, log, ownsProcess) : undefined;
-  const collect = ownsProcess ? spentBufferCollector() : undefined;
   try {
     const isReported = lineageByRow.size > 0 && !dryRun && !isLineageDisabled(env, log);
     const alertsOfSla = pipeline.alerts?.notifications.some((rule) => takesEvent(rule, 'sla_breach'));
@@ -63,7 +61,7 @@ export async function execute(
         })
       : undefined;
     const observers = [
-      collect && freeSpentBuffers(collect),
+      ownsProcess ? smallerHeapSteps(plan.rows.length) : undefined,
       watcher?.observer,
       lineage?.observer,
       log.isInteractive ? showProgress(log) : undefined,
@@ -79,7 +77,7 @@ export async function execute(
       observers,
       signal,
       threads,
-      freeSpentBuffers: collect,
+      freeSpentBuffers: ownsProcess ? spentBufferCollector() : undefined,
       sideFiles: sideFilesOf(pipeline),
     };
     const results = await runPlan(plan, settings, onResult);

@@ -1,14 +1,14 @@
 import { getHeapStatistics, setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
-import type { RunObserver } from '@faucet/core';
+import type { Batch, RunObserver } from '@faucet/core';
 
 /** A buffer that outlives two collections waits for a full one, so this is well over what is in flight at once. */
 export const MOST_SPENT_BYTES = 12 * 1024 * 1024;
 /** With less, spent buffers start full collections. With more, moves that make values hold 20 MiB more garbage. */
 const HEAP_GROWTH_PERCENT = 200;
-/** A mirror of this many tables has so much that lasts that the heap must grow in smaller steps. */
-const MANY_TABLES = 200;
-const GROWTH_PERCENT_WITH_MANY_TABLES = 30;
+/** This many flows, children, tables or files leave so much that lasts that the heap must grow in smaller steps. */
+const MANY_STREAMS = 200;
+const SMALL_STEP = { bytes: 16 * 1024 * 1024, leastPercent: 30 } as const;
 let growthPercent = HEAP_GROWTH_PERCENT;
 
 /**
@@ -30,15 +30,26 @@ export function spentBufferCollector(): () => void {
   };
 }
 
-export function freeSpentBuffers(read: () => void = spentBufferCollector()): RunObserver {
-  let tableCount = 0;
-  return ({ mirrorId }) => {
-    if (mirrorId !== undefined && ++tableCount === MANY_TABLES) {
-      growthPercent = GROWTH_PERCENT_WITH_MANY_TABLES;
-      setFlagsFromString(`--heap-growing-percent=${growthPercent}`);
-    }
-    return { read, ended(): void {} };
-  };
+/** V8 lets garbage grow to three times what lasts. As the streams multiply, this fits the heap's step to what lasts. */
+export function smallerHeapSteps(flowCount: number): RunObserver {
+  let [count, countAtNextFit] = [0, MANY_STREAMS];
+  if (flowCount >= MANY_STREAMS) fitHeapStep();
+  // Each stream and each file begins with an empty batch that declares its fields.
+  function read({ rowCount }: Batch): void {
+    if (rowCount > 0 || ++count < countAtNextFit) return;
+    countAtNextFit *= 4;
+    fitHeapStep();
+  }
+  return () => ({ read, ended(): void {} });
+}
+
+function fitHeapStep(): void {
+  // A full collection shows what lasts. It also sets the next step, which is therefore the least.
+  growthPercent = SMALL_STEP.leastPercent;
+  collector()();
+  const fitting = Math.round((100 * SMALL_STEP.bytes) / getHeapStatistics().used_heap_size);
+  growthPercent = Math.max(SMALL_STEP.leastPercent, fitting);
+  setFlagsFromString(`--heap-growing-percent=${growthPercent}`);
 }
 
 function collector(): NodeJS.GCFunction {

@@ -125,6 +125,55 @@ describe('a row with a parent', () => {
   });
 });
 
+describe('children that append to one target', () => {
+  const ofChild = {
+    1: [],
+    2: [{ id: 'a', note: '=1' }],
+    3: [
+      { id: 'b', note: 'x' },
+      { id: 'c', extra: 'unknown' },
+    ],
+    4: [
+      { note: '=2', id: 'd' },
+      { id: 'e', note: '=3' },
+    ],
+    5: [],
+    7: [{ id: 'f' }],
+  };
+  const files = {
+    'users.jsonl': linesOf(...[1, 2, 3, 4, 5, 6, 7].map((id) => ({ id }))),
+    ...Object.fromEntries(Object.entries(ofChild).map(([id, rows]) => [`in/${id}.jsonl`, linesOf(...rows)])),
+  };
+
+  // With a state block, each child has a load of its own.
+  async function run(sink, pipeline, given) {
+    const notes = { id: 'notes', parent: 'users', source: jsonl('in/${users.id}.jsonl'), sink };
+    const folder = project({ ...config(notes), pipeline, execution: { max_concurrent: 1 } }, given);
+    const { rows } = JSON.parse((await folder.faucet('run', '--output', 'json')).stdout);
+    const ends = folder
+      .events()
+      .filter(({ eventType }) => eventType !== 'START')
+      .map(({ eventType, outputs }) => JSON.stringify([eventType, outputs[0]?.facets?.schema?.fields]));
+    const results = rows.map(({ duration_ms, ...rest }) => rest);
+    return { results, ends: ends.sort(), csv: folder.read('notes.csv') };
+  }
+
+  it.each([
+    ['error', files],
+    ['warn', files],
+    ['error', { ...files, 'in/1.jsonl': linesOf({ id: 'z', note: '=0' }), 'in/3.jsonl': '' }],
+  ])('give what a load for each gives (%#)', async (on_unknown_field, given) => {
+    const sink = use('csv', { path: 'notes.csv', append: true, on_unknown_field });
+    const [shared, apart] = await Promise.all([
+      run(sink, {}, given),
+      run(sink, { state: use('memory', {}) }, given),
+    ]);
+    expect(shared).toEqual(apart);
+    expect(shared.csv).toContain("d,'=2");
+    expect(shared.results[4]).toMatchObject({ rows_out: 2, values_adjusted: 2 });
+  });
+});
+
 describeWithPostgres('a parent record in a query', () => {
   const db = useDatabase(`create table orders (id int, user_id bigint, name text);
     insert into orders values (1, 9007199254740993, 'o''brien'), (2, 2, 'x'), (3, 2, 'o''brien')`);
@@ -153,6 +202,25 @@ describeWithPostgres('a parent record in a query', () => {
     ]);
     expect(await db.query('select id from found order by id')).toEqual([{ id: 1 }, { id: 2 }]);
     expect(folder.read('events.jsonl')).not.toContain('brien');
+  });
+
+  it('fails only the child whose row the table refuses, and gives defaults to what a child lacks', async () => {
+    await db.query(`create table notes (id int check (id > 0), note text default 'none')`);
+    const sink = use('postgres', { connection_url: db.url, table_name: 'notes' });
+    const folder = project(
+      config({ id: 'notes', parent: 'users', source: jsonl('${users.id}.jsonl'), sink }),
+      {
+        'users.jsonl': linesOf({ id: 1 }, { id: 2 }, { id: 3 }),
+        '1.jsonl': linesOf({ id: 1, note: 'a' }),
+        '2.jsonl': linesOf({ id: 2 }, { id: -2 }),
+        '3.jsonl': linesOf({ id: 3 }),
+      },
+    );
+    expect(await outcomes(folder)).toEqual(['users 3', 'notes 1 1', 'notes 2 VALUE_REJECTED', 'notes 3 1']);
+    folder.write('2.jsonl', '');
+    expect(await outcomes(folder)).toEqual(['users 3', 'notes 1 1', 'notes 2 0', 'notes 3 1']);
+    const rows = await db.query('select id || note as row from notes order by id');
+    expect(rows.map(({ row }) => row)).toEqual(['1a', '1a', '3none', '3none']);
   });
 
   it('is refused inside a longer string, with the cure', async () => {

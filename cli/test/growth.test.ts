@@ -67,7 +67,7 @@ it.each(['file', 'link'])(
     );
     async function listed() {
       const found = [];
-      for await (const file of location.list(NEVER, 'read', () => false))
+      for (const file of await location.listWanted(() => true))
         if (file.path === dropped) found.push([file.size, await text(await file.open())]);
       return found;
     }

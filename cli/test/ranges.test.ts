@@ -11,12 +11,12 @@ import { transforms as allTransforms } from '@faucet/transforms';
 import { statelessTransforms } from '@faucet/transforms/stateless.ts';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { usableCores } from '../../packages/config/src/cores.ts';
 import { RunFields } from '../../packages/lineage/src/fields/run-fields.ts';
 import { jsonLinesOf } from '../../test/support/batches.ts';
 import { use } from '../../test/support/cli.ts';
 import { configured, move } from '../../test/support/in-process.ts';
 import { scratchFolder } from '../../test/support/scratch.ts';
-import { defaultThreadCount } from '../src/threads/cores.ts';
 import { packed } from '../src/threads/messages.ts';
 import { rangeWorkerFor } from '../src/worker/job.ts';
 
@@ -58,7 +58,7 @@ function threadsHere(count, tally) {
     };
   };
   return {
-    most: count + 2,
+    takesLightWork: true,
     rangeBytes: 2 * ARRIVAL_BYTES,
     lend: (job) => Array.from({ length: count }, () => lent(job)),
   };
@@ -237,6 +237,6 @@ test.each([
   [{ 'cpu/cpu.cfs_quota_us': '150000\n', 'cpu/cpu.cfs_period_us': '100000\n' }, 1],
   [{ 'cpu.max': 'max 100000\n' }, undefined],
   [{ 'cpu/cpu.cfs_quota_us': '-1\n', 'cpu/cpu.cfs_period_us': '100000\n' }, undefined],
-])("a container's CPU limit of %j bounds the threads", (files, count) => {
-  expect(defaultThreadCount(scratchFolder(files))).toBe(count ?? defaultThreadCount(scratchFolder()));
+])("a container's CPU limit of %j bounds the threads and the rows that run at once", (files, count) => {
+  expect(usableCores(scratchFolder(files))).toBe(count ?? usableCores(scratchFolder()));
 });

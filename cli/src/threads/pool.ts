@@ -62,10 +62,15 @@ export class ThreadPool implements Threads {
 
   /** Only a process that is faucet's own may have its garbage collector tuned. */
   constructor(
-    readonly most: number,
+    private readonly most: number,
     private readonly log: Logger,
     private readonly ownsProcess: boolean,
   ) {}
+
+  /** Starting one worker, and handing it such ranges, costs what it saves. */
+  get takesLightWork(): boolean {
+    return this.most > 2;
+  }
 
   lend(job: unknown, fileBytes: number): readonly LentThread[] {
     this.#bytesOffered += fileBytes;

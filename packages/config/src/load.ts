@@ -1,4 +1,3 @@
-import { availableParallelism } from 'node:os';
 import {
   type DatasetNotes,
   datasetNotesOption,
@@ -11,6 +10,7 @@ import {
   type Secrets,
 } from '@faucet/core';
 import { type AlertSettings, alertSettingsOf } from './alert-settings.ts';
+import { usableCores } from './cores.ts';
 import { findConfigFile, readConfigFile } from './document/config-file.ts';
 import { type Environment, loadEnvironment } from './document/environment.ts';
 import { FaultLog } from './document/faults.ts';
@@ -43,8 +43,6 @@ import { withNameTemplates } from './tokens/name-templates.ts';
 import { ANY_ROW, defaultName } from './tokens/substitution.ts';
 import { PROVIDER_SCOPE } from './validation/providers.ts';
 import { Resolver, type Services } from './validation/resolver.ts';
-
-const MOST_ROWS_AT_ONCE_BY_DEFAULT = 8;
 
 const SECRET_IN_NAME = {
   message: 'cannot hold a secret, since bookmarks, metrics and summaries show it',
@@ -213,12 +211,13 @@ async function planOf(
       notes: { source: notesOf(row.source), sink: notesOf(row.sink) },
     };
   };
+  const cores = usableCores();
   const execution = read(EXECUTION, childOf(outline, 'execution') ?? mapNode(outline.at));
   return {
     name: stringOf(childOf(outline, 'name')) ?? defaultName(outline),
     rows: await Promise.all(rows.map(plannedRow)),
-    maxConcurrent: execution.max_concurrent ?? Math.min(availableParallelism(), MOST_ROWS_AT_ONCE_BY_DEFAULT),
-    threads: execution.threads,
+    maxConcurrent: execution.max_concurrent ?? cores,
+    threads: execution.threads ?? cores,
     onError: execution.on_error,
   };
 }

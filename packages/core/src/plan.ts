@@ -107,7 +107,7 @@ export interface Plan {
   /** Child rows that this run leaves out, and that a later one owes their parents' records. */
   readonly deferred?: readonly PlannedRow[];
   readonly maxConcurrent: number;
-  /** The most threads, with the main one. If unset, the cores decide. */
+  /** The most threads, with the main one. If unset, there is no other. */
   readonly threads?: number;
   /** After a failure: skip only the rows that depend on it, or cancel everything. */
   readonly onError: 'continue' | 'stop';

@@ -49,7 +49,10 @@ const UNSUPPORTED_BLOCKS: readonly Unsupported[] = [
 export const EXECUTION = option
   .object('How the rows of the matrix run.', {
     max_concurrent: option
-      .integer('The most rows that run at once. By default one per core, and at most 8.', { minimum: 1 })
+      .integer(
+        'The most rows that run at once. By default one per core that faucet may use, and at most 8.',
+        { minimum: 1 },
+      )
       .optional(),
     threads: option
       .integer(

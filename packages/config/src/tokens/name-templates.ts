@@ -22,6 +22,7 @@ export function withNameTemplates<Instance>(
   const parentTemplates = new Map(templatesIn(node, secrecy, ({ needs }) => needs !== 'clock'));
   return {
     ...configured,
-    create: (context, changes) => configured.create({ ...context, templates, parentTemplates }, changes),
+    create: (context, changes) =>
+      configured.create(Object.assign({}, context, { templates, parentTemplates }), changes),
   };
 }

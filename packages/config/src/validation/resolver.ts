@@ -120,7 +120,10 @@ export class Resolver {
     }
     const meant = (shape.kind === 'either' && alternativeFor(substituted, shape.alternatives)) || shape;
     const value = converted(substituted, meant) ?? substituted.value;
-    const fitted = { ...substituted, shape: meant, value, secret: scope.secret || meant.secret };
+    const { kind, at, text, written, pliable, parts } = substituted;
+    // Spelt out, since V8 gives each copy by `...` that gains a key a hidden class of its own, and every flow keeps its scalars.
+    const secret = scope.secret || meant.secret;
+    const fitted: Scalar = { kind, at, value, text, written, pliable, parts, shape: meant, secret };
     secrecy.note(fitted);
     return this.#withParts(fitted, fittedToPlace(fitted));
   }
@@ -180,7 +183,7 @@ export class Resolver {
         this.services.faults.add(key.at, { message: `the key ${shown(key)} is repeated` });
       entries.set(key.text, { key, value });
     }
-    return hasBrokenKey ? broken(node.at) : { ...node, shape, entries };
+    return hasBrokenKey ? broken(node.at) : Object.assign({}, node, { shape, entries });
   }
 
   #object(node: MapNode, shape: ShapeOf<'object'>, scope: ResolveScope, owner?: Definition): Node {
@@ -250,16 +253,7 @@ export class Resolver {
     const { catalog } = this.services;
     const relation = shape.kind === 'component' ? shape.relation : undefined;
     const node = relation ? withOptionsInConfig(given) : given;
-    const types =
-      shape.kind === 'component'
-        ? typeOption(catalog, shape.of, relation ? ['values'] : [])
-        : option.choice('', Object.keys(shape.variants)).unsupported(...(shape.unsupported ?? []));
-    const keys = { type: types, config: option.value() };
-    const outline = option.object(
-      '',
-      relation ? { ...keys, dataset: new Option(relation.dataset) } : keys,
-    ).shape;
-    const wrapper = this.resolve(node, outline, {
+    const wrapper = this.resolve(node, outlineOf(shape, catalog), {
       ...scope,
       secret: false,
       parent: undefined,
@@ -286,6 +280,28 @@ export class Resolver {
       this.components.push({ definition, wrapper, isRelation: relation !== undefined });
     return wrapper;
   }
+}
+
+/** By the kind of component, or else by the shape. Every flow and every child asks for the same few. */
+const outlines = new WeakMap<Catalog, Map<unknown, Shape>>();
+
+/** The shape of a `{type, config}` whose type is not yet known. */
+function outlineOf(shape: ShapeOf<'wrapped' | 'component'>, catalog: Catalog): Shape {
+  const relation = shape.kind === 'component' ? shape.relation : undefined;
+  const key = shape.kind === 'component' ? (relation ?? shape.of) : shape;
+  const known = outlines.get(catalog) ?? outlines.set(catalog, new Map()).get(catalog)!;
+  if (known.has(key)) return known.get(key)!;
+  const types =
+    shape.kind === 'component'
+      ? typeOption(catalog, shape.of, relation ? ['values'] : [])
+      : option.choice('', Object.keys(shape.variants)).unsupported(...(shape.unsupported ?? []));
+  const keys = { type: types, config: option.value() };
+  const outline = option.object(
+    '',
+    relation ? { ...keys, dataset: new Option(relation.dataset) } : keys,
+  ).shape;
+  known.set(key, outline);
+  return outline;
 }
 
 /** faucet-stream writes the options of a relation's source beside its type. */

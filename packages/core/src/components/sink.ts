@@ -128,6 +128,8 @@ export interface StreamWriter {
   /** It wants no more rows, as a closed pipe does not. The run stops reading and commits. */
   readonly isFull?: boolean;
   readonly savepoints?: Savepoints;
+  /** For `Sink.canShareLoad`: what the commit will report of the writes so far. */
+  readonly valuesAdjusted?: number;
   /** Those of these fields that the destination has no column for, and will not make one for. */
   unknownFields?(names: readonly string[]): readonly string[];
   /** Set in a load of `tables`. The empty batch declares the fields, which the table is made or changed to hold. */
@@ -214,6 +216,11 @@ export interface Sink {
   takesBinary?(fields: readonly Field[], signal: AbortSignal): Promise<boolean>;
   /** It takes `LoadOptions.replaces`. */
   readonly canReplace?: boolean;
+  /**
+   * One load of several runs' rows adds what a load for each would, so children may share one. Its writer takes an empty
+   * batch among others, and has `valuesAdjusted` if it ever changes a value.
+   */
+  readonly canShareLoad?: boolean;
   /** It takes `LoadOptions.reloads`. */
   readonly canReloadFiles?: boolean;
   /** Its option `allow_empty`: a source with no rows may empty it. */

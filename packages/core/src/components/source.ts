@@ -157,8 +157,8 @@ export function defineSource<Options>(declared: DeclaredSource<Options>): Source
       if (ofTables !== undefined) return ofTables;
       const source = await declared.create(options, context);
       return {
-        ...source,
         discover: async () => [{ id: source.uri, dataset: source.dataset }],
+        ...source,
         read: (_, signal, readOptions) => messagesOf(source.uri, source.read(signal, readOptions)),
       };
     },

@@ -14,8 +14,8 @@ export interface LaneRecipe {
 
 /** The worker threads of one process, which all its runs share. */
 export interface Threads {
-  /** The most that there may be, with the main one. */
-  readonly most: number;
+  /** Whether it pays to hand over ranges whose cells are only copied or looked at. */
+  readonly takesLightWork: boolean;
   /** How much of a file one thread takes at a time. */
   readonly rangeBytes: number;
   /**

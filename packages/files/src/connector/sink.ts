@@ -49,6 +49,7 @@ export async function fileSink<States extends CommittedStates>(
     commitsOnce: format.commitsOnce,
     canRollBack: keepsRows,
     canReplace: kind === 'file',
+    canShareLoad: appends,
     destination: keepsRows ? { id: location.id, replaces: !adds } : undefined,
     hasRows: keepsRows ? hasRows : undefined,
     states,

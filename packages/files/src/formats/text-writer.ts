@@ -126,14 +126,13 @@ export class TextWriter implements SinkWriter {
     const report = await this.#watch(this.files.commit(state));
     // The run takes all its rows for delivered by now, and would move its bookmark past them.
     if (this.isFull && !wasFull) throw fileError('write', this.files.name, { code: 'EPIPE' });
+    return { ...report, valuesAdjusted: this.valuesAdjusted };
+  }
+
+  get valuesAdjusted(): number | undefined {
     const { valuesAdjusted } = this.encoder;
-    return {
-      ...report,
-      valuesAdjusted:
-        valuesAdjusted === undefined
-          ? undefined
-          : valuesAdjusted - this.#adjustedInTrials + this.#adjustedInThreads,
-    };
+    if (valuesAdjusted === undefined) return undefined;
+    return valuesAdjusted - this.#adjustedInTrials + this.#adjustedInThreads;
   }
 
   async abort(): Promise<void> {

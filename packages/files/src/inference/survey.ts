@@ -51,18 +51,16 @@ async function surveyFile(
   const passOver = (): void => {
     kept = undefined;
   };
-  // Starting one worker, and handing it ranges, costs what it saves.
-  const surveying: Offload | undefined =
-    threads === undefined || threads.most <= 2
-      ? undefined
-      : {
-          threads,
-          task: () => ({ kind: 'survey' }),
-          take(findings): undefined {
-            table.merge(findings as Findings);
-            freeSpentBuffers?.();
-          },
-        };
+  const surveying: Offload | undefined = !threads?.takesLightWork
+    ? undefined
+    : {
+        threads,
+        task: () => ({ kind: 'survey' }),
+        take(findings): undefined {
+          table.merge(findings as Findings);
+          freeSpentBuffers?.();
+        },
+      };
   for await (const batch of format.read(file, surveySignal, passOver, surveying)) {
     table.add(batch);
     await kept?.add(batch);

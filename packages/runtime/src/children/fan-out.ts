@@ -21,13 +21,19 @@ import { RowState } from '../state/row-state.ts';
 import { refusalOfStates } from '../state/sink-rights.ts';
 import type { LinkedTask, ParentRecord, ParentRecords } from './parent-records.ts';
 
+/** Makes a task when its turn comes. A parent may have millions of records, and a task takes kilobytes. */
+export interface ChildTasks {
+  readonly count: number;
+  at(index: number): Promise<LinkedTask>;
+}
+
 /** A task for each record of the parent's invocations. `template` is the row with its tokens as they were written. */
 export async function fanOut(
   pipeline: string,
   template: Invocation,
   parents: readonly ParentRecords[],
   settings: RunSettings,
-): Promise<LinkedTask[]> {
+): Promise<ChildTasks> {
   const { row, replacesTarget } = template;
   const { keyPath = DEFAULT_KEY_PATH, paths, bind } = row.parent!;
   const keyOf = ({ values }: ParentRecord): string | undefined => keyText(values.get(keyPath));
@@ -72,25 +78,28 @@ export async function fanOut(
       ...template,
       parentPrivacy: hidesKey ? { takesValues: false, conceal: withoutKeys } : undefined,
     };
-    return [{ invocation, refusal: asFaucetError(thrown), conceal: withoutKeys }];
+    return {
+      count: 1,
+      at: async () => ({ invocation, refusal: asFaucetError(thrown), conceal: withoutKeys }),
+    };
   }
-  const keys = new Set<string | undefined>();
-  const tasks: LinkedTask[] = [];
-  for (const [index, record] of records.entries()) {
-    // The row is then skipped as a whole.
-    if (settings.signal.aborted) return [{ invocation: template }];
+  // The row is then skipped as a whole.
+  if (settings.signal.aborted && records.length > 0)
+    return { count: 1, at: async () => ({ invocation: template }) };
+  const firstWithKey = new Map<string | undefined, number>();
+  for (let index = records.length - 1; index >= 0; index--) firstWithKey.set(keyOf(records[index]!), index);
+
+  async function at(index: number): Promise<LinkedTask> {
+    const record = records[index]!;
     const { id, isCarriedOver, values } = record;
     const parentKey = keyOf(record);
     try {
-      checkKey(template, parentKey, keys);
+      settings.signal.throwIfAborted();
+      checkKey(template, parentKey, firstWithKey.get(parentKey) !== index);
       const { source, sink, transforms, conceal } = await bind((path) => values.get(path));
       const privacy = privacyOf(record, index, conceal);
       const context = privacy ? concealing(settings.context, privacy.conceal) : settings.context;
       const invocation: StatefulInvocation = {
-        ...(await prepareInvocation(
-          { ...row, source, sink, transforms: transforms ?? row.transforms },
-          context,
-        )),
         parentKey,
         parentPrivacy: privacy && {
           ...privacy,
@@ -99,16 +108,19 @@ export async function fanOut(
         rowState,
         pending: id === undefined ? undefined : { id, isCarriedOver },
         replacesTarget,
+        ...(await prepareInvocation(
+          { ...row, source, sink, transforms: transforms ?? row.transforms },
+          context,
+        )),
       };
-      tasks.push({ invocation, record, conceal: (message) => conceal(withoutKeys(message)) });
+      return { invocation, record, conceal: (message) => conceal(withoutKeys(message)) };
     } catch (thrown) {
       const parentPrivacy = privacyOf(record, index);
       const invocation: StatefulInvocation = { ...template, parentKey, parentPrivacy };
-      tasks.push({ invocation, refusal: asFaucetError(thrown), conceal: parentPrivacy?.conceal });
+      return { invocation, refusal: asFaucetError(thrown), conceal: parentPrivacy?.conceal };
     }
-    keys.add(parentKey);
   }
-  return tasks;
+  return { count: records.length, at };
 }
 
 /** A record that an earlier run left gives way to a newer one with its key. */
@@ -145,11 +157,7 @@ function keyText(cell: Cell): string | undefined {
 }
 
 /** Two invocations with one key would share a bookmark, and one of them would miss rows. */
-function checkKey(
-  template: Invocation,
-  key: string | undefined,
-  earlier: ReadonlySet<string | undefined>,
-): void {
+function checkKey(template: Invocation, key: string | undefined, isRepeated: boolean): void {
   const { parent, state } = template.row;
   const hasState = state !== undefined || storesBookmark(template);
   const name = quoted(parent!.keyPath ?? DEFAULT_KEY_PATH);
@@ -158,7 +166,7 @@ function checkKey(
     throw new FaucetError('UNKNOWN_FIELD', `the parent record has no text or number in its key ${name}`, {
       hint,
     });
-  if (hasState && earlier.has(key))
+  if (hasState && isRepeated)
     throw new FaucetError(
       'BAD_INPUT',
       `two parent records have the same ${name}, and would share one state`,

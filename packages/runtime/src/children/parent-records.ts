@@ -27,6 +27,7 @@ import type { StatefulInvocation } from '../state/keeper-for.ts';
 import type { PendingRecord } from '../state/state-format.ts';
 import { ChildRows } from './child-rows.ts';
 import { decodePending, encodePending, keyForPending } from './pending-values.ts';
+import type { SharedLoads } from './shared-loads.ts';
 
 export interface ParentRecord {
   /** By path. */
@@ -45,6 +46,8 @@ export interface LinkedTask extends Task<StatefulInvocation> {
   readonly record?: ParentRecord;
   /** Takes the records that it stores, if its row has children. */
   readonly records?: ParentRecords;
+  /** Set if it may commit together with its siblings. */
+  readonly sharedLoads?: SharedLoads;
 }
 
 /** What a row's children use of the records that one of its invocations stored, and nothing else of them. */

@@ -1,4 +1,4 @@
-import { counted, messageOf, type RowCounts } from '@faucet/core';
+import { type CommittedStates, counted, messageOf, type PlannedRow, type RowCounts } from '@faucet/core';
 import type { RunSettings } from '../plan/settings.ts';
 import { hasReceipt, receiptKey } from '../state/receipts.ts';
 import type { LinkedTask, ParentRecord } from './parent-records.ts';
@@ -6,40 +6,49 @@ import type { LinkedTask, ParentRecord } from './parent-records.ts';
 /** A run that was cancelled still says which children are done, but not at any price. */
 const AFTER_CANCELLING_MS = 5000;
 
-type Ended = readonly [LinkedTask, { readonly status: string; readonly counts: RowCounts }];
+/** What is kept of a task that has ended. */
+export interface EndedTask extends Pick<LinkedTask, 'record' | 'records'> {
+  readonly result: { readonly row: PlannedRow; readonly status: string; readonly counts: RowCounts };
+  /** Unset for a record that was carried over: its receipt stays, since the run that left it may still be at work on it. */
+  readonly receipt?: { readonly states: CommittedStates; readonly key: string };
+}
+
+export function receiptOf({ invocation }: LinkedTask): EndedTask['receipt'] {
+  if (!hasReceipt(invocation) || invocation.pending!.isCarriedOver) return undefined;
+  return { states: invocation.sink.states!, key: receiptKey(invocation) };
+}
 
 /**
  * Has each parent's state say which of its children are left for the next run. If that fails, the next run
  * takes them all up again, and their receipts, keys or bookmarks keep their rows from doubling.
  */
-export async function recordChildren(ended: readonly Ended[], given: RunSettings): Promise<void> {
+export async function recordChildren(ended: readonly EndedTask[], given: RunSettings): Promise<void> {
   if (given.dryRun || given.limit !== undefined) return;
-  const byRecord = new Map<ParentRecord, Ended[]>();
+  const byRecord = new Map<ParentRecord, EndedTask[]>();
   const rowsThatStored = new Set<string>();
-  for (const [task, result] of ended) {
-    if (task.record !== undefined)
-      byRecord.set(task.record, [...(byRecord.get(task.record) ?? []), [task, result]]);
-    if (result.counts.committed > 0) rowsThatStored.add(task.invocation.row.id);
+  for (const task of ended) {
+    if (task.record !== undefined) byRecord.set(task.record, [...(byRecord.get(task.record) ?? []), task]);
+    if (task.result.counts.committed > 0) rowsThatStored.add(task.result.row.id);
   }
 
   /** Marks what has succeeded below this invocation, and gives those tasks. */
-  function doneBelow({ records }: LinkedTask): LinkedTask[] {
+  function doneBelow({ records }: EndedTask): EndedTask[] {
     return (records?.records ?? []).flatMap((record) =>
-      (byRecord.get(record) ?? []).flatMap(([task, { status }]) => {
+      (byRecord.get(record) ?? []).flatMap((task) => {
         const below = doneBelow(task);
         const isDone =
-          status === 'committed' &&
+          task.result.status === 'committed' &&
           (task.records?.records ?? []).every(({ rowsLeft }) => rowsLeft.size === 0);
-        if (isDone) record.rowsLeft.delete(task.invocation.row.id);
+        if (isDone) record.rowsLeft.delete(task.result.row.id);
         return isDone ? [task, ...below] : [];
       }),
     );
   }
 
   const { log } = given.context;
-  for (const [parent] of ended) {
+  for (const parent of ended) {
     const { records } = parent;
-    const { row } = parent.invocation;
+    const { row } = parent.result;
     if (records?.keeper === undefined || records.records.length === 0) continue;
     const done = doneBelow(parent);
     for (const id of rowsThatStored) records.childRows.noteRowsOf(id);
@@ -57,10 +66,6 @@ export async function recordChildren(ended: readonly Ended[], given: RunSettings
   }
 }
 
-/** That of a record that was carried over stays, since the run that left it may still be at work on it. */
-async function clearReceipts(done: readonly LinkedTask[], signal: AbortSignal): Promise<void> {
-  for (const { invocation } of done) {
-    if (hasReceipt(invocation) && !invocation.pending!.isCarriedOver)
-      await invocation.sink.states!.clear(receiptKey(invocation), signal);
-  }
+async function clearReceipts(done: readonly EndedTask[], signal: AbortSignal): Promise<void> {
+  for (const { receipt } of done) await receipt?.states.clear(receipt.key, signal);
 }

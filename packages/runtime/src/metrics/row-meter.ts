@@ -106,6 +106,19 @@ export class RowMeter {
     return result;
   }
 
+  /** For a write into a shared load, which counts once that has committed. */
+  wrote(rowCount: number, seconds: number): void {
+    const { records, writes, writeSeconds } = this.metrics.sink;
+    records(this.#sink, rowCount);
+    writes(this.#sink, 1);
+    writeSeconds(this.#sink, seconds);
+  }
+
+  /** For the time until a shared load has committed. Its faults are counted where they arise. */
+  sharedCommit(work: Promise<void>): Promise<void> {
+    return this.#waitOn("the sink's commit", work);
+  }
+
   /** Asks beside the run, now and then, and at its end. With no answer the gauges stay as they are. */
   async lag(ask: (signal: AbortSignal) => Promise<LogLag>, isLast: boolean): Promise<void> {
     const { log } = this.metrics;

@@ -80,6 +80,11 @@ export class Chain {
     return this.steps.some(({ transform }) => transform.prefersLargeBatches);
   }
 
+  /** A step holds an engine or a relation until the run ends. */
+  get holdsMuch(): boolean {
+    return this.steps.some(({ transform }) => transform.close !== undefined || transform.inputs?.length);
+  }
+
   get isVolatile(): boolean {
     return this.steps.some(({ transform }) => transform.isVolatile);
   }

@@ -17,7 +17,9 @@ function destinationOf({ sink: { destination }, replacesTarget }: Invocation): D
   return destination && replacesTarget ? { ...destination, replaces: true } : destination;
 }
 
-export function runsAfter(row: PlannedRow, earlier: PlannedRow, invocations: readonly Invocation[]): boolean {
+type RowLinks = Pick<PlannedRow, 'id' | 'dependsOn'>;
+
+export function runsAfter(row: RowLinks, earlier: RowLinks, invocations: readonly Invocation[]): boolean {
   const ancestors = new Set(row.dependsOn);
   for (const id of ancestors) {
     for (const next of invocations.find((each) => each.row.id === id)?.row.dependsOn ?? [])
@@ -28,22 +30,17 @@ export function runsAfter(row: PlannedRow, earlier: PlannedRow, invocations: rea
 
 /** Who writes to each destination. A parent's records and partitions can make destinations that no check before the run saw. */
 export class Claims {
-  readonly #byDestination = new Map<
-    string,
-    { replacing: Invocation[]; appending: Map<string, PlannedRow> }
-  >();
+  readonly #byDestination = new Map<string, { replacing: RowLinks[]; appending: RowLinks[] }>();
 
   constructor(private readonly templates: readonly Invocation[]) {}
 
   add(invocation: Invocation): void {
     const destination = destinationOf(invocation);
     if (destination === undefined) return;
-    const claims = this.#byDestination.get(destination.id) ?? {
-      replacing: [] as Invocation[],
-      appending: new Map(),
-    };
-    if (destination.replaces) claims.replacing.push(invocation);
-    else claims.appending.set(invocation.row.id, invocation.row);
+    const { id, dependsOn } = invocation.row;
+    const claims = this.#byDestination.get(destination.id) ?? { replacing: [], appending: [] };
+    if (destination.replaces) claims.replacing.push({ id, dependsOn });
+    else if (claims.appending.at(-1)?.id !== id) claims.appending.push({ id, dependsOn });
     this.#byDestination.set(destination.id, claims);
   }
 
@@ -61,11 +58,13 @@ export class Claims {
         'Write somewhere else, where no glob of the source reaches.',
       );
 
+    // A link that was made since the claim may lead elsewhere.
+    if (!this.#byDestination.has(id)) this.add(invocation);
     const { replacing, appending } = this.#byDestination.get(id)!;
+    const own = replaces ? replacing.findIndex((each) => each.id === row.id) : -1;
     const rival =
-      replacing.find(
-        (other) => other !== invocation && (replaces || !runsAfter(row, other.row, this.templates)),
-      )?.row ?? [...appending.values()].find((other) => replaces && !runsAfter(other, row, this.templates));
+      replacing.find((other, at) => at !== own && (replaces || !runsAfter(row, other, this.templates))) ??
+      appending.find((other) => replaces && !runsAfter(other, row, this.templates));
     if (rival === undefined) return undefined;
     const differing = row.parent
       ? `a field that differs from record to record, as in \${${row.parent.rowId}.id}`

@@ -8,7 +8,7 @@ export interface RunSettings {
   /** Cancels every run. Its reason is the FaucetError that they report. */
   readonly signal: AbortSignal;
   readonly threads?: Threads;
-  /** Called for the batches that no observer sees. Unset where the garbage collector is another program's. */
+  /** Called for each batch that is read. Unset where the garbage collector is another program's. */
   readonly freeSpentBuffers?: () => void;
   /** The most rows that one invocation writes. */
   readonly limit?: number;

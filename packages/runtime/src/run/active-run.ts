@@ -11,6 +11,7 @@ import {
 } from '@faucet/core';
 import { v7 as uuidV7 } from 'uuid';
 import type { LinkedTask, ParentRecords } from '../children/parent-records.ts';
+import type { SharedLoads } from '../children/shared-loads.ts';
 import type { RowMeter } from '../metrics/row-meter.ts';
 import type { RunSettings } from '../plan/settings.ts';
 import type { StatefulInvocation } from '../state/keeper-for.ts';
@@ -51,11 +52,12 @@ export class ActiveRun extends Totals {
   failedTable: string | undefined;
   readonly invocation: StatefulInvocation;
   readonly records: ParentRecords | undefined;
+  readonly sharedLoads: SharedLoads | undefined;
   readonly listener: Required<RunListener>;
 
   constructor(
     readonly pipeline: string,
-    { invocation, records, conceal }: LinkedTask,
+    { invocation, records, sharedLoads, conceal }: LinkedTask,
     readonly settings: RunSettings,
     readonly meter: RowMeter,
     mirror?: ActiveRun,
@@ -63,6 +65,7 @@ export class ActiveRun extends Totals {
     super(mirror?.counts);
     this.invocation = invocation;
     this.records = records;
+    this.sharedLoads = sharedLoads;
     const { id, counts, inputs, assertions } = this;
     this.listener = observe(
       { id, mirrorId: mirror?.id, pipeline, ...invocation, conceal, counts, inputs, assertions },

@@ -4,6 +4,7 @@ import {
   type Batch,
   type Bookmark,
   type Checkpoint,
+  type CommitReport,
   counted,
   FaucetError,
   type Load,
@@ -159,6 +160,23 @@ export class Committer {
     await this.#commit(true);
   }
 
+  /** The rows so far are durable. */
+  committed(report: CommitReport, isLast: boolean): void {
+    const { run } = this;
+    const { counts } = run;
+    run.valuesAdjusted += this.valuesAdjusted + (report.valuesAdjusted ?? 0);
+    run.rowsCollapsed += report.rowsCollapsed ?? 0;
+    run.created ||= report.created;
+    for (const lane of this.lanes) lane.committed();
+    counts.committed = counts.written;
+    this.#committedAt = performance.now();
+    this.countsAtCommit = { ...counts };
+    this.failures = 0;
+    this.isDone = isLast;
+    this.#forgetLoad();
+    run.listener.committed();
+  }
+
   async abort(): Promise<void> {
     await this.#load?.abort();
     this.#forgetLoad();
@@ -245,7 +263,7 @@ export class Committer {
   /** Dead letters, then rows, then the state store, then the source: a crash between any two loses nothing. */
   async #commit(isLast: boolean): Promise<void> {
     const { run, keeper, deadLetters } = this;
-    const { invocation, settings, counts } = run;
+    const { invocation, settings } = run;
     const load = await this.#begin();
     settings.signal.throwIfAborted();
     await deadLetters?.commit();
@@ -255,18 +273,7 @@ export class Committer {
     const bookmark = settings.limit === undefined ? this.#checkpoint?.bookmark : undefined;
     const change = this.#stateChange(bookmark);
     const report = await run.meter.commit(() => load.commit(keeper?.commitsInSink ? change : undefined));
-
-    run.valuesAdjusted += this.valuesAdjusted + (report.valuesAdjusted ?? 0);
-    run.rowsCollapsed += report.rowsCollapsed ?? 0;
-    run.created ||= report.created;
-    for (const lane of this.lanes) lane.committed();
-    counts.committed = counts.written;
-    this.#committedAt = performance.now();
-    this.countsAtCommit = { ...counts };
-    this.failures = 0;
-    this.isDone = isLast;
-    this.#forgetLoad();
-    run.listener.committed();
+    this.committed(report, isLast);
 
     if (change !== undefined) await keeper!.advance(change);
     await deadLetters?.rowsCommitted();

@@ -6,6 +6,7 @@ import {
   quoted,
   RawCells,
   recordsOf,
+  type Sink,
   type StoredField,
   type StreamWriter,
   sliceRows,
@@ -69,7 +70,7 @@ export class LaneWriter {
           page,
         ),
       ) ?? given;
-    const step = Math.min(run.invocation.sink.rowsPerWrite || batch.rowCount, rowsThatFit(batch));
+    const step = rowsInWrite(batch, run.invocation.sink);
     for (let start = 0; start < batch.rowCount && !this.isFull; start += step) {
       const rows = sliceRows(batch, start, start + step);
       await (deadLetters === undefined ? this.#writeStraight(rows) : this.#addToStretch(rows, page));
@@ -209,6 +210,10 @@ export class LaneWriter {
     }
     for (const [rows, stored] of taken) this.#report(rows, stored);
   }
+}
+
+export function rowsInWrite(batch: Batch, { rowsPerWrite }: Sink): number {
+  return Math.min(rowsPerWrite || batch.rowCount, rowsThatFit(batch));
 }
 
 const MOST_REPEATED_BYTES_IN_WRITE = 16 * 1024 * 1024;

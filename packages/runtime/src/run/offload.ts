@@ -12,9 +12,8 @@ export function laneRecipe({ run, chain, writer }: Lane): LaneRecipe | undefined
   if (!row.transforms.every(({ definition }) => definition.isStateless) || chain.unmatchedField())
     return undefined;
   const encoder = writer?.writer.encoderRecipe?.();
-  // Where cells are only copied, handing ranges over costs what one worker saves.
   const onlyCopies = row.transforms.length === 0 && encoder?.type !== 'parquet';
-  if (onlyCopies && run.settings.threads!.most <= 2) return undefined;
+  if (onlyCopies && !run.settings.threads!.takesLightWork) return undefined;
   const transforms = row.transforms.map(({ definition, options }) => ({ type: definition.type, options }));
   return encoder && { transforms, encoder };
 }

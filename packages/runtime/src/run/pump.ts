@@ -6,6 +6,7 @@ import type { Committer } from './committer.ts';
 import { withJoinedBatches } from './joined-batches.ts';
 import type { Lane } from './lane.ts';
 import { laneRecipe, writeEncoded } from './offload.ts';
+import { SharingChild } from './sharing-child.ts';
 
 /** One attempt: sends the source's messages down their lanes, from the last commit to the end of the source. */
 export async function pump(run: ActiveRun, committer: Committer): Promise<void> {
@@ -18,6 +19,8 @@ export async function pump(run: ActiveRun, committer: Committer): Promise<void> 
   committer.isDone = mirror !== undefined && lanes.length === 0;
   if (committer.isDone) return;
   const laneOf = new Map(lanes.map((lane) => [lane.stream.id, lane]));
+  const sharing = SharingChild.of(run, committer);
+  const loader = sharing ?? committer;
   // Stands for the batch being read, for the limit on failures in one.
   let page = {};
   const reject = (error: FaucetError, text: string): void => {
@@ -38,14 +41,14 @@ export async function pump(run: ActiveRun, committer: Committer): Promise<void> 
     threads: settings.threads,
     freeSpentBuffers: settings.freeSpentBuffers,
     laneRecipe: () => (lanes.length === 1 && !mirror ? laneRecipe(lanes[0]!) : undefined),
-    takesBinary: binaryTaker(run, committer),
+    takesBinary: binaryTaker(run, committer, sharing),
     ...ofTables,
   };
   const finish = async (lane: Lane): Promise<void> => {
     if (!lane.chain.needsWholeRun) return;
     run.failedTable = mirror && lane.stream.id;
     for await (const passed of lane.finish()) {
-      for (const [batch, ofPage] of passed) await committer.write(lane, batch, ofPage);
+      for (const [batch, ofPage] of passed) await loader.write(lane, batch, ofPage);
       await deadLetters?.write();
       if (committer.isCutShort) break;
     }
@@ -66,8 +69,8 @@ export async function pump(run: ActiveRun, committer: Committer): Promise<void> 
         await committer.checkpoint(message);
         continue;
       }
+      settings.freeSpentBuffers?.();
       if (message.kind === 'encoded') {
-        settings.freeSpentBuffers?.();
         committer.noteRead(message.rows.rowsRead);
         await writeEncoded(laneOf.get(message.stream)!, message.rows);
         if (committer.isCutShort) break;
@@ -89,14 +92,14 @@ export async function pump(run: ActiveRun, committer: Committer): Promise<void> 
       committer.noteRead(input.rowCount);
       run.failedTable = mirror && message.stream;
       const passed = await lane.pass(input, page);
-      for (const [batch, ofPage] of passed) await committer.write(lane, batch, ofPage);
+      for (const [batch, ofPage] of passed) await loader.write(lane, batch, ofPage);
       run.failedTable = undefined;
       await deadLetters?.write();
       if (committer.isCutShort) break;
       page = {};
     }
     for (const lane of mirror ? [] : lanes) await finish(lane);
-    await committer.finish();
+    await loader.finish();
   } catch (thrown) {
     await committer.abort();
     throw thrown;

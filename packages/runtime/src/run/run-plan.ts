@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { FaucetError, type Plan, quoted } from '@faucet/core';
+import { mayShareLoads, SharedLoads } from '../children/shared-loads.ts';
 import { pipelineMetrics } from '../metrics/pipeline-metrics.ts';
 import { forFullRefresh } from '../plan/full-refresh.ts';
 import { guaranteeOf, readsOnlyNewRows } from '../plan/guarantee.ts';
@@ -32,7 +33,22 @@ export async function runPlan(
   // A row that follows its log never gives its place back.
   const places =
     plan.maxConcurrent + invocations.filter(({ source }) => given.followUntil && source.changeLog).length;
-  const running = new Set<Promise<void>>();
+  let running = 0;
+  let changes = 0;
+  let wake = (): void => {};
+  const onChange = (): void => {
+    changes++;
+    wake();
+  };
+  // With `stop`, no child may start before those ahead of it are known to have succeeded.
+  const shares = plan.onError === 'continue' && !given.dryRun && given.limit === undefined;
+  const sharedLoads = new Map(
+    invocations
+      .filter((each) => shares && mayShareLoads(each))
+      .map(({ row }) => [row.id, new SharedLoads(settings.signal, onChange)]),
+  );
+  const placesLent = (): number => [...sharedLoads.values()].reduce((sum, each) => sum + each.placesLent, 0);
+  const hasPlace = (rowId: string): boolean => running - (sharedLoads.get(rowId)?.placesLent ?? 0) < places;
 
   async function settle(turn: Turn): Promise<void> {
     const skip: FaucetError | undefined = settings.signal.reason ?? turn.skip;
@@ -41,7 +57,11 @@ export async function runPlan(
       : skip === undefined
         ? await runInvocation(
             plan.name,
-            { ...turn, refusal: await schedule.refusalOf(turn) },
+            {
+              ...turn,
+              refusal: await schedule.refusalOf(turn),
+              sharedLoads: sharedLoads.get(turn.invocation.row.id),
+            },
             settings,
             metrics,
           )
@@ -53,20 +73,31 @@ export async function runPlan(
     }
   }
 
+  const faults: unknown[] = [];
   for (;;) {
     // One that ends while the next is looked for may have freed a row.
-    const begun = [...running];
-    const turn = begun.length < places ? await schedule.next() : undefined;
+    const changesBefore = changes;
+    const turn = running - placesLent() < places ? await schedule.next(hasPlace) : undefined;
+    if (faults.length > 0) throw faults[0];
     if (turn !== undefined) {
-      const settling: Promise<void> = settle(turn).finally(() => running.delete(settling));
-      running.add(settling);
-    } else if (begun.length > 0) {
-      await Promise.race(begun);
-    } else {
-      await schedule.recordChildren();
-      return schedule.results();
+      running++;
+      void settle(turn)
+        .catch((thrown: unknown) => faults.push(thrown))
+        .then(() => {
+          running--;
+          onChange();
+        });
+    } else if (changes === changesBefore) {
+      if (running === 0) break;
+      // No other child is on its way to a load.
+      if (running === placesLent()) for (const each of sharedLoads.values()) void each.flush();
+      await new Promise<void>((resolve) => {
+        wake = resolve;
+      });
     }
   }
+  await schedule.recordChildren();
+  return schedule.results();
 }
 
 async function checkMayRun(invocations: readonly Invocation[], settings: RunSettings): Promise<void> {

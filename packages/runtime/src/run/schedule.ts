@@ -1,10 +1,10 @@
 import { FaucetError, type Plan, type PlannedRow, quoted } from '@faucet/core';
 import { fanOut } from '../children/fan-out.ts';
 import { type LinkedTask, ParentRecords } from '../children/parent-records.ts';
-import { recordChildren } from '../children/record-children.ts';
+import { type EndedTask, receiptOf, recordChildren } from '../children/record-children.ts';
 import { partitionTasks } from '../partition/tasks.ts';
 import { Claims } from '../plan/destinations.ts';
-import type { Invocation } from '../plan/invocation.ts';
+import { hasTargetForEach, type Invocation } from '../plan/invocation.ts';
 import type { RunSettings } from '../plan/settings.ts';
 import { Share } from '../plan/shards.ts';
 import type { RowResult } from './run-invocation.ts';
@@ -12,6 +12,15 @@ import type { RowResult } from './run-invocation.ts';
 export interface Turn extends LinkedTask {
   /** Why it does not start at all. */
   readonly skip?: FaucetError;
+}
+
+interface Turns {
+  readonly count: number;
+  at(index: number): Promise<Turn>;
+}
+
+function listed(turns: readonly Turn[]): Turns {
+  return { count: turns.length, at: async (index) => turns[index]! };
 }
 
 interface RowProgress {
@@ -22,9 +31,13 @@ interface RowProgress {
   readonly awaited: Set<string>;
   readonly dependents: RowProgress[];
   /** Known once all that the row depends on has ended. */
-  turns?: readonly Turn[];
+  turns?: Turns;
   started: number;
-  readonly results: Map<Turn, RowResult>;
+  /** The turns that have started and not ended, with their places among the row's. */
+  readonly running: Map<Turn, number>;
+  /** In the order of the turns. */
+  readonly ended: (EndedTask & { readonly result: RowResult })[];
+  hasFailed: boolean;
 }
 
 /** Keeps the queue in the reverse of the plan's order. */
@@ -56,7 +69,7 @@ export class Schedule {
       if (parent === undefined && partition === undefined) this.#claims.add(template);
       if (!this.#share.hasRow(template.row)) continue;
       const links = { index: this.#rows.size, awaited: new Set(dependsOn), dependents: [] };
-      this.#rows.set(id, { template, ...links, started: 0, results: new Map() });
+      this.#rows.set(id, { template, ...links, started: 0, running: new Map(), ended: [], hasFailed: false });
     }
     for (const progress of this.#rows.values())
       for (const id of progress.awaited) this.#rows.get(id)!.dependents.push(progress);
@@ -65,18 +78,21 @@ export class Schedule {
     this.#parentIds = new Set(rows.map(({ parent }) => parent?.rowId));
   }
 
-  /** Nothing, when all that is left waits for a turn that has begun. */
-  async next(): Promise<Turn | undefined> {
+  /** Nothing, when all that is left waits for a turn that has begun, or the next row has no place. */
+  async next(hasPlace: (rowId: string) => boolean): Promise<Turn | undefined> {
     // All that are ready claim their destinations before any of them starts.
     for (let ready = this.#ready.pop(); ready !== undefined; ready = this.#ready.pop()) {
       ready.turns = await this.#turnsOf(ready.template);
-      if (ready.turns.length > 0) enqueue(this.#startable, ready);
+      if (ready.turns.count > 0) enqueue(this.#startable, ready);
       else this.#freeDependents(ready);
     }
     const progress = this.#startable.at(-1);
-    if (progress === undefined) return undefined;
-    if (progress.started === progress.turns!.length - 1) this.#startable.pop();
-    return progress.turns![progress.started++];
+    if (progress === undefined || !hasPlace(progress.template.row.id)) return undefined;
+    const index = progress.started;
+    const turn = await progress.turns!.at(index);
+    if (++progress.started === progress.turns!.count) this.#startable.pop();
+    progress.running.set(turn, index);
+    return turn;
   }
 
   /** Why this turn must fail before it writes. */
@@ -88,18 +104,27 @@ export class Schedule {
 
   finish(turn: Turn, result: RowResult): void {
     const progress = this.#rows.get(turn.invocation.row.id)!;
-    progress.results.set(turn, result);
-    if (progress.results.size === progress.turns!.length) this.#freeDependents(progress);
+    const { template, running, ended } = progress;
+    ended[running.get(turn)!] = {
+      // A child's own row has all its options, filled in for its record.
+      result: result.row.parent ? { ...result, row: template.row } : result,
+      record: turn.record,
+      records: turn.records,
+      receipt: receiptOf(turn),
+    };
+    running.delete(turn);
+    progress.hasFailed ||= result.status !== 'committed';
+    if (running.size === 0 && progress.started === progress.turns!.count) this.#freeDependents(progress);
   }
 
   /** Once every turn has ended: has each parent's state say which of its children are left. */
   async recordChildren(): Promise<void> {
-    const ended = [...this.#rows.values()].flatMap(({ results }) => [...results]);
+    const ended = [...this.#rows.values()].flatMap((progress) => progress.ended);
     await recordChildren(ended, this.settings);
   }
 
   results(): RowResult[] {
-    return [...this.#rows.values()].flatMap(({ turns, results }) => turns!.map((turn) => results.get(turn)!));
+    return [...this.#rows.values()].flatMap(({ ended }) => ended.map(({ result }) => result));
   }
 
   #freeDependents({ template, dependents }: RowProgress): void {
@@ -116,10 +141,10 @@ export class Schedule {
   }
 
   #hasFailed(id: string): boolean {
-    return [...this.#rows.get(id)!.results.values()].some(({ status }) => status !== 'committed');
+    return this.#rows.get(id)!.hasFailed;
   }
 
-  async #turnsOf(invocation: Invocation): Promise<Turn[]> {
+  async #turnsOf(invocation: Invocation): Promise<Turns> {
     const { row } = invocation;
     const parentId = row.parent?.rowId;
     const skippedFor = (id: string): Turn => ({
@@ -127,24 +152,39 @@ export class Schedule {
       skip: new FaucetError('CANCELLED', `it depends on row ${quoted(id)}, which did not succeed`),
     });
     const blocker = row.dependsOn.find((id) => id !== parentId && this.#hasFailed(id));
-    if (blocker !== undefined) return [skippedFor(blocker)];
-    if (row.partition !== undefined)
-      return this.#claiming(await partitionTasks(this.plan.name, invocation, this.#share, this.settings));
-    if (parentId === undefined) return [this.#withRecords({ invocation })];
+    if (blocker !== undefined) return listed([skippedFor(blocker)]);
+    if (row.partition !== undefined) {
+      const tasks = await partitionTasks(this.plan.name, invocation, this.#share, this.settings);
+      for (const task of tasks) this.#claim(task);
+      return listed(tasks);
+    }
+    if (parentId === undefined) return listed([this.#withRecords({ invocation })]);
 
-    const parents = this.#rows.get(parentId)!.turns!.flatMap((turn) => turn.records ?? []);
-    const fanned = await fanOut(this.plan.name, invocation, parents, this.settings);
-    const tasks = this.#claiming(fanned.map((task) => this.#withRecords(task)));
+    const parents = this.#rows.get(parentId)!.ended.flatMap(({ records }) => records ?? []);
+    const tasks = await fanOut(this.plan.name, invocation, parents, this.settings);
+    // One claim stands for all children that append to one target.
+    const claimsOnce = !(
+      hasTargetForEach(row) ||
+      invocation.sink.destination?.replaces ||
+      invocation.replacesTarget
+    );
+    for (let index = 0; index < tasks.count && !this.settings.signal.aborted; index++)
+      if (this.#claim(await tasks.at(index)) && claimsOnce) break;
     // Of a parent that is itself fanned out, the invocations that succeeded still have their children.
-    if (this.#hasFailed(parentId)) return [...tasks, skippedFor(parentId)];
-    if (tasks.length === 0) this.#tellOfNoRecords(row, parentId);
-    return tasks;
+    const count = tasks.count + Number(this.#hasFailed(parentId));
+    if (count === 0) this.#tellOfNoRecords(row, parentId);
+    return {
+      count,
+      at: async (index) =>
+        index < tasks.count ? this.#withRecords(await tasks.at(index)) : skippedFor(parentId),
+    };
   }
 
-  #claiming(tasks: Turn[]): Turn[] {
-    for (const task of tasks)
-      if (task.refusal === undefined && !task.isFinished) this.#claims.add(task.invocation);
-    return tasks;
+  /** Gives false for a task that will not write. */
+  #claim({ invocation, refusal, isFinished }: Turn): boolean {
+    if (refusal !== undefined || isFinished) return false;
+    this.#claims.add(invocation);
+    return true;
   }
 
   #tellOfNoRecords({ id }: PlannedRow, parentId: string): void {

@@ -27,6 +27,7 @@ export function tableSink(
     writeMode: settings.write_mode,
     destination: { id, replaces: settings.write_mode === 'overwrite' },
     canReplace: true,
+    canShareLoad: settings.write_mode === 'append',
     states: {
       read: async (key, signal) => (await states()).read(key, signal),
       list: async (...given) => (await states()).list(...given),

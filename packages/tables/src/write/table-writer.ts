@@ -190,6 +190,9 @@ export async function openLoad(
     savepoints: writer.savepoints,
     unknownFields: (names) => writer.unknownFields(names),
     write: (batch) => writer.write(batch),
+    get valuesAdjusted(): number | undefined {
+      return writer.report.valuesAdjusted;
+    },
     async commit(state?: StateChange): Promise<CommitReport> {
       await writer.finish();
       await session.commit(state);

@@ -42,8 +42,8 @@ export async function localOutput(path: string, context: ComponentContext): Prom
 export async function localFile(path: string, context: ComponentContext): Promise<LocalOutput> {
   const check = (): Promise<boolean> => refuseStream(path).then(() => checkWritable(path));
   return {
-    ...(await namesOf(path, context)),
     kind: 'file',
+    ...(await namesOf(path, context)),
     hasFile: (test) => someFile([path], test),
     existing: () => (existsSync(path) ? inputFile(path) : undefined),
     states: () => FileStates.of(path, context),
@@ -92,7 +92,7 @@ async function namesOf(
   context: ComponentContext,
 ): Promise<Pick<LocalOutput, 'uri' | 'dataset' | 'name' | 'id'>> {
   // A path that cannot be resolved is for the load to report.
-  return { ...localNames(path, context), name: path, id: await realTarget(path).catch(() => path) };
+  return { name: path, id: await realTarget(path).catch(() => path), ...localNames(path, context) };
 }
 
 async function refuseStream(path: string): Promise<void> {
