@@ -1,7 +1,8 @@
 import { createRequire } from 'node:module';
 import fc from 'fast-check';
-import { describe, expect, it } from 'vitest';
-import { bulkCases } from '../../test/support/bulk-cases.ts';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { Kernels } from '../../packages/files/src/kernels/instance.ts';
+import { bulkCases, SPELLINGS } from '../../test/support/bulk-cases.ts';
 import { freshSqlite as fresh, hasSqliteShell } from '../../test/support/sqlite.ts';
 import { linesOf } from '../../test/support/table-cases.ts';
 
@@ -26,11 +27,11 @@ const stored = fc.oneof(
   fc.bigInt({ min: -(2n ** 63n), max: 2n ** 63n - 1n }),
   fc.double({ noNaN: true }),
   fc.tuple(fc.integer(), fc.nat(8)).map(([digits, scale]) => Number(`${digits}e-${scale}`)),
-  // Each power of two at which the packing changes, and the doubles on both sides of it.
+  // The powers of two around those at which the packing changes, and the doubles on both sides of each.
   fc
-    .tuple(fc.constantFrom(1, 1 + 2 ** -52, 1 - 2 ** -53, -Math.PI / 2), fc.integer({ min: -12, max: 47 }))
+    .tuple(fc.constantFrom(1, 1 + 2 ** -52, 1 - 2 ** -53, -Math.PI / 2), fc.integer({ min: -12, max: 54 }))
     .map(([significand, exponent]) => significand * 2 ** exponent),
-  fc.constantFrom(0, -0, 1e9, 999999999.999999, 1e-6),
+  fc.constantFrom(0, -0, 1e9, 999999999.999999, 1e-6, 9e15, -9e15 - 1),
   fc.string({ unit: fc.constantFrom(...'1:;#?"\\\n\0\x01é😀') }),
   fc.uint8Array().map((bytes) => Buffer.from(bytes)),
 );
@@ -69,6 +70,41 @@ describe.skipIf(!hasSqliteShell && process.env.CI !== 'true')('sqlite in bulk', 
     expect(await linesOf(db.use({ table: 't' }))).toEqual(
       rows.map(([n, s, a]) => `{"n":${jsonOf(n)},"s":${jsonOf(s)},"a":${jsonOf(a)}}`),
     );
+  });
+
+  it('unpacks by the kernel what it does cell by cell, in a column of each kind', async () => {
+    const types = [
+      'real',
+      'decimal(9,2)',
+      'decimal_text',
+      'integer',
+      'boolean',
+      'text',
+      'json_text',
+      'blob',
+      '',
+    ];
+    const db = fresh(`create table t (${types.map((type, index) => `c${index} ${type}`)})`);
+    // The kernel takes no page with a byte that is not UTF-8.
+    const cell = fc.oneof(
+      { arbitrary: stored.filter((value) => !Buffer.isBuffer(value)), weight: 4 },
+      fc.constantFrom(0n, 1n, 2n, -1n, Buffer.from('1;')),
+      SPELLINGS.json,
+    );
+    const rows = fc.sample(fc.tuple(...types.map(() => cell)), 2000);
+    const handle = new Database(db.path);
+    handle.prepare(`insert into t values ${rows.map(() => `(${types.map(() => '?')})`)}`).run(rows.flat());
+    const reals = handle.prepare('select c0, c1 from t').raw().safeIntegers().all();
+    handle.close();
+    const source = db.use({ table: 't', on_invalid_value: 'null', batch_size: 77 });
+    Kernels.get();
+    const lines = await linesOf(source);
+    const spy = vi.spyOn(Kernels, 'forBatch').mockReturnValue(undefined);
+    onTestFinished(() => spy.mockRestore());
+    expect(lines).toEqual(await linesOf(source));
+    for (const [row, [a, b]] of reals.entries())
+      if (typeof a !== 'string' && typeof b !== 'string')
+        expect(lines[row]).toContain(`{"c0":${jsonOf(a)},"c1":${jsonOf(b)},`);
   });
 
   it('reads each row once, whatever its rowid, its size and the names of its columns', async () => {

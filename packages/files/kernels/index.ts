@@ -18,3 +18,4 @@ export { areKnownCells } from './known-cells';
 export { digestTexts } from './sha-256';
 export { packSnappy, snappyOutputEnd, unpackSnappy } from './snappy';
 export { spellIntegers } from './spellings';
+export { spellPackedCells } from './tables/packed-cells';

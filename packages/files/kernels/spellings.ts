@@ -109,7 +109,7 @@ function putTimestamp(to: i32, ticks: i64, digits: i32, hasZone: bool): i32 {
   return end + i32(hasZone);
 }
 
-function putFloat(to: i32, bits: i64, isFloat: bool): i32 {
+export function putFloat(to: i32, bits: i64, isFloat: bool): i32 {
   if (bits === 0) return putNumber(to, 0, 0);
   const digits = i64(shortestDigits(bits & (isFloat ? i64(i32.MAX_VALUE) : i64.MAX_VALUE), isFloat));
   return digits === 0 ? to : putNumber(to, bits < 0 ? -digits : digits, shortestScale);

@@ -53,6 +53,7 @@ interface Exports {
   skimEnd(): number;
   skimCellCount(): number;
   skimLineFeeds(): number;
+  spellPackedCells(...numbers: number[]): number;
   writeJsonLines(columnCount: number, rowCount: number): void;
 }
 

@@ -17,6 +17,10 @@ export const BOUNDS_AT = OTHER_CHUNKS_AT + MOST_TEXT_BYTES + BLOCK_BYTES;
 /** A line number for each row, as a double. Or the integers to spell. */
 export const LINES_AT = BOUNDS_AT + 8 * MOST_CELLS;
 
+/** While a table's cells are checked, the lines' room holds the hashes of a document's keys, and then one cell's text. */
+export const KEY_HASHES_AT = LINES_AT;
+export const CELL_AT = KEY_HASHES_AT + 64 * 1024;
+
 export const MOST_COLUMN_BYTES = MIB;
 /** A `ColumnLayout` for each column, and then their keys. */
 export const COLUMNS_AT = LINES_AT + 8 * MOST_CELLS;
@@ -97,4 +101,27 @@ export enum Spelt {
   /** These two are given as their bits. */
   Float = 5,
   Double = 6,
+}
+
+/** A cell that SQLite has packed is a number and one of these. With no number, it is null. */
+export enum PackedTag {
+  Null = 0x3f,
+  Integer = 0x3b,
+  /** The whole part of a real. Its fraction times 2^62 follows, which is whole too, and then `Fraction`. */
+  Whole = 0x2f,
+  Fraction = 0x2a,
+  /** Any other real, in more digits than it needs. SQLite is slow to write those. */
+  Real = 0x21,
+  /** For these two, the number counts the bytes that follow. */
+  Text = 0x3a,
+  Blob = 0x23,
+}
+
+/** The packed cells that a column gives as they are, as bits. */
+export enum Takes {
+  Integers = 1,
+  Reals = 2,
+  Booleans = 4,
+  Text = 8,
+  Documents = 16,
 }

@@ -30,7 +30,7 @@ const NULL_WORD = Buffer.from('null').readInt32LE();
 const ENCODING: CellEncoding = {
   decode: JSON_ENCODING.decode,
   copiers: { json: copyVerbatim, text: JSON_ENCODING.copiers.text },
-  jsonForm: { kind: 'json' },
+  jsonForm: { kind: 'bare' },
 };
 
 /** Bytes, and a view of them that reaches WORD_SLACK past the last cell. */
@@ -68,7 +68,7 @@ export class ResultRows {
   #cellStart = 0;
 
   constructor(
-    private readonly settings: ResultSettings,
+    readonly settings: ResultSettings,
     private readonly adjusted?: () => void,
   ) {}
 
@@ -111,7 +111,7 @@ export class ResultRows {
   }
 
   /** For a double that is the nearest to so many millionths, fewer than 10^15. */
-  millionths(count: number): void {
+  #millionths(count: number): void {
     const { out } = this;
     out.reserve(LONGEST_NUMBER);
     if (count < 0) out.byte(Ascii.Minus);
@@ -123,7 +123,7 @@ export class ResultRows {
   double(number: number): void {
     const count = Math.round(number * 1e6);
     if (number === 0 || !Number.isFinite(number)) this.byValue(number);
-    else if (Math.abs(number) < 1e9 && count / 1e6 === number) this.millionths(count);
+    else if (Math.abs(number) < 1e9 && count / 1e6 === number) this.#millionths(count);
     else this.spelt(String(number));
   }
 
@@ -161,6 +161,25 @@ export class ResultRows {
       out.length += out.bytes.write(json, out.length);
     }
     this.endCell(out.length);
+  }
+
+  /** How many cells the batch has room for. */
+  get cellsLeft(): number {
+    const { width, capacity } = this.#grid;
+    return (capacity - this.#rowCount) * width - this.#column;
+  }
+
+  get bytesLeft(): number {
+    return MOST_BYTES_IN_BATCH - this.out.length;
+  }
+
+  /** For the JSON of several cells, and where each ends in it. Only the last may use up the batch's room. */
+  cells(json: Uint8Array, ends: Int32Array): void {
+    const { out } = this;
+    const start = out.length;
+    out.reserve(json.length);
+    out.bytes.set(json, start);
+    for (let index = 0; index < ends.length; index++) this.endCell(start + ends[index]!);
   }
 
   endCell(end: number): void {

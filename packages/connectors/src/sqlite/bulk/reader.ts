@@ -3,9 +3,9 @@ import { Chunk, type SqlName } from '@faucet/core';
 import { asSubquery } from '@faucet/tables/read/sql-text.ts';
 import type { BoundSql, ResultColumn, Row } from '@faucet/tables/sql/engine.ts';
 import { quoteName, quoteTable } from '@faucet/tables/sql/quoting.ts';
-import { parameterOf } from './dialect.ts';
-import type { Handle } from './driver.ts';
-import { nestedCall, packedRow } from './packed-rows.ts';
+import { parameterOf } from '../dialect.ts';
+import type { Handle } from '../driver.ts';
+import { packedRow, rowSize } from './packed-rows.ts';
 
 /** As many as libsql fetches at once. */
 const ROWS_IN_STEP = 100;
@@ -48,15 +48,9 @@ export class PackedReader {
   /** Only a range of rowids can be packed into one value with no sorting. The next is read while this one is unpacked. */
   async *#pageByPage(table: string, rowid: string): AsyncGenerator<Chunk> {
     const names = this.columns.map(({ field }) => quoteName(field.name));
-    // The length of a real would be that of its text, which is slow to make.
-    const sizes = names.map((name, index) =>
-      ['float', 'decimal', 'any'].includes(this.columns[index]!.field.type.kind)
-        ? `iif(typeof(${name}) in ('real', 'null'), 0, octet_length(${name}))`
-        : `ifnull(octet_length(${name}), 0)`,
-    );
     const page = `(select ${this.#asBytes(`group_concat(${packedRow(names, this.columns, this.isUtf8)}, '')`)}
       from ${table} not indexed where ${rowid} between ? and ?)`;
-    const size = nestedCall((some) => `(${some.join(' + ')})`, sizes);
+    const size = rowSize(names, this.columns);
     // One statement packs a range and measures the next, since a second could not start while this thread is busy.
     const step = await this.#prepare(`select ${page}, count(*), max(id), total(size) from (
       select ${rowid} as id, ${size} as size from ${table} not indexed where ${rowid} >= ? order by ${rowid} limit ?)`);

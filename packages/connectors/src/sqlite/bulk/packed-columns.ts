@@ -6,7 +6,7 @@ import type { BulkColumn } from '@faucet/tables/sql/bulk/bulk-column.ts';
 import { writeDigits } from '@faucet/tables/sql/bulk/result-rows.ts';
 import type { Stored, TableColumn } from '@faucet/tables/sql/engine.ts';
 import { nameList } from '@faucet/tables/sql/quoting.ts';
-import { affinityOf } from './column-types.ts';
+import { affinityOf } from '../column-types.ts';
 
 /** One long cell widens every slot of its column, so past this the rows are bound one by one. */
 const MOST_BYTES = 8 * 1024 * 1024;
