@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, it, onTestFinished, vi } from 'vitest';
+import { Kernels } from '../../packages/files/src/kernels/instance.ts';
 import { RowStatements } from '../../packages/tables/src/sql/row-statements.ts';
 import { use } from './cli.ts';
 import { move, moveAll } from './in-process.ts';
@@ -69,7 +70,7 @@ export const SPELLINGS = {
   ),
 };
 
-function csv(lines, config) {
+export function csv(lines, config) {
   const path = join(scratchFolder({ 'in.csv': `${lines.join('\n')}\n` }), 'in.csv');
   return use('csv', { path, ...config });
 }
@@ -82,11 +83,12 @@ function insertCalls() {
 
 /**
  * What a bulk load must do as INSERT does, which a write of one row uses. `types` pairs a column's type with its
- * spellings, and `exactly` is SQL that shows all there is to the column `v`.
+ * spellings, and `exactly` is SQL that shows all there is to the column `v`. `failLoads` makes each later bulk load seem inexact.
  */
-export function bulkCases(fresh, types, exactly) {
+export function bulkCases(fresh, types, exactly, failLoads) {
   it.each(types)('stores in bulk what INSERT does, in %s from %s', async (type, spelling) => {
-    const db = fresh(`create table bulk (id int, v ${type}); create table plain (id int, v ${type});`);
+    const tables = ['bulk', 'kernel', 'plain', 'redone'];
+    const db = fresh(tables.map((name) => `create table ${name} (id int, v ${type});`).join(''));
     const cells = fc.sample(SPELLINGS[spelling], 60);
     const lines = cells.map(
       (cell, id) => `${id},${/^[\w.+-]*$/.test(cell) ? cell : `"${cell.replaceAll('"', '""')}"`}`,
@@ -109,6 +111,11 @@ export function bulkCases(fresh, types, exactly) {
     expect(calls.length).toBeLessThan(15);
     expect(inBulk).toEqual(await load('plain', 1));
     expect(inBulk.rows).toHaveLength(80);
+    Kernels.get();
+    expect(await load('kernel', 1000)).toEqual(inBulk);
+    if (failLoads === undefined) return;
+    failLoads();
+    expect(await load('redone', 20)).toEqual(inBulk);
   });
 
   const TABLE = 'create table t (id int primary key, v int not null, check (v < 100));';

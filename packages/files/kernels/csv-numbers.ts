@@ -11,7 +11,7 @@ const SAFE_DIGITS = 15;
 const NOT_PLAIN = -1;
 
 /** What `scaleOfCell` last read, without its sign and its point. */
-let digits: u64 = 0;
+export let digits: u64 = 0;
 
 /** Of up to 16 digits. Neighbours are joined in pairs, fours and eights, with no branch on how many there are. */
 function numberBefore(end: i32, count: i32): u64 {
@@ -31,7 +31,7 @@ function longNumberBefore(end: i32, count: i32): u64 {
 }
 
 /** Sets `digits`, and gives how many of them follow the point, or NOT_PLAIN. */
-function scaleOfCell(first: i32, end: i32): i32 {
+export function scaleOfCell(first: i32, end: i32): i32 {
   const length = end - first;
   if (u32(length - 1) > u32(MOST_DIGITS)) return NOT_PLAIN;
   const others = ~(digitsAt(first) | (digitsAt(first + VECTOR_BYTES) << VECTOR_BYTES)) | (1 << length);

@@ -5,7 +5,7 @@ import { QUOTE, QUOTES, within } from './bytes';
 import { BY_VALUE } from './json-cells';
 
 /** Copies what is between a cell's quotes, with one quote for each pair. */
-function unquote(first: i32, start: i32, closing: i32): i32 {
+export function unquote(first: i32, start: i32, closing: i32): i32 {
   if (closing < start || load<u8>(closing) !== QUOTE) return BY_VALUE;
   let to = first;
   for (let block = start; block < closing; ) {

@@ -18,4 +18,5 @@ export { areKnownCells } from './known-cells';
 export { digestTexts } from './sha-256';
 export { packSnappy, snappyOutputEnd, unpackSnappy } from './snappy';
 export { spellIntegers } from './spellings';
+export { loadDataEnd, writeLoadData } from './tables/load-data';
 export { spellPackedCells } from './tables/packed-cells';

@@ -21,7 +21,7 @@ import {
 export const BY_VALUE = -1;
 
 /** The letter that follows the backslash, or 0. */
-function escapeOf(byte: u8): u8 {
+export function escapeOf(byte: u8): u8 {
   if (byte === QUOTE || byte === BACKSLASH) return byte;
   return byte === LINE_FEED ? 110 : byte === RETURN ? 114 : byte === TAB ? 116 : 0;
 }

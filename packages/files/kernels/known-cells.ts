@@ -11,7 +11,7 @@ const MINUTES_DIGITS = 0b1101101101101111;
 const LONG_MONTHS = 0b1010110101010;
 
 /** Of two bytes that are known to be digits. */
-function pairAt(at: i32): u32 {
+export function pairAt(at: i32): u32 {
   return 10 * (load<u8>(at) & 15) + (load<u8>(at, 1) & 15);
 }
 
@@ -33,7 +33,7 @@ function isKnownNumber(start: i32, end: i32, mostWhole: i32, mostScale: i32): bo
 }
 
 /** One of `Seen`, or 0. */
-function momentAt(start: i32, end: i32): i32 {
+export function momentAt(start: i32, end: i32): i32 {
   const digits = digitsAt(start);
   if (end - start < 10 || (digits & 0x3ff) !== DATE_DIGITS) return 0;
   if (load<u8>(start, 4) !== MINUS || load<u8>(start, 7) !== MINUS) return 0;

@@ -1,10 +1,11 @@
 import { BY_VALUE, Numeral } from '@faucet/core';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { plainPrintedDouble } from '../src/sql/bulk/plain-numbers.ts';
+import { doubleOf, plainDouble } from '../src/sql/bulk/plain-numbers.ts';
 import { survivesDouble } from '../src/sql/result-batches.ts';
 
-const isPlain = (text) => plainPrintedDouble(Buffer.from(`7${text}7`), 1, text.length + 1) !== BY_VALUE;
+const cellOf = (text) => [new DataView(new TextEncoder().encode(`7${text}7`).buffer), 1, text.length + 1];
+const isPlain = (text) => plainDouble(...cellOf(text)) !== BY_VALUE;
 const doubles = fc
   .noBias(
     fc.tuple(fc.integer({ min: 2 ** 52, max: 2 ** 53 - 1 }), fc.integer({ min: -68, max: -8 }), fc.boolean()),
@@ -29,6 +30,7 @@ test('a long fraction is copied only if a double gives it back', () => {
   expect([...texts, ...edges].filter((text) => isPlain(text) && !survivesDouble(new Numeral(text)))).toEqual(
     [],
   );
+  expect(texts.filter((text) => isPlain(text) && doubleOf(...cellOf(text)) !== Number(text))).toEqual([]);
 });
 
 test('nearly every double is copied as it is printed', () => {

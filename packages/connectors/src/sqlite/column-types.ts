@@ -94,11 +94,11 @@ function storeAny(value: Present, from: FieldType, declared: string): Stored {
 
 const plainInt64 = plainInteger(2n ** 63n - 1n);
 const plainDigitsAsText = plainNumber({ whole: Infinity, fraction: Infinity });
-const plainIntegerOrReal: PlainSpelling = (bytes, start, end) =>
-  plainDouble(bytes, start, end) === BY_VALUE ? plainInt64(bytes, start, end) : end;
+const plainIntegerOrReal: PlainSpelling = (words, start, end) =>
+  plainDouble(words, start, end) === BY_VALUE ? plainInt64(words, start, end) : end;
 
 function plainSpellingOf(kind: TypeKind, affinity: Affinity): PlainSpelling | undefined {
-  if (kind === 'text') return (_bytes, _start, end) => end;
+  if (kind === 'text') return (_words, _start, end) => end;
   if (kind === 'json') return plainJson;
   if (!['integer', 'float', 'decimal'].includes(kind) || affinity === 'none') return undefined;
   if (affinity === 'text') return plainDigitsAsText;

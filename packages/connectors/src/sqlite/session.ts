@@ -18,14 +18,14 @@ import type {
   TableColumns,
 } from '@faucet/tables/sql/engine.ts';
 import { nameList, quoteName, quoteTable } from '@faucet/tables/sql/quoting.ts';
-import { ColumnPacker } from './bulk/packed-columns.ts';
-import { PackedReader } from './bulk/reader.ts';
-import { unpackRows } from './bulk/unpack-rows.ts';
 import { cursorSql, parameterOf, sqliteDialect } from './dialect.ts';
 import { type DatabaseFile, type Handle, locate, openHandle, type Statement } from './driver.ts';
 import { BUSY, resultCodeOf, sqliteError } from './errors.ts';
+import { ColumnPacker } from './packed-columns.ts';
+import { PackedReader } from './reader.ts';
 import { resultColumn } from './results.ts';
 import { describeTable, readyDefinition, referencesAround } from './schema.ts';
+import { unpackRows } from './unpack-rows.ts';
 
 const LOCK_POLL_MS = 20;
 const MOST_KEPT_STATEMENTS = 256;

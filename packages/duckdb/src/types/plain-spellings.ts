@@ -2,7 +2,7 @@
 import { Ascii, type FieldType, isDigit } from '@faucet/core';
 import { SAFE_DIGITS } from '@faucet/core/fit/number-fit.ts';
 import type { CopyCheck } from '@faucet/files/bytes/column-writer.ts';
-import { afterDigits, afterFraction } from '@faucet/files/bytes/digits.ts';
+import { afterDigits, afterFraction, pairAt } from '@faucet/files/bytes/digits.ts';
 import type { DuckType } from './type.ts';
 
 const DATE_LENGTH = '2000-01-01'.length;
@@ -14,13 +14,6 @@ const UUID_DASHES = [8, 13, 18, 23];
 const UUID_LENGTH = 36;
 const BACKSLASHES = 0x5c5c5c5c;
 const LOWER_CASE_BIT = 0x20;
-
-/** The number of the two digits at this offset, or 100. */
-function pairAt(words: DataView, at: number): number {
-  const tens = words.getUint8(at) - 0x30;
-  const ones = words.getUint8(at + 1) - 0x30;
-  return tens >>> 0 < 10 && ones >>> 0 < 10 ? 10 * tens + ones : 100;
-}
 
 function numberCheck(wholeDigits: number, scale: number, isSigned: boolean, mostBytes = 100): CopyCheck {
   return (words, start, end) => {

@@ -14,3 +14,10 @@ export function afterFraction(words: DataView, start: number, end: number, mostD
   const after = afterDigits(words, start + 1, end);
   return after > start + 1 && after - start - 1 <= mostDigits ? after : -1;
 }
+
+/** The number of the two digits at this offset. If they are not digits, it is past the range of every part of a date. */
+export function pairAt(words: DataView, at: number): number {
+  const tens = words.getUint8(at) - Ascii.Zero;
+  const ones = words.getUint8(at + 1) - Ascii.Zero;
+  return tens >>> 0 < 10 && ones >>> 0 < 10 ? 10 * tens + ones : 10_000;
+}

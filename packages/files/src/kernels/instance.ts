@@ -54,6 +54,8 @@ interface Exports {
   skimCellCount(): number;
   skimLineFeeds(): number;
   spellPackedCells(...numbers: number[]): number;
+  writeLoadData(columnCount: number, rowCount: number, first: number): number;
+  loadDataEnd(): number;
   writeJsonLines(columnCount: number, rowCount: number): void;
 }
 

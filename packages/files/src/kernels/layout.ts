@@ -125,3 +125,29 @@ export enum Takes {
   Text = 8,
   Documents = 16,
 }
+
+/** The spellings that a table's column may store as they are. Numbers come first. */
+export enum Plain {
+  None = 0,
+  Integer = 1,
+  Decimal = 2,
+  Double = 3,
+  Date = 4,
+  Datetime = 5,
+  Timestamp = 6,
+  Text = 7,
+  Json = 8,
+}
+
+/** The offsets of a `PlainRule`'s parts, and of two facts about its column. The first is a double, and the rest are 32-bit words. */
+export enum RuleLayout {
+  Most = 0,
+  Kind = 8,
+  Scale = 12,
+  IsUnsigned = 16,
+  DropsEndSpaces = 20,
+  FirstLacked = 24,
+  TakesNull = 28,
+  IsFromText = 32,
+  Size = 40,
+}

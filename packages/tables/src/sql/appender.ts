@@ -1,15 +1,54 @@
-import { asFaucetError } from '@faucet/core';
+import { asFaucetError, ByteWriter, type RowPlaces } from '@faucet/core';
 import type { Rows } from '../write/dialect.ts';
 import { cellStorer, InvalidValues } from '../write/fit-values.ts';
 import { BulkColumn } from './bulk/bulk-column.ts';
-import type { BulkLoad, Session, TableColumns } from './engine.ts';
-import { encodeRows, RowStatements } from './row-statements.ts';
+import type { BulkLines, BulkLoad, LineFormat, Session, TableColumns } from './engine.ts';
+import { type EncodedRows, encodeRows, RowStatements } from './row-statements.ts';
 
-/** Each keeps its batch in memory until the load has been checked. */
-const MOST_WRITES_IN_LOAD = 4;
+/** The first loads are short, so that the server starts soon. Later ones are long, since it idles between two. */
+const [FIRST_LOAD_BYTES, MOST_LOAD_BYTES] = [128 * 1024, 2 * 1024 * 1024];
 
-/** Sends one write again, by INSERT. */
-type Redo = () => Promise<void>;
+interface Load {
+  readonly columns: TableColumns;
+  readonly run: BulkLoad;
+  /** Its rows as INSERT takes them, write by write. */
+  writes(): Iterable<EncodedRows>;
+}
+
+/** The lines of writes that share a load. It keeps no batch: those would outlive the young generation, and pile up. */
+class SharedLoad implements Load {
+  readonly #writes: { readonly end: number; readonly places: RowPlaces }[] = [];
+  #rowCount = 0;
+
+  constructor(
+    readonly format: LineFormat,
+    readonly columns: TableColumns,
+    readonly out: ByteWriter,
+  ) {
+    out.length = 0;
+  }
+
+  add(lines: Buffer, { rowCount, places }: Rows['batch']): void {
+    const { out } = this;
+    out.reserve(lines.length);
+    out.length += lines.copy(out.bytes, out.length);
+    this.#writes.push({ end: out.length, places });
+    this.#rowCount += rowCount;
+  }
+
+  run(sent: () => void): Promise<boolean> {
+    return this.format.loadOf(this.out.bytes.subarray(0, this.out.length), this.#rowCount)(sent);
+  }
+
+  *writes(): Generator<EncodedRows> {
+    let start = 0;
+    for (const { end, places } of this.#writes) {
+      const columns = this.format.decode(this.out.bytes.subarray(start, end));
+      yield { columns, deletes: columns[0]!.values.map(() => false), places };
+      start = end;
+    }
+  }
+}
 
 /**
  * Appends rows in the engine's bulk form. That cannot say which row was at fault, so rows that it does not take
@@ -17,9 +56,12 @@ type Redo = () => Promise<void>;
  */
 export class Appender {
   /** The load that is under way. Nothing else may use the session until it is settled. */
-  #pending: { readonly isExact: Promise<boolean>; readonly redos: readonly Redo[] } | undefined;
+  #pending: { readonly isExact: Promise<boolean>; readonly load: Load } | undefined;
   /** The writes that wait for others to share their load. */
-  #gathered: { readonly load: BulkLoad; readonly redos: readonly Redo[] } | undefined;
+  #gathered: SharedLoad | undefined;
+  /** The memory of the last load that has ended, for the next. */
+  #spare: ByteWriter | undefined;
+  #loadBytes = FIRST_LOAD_BYTES;
   #isGivenUp = false;
 
   constructor(
@@ -39,39 +81,46 @@ export class Appender {
       invalid.adjusted = adjusted;
       return undefined;
     }
+    if ('lines' in load) return () => this.#gather(load, rows, columns);
     // The adjusted values have been counted.
-    const redo = (): Promise<void> =>
-      new RowStatements(this.session, this.table, []).apply(
-        encodeRows(rows, columns, new InvalidValues(invalid.policy, invalid.key)),
-        columns,
-      );
-    return async () => {
-      const joined = this.#gathered && load.after?.(this.#gathered.load);
-      if (joined === undefined) await this.#send();
-      const redos = [...(this.#gathered?.redos ?? []), redo];
-      this.#gathered = { load: joined ?? load, redos };
-      if (load.after === undefined || redos.length === MOST_WRITES_IN_LOAD) await this.#send();
-    };
+    const writes = (): EncodedRows[] => [
+      encodeRows(rows, columns, new InvalidValues(invalid.policy, invalid.key)),
+    ];
+    return () => this.#send({ columns, run: load, writes });
   }
 
   /** Waits for all the rows. If it throws a RowError after a single write, none of that write was taken. */
   async settle(): Promise<void> {
-    await this.#send();
+    await this.#sendGathered();
     await this.#check();
+    this.#spare = undefined;
   }
 
-  async #send(): Promise<void> {
-    if (this.#gathered === undefined) return;
-    const { load, redos } = this.#gathered;
+  async #gather({ format, lines }: BulkLines, { batch }: Rows, columns: TableColumns): Promise<void> {
+    if (this.#gathered?.format.statement !== format.statement) await this.#sendGathered();
+    this.#gathered ??= new SharedLoad(format, columns, this.#spare ?? new ByteWriter(lines.length));
+    this.#spare = undefined;
+    this.#gathered.add(lines, batch);
+    if (this.#gathered.out.length + lines.length <= this.#loadBytes) return;
+    this.#loadBytes = Math.min(2 * this.#loadBytes, MOST_LOAD_BYTES);
+    await this.#sendGathered();
+  }
+
+  async #sendGathered(): Promise<void> {
+    const load = this.#gathered;
     this.#gathered = undefined;
+    if (load !== undefined) await this.#send(load);
+  }
+
+  async #send(load: Load): Promise<void> {
     await this.#check();
     await this.session.run('savepoint faucet_bulk');
     await new Promise<void>((sent) => {
-      const isExact = load(sent).catch((thrown: unknown) => {
+      const isExact = load.run(sent).catch((thrown: unknown) => {
         if (asFaucetError(thrown).code === 'VALUE_REJECTED') return false;
         throw thrown;
       });
-      this.#pending = { isExact, redos };
+      this.#pending = { isExact, load };
       isExact.then(
         () => sent(),
         () => sent(),
@@ -80,19 +129,21 @@ export class Appender {
   }
 
   async #check(): Promise<void> {
-    const pending = this.#pending;
-    if (pending === undefined) return;
+    if (this.#pending === undefined) return;
+    const { load, isExact: ending } = this.#pending;
     this.#pending = undefined;
-    const isExact = await pending.isExact;
+    const isExact = await ending;
     if (!isExact) await this.session.run('rollback to faucet_bulk');
     await this.session.run('release savepoint faucet_bulk');
+    if (isExact && load instanceof SharedLoad) this.#spare = load.out;
     if (isExact) return;
-    for (const redo of pending.redos) await redo();
+    const statements = new RowStatements(this.session, this.table, []);
+    for (const rows of load.writes()) await statements.apply(rows, load.columns);
     // No row was at fault, so the next ones would be sent twice too.
     this.#isGivenUp = true;
   }
 
-  #bulkLoad({ batch }: Rows, table: TableColumns, invalid: InvalidValues): BulkLoad | undefined {
+  #bulkLoad({ batch }: Rows, table: TableColumns, invalid: InvalidValues): BulkLoad | BulkLines | undefined {
     const { rowCount, places } = batch;
     if (this.#isGivenUp || rowCount < 2 || batch.columns.length === 0) return undefined;
     const columns: BulkColumn[] = [];

@@ -10,6 +10,7 @@ import type {
 import type { Activity, Waiting } from '../incremental/open-transactions.ts';
 import type { Lookback } from '../incremental/options.ts';
 import type * as kit from '../write/dialect.ts';
+import type { EncodedColumn } from '../write/fit-values.ts';
 import type { BulkColumn } from './bulk/bulk-column.ts';
 import type { ColumnType, PlainSpelling, ResultColumn, Stored, TableColumn } from './bulk/columns.ts';
 import type { ResultRows } from './bulk/result-rows.ts';
@@ -26,10 +27,21 @@ export interface BoundSql {
 }
 
 /** Calls `sent` once the database needs no more of this thread, and says whether it took every row as it was. */
-export interface BulkLoad {
-  (sent: () => void): Promise<boolean>;
-  /** Where each load costs round trips: one load of the earlier one's rows and these, if they can share it. */
-  after?(earlier: BulkLoad): BulkLoad | undefined;
+export type BulkLoad = (sent: () => void) => Promise<boolean>;
+
+/** A write's rows as lines of text, which may share a load with those of the next writes. */
+export interface BulkLines {
+  readonly format: LineFormat;
+  readonly lines: Buffer;
+}
+
+export interface LineFormat {
+  /** Lines may share a load if this is the same. */
+  readonly statement: string;
+  /** The lines must stay as they are until it ends. */
+  loadOf(lines: Buffer, rowCount: number): BulkLoad;
+  /** Reads them back, for INSERT. */
+  decode(lines: Buffer): EncodedColumn<Stored>[];
 }
 
 export type TableColumns = kit.TableColumns<ColumnType>;
@@ -115,7 +127,7 @@ export interface Session {
     all: TableColumns,
     columns: readonly BulkColumn[],
     rowCount: number,
-  ): BulkLoad | undefined;
+  ): BulkLoad | BulkLines | undefined;
   /** Begins a load, and gives the table or else the sole right to create it. */
   reserve(table: SqlName, overwrites: boolean): Promise<Table | undefined>;
   create(table: SqlName, columns: TableColumns, key: readonly string[]): Promise<void>;

@@ -58,11 +58,13 @@ async function tlsOf({ sslMode, parameters }: Server): Promise<SslOptions> {
       return path === undefined ? undefined : readFile(path).catch(failing('read', path));
     }),
   );
+  const verifies = sslMode.startsWith('verify');
   return {
-    ca,
+    // Node takes 25 ms to read its own authorities, which only a check needs.
+    ca: ca ?? (verifies ? undefined : []),
     cert,
     key,
-    rejectUnauthorized: sslMode.startsWith('verify'),
+    rejectUnauthorized: verifies,
     verifyIdentity: sslMode === 'verify_identity',
   };
 }
@@ -137,11 +139,9 @@ export class Link {
   }
 
   /** Runs LOAD DATA LOCAL. The server gets these bytes, whatever file it asks for. */
-  loadData(sql: string, parts: readonly Buffer[], sent: () => void): Promise<Outcome> {
-    const packets = parts.flatMap((data) =>
-      Array.from({ length: Math.ceil(data.length / BYTES_IN_DATA_PACKET) }, (_, index) =>
-        data.subarray(index * BYTES_IN_DATA_PACKET, (index + 1) * BYTES_IN_DATA_PACKET),
-      ),
+  loadData(sql: string, data: Buffer, sent: () => void): Promise<Outcome> {
+    const packets = Array.from({ length: Math.ceil(data.length / BYTES_IN_DATA_PACKET) }, (_, index) =>
+      data.subarray(index * BYTES_IN_DATA_PACKET, (index + 1) * BYTES_IN_DATA_PACKET),
     );
     const infileStreamFactory = (): Readable => Readable.from(packets).on('end', () => setImmediate(sent));
     return this.#call((done) => this.#connection.query({ sql, infileStreamFactory }, done));

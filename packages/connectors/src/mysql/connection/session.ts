@@ -7,14 +7,16 @@ import { listsBy } from '@faucet/tables/sql/catalog.ts';
 import type {
   Access,
   BoundSql,
-  BulkLoad,
+  BulkLines,
   ColumnChange,
   Dialect,
+  LineFormat,
   Reference,
   ResultQuery,
   Row,
   Session,
   Table,
+  TableColumn,
   TableColumns,
 } from '@faucet/tables/sql/engine.ts';
 import type { Increment } from '@faucet/tables/sql/increment.ts';
@@ -25,7 +27,7 @@ import { beginIncrement } from './activity.ts';
 import { cursorSql, mysqlDialect, withNumbersInline } from './dialect.ts';
 import { changedValue, mysqlError, refusesLoadData, requiresPrimaryKey } from './errors.ts';
 import { Link, type Outcome } from './link.ts';
-import { loadDataOf } from './load-data.ts';
+import { decodeLines, linesOf, loadDataStatement } from './load-data.ts';
 import type { Server } from './options.ts';
 import { resultColumn } from './results.ts';
 import { RowPackets } from './row-packets.ts';
@@ -45,14 +47,6 @@ const LOADING_MODE = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITU
 const LOADING = `set sql_mode = '${LOADING_MODE},NO_BACKSLASH_ESCAPES'`;
 /** A query means what it does in any other client, so only the modes that change stored values go. */
 const CHANGES_VALUES = /^(PAD_CHAR_TO_FULL_LENGTH|EMPTY_STRING_IS_NULL)$/;
-
-const MOST_BYTES_IN_SHARED_LOAD = 1024 * 1024;
-
-type LoadData = BulkLoad & {
-  readonly sql: string;
-  readonly parts: readonly Buffer[];
-  readonly rowCount: number;
-};
 
 export class MysqlSession implements Session {
   readonly dialect: Dialect;
@@ -201,24 +195,31 @@ export class MysqlSession implements Session {
     all: TableColumns,
     columns: readonly BulkColumn[],
     rowCount: number,
-  ): BulkLoad | undefined {
-    const load = this.takesLoadData ? loadDataOf(table, all, columns, rowCount, this.#scratch) : undefined;
-    return load && this.#loadOf(load.sql, [load.data], rowCount);
+  ): BulkLines | undefined {
+    const lines = this.takesLoadData ? linesOf(all, columns, rowCount, this.#scratch) : undefined;
+    return (
+      lines && {
+        lines,
+        format: this.#formatOf(
+          table,
+          columns.map(({ column }) => column),
+        ),
+      }
+    );
   }
 
   /** With LOCAL, the server skips a row or changes a value where INSERT would fail, and only warns of it. */
-  #loadOf(sql: string, parts: readonly Buffer[], rowCount: number): LoadData {
-    const load: BulkLoad = (sent) =>
-      this.#explained(this.link.loadData(sql, parts, sent)).then(
-        ({ affectedRows, warningStatus }) => affectedRows === rowCount && warningStatus === 0,
-        (thrown: unknown) => (refusesLoadData(thrown) ? false : Promise.reject(thrown)),
-      );
-    const after = (earlier: LoadData): LoadData | undefined => {
-      const all = [...earlier.parts, ...parts];
-      const fits = all.reduce((sum, { length }) => sum + length, 0) <= MOST_BYTES_IN_SHARED_LOAD;
-      return earlier.sql === sql && fits ? this.#loadOf(sql, all, earlier.rowCount + rowCount) : undefined;
+  #formatOf(table: string, columns: readonly TableColumn[]): LineFormat {
+    const statement = loadDataStatement(table, columns);
+    return {
+      statement,
+      loadOf: (lines, rowCount) => (sent) =>
+        this.#explained(this.link.loadData(statement, lines, sent)).then(
+          ({ affectedRows, warningStatus }) => affectedRows === rowCount && warningStatus === 0,
+          (thrown: unknown) => (refusesLoadData(thrown) ? false : Promise.reject(thrown)),
+        ),
+      decode: (lines) => decodeLines(lines, columns),
     };
-    return Object.assign(load, { sql, parts, rowCount, after });
   }
 
   async reserve(table: SqlName): Promise<Table | undefined> {

@@ -12,8 +12,10 @@ import {
 import { fitsJson } from '@faucet/core/fit/number-fit.ts';
 import { booleanIn } from '@faucet/core/fit/typed-text.ts';
 import { Unfit, UnfitCharacters } from '@faucet/core/fit/unfit.ts';
+import { Plain } from '@faucet/files/kernels/layout.ts';
+import { withRule } from '@faucet/tables/sql/bulk/columns.ts';
 import { plainJson } from '@faucet/tables/sql/bulk/plain-json.ts';
-import { plainInteger, plainNumber, plainPrintedDouble } from '@faucet/tables/sql/bulk/plain-numbers.ts';
+import { plainDecimal, plainDouble, plainInteger } from '@faucet/tables/sql/bulk/plain-numbers.ts';
 import type { ColumnType, PlainSpelling, Present } from '@faucet/tables/sql/engine.ts';
 import { bytesOf, documentOf, wellFormed } from '@faucet/tables/sql/result-batches.ts';
 import { decimalStore, floatStore, integerStore, type Store, storeYear } from './numbers.ts';
@@ -57,26 +59,26 @@ function textType(
   charset: string,
 ): [Store, PlainSpelling] {
   const lacks = LACKS[charset];
-  // The least byte of UTF-8 that starts a character which it lacks.
-  const firstLacked = charset === 'ascii' ? 0x80 : 0xf0;
+  const firstLacked = lacks && (charset === 'ascii' ? 0x80 : 0xf0);
   const mostBytes =
     base.endsWith('text') && charset.startsWith('utf8') ? MOST_BYTES[base.slice(0, -4)]! : Infinity;
   const mostCharacters = base.endsWith('char') ? length! : Infinity;
   // No character takes less than a byte.
-  const plain: PlainSpelling = (bytes, start, end) => {
-    if (end - start > Math.min(mostBytes, mostCharacters)) return BY_VALUE;
-    if (base === 'char' && bytes[end - 1] === Ascii.Space) return BY_VALUE;
-    if (lacks !== undefined)
-      for (let at = start; at < end; at++) if (bytes[at]! >= firstLacked) return BY_VALUE;
+  const most = Math.min(mostBytes, mostCharacters);
+  const dropsEndSpaces = base === 'char';
+  const plain = withRule({ kind: Plain.Text, most, dropsEndSpaces, firstLacked }, (words, start, end) => {
+    if (end - start > most || (dropsEndSpaces && words.getUint8(end - 1) === Ascii.Space)) return BY_VALUE;
+    if (firstLacked !== undefined)
+      for (let at = start; at < end; at++) if (words.getUint8(at) >= firstLacked) return BY_VALUE;
     return end;
-  };
+  });
   const store: Store = (value) => {
     const text = wellFormed(textOf(value));
     if (lacks !== undefined && text.search(lacks) >= 0)
       throw new UnfitCharacters(`the column's character set, ${charset}, lacks one of its characters`, lacks);
     if (text.length > mostCharacters && [...text].length > mostCharacters) tooLong(sql);
     if (3 * text.length > mostBytes && Buffer.byteLength(text) > mostBytes) tooLong(sql);
-    if (base === 'char' && text.endsWith(' '))
+    if (dropsEndSpaces && text.endsWith(' '))
       throw new UnfitCharacters('a char column would drop the spaces at its end', / +$/g);
     return text;
   };
@@ -161,14 +163,14 @@ export function columnType(sql: string, flavour: Flavour, charset = 'utf8mb4'): 
       return of(
         'decimal',
         decimalStore(sql, length!, scale ?? 0),
-        plainNumber({ whole: length! - (scale ?? 0), fraction: scale ?? 0, isUnsigned }),
+        plainDecimal(length! - (scale ?? 0), scale ?? 0, isUnsigned),
       );
     case 'float':
     case 'double':
       return of(
         'float',
         floatStore(sql, base === 'float', length, scale),
-        sql === 'double' ? plainPrintedDouble : undefined,
+        sql === 'double' ? plainDouble : undefined,
       );
     case 'date':
     case 'datetime':

@@ -22,6 +22,8 @@ export function integerStore(sql: string, least: bigint, most: bigint): Store {
     if (!number.isInteger && !fitsDigits(number, Infinity, 0))
       wrongType(`a column of type ${sql} would round it`, 'Round it first, or use a decimal column.');
     const roughly = Number(number.text);
+    // LOAD DATA would warn of a negative zero for a bit column.
+    if (roughly === 0) return { digits: '0' };
     return (roughly > low && roughly < high) || isInRange(number)
       ? { digits: plainDigits(number) }
       : wouldChange(sql);

@@ -9,7 +9,9 @@ import {
   withoutEndZeros,
 } from '@faucet/core';
 import { dateHint, Unfit, wrongType } from '@faucet/core/fit/unfit.ts';
-import { afterDigits } from '@faucet/tables/sql/bulk/plain-numbers.ts';
+import { afterDigits, pairAt } from '@faucet/files/bytes/digits.ts';
+import { Plain } from '@faucet/files/kernels/layout.ts';
+import { withRule } from '@faucet/tables/sql/bulk/columns.ts';
 import type { PlainSpelling, Present } from '@faucet/tables/sql/engine.ts';
 
 const TIME = /^(-?)(\d{1,3}):([0-5]\d)(?::([0-5]\d)(?:\.(\d+))?)?$/;
@@ -43,33 +45,32 @@ export function timeText(value: Present, kept: number): string {
   return `${sign}${hours}:${minutes}:${seconds}${fractionOf(withoutEndZeros(fraction), kept)}`;
 }
 
-/** The two digits at this offset, or a number past any that a date has. */
-function pairAt(bytes: Buffer, at: number): number {
-  const [tens, ones] = [bytes[at]! - Ascii.Zero, bytes[at + 1]! - Ascii.Zero];
-  return tens >>> 0 < 10 && ones >>> 0 < 10 ? 10 * tens + ones : 10_000;
-}
-
 /** Whether this is nothing, `Z`, `+00` or `+00:00`. */
-function isUtc(bytes: Buffer, start: number, end: number): boolean {
-  if (end - start <= 1) return start === end || bytes[start] === Ascii.UpperZ;
-  if (bytes[start] !== Ascii.Plus || pairAt(bytes, start + 1) !== 0) return false;
+function isUtc(words: DataView, start: number, end: number): boolean {
+  if (end - start <= 1) return start === end || words.getUint8(start) === Ascii.UpperZ;
+  if (words.getUint8(start) !== Ascii.Plus || pairAt(words, start + 1) !== 0) return false;
   return (
     end - start === 3 ||
-    (end - start === 6 && bytes[start + 3] === Ascii.Colon && pairAt(bytes, start + 4) === 0)
+    (end - start === 6 && words.getUint8(start + 3) === Ascii.Colon && pairAt(words, start + 4) === 0)
   );
 }
 
 /** A date, or a date and a time to the second or finer, in UTC or with no zone. It drops the zone. */
 export function plainDated(type: 'date' | 'datetime' | 'timestamp', kept: number): PlainSpelling {
   const [firstYear, lastYear] = type === 'timestamp' ? [1971, 2037] : [1, 9999];
-  return (bytes, start, end) => {
-    if (end - start < DATE_LENGTH || bytes[start + 4] !== Ascii.Minus || bytes[start + 7] !== Ascii.Minus)
+  const kind = { date: Plain.Date, datetime: Plain.Datetime, timestamp: Plain.Timestamp }[type];
+  return withRule({ kind, scale: kept }, (words, start, end) => {
+    if (
+      end - start < DATE_LENGTH ||
+      words.getUint8(start + 4) !== Ascii.Minus ||
+      words.getUint8(start + 7) !== Ascii.Minus
+    )
       return BY_VALUE;
-    const year = 100 * pairAt(bytes, start) + pairAt(bytes, start + 2);
+    const year = 100 * pairAt(words, start) + pairAt(words, start + 2);
     if (
       year < firstYear ||
       year > lastYear ||
-      !isCalendarDay(year, pairAt(bytes, start + 5), pairAt(bytes, start + 8))
+      !isCalendarDay(year, pairAt(words, start + 5), pairAt(words, start + 8))
     )
       return BY_VALUE;
     const clock = start + DATE_LENGTH + 1;
@@ -78,19 +79,20 @@ export function plainDated(type: 'date' | 'datetime' | 'timestamp', kept: number
     if (
       type === 'date' ||
       end < at ||
-      (bytes[clock - 1] !== Ascii.Space && bytes[clock - 1] !== Ascii.UpperT)
+      (words.getUint8(clock - 1) !== Ascii.Space && words.getUint8(clock - 1) !== Ascii.UpperT)
     )
       return BY_VALUE;
-    if (bytes[clock + 2] !== Ascii.Colon || bytes[clock + 5] !== Ascii.Colon) return BY_VALUE;
-    if (pairAt(bytes, clock) > 23 || pairAt(bytes, clock + 3) > 59 || pairAt(bytes, clock + 6) > 59)
+    if (words.getUint8(clock + 2) !== Ascii.Colon || words.getUint8(clock + 5) !== Ascii.Colon)
       return BY_VALUE;
-    if (at < end && bytes[at] === Ascii.Dot) {
-      const digits = afterDigits(bytes, at + 1, end) - at - 1;
+    if (pairAt(words, clock) > 23 || pairAt(words, clock + 3) > 59 || pairAt(words, clock + 6) > 59)
+      return BY_VALUE;
+    if (at < end && words.getUint8(at) === Ascii.Dot) {
+      const digits = afterDigits(words, at + 1, end) - at - 1;
       if (digits === 0 || digits > kept) return BY_VALUE;
       at += 1 + digits;
     }
-    return isUtc(bytes, at, end) ? at : BY_VALUE;
-  };
+    return isUtc(words, at, end) ? at : BY_VALUE;
+  });
 }
 
 /** The session is in UTC. A datetime takes an offset only from a field that is declared as an instant. */

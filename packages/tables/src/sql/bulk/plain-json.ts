@@ -3,7 +3,8 @@
 import { Ascii, BY_VALUE, isDigit } from '@faucet/core';
 import { SAFE_DIGITS } from '@faucet/core/fit/number-fit.ts';
 import { byteSet } from '@faucet/files/bytes/copiers.ts';
-import type { PlainSpelling } from './columns.ts';
+import { Plain } from '@faucet/files/kernels/layout.ts';
+import { withRule } from './columns.ts';
 
 /** Within what MariaDB takes. */
 const MOST_DEPTH = 30;
@@ -15,8 +16,8 @@ const WORDS = ['true', 'false', 'null'].map((word) => Buffer.from(word));
 
 /** Its methods give false for what is not JSON, or not plain. */
 class DocumentCopier {
-  source: Uint8Array = Buffer.alloc(0);
-  target: Uint8Array = this.source;
+  source: DataView = new DataView(new ArrayBuffer(0));
+  target: DataView = this.source;
   at = 0;
   end = 0;
   to = 0;
@@ -27,7 +28,7 @@ class DocumentCopier {
   /** Moves past white space, and gives the next byte without taking it; -1 at the end. */
   peek(): number {
     for (; this.at < this.end; this.at++) {
-      const byte = this.source[this.at]!;
+      const byte = this.source.getUint8(this.at);
       if (byte > Ascii.Space || SPACES[byte] === 0) return byte;
     }
     return -1;
@@ -45,15 +46,15 @@ class DocumentCopier {
   }
 
   #takeHere(byte: number): boolean {
-    if (this.at === this.end || this.source[this.at] !== byte) return false;
-    this.target[this.to++] = byte;
+    if (this.at === this.end || this.source.getUint8(this.at) !== byte) return false;
+    this.target.setUint8(this.to++, byte);
     this.at++;
     return true;
   }
 
   #take(byte: number): boolean {
     if (this.peek() !== byte) return false;
-    this.target[this.to++] = byte;
+    this.target.setUint8(this.to++, byte);
     this.at++;
     return true;
   }
@@ -84,10 +85,10 @@ class DocumentCopier {
     const { source, target, end } = this;
     let { at, to } = this;
     let hash = 0;
-    target[to++] = source[at++]!;
+    target.setUint8(to++, source.getUint8(at++));
     while (at < end) {
-      const byte = source[at++]!;
-      target[to++] = byte;
+      const byte = source.getUint8(at++);
+      target.setUint8(to++, byte);
       if (byte === Ascii.Quote) {
         this.at = at;
         this.to = to;
@@ -96,8 +97,8 @@ class DocumentCopier {
       }
       if (byte < Ascii.Space) return false;
       if (byte === Ascii.Backslash) {
-        if (SHORT_ESCAPES[source[at]!] !== 1) return false;
-        target[to++] = source[at++]!;
+        if (SHORT_ESCAPES[source.getUint8(at)] !== 1) return false;
+        target.setUint8(to++, source.getUint8(at++));
       }
       hash = (Math.imul(hash, 131) + byte) | 0;
     }
@@ -114,7 +115,8 @@ class DocumentCopier {
 
   #digits(): boolean {
     const { source, target, end, at: start } = this;
-    while (this.at < end && isDigit(source[this.at]!)) target[this.to++] = source[this.at++]!;
+    while (this.at < end && isDigit(source.getUint8(this.at)))
+      target.setUint8(this.to++, source.getUint8(this.at++));
     return this.at > start;
   }
 }
@@ -126,13 +128,14 @@ const copier = new DocumentCopier();
  * it. It gives BY_VALUE for broken JSON, a repeated key, an escape with another spelling, or a long number.
  */
 export function copyPlainJson(
-  target: Uint8Array,
+  target: DataView,
   to: number,
-  source: Uint8Array,
+  source: DataView,
   start: number,
   end: number,
 ): number {
-  if (source[start] !== Ascii.OpenBrace && source[start] !== Ascii.OpenBracket) return BY_VALUE;
+  if (source.getUint8(start) !== Ascii.OpenBrace && source.getUint8(start) !== Ascii.OpenBracket)
+    return BY_VALUE;
   copier.source = source;
   copier.target = target;
   copier.at = start;
@@ -141,4 +144,6 @@ export function copyPlainJson(
   return copier.value(0) && copier.peek() === -1 ? copier.to : BY_VALUE;
 }
 
-export const plainJson: PlainSpelling = (bytes, start, end) => copyPlainJson(bytes, start, bytes, start, end);
+export const plainJson = withRule({ kind: Plain.Json }, (words, start, end) =>
+  copyPlainJson(words, start, words, start, end),
+);

@@ -1,12 +1,8 @@
-import { Ascii, BY_VALUE, isDigit } from '@faucet/core';
+import { Ascii, BY_VALUE } from '@faucet/core';
 import { SAFE_DIGITS } from '@faucet/core/fit/number-fit.ts';
-import type { PlainSpelling } from './columns.ts';
-
-export function afterDigits(bytes: Buffer, start: number, end: number): number {
-  let at = start;
-  while (at < end && isDigit(bytes[at]!)) at++;
-  return at;
-}
+import { afterDigits } from '@faucet/files/bytes/digits.ts';
+import { Plain } from '@faucet/files/kernels/layout.ts';
+import { type PlainSpelling, withRule } from './columns.ts';
 
 export interface NumberLimits {
   /** The most digits before the point, after it, and in all. */
@@ -18,27 +14,32 @@ export interface NumberLimits {
 
 /** Numbers with no exponent, plus sign or needless first zero. A negative zero goes by value. */
 export function plainNumber({ whole, fraction, total = Infinity, isUnsigned }: NumberLimits): PlainSpelling {
-  return (bytes, start, end) => {
-    const first = bytes[start] === Ascii.Minus ? start + 1 : start;
-    const point = afterDigits(bytes, first, end);
+  return (words, start, end) => {
+    const first = words.getUint8(start) === Ascii.Minus ? start + 1 : start;
+    const point = afterDigits(words, first, end);
     const decimals = Math.max(0, end - point - 1);
     if (point === first || point - first > whole || decimals > fraction) return BY_VALUE;
-    if (point - first + decimals > total || (bytes[first] === Ascii.Zero && point - first > 1))
+    if (point - first + decimals > total || (words.getUint8(first) === Ascii.Zero && point - first > 1))
       return BY_VALUE;
     if (
       point < end &&
-      (bytes[point] !== Ascii.Dot || decimals === 0 || afterDigits(bytes, point + 1, end) < end)
+      (words.getUint8(point) !== Ascii.Dot || decimals === 0 || afterDigits(words, point + 1, end) < end)
     )
       return BY_VALUE;
     if (first === start) return end;
     let at = first;
-    while (at < end && bytes[at]! <= Ascii.Zero) at++;
+    while (at < end && words.getUint8(at) <= Ascii.Zero) at++;
     return isUnsigned || at === end ? BY_VALUE : end;
   };
 }
 
+export function plainDecimal(whole: number, scale: number, isUnsigned: boolean): PlainSpelling {
+  const rule = { kind: Plain.Decimal, most: whole, scale, isUnsigned };
+  return withRule(rule, plainNumber({ whole, fraction: scale, isUnsigned }));
+}
+
 /** Those that any double keeps. */
-export const plainDouble = plainNumber({ whole: SAFE_DIGITS, fraction: SAFE_DIGITS, total: SAFE_DIGITS });
+const plainShortDouble = plainNumber({ whole: SAFE_DIGITS, fraction: SAFE_DIGITS, total: SAFE_DIGITS });
 
 const MOST_DOUBLE_DIGITS = 17;
 /** Those that are exact as doubles. */
@@ -61,44 +62,54 @@ function shortfall(high: number, low: number, a: number, b: number): number {
 }
 
 /**
- * As `plainDouble`, and also a fraction of 16 or 17 digits that a double gives back, which is what programs print.
- * It is one if some double is within half of its last place. For an engine that rounds text to the nearest double.
+ * The double that gives a plain number back, or NaN. For 16 or 17 digits, which is what programs print, that is the
+ * nearest double, if it is within half of their last place.
  */
-export const plainPrintedDouble: PlainSpelling = (bytes, start, end) => {
-  if (end - start <= SAFE_DIGITS) return plainDouble(bytes, start, end);
-  if (plainFraction(bytes, start, end) === BY_VALUE) return BY_VALUE;
+export function doubleOf(words: DataView, start: number, end: number): number {
   // The digits as a whole number are high + low, of which each is exact.
   let high = 0;
   let low = 0;
   let count = 0;
   let point = end - 1;
   for (let at = start; at < end; at++) {
-    const digit = bytes[at]! - Ascii.Zero;
-    if (bytes[at] === Ascii.Dot) point = at;
+    const digit = words.getUint8(at) - Ascii.Zero;
+    if (digit === Ascii.Dot - Ascii.Zero) point = at;
     if (digit < 0 || (count === 0 && digit === 0)) continue;
     if (++count <= 9) high = 10 * high + digit;
     else low = 10 * low + digit;
   }
-  if (count <= SAFE_DIGITS) return end;
-  if (count > MOST_DOUBLE_DIGITS || bytes[end - 1] === Ascii.Zero) return BY_VALUE;
-  high *= POWERS_OF_TEN[count - 9]!;
+  if (count > MOST_DOUBLE_DIGITS) return NaN;
+  high *= POWERS_OF_TEN[Math.max(0, count - 9)]!;
+  const sign = words.getUint8(start) === Ascii.Minus ? -1 : 1;
   const scale = POWERS_OF_TEN[end - 1 - point]!;
   const guess = (high + low) / scale;
+  // Both parts of that quotient were exact.
+  if (count <= SAFE_DIGITS) return sign * guess;
   const nearest = guess + shortfall(high, low, guess, scale) / scale;
-  return Math.abs(shortfall(high, low, nearest, scale)) < 0.4999 ? end : BY_VALUE;
-};
+  const left = shortfall(high, low, nearest, scale);
+  // What is left has a tiny error of its own, so a near tie between two doubles is not decided here.
+  const isSure = Math.abs(left) < 0.4999 && nearest + (1.0001 * left) / scale === nearest;
+  return isSure && words.getUint8(end - 1) !== Ascii.Zero ? sign * nearest : NaN;
+}
+
+/** The numbers that a double gives back. For an engine that rounds text to the nearest double, or that is given `doubleOf` them. */
+export const plainDouble = withRule({ kind: Plain.Double }, (words, start, end) => {
+  if (end - start <= SAFE_DIGITS) return plainShortDouble(words, start, end);
+  const isPlain = plainFraction(words, start, end) === end && !Number.isNaN(doubleOf(words, start, end));
+  return isPlain ? end : BY_VALUE;
+});
 
 /** Integers up to `most`, and down to its negative unless `isUnsigned`. */
 export function plainInteger(most: bigint, isUnsigned = false): PlainSpelling {
   const digits = Buffer.from(String(most));
   const plain = plainNumber({ whole: digits.length, fraction: 0, isUnsigned });
-  return (bytes, start, end) => {
-    const first = bytes[start] === Ascii.Minus ? start + 1 : start;
+  return withRule({ kind: Plain.Integer, most: Number(most), isUnsigned }, (words, start, end) => {
+    const first = words.getUint8(start) === Ascii.Minus ? start + 1 : start;
     if (end - first === digits.length) {
       let same = 0;
-      while (same < digits.length && bytes[first + same] === digits[same]) same++;
-      if (same < digits.length && bytes[first + same]! > digits[same]!) return BY_VALUE;
+      while (same < digits.length && words.getUint8(first + same) === digits[same]) same++;
+      if (same < digits.length && words.getUint8(first + same) > digits[same]!) return BY_VALUE;
     }
-    return plain(bytes, start, end);
-  };
+    return plain(words, start, end);
+  });
 }

@@ -141,7 +141,7 @@ export class ResultRows {
   document(arrived: Arrived, start: number, end: number): boolean {
     const { out } = this;
     out.reserve(end - start);
-    const copiedTo = copyPlainJson(out.bytes, out.length, arrived.bytes, start, end);
+    const copiedTo = copyPlainJson(out.words, out.length, arrived.words, start, end);
     if (copiedTo === BY_VALUE || !isText(arrived, start, end)) return false;
     this.endCell(copiedTo);
     return true;

@@ -3,6 +3,7 @@
 
 import { Ascii, BY_VALUE, isDigit } from '@faucet/core';
 import { SAFE_DIGITS } from '@faucet/core/fit/number-fit.ts';
+import { pairAt } from '../../../bytes/digits.ts';
 import { Kernels } from '../../../kernels/instance.ts';
 import type { DecimalType, IntegerType, TimeType } from '../column-type.ts';
 import { layoutOf } from './elements.ts';
@@ -235,13 +236,6 @@ export function timestampParser({ kind, digits }: TimeType): Parser {
     if (Math.abs(near) >= Count.LargestLong) return BY_VALUE;
     return putLong(target, to, near, (Math.imul(seconds, perSecond) + fraction) | 0);
   };
-}
-
-/** Two digits. If they are not, it is past the range of every part of a date. */
-function pairAt(words: DataView, at: number): number {
-  const tens = words.getUint8(at);
-  const ones = words.getUint8(at + 1);
-  return isDigit(tens) && isDigit(ones) ? 10 * (tens - Ascii.Zero) + (ones - Ascii.Zero) : 10_000;
 }
 
 /** `YYYY-MM-DD`, as days since 1970. */

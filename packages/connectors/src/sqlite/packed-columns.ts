@@ -3,10 +3,11 @@
 
 import { Ascii, ByteWriter } from '@faucet/core';
 import type { BulkColumn } from '@faucet/tables/sql/bulk/bulk-column.ts';
+import { doubleOf } from '@faucet/tables/sql/bulk/plain-numbers.ts';
 import { writeDigits } from '@faucet/tables/sql/bulk/result-rows.ts';
 import type { Stored, TableColumn } from '@faucet/tables/sql/engine.ts';
 import { nameList } from '@faucet/tables/sql/quoting.ts';
-import { affinityOf } from '../column-types.ts';
+import { affinityOf } from './column-types.ts';
 
 /** One long cell widens every slot of its column, so past this the rows are bound one by one. */
 const MOST_BYTES = 8 * 1024 * 1024;
@@ -14,7 +15,6 @@ const MOST_BYTES = 8 * 1024 * 1024;
 const NULL_BYTE = 0xff;
 const LONGEST_INTEGER = 20;
 const LEAST_EXPONENT = -1000;
-const POWERS_OF_TEN = Array.from({ length: 16 }, (_, power) => Number(`1e${power}`));
 const DOUBLE = new DataView(new ArrayBuffer(8));
 
 /** The storage classes, as bits. */
@@ -49,18 +49,6 @@ class Cells {
     if (number < 0) out.byte(Ascii.Minus);
     this.ends[row] = out.length = writeDigits(out.bytes, out.length, Math.abs(number));
   }
-}
-
-/** For a plain number. Both parts of the quotient are exact if it has at most 15 digits, so that is the nearest double. */
-function doubleOf(bytes: Buffer, start: number, end: number): number {
-  let digits = 0;
-  let decimals = 0;
-  for (let at = start; at < end; at++) {
-    const byte = bytes[at]!;
-    if (byte === Ascii.Dot) decimals = end - at - 1;
-    else if (byte !== Ascii.Minus) digits = 10 * digits + (byte - Ascii.Zero);
-  }
-  return (bytes[start] === Ascii.Minus ? -digits : digits) / POWERS_OF_TEN[decimals]!;
 }
 
 /** Makes the INSERT for each batch of a session. */
@@ -129,9 +117,9 @@ export class ColumnPacker {
           out.text((value as Buffer).toString('hex'));
         }
       } else if (isNumeric) {
-        const number = doubleOf(out.bytes, start, out.length);
+        const number = doubleOf(out.words, start, out.length);
         classes |= hasPoint(out.bytes, start, out.length) ? Class.Real : Class.Integer;
-        hasLongIntegers ||= Math.abs(number) > Number.MAX_SAFE_INTEGER;
+        hasLongIntegers ||= !(Math.abs(number) <= Number.MAX_SAFE_INTEGER);
         numbers[row] = number;
       } else classes |= Class.Text;
       ends[row] = out.length;

@@ -15,7 +15,7 @@ import {
 } from '@faucet/files/kernels/layout.ts';
 import type { Arrived, ResultRows } from '@faucet/tables/sql/bulk/result-rows.ts';
 import type { ResultColumn } from '@faucet/tables/sql/engine.ts';
-import { StoredBlob } from '../results.ts';
+import { StoredBlob } from './results.ts';
 
 const TAGS = byteSet(Tag.Null, Tag.Integer, Tag.Whole, Tag.Real, Tag.Text, Tag.Blob);
 const NUMBERS = Takes.Integers | Takes.Reals;

@@ -3,8 +3,8 @@ import { Chunk, type SqlName } from '@faucet/core';
 import { asSubquery } from '@faucet/tables/read/sql-text.ts';
 import type { BoundSql, ResultColumn, Row } from '@faucet/tables/sql/engine.ts';
 import { quoteName, quoteTable } from '@faucet/tables/sql/quoting.ts';
-import { parameterOf } from '../dialect.ts';
-import type { Handle } from '../driver.ts';
+import { parameterOf } from './dialect.ts';
+import type { Handle } from './driver.ts';
 import { packedRow, rowSize } from './packed-rows.ts';
 
 /** As many as libsql fetches at once. */
