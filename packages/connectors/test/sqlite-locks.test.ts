@@ -1,10 +1,12 @@
 import { join } from 'node:path';
+import { SCAN_LIMITS } from '@faucet/core/components/connector-options.ts';
 import { expect, test } from 'vitest';
 import { scratchFolder } from '../../../test/support/scratch.ts';
+import { ResultRows } from '../../tables/src/sql/bulk/result-rows.ts';
 import { openHandle } from '../src/sqlite/driver.ts';
 import { SqliteSession } from '../src/sqlite/session.ts';
 
-const rows = { begin() {}, add() {} };
+const rows = new ResultRows({ ...SCAN_LIMITS, on_invalid_value: 'error' });
 
 test.each([
   ['rows', (session) => session.rows('select id from t')],
