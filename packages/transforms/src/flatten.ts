@@ -10,13 +10,12 @@ import {
   type JsonRecords,
   option,
   type ReadRecords,
-  RecordBatch,
   recordsOf,
   type Transform,
   withoutColumns,
 } from '@faucet/core';
+import { lazyResult } from './columns/lazy-result.ts';
 import { type Candidate, type Namer, unchanged, withMergedColumns } from './columns/merge.ts';
-import { LazyNaming } from './columns/named-fields.ts';
 import { Spreader } from './columns/spreader.ts';
 
 const NAMER: Namer = {
@@ -88,12 +87,10 @@ export const flatten = defineTransform({
         const records = batch.namings === undefined ? recordsOf(batch) : undefined;
         const flat = records?.flatten?.(fieldOf);
         if (flat === undefined) return byValues(batch);
-        let whole: Batch | undefined;
         // A raw column has room for every row, which is too much for thousands of them.
-        const wholeResult = (): Batch =>
-          (whole ??= flat.isSparse ? byValues(batch) : byRawCells(batch, records!, flat));
-        const namings = [new LazyNaming(wholeResult, batch.places)];
-        return RecordBatch.of({ ...withoutColumns(batch), namings }, flat, () => wholeResult().columns);
+        return lazyResult(withoutColumns(batch), flat, 1, () =>
+          flat.isSparse ? byValues(batch) : byRawCells(batch, records!, flat),
+        );
       },
     };
   },

@@ -64,7 +64,7 @@ export const hash = defineTransform({
     return {
       expectedFields: [],
       unmatchedFields: () => masker.unmatchedFields(),
-      apply: (batch: Batch): Batch => hashInto(batch, masker, into, digest),
+      apply: masker.onItsFields((batch) => hashInto(batch, masker, into, digest), into),
     };
   },
 });

@@ -52,7 +52,7 @@ const SPELLINGS = [
 ];
 const RARE = {
   none: () => ({}),
-  top: (row) => ({ [`k${row}`]: row, [`K${row % 7}`]: 'é' }),
+  top: (row) => ({ [`k${row}`]: row, [`Rare${row % 7}`]: ['é'] }),
   nested: (row) => ({ tags: { [`k${row}`]: row, empty: {} } }),
 };
 
@@ -73,10 +73,13 @@ test('a chain gives the same records, columns, origins and errors as from plain 
   const tally = { shortcuts: 0 };
   const flatten = CONFIGS.flatten.map((config) => [['flatten', config]]);
   const mask = fc
-    .constantFrom('tags', 'tags.k3', 'a.b', 'k3', '*')
+    .constantFrom('tags', 'tags.k3', 'a.b', 'k3', 'Rare1', '*')
     .map((name) => [['redact', { fields: [name] }]]);
+  const recase = CONFIGS.keys_case.map((config) => [['keys_case', config]]);
   const perhaps = (steps) => fc.oneof(fc.constant([]), fc.constant([]), steps);
-  const chains = fc.tuple(perhaps(flatten), chain, perhaps(mask)).map((parts) => parts.flat());
+  const chains = fc
+    .tuple(perhaps(flatten), perhaps(recase), chain, perhaps(mask))
+    .map((parts) => parts.flat());
   const property = fc.asyncProperty(chains, table, lines, async (steps, rows, given) => {
     const creating = () => steps.map((step) => make(step, rows));
     const plain = scanned(given).map((batch) => ({ ...batch, columns: [...batch.columns] }));

@@ -21,6 +21,8 @@ export interface JsonRecords {
   split(isNamed: (name: string) => boolean): SplitRecords | undefined;
   /** The records with each object replaced by its members, at all depths. Undefined if that takes their values. */
   flatten?(fieldOf: FieldOfPath): ReadRecords | undefined;
+  /** The records with other names for their fields. Undefined unless they are sparse, and have no keys below those. */
+  rename?(fieldOf: FieldOfPath): ReadRecords | undefined;
 }
 
 /** Records whose cells are all as they were read. */

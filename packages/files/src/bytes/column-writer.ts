@@ -4,6 +4,7 @@ import {
   type ByteWriter,
   type CellCopier,
   type Cells,
+  type Column,
   type CopyTarget,
   RawCells,
   type Value,
@@ -34,6 +35,31 @@ export function prefixOf(text: string): Prefix {
   return { words, length };
 }
 
+const NO_PREFIX = prefixOf('');
+
+export const SPARSE_FROM_COLUMNS = 32;
+
+/** For each row, the places of the columns that it has. Undefined unless they are many, and the first row has few. */
+export function sparseRows(
+  columns: readonly (Column | undefined)[],
+  rowCount: number,
+): number[][] | undefined {
+  if (columns.length < SPARSE_FROM_COLUMNS) return undefined;
+  const inFirstRow = columns.reduce(
+    (count, column) => count + Number(column?.cells.isAbsent(0) === false),
+    0,
+  );
+  if (4 * inFirstRow >= columns.length) return undefined;
+  const byRow = Array.from({ length: rowCount }, (): number[] => []);
+  columns.forEach((column, place) => {
+    if (column === undefined) return;
+    const { cells } = column;
+    for (let row = cells.nextPresent(0); row >= 0 && row < rowCount; row = cells.nextPresent(row + 1))
+      byRow[row]!.push(place);
+  });
+  return byRow;
+}
+
 /** Writes a column's cells: raw ones straight through where their encoding can, the rest by value. */
 export class ColumnWriter {
   readonly #cells: Cells;
@@ -49,7 +75,7 @@ export class ColumnWriter {
     cells: Cells,
     target: CopyTarget | undefined,
     writeValue: ValueWriter,
-    prefix: Prefix | string = '',
+    prefix: Prefix | string = NO_PREFIX,
     check?: CopyCheck,
   ) {
     this.#cells = cells;

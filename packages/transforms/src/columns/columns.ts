@@ -39,7 +39,7 @@ export function putColumn(batch: Batch, column: Column): Batch {
 }
 
 export function renamed({ field, cells }: Column, name: string): Column {
-  return { field: { ...field, name }, cells };
+  return { field: name === field.name ? field : { ...field, name }, cells };
 }
 
 /** Converts each value. Null and absent cells stay as they are. */

@@ -8,11 +8,10 @@ import {
   DecodedCells,
   type Field,
   gather,
-  type Naming,
-  RecordBatch,
   recordsOf,
   withoutColumns,
 } from '@faucet/core';
+import { lazyResult } from './lazy-result.ts';
 
 type Apply = (batch: Batch) => Batch;
 
@@ -40,37 +39,13 @@ export function onNamedFields(names: Iterable<string> | ((name: string) => boole
     if (split === undefined || isNamed(REST.name)) return apply(batch);
     const given = [...split.columns, { field: REST, cells: new RestCells() }];
     const { columns, ...about } = apply({ ...withoutColumns(batch), columns: given });
-    let whole: Batch | undefined;
-    const wholeResult = (): Batch => (whole ??= apply(batch));
-    const naming = about.namings === batch.namings ? undefined : about.namings!.at(-1)!;
-    if (naming !== undefined)
-      about.namings = about.namings!.with(-1, new LazyNaming(wholeResult, naming.places, naming.renames));
     const rest = columns.find(({ cells }) => cells instanceof RestCells);
+    // A step that keeps none of the rest, as `select` does, has given its whole result.
     if (rest === undefined) return { ...about, columns };
+    const { namings } = batch;
+    const added = about.namings?.slice(namings?.length) ?? [];
     const made = columns.filter((column) => column !== rest);
-    const records = split.join(made, (rest.cells as RestCells).rows, naming?.renames);
-    return RecordBatch.of(about, records, () => wholeResult().columns);
+    const records = split.join(made, (rest.cells as RestCells).rows, added[0]?.renames);
+    return lazyResult({ ...about, namings }, records, added.length, () => apply(batch));
   };
-}
-
-/** Its fields are those of the step's result with whole columns, which is made only if a masking step asks. */
-export class LazyNaming implements Naming {
-  /** Each naming's own, so that a copy by `...` has the fields. */
-  static readonly #lazyFields: PropertyDescriptor = {
-    enumerable: true,
-    get(this: LazyNaming): Naming['fields'] {
-      return this.#wholeResult().namings!.at(-1)!.fields;
-    },
-  };
-
-  readonly #wholeResult: () => Batch;
-
-  constructor(
-    wholeResult: () => Batch,
-    readonly places: Naming['places'],
-    readonly renames?: Naming['renames'],
-  ) {
-    this.#wholeResult = wholeResult;
-    Object.defineProperty(this, 'fields', LazyNaming.#lazyFields);
-  }
 }

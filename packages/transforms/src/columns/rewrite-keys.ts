@@ -2,18 +2,22 @@ import {
   type Batch,
   type Column,
   computedFrom,
+  type Field,
   type FieldType,
   isList,
   isMap,
   LIMITS,
   mayBeNested,
+  recordsOf,
   rowError,
   type Transform,
   type Value,
   type ValueMap,
   withNaming,
+  withoutColumns,
 } from '@faucet/core';
-import { mapValues, renamed, withoutNative } from './columns.ts';
+import { mapValues, withoutNative } from './columns.ts';
+import { lazyResult } from './lazy-result.ts';
 import { describeCollision, type Namer, withMergedColumns } from './merge.ts';
 
 type Rename = (key: string) => string;
@@ -22,21 +26,35 @@ type Collide = (first: string, second: string, name: string) => never;
 /** A transform that renames every key, at all depths. */
 export function keyRewriter(namer: Namer, rename: Rename): Transform {
   const remembered = remembering(rename);
+  const renamedFields = new WeakMap<Field, Field>();
+
+  /** The same for each batch, since writers and lineage remember what they make of a field. */
+  function fieldOf(field: Field): Field {
+    if (!renamedFields.has(field)) renamedFields.set(field, { ...field, name: remembered(field.name) });
+    return renamedFields.get(field)!;
+  }
+
+  function byColumns(batch: Batch): Batch {
+    const candidates = batch.columns.map((column) => {
+      const { field, cells } = rewriteInside(batch, column, remembered, namer);
+      return { column: { field: fieldOf(field), cells }, from: [field.name] };
+    });
+    // A pattern that misses `Old_Email` may be meant for `old_email`, and a mask must know.
+    const lookalikes = new Map<string, string>();
+    for (const { field } of batch.columns) {
+      const lower = field.name.toLowerCase();
+      if (lower !== field.name && remembered(field.name) === field.name)
+        lookalikes.set(field.name, remembered(lower));
+    }
+    return withNaming(withMergedColumns(batch, candidates, namer), { lookalikes });
+  }
+
   return {
     expectedFields: [],
     apply(batch: Batch): Batch {
-      const candidates = batch.columns.map((column) => ({
-        column: renamed(rewriteInside(batch, column, remembered, namer), remembered(column.field.name)),
-        from: [column.field.name],
-      }));
-      // A pattern that misses `Old_Email` may be meant for `old_email`, and a mask must know.
-      const lookalikes = new Map<string, string>();
-      for (const { field } of batch.columns) {
-        const lower = field.name.toLowerCase();
-        if (lower !== field.name && remembered(field.name) === field.name)
-          lookalikes.set(field.name, remembered(lower));
-      }
-      return withNaming(withMergedColumns(batch, candidates, namer), { lookalikes });
+      const records = recordsOf(batch)?.rename?.(fieldOf);
+      if (records === undefined) return byColumns(batch);
+      return lazyResult(withoutColumns(batch), records, 2, () => byColumns(batch));
     },
   };
 }

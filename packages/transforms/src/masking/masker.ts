@@ -39,6 +39,7 @@ export interface Mask {
 /** Finds the fields that a masking step names, under any spelling, and masks them. With no mask, it removes them. */
 export class Masker implements Transform {
   readonly expectedFields = [];
+  readonly apply = this.onItsFields((batch) => this.#applyToAll(batch));
   readonly #patterns: readonly Pattern[];
   #record: Position;
   #aliases = new Map<string, Alias[]>();
@@ -46,10 +47,6 @@ export class Masker implements Transform {
   /** The patterns for which a column has come that could hold them. */
   readonly #rooted = new Set<Pattern>();
   readonly #warned = new Set<string>();
-  readonly #applyToNamed = onNamedFields(
-    (name) => this.#record.below(name) !== undefined,
-    (batch) => this.#applyToAll(batch),
-  );
 
   constructor(
     private readonly step: string,
@@ -68,10 +65,15 @@ export class Masker implements Transform {
       .map((pattern) => ({ name: pattern.text, mayBeInside: this.#rooted.has(pattern), slip: pattern.slip }));
   }
 
-  apply(batch: Batch): Batch {
+  /** As `onNamedFields`, for the fields that its patterns may mean, and one more. */
+  onItsFields(apply: (batch: Batch) => Batch, other?: string): (batch: Batch) => Batch {
+    const applyToNamed = onNamedFields(
+      (name) => this.#record.below(name) !== undefined || name === other,
+      apply,
+    );
     // After a step that names fields anew, any of them may be one that a pattern means.
-    const hasOwnNames = batch.namings === undefined && this.#innerKeys.size === 0;
-    return hasOwnNames ? this.#applyToNamed(batch) : this.#applyToAll(batch);
+    return (batch) =>
+      (batch.namings === undefined && this.#innerKeys.size === 0 ? applyToNamed : apply)(batch);
   }
 
   #applyToAll(batch: Batch): Batch {

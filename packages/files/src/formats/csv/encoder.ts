@@ -27,10 +27,15 @@ export interface CsvLayout extends CsvStyle {
   readonly header?: readonly string[];
 }
 
+function placesOf(names: readonly string[]): Map<string, number> {
+  return new Map(Array.from(new Set(names), (name, place) => [name, place]));
+}
+
 export class CsvEncoder implements RecordEncoder {
   readonly #rows: CsvRowWriter;
   readonly #dropped = new Set<string>();
-  #header: ReadonlySet<string> | undefined;
+  /** Each name with its place. */
+  #header: ReadonlyMap<string, number> | undefined;
 
   constructor(
     private readonly layout: CsvLayout,
@@ -38,11 +43,11 @@ export class CsvEncoder implements RecordEncoder {
   ) {
     this.#rows = new CsvRowWriter(layout);
     const names = layout.header ?? layout.existingHeader?.map(withoutEscape);
-    this.#header = names && new Set(names);
+    this.#header = names && placesOf(names);
   }
 
   get recipe(): Recipe | undefined {
-    return this.#header && { type: 'csv', options: { ...this.layout, header: [...this.#header] } };
+    return this.#header && { type: 'csv', options: { ...this.layout, header: [...this.#header.keys()] } };
   }
 
   get valuesAdjusted(): number {
@@ -58,7 +63,7 @@ export class CsvEncoder implements RecordEncoder {
     const present = columnsToDeclare(first).map(({ field }) => field.name);
     const names =
       existingHeader?.map((name) => (present.includes(name) ? name : withoutEscape(name))) ?? present;
-    this.#header = new Set(names);
+    this.#header = placesOf(names);
     // Also for a file that has a header, since it may be taken away before the commit.
     if (!writeHeaders || names.length === 0) return undefined;
     const out = new ByteWriter();
@@ -73,14 +78,14 @@ export class CsvEncoder implements RecordEncoder {
   }
 
   encode(batch: Batch, out: ByteWriter): StoredField[] {
-    const byName = new Map<string, Column>();
+    const columns = new Array<Column | undefined>(this.#header!.size).fill(undefined);
     for (const column of presentColumns(batch)) {
-      if (this.#header!.has(column.field.name)) byName.set(column.field.name, column);
-      else if (batch.rowCount > 0) this.#refuseOrDrop(batch, column);
+      const place = this.#header!.get(column.field.name);
+      if (place !== undefined) columns[place] = column;
+      else if (batch.rowCount > 0 && !this.#dropped.has(column.field.name)) this.#refuseOrDrop(batch, column);
     }
-    const columns = Array.from(this.#header!, (name) => byName.get(name));
     this.#rows.writeRows(out, columns, batch.places);
-    return columns.flatMap((column) => (column === undefined ? [] : [{ field: column.field }]));
+    return columns.filter((column) => column !== undefined).map(({ field }) => ({ field }));
   }
 
   #refuseOrDrop(batch: Batch, column: Column): void {
@@ -98,7 +103,7 @@ export class CsvEncoder implements RecordEncoder {
         hint: 'Drop the field with a transform, write JSON Lines instead, or set on_unknown_field: warn to leave it out.',
       });
     }
-    if (!this.#dropped.has(name)) this.log.warn(`leaving out ${quoted(name)}: it is not in ${header}`);
+    this.log.warn(`leaving out ${quoted(name)}: it is not in ${header}`);
     this.#dropped.add(name);
   }
 }

@@ -7,11 +7,13 @@ import {
   type TypeKind,
   textOf,
 } from '@faucet/core';
-import { ColumnWriter } from '../../bytes/column-writer.ts';
+import { ColumnWriter, sparseRows } from '../../bytes/column-writer.ts';
 import { byteSet } from '../../bytes/copiers.ts';
 import { isFormula, MAY_START_FORMULA } from './formulas.ts';
 
 const APOSTROPHE = 0x27;
+/** A Buffer's own takes longer to check its arguments than to fill a row. */
+const fillBytes = Uint8Array.prototype.fill;
 const FREE_TEXT: readonly TypeKind[] = ['text', 'any', 'json'];
 
 export interface CsvStyle {
@@ -39,11 +41,18 @@ export class CsvRowWriter {
       (column) =>
         this.style.escapeFormulas && column !== undefined && FREE_TEXT.includes(column.field.type.kind),
     );
+    const rowCount = places.numbers.length;
+    const columnsByRow = sparseRows(columns, rowCount);
+    const everyColumn = columnsByRow === undefined ? [...columns.keys()] : [];
     let escaped = 0;
-    for (let row = 0; row < places.numbers.length; row++) {
+    for (let row = 0; row < rowCount; row++) {
       const rowStart = out.length;
-      for (let index = 0; index < writers.length; index++) {
-        if (index > 0) out.byte(this.style.delimiter);
+      const own = columnsByRow?.[row] ?? everyColumn;
+      let previous = 0;
+      for (let at = 0; at < own.length; at++) {
+        const index = own[at]!;
+        this.#writeDelimiters(out, index - previous);
+        previous = index;
         const start = out.length;
         this.#wasNull = false;
         if (!writers[index]?.write(out, row) || this.#wasNull) continue;
@@ -51,11 +60,20 @@ export class CsvRowWriter {
           escaped++;
         this.#quoteIfNeeded(out, start);
       }
+      this.#writeDelimiters(out, columns.length - 1 - previous);
       // Readers skip a blank line, which would lose the row.
       if (out.length === rowStart) out.text('""');
       out.byte(Ascii.LineFeed);
     }
     this.formulasEscaped += escaped;
+  }
+
+  #writeDelimiters(out: ByteWriter, count: number): void {
+    if (count === 1) out.byte(this.style.delimiter);
+    if (count <= 1) return;
+    out.reserve(count);
+    fillBytes.call(out.bytes, this.style.delimiter, out.length, out.length + count);
+    out.length += count;
   }
 
   #writerFor({ field, cells }: Column, places: RowPlaces): ColumnWriter {

@@ -25,7 +25,7 @@ type NameTest = (name: string) => boolean;
 const CHOICES = new WeakMap<readonly Field[], Map<NameTest, Choice>>();
 
 export class EditedRecords implements JsonRecords {
-  readonly stored: readonly { readonly field: Field }[];
+  #stored: JsonRecords['stored'] | undefined;
 
   /** A cell that went to a column left a slot in its record, so that it keeps its place. `slots` has each one's present name. */
   constructor(
@@ -33,9 +33,14 @@ export class EditedRecords implements JsonRecords {
     readonly fieldsSoFar: readonly Field[],
     private readonly slots: readonly string[],
     readonly madeColumns: readonly Column[],
-  ) {
-    const made = madeColumns.filter(({ cells }) => cells.nextPresent(0) >= 0);
-    this.stored = made.length === 0 ? rest.stored : [...rest.stored, ...made.map(({ field }) => ({ field }))];
+  ) {}
+
+  get stored(): JsonRecords['stored'] {
+    if (this.#stored !== undefined) return this.#stored;
+    const made = this.madeColumns.filter(({ cells }) => cells.nextPresent(0) >= 0);
+    const rest: JsonRecords['stored'] = this.rest.stored;
+    this.#stored = made.length === 0 ? rest : rest.concat(made.map(({ field }) => ({ field })));
+    return this.#stored;
   }
 
   split(isNamed: NameTest): SplitRecords {
@@ -45,7 +50,7 @@ export class EditedRecords implements JsonRecords {
     return {
       columns: keys.length === 0 ? madeColumns : [...rest.columnsOf(keys), ...madeColumns],
       join(columns, rows, renames): JsonRecords {
-        const taken = rest.take(rows, new Map(keys.map(({ id }, index) => [id, slots.length + index])));
+        const taken = rest.take(rows, keys, slots.length);
         const names = [...slots, ...keys.map(({ field }) => field.name)];
         const renamed = names.map((name) => renames?.get(name) ?? name);
         return new EditedRecords(taken, choice.others, renamed, columns);

@@ -5,19 +5,19 @@ import {
   type Column,
   everyField,
   type Field,
+  LIMITS,
   recordAt,
   recordsOf,
   type StoredField,
   stringifyJson,
   type Value,
 } from '@faucet/core';
-import { ColumnWriter, type Prefix, prefixOf } from '../../bytes/column-writer.ts';
+import { ColumnWriter, type Prefix, prefixOf, sparseRows } from '../../bytes/column-writer.ts';
 import type { RecordEncoder } from '../text-writer.ts';
 import { writeRawLines } from './raw-lines.ts';
 
 /** Printable ASCII, but for the quote and the backslash. */
 const NEEDS_NO_ESCAPE = /^[ !#-[\]-~]*$/;
-const SPARSE_FROM_COLUMNS = 32;
 
 function writeValue(out: ByteWriter, value: Value): void {
   if (typeof value === 'string' && NEEDS_NO_ESCAPE.test(value)) {
@@ -29,11 +29,13 @@ function writeValue(out: ByteWriter, value: Value): void {
   }
 }
 
-const KEYS = new WeakMap<Field, Prefix>();
+/** By name, since a step makes its fields anew for each batch. */
+const KEYS = new Map<string, Prefix>();
 
-function keyOf(field: Field): Prefix {
-  if (!KEYS.has(field)) KEYS.set(field, prefixOf(`,${JSON.stringify(field.name)}:`));
-  return KEYS.get(field)!;
+function keyOf({ name }: Field): Prefix {
+  if (KEYS.size > LIMITS.columns) KEYS.clear();
+  if (!KEYS.has(name)) KEYS.set(name, prefixOf(`,${JSON.stringify(name)}:`));
+  return KEYS.get(name)!;
 }
 
 /** Writes a cell as a member, after a comma. */
@@ -46,22 +48,6 @@ export function closeRecord(out: ByteWriter, rowStart: number): void {
   if (out.length === rowStart) out.byte(Ascii.OpenBrace);
   else out.bytes[rowStart] = Ascii.OpenBrace;
   out.byte(Ascii.CloseBrace);
-}
-
-/** Whether the batch is wide, and its first row has few of its columns. */
-function isSparse({ columns }: Batch): boolean {
-  if (columns.length < SPARSE_FROM_COLUMNS) return false;
-  return 4 * columns.reduce((count, { cells }) => count + Number(!cells.isAbsent(0)), 0) < columns.length;
-}
-
-/** For each row, the writers of the cells that it has. */
-function writersByRow({ columns, rowCount }: Batch, writers: readonly ColumnWriter[]): ColumnWriter[][] {
-  const byRow = Array.from({ length: rowCount }, (): ColumnWriter[] => []);
-  columns.forEach(({ cells }, index) => {
-    for (let row = cells.nextPresent(0); row >= 0 && row < rowCount; row = cells.nextPresent(row + 1))
-      byRow[row]!.push(writers[index]!);
-  });
-  return byRow;
 }
 
 /** Writes records on lines of their own. In an array, the line break comes before each, after any comma. */
@@ -79,14 +65,14 @@ function writeRecords(batch: Batch, out: ByteWriter, rowsInArray?: number): read
     }
     return records.stored;
   }
-  if (rowsInArray === undefined && !isSparse(batch) && writeRawLines(batch, out, writeValue))
+  const columnsByRow = sparseRows(batch.columns, batch.rowCount);
+  if (rowsInArray === undefined && columnsByRow === undefined && writeRawLines(batch, out, writeValue))
     return everyField(batch);
   const writers = batch.columns.map(memberWriter);
-  const byRow = isSparse(batch) ? writersByRow(batch, writers) : undefined;
   for (let row = 0; row < batch.rowCount; row++) {
     if (rowsInArray !== undefined) out.text(rowsInArray + row === 0 ? '\n' : ',\n');
     const rowStart = out.length;
-    ColumnWriter.writeRow(out, byRow?.[row] ?? writers, row);
+    ColumnWriter.writeRow(out, columnsByRow?.[row]?.map((column) => writers[column]!) ?? writers, row);
     closeRecord(out, rowStart);
     if (rowsInArray === undefined) out.byte(Ascii.LineFeed);
   }

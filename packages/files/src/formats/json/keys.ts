@@ -47,6 +47,11 @@ export class Keys {
   readonly byId: Key[] = [];
   readonly fields: Field[] = [];
   readonly byName = new Map<string, Key>();
+  /** By id, a number for one pass over some cells. Before and after that, each is -1. */
+  readonly places: number[] = [];
+  /** For keys that are others renamed: by each one's id there, its id here. */
+  readonly idsBefore: number[] = [];
+  readonly #byStep = new WeakMap<object, Keys>();
   readonly #tally = new KeyTally(this.byId);
   /** Each `,"name":` as a writer spells it, in one buffer so that thousands stay in the processor's cache. */
   readonly #prefixes = new ByteWriter(256);
@@ -56,12 +61,25 @@ export class Keys {
     const key = { id: this.byId.length, field, seenIn: 0 };
     this.byId.push(key);
     this.fields.push(field);
+    this.places.push(-1);
     this.byName.set(field.name, key);
     // A word that is copied must be UTF-8 to its end.
     this.#prefixes.text(`,${JSON.stringify(field.name)}:        `);
     this.#prefixes.length -= 8;
     this.#prefixEnds.push(this.#prefixes.length);
     return key;
+  }
+
+  /** What a step makes of them. They start empty. */
+  after(step: object): Keys {
+    if (!this.#byStep.has(step)) this.#byStep.set(step, new Keys());
+    return this.#byStep.get(step)!;
+  }
+
+  /** It is added if it is new. -1 if another field has its name: only their columns can tell whether they collide. */
+  idOf(field: Field): number {
+    const key = this.byName.get(field.name) ?? this.add(field);
+    return key.field === field ? key.id : -1;
   }
 
   /** Leaves room for this many bytes after it, and gives their offset. */

@@ -37,7 +37,8 @@ export class RecordCollector {
   #recordsBegun = 0;
   #wasRunEmpty = false;
   #untried = 0;
-  #lines: number[] = [];
+  #rowCount = 0;
+  readonly #lines: number[] = [];
   /** These two are lists of `Entry`. */
   #records: Int32Array = new Int32Array(1024 * Entry.Length);
   #cells: Int32Array = new Int32Array(1024 * Entry.Length);
@@ -54,7 +55,7 @@ export class RecordCollector {
   }
 
   get isFull(): boolean {
-    const rows = this.#lines.length;
+    const rows = this.#rowCount;
     return (
       (rows > 0 && rows === this.limits.batch_size) ||
       // Large records go one to a batch, so that only one at a time is turned into values.
@@ -122,7 +123,7 @@ export class RecordCollector {
   keep(line: number): void {
     if (this.#wasRunEmpty) this.#untried = RECORDS_LEFT_UNTRIED;
     this.#wasRunEmpty = false;
-    this.#lines.push(line);
+    this.#lines[this.#rowCount++] = line;
     this.#columns.addCells(this.#cells, this.#cellsLength, this.#skimmed.cellsLength);
     this.#cellsLength = this.#skimmed.cellsLength;
     this.#byteCount += this.#skimmed.byteCount;
@@ -141,7 +142,7 @@ export class RecordCollector {
     const kernels = Kernels.forBatch(mostRows, length < BYTES_WORTH_KERNELS ? 1 : Infinity);
     if (kernels === undefined) return start;
     const { call, ints } = kernels;
-    const rows = this.#lines.length;
+    const rows = this.#rowCount;
     kernels.load(chunk);
     kernels.idOfKey = (address) => this.#idOf(pathOfKey(kernels, address)[0]!);
     const count = call.skimJson(
@@ -171,7 +172,7 @@ export class RecordCollector {
     for (let row = 0; row < count; row++) {
       const first = records[Entry.Length * row]!;
       this.#byteCount += records[Entry.Length * row + 1]! - (first < 0 ? ~first : first);
-      this.#lines.push(line + ints[LINES_AT / 4 + row]!);
+      this.#lines[this.#rowCount++] = line + ints[LINES_AT / 4 + row]!;
     }
     this.lineFeedsOfRun = call.skimLineFeeds();
     return call.skimEnd();
@@ -179,18 +180,17 @@ export class RecordCollector {
 
   /** The records kept since the last call, which all lie in this chunk. */
   takeBatch(chunk: Chunk): Batch | undefined {
-    if (this.#lines.length === 0) return undefined;
-    const places = { file: this.file, numbers: this.#lines };
+    if (this.#rowCount === 0) return undefined;
+    const places = { file: this.file, numbers: this.#lines.slice(0, this.#rowCount) };
     const isLarge = this.#byteCount > UNMEASURED_BYTES;
     const records = new ScannedRecords(
       chunk,
       this.#keys,
-      this.#records.slice(0, Entry.Length * this.#lines.length),
+      this.#records.slice(0, Entry.Length * this.#rowCount),
       this.#cells.slice(0, this.#cellsLength),
       this.#columns.take(),
     );
-    this.#lines = [];
-    this.#cellsLength = this.#byteCount = 0;
+    this.#rowCount = this.#cellsLength = this.#byteCount = 0;
     if (!isLarge) return new RecordBatch(records, places, () => records.makeColumns());
     // Only columns count the memory that their values take.
     const subject = `${this.file} line ${places.numbers.at(-1)}: the record's values`;
@@ -206,7 +206,7 @@ export class RecordCollector {
   }
 
   #noteRecord(start: number, end: number, isVerbatim: boolean, cellsLength: number): number {
-    const at = Entry.Length * this.#lines.length;
+    const at = Entry.Length * this.#rowCount;
     this.#records = withRoom(this.#records, at + Entry.Length);
     this.#records[at] = isVerbatim ? start : ~start;
     this.#records[at + 1] = end;

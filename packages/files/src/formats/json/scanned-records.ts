@@ -16,14 +16,13 @@ import {
   stringifyJson,
 } from '@faucet/core';
 import { CellGrid } from '../../bytes/cell-grid.ts';
+import { SPARSE_FROM_COLUMNS } from '../../bytes/column-writer.ts';
 import { FEWEST_KERNEL_ROWS, Kernels } from '../../kernels/instance.ts';
 import { BOUNDS_AT, KeyLayout, MOST_TEXT_BYTES, RECORDS_AT } from '../../kernels/layout.ts';
 import { EditedRecords } from './edited-records.ts';
 import { closeRecord } from './encoder.ts';
 import { COMPACT_JSON_ENCODING, JSON_ENCODING } from './encoding.ts';
-import { Entry, type Key, Keys } from './keys.ts';
-
-const SPARSE_FROM_COLUMNS = 32;
+import { Entry, type Key, type Keys } from './keys.ts';
 
 const copyJson = JSON_ENCODING.copiers.json!;
 
@@ -54,8 +53,13 @@ export function pathOfKey({ words, bytes }: Kernels, address: number): string[] 
   return path;
 }
 
-/** For a file's keys, those that each step flattens them to. */
-const FLAT_KEYS = new WeakMap<Keys, Map<FieldOfPath, Keys>>();
+function mayHaveKeys({ words, bytes }: Chunk, start: number, end: number): boolean {
+  const first = words.getUint8(start);
+  return (
+    first === Ascii.OpenBrace ||
+    (first === Ascii.OpenBracket && bytes.subarray(start, end).includes(Ascii.OpenBrace))
+  );
+}
 
 /** The cells of one batch, record after record. */
 export class ScannedRecords implements ReadRecords {
@@ -93,16 +97,15 @@ export class ScannedRecords implements ReadRecords {
     const { cells, rowCount } = this;
     const { bounds, stride } = new CellGrid(keys.length, rowCount);
     bounds.fill(ABSENT);
-    // By id, one more than its column.
-    const places = new Uint16Array(this.keys.byId.length);
-    for (let column = 0; column < keys.length; column++) places[keys[column]!.id] = column + 1;
+    const { places } = this.keys;
+    for (let column = 0; column < keys.length; column++) places[keys[column]!.id] = column;
     const firstRows = keys.map(() => -1);
     const lastRows = keys.map(() => 0);
     const looseness = keys.map(() => 0);
     for (let row = 0, at = 0; row < rowCount; row++) {
       for (const end = this.#endOfCells(row); at < end; at += Entry.Length) {
         const word = cells[at]!;
-        const column = word < 0 ? -1 : places[word >> 1]! - 1;
+        const column = word < 0 ? -1 : places[word >> 1]!;
         if (column < 0) continue;
         if (firstRows[column]! < 0) firstRows[column] = row;
         lastRows[column] = row;
@@ -112,6 +115,7 @@ export class ScannedRecords implements ReadRecords {
         bounds[slot + 1] = cells[at + 2]!;
       }
     }
+    for (const { id } of keys) places[id] = -1;
     if (subject !== undefined) CellBudget.of(bounds, subject);
     return keys.map(({ field }, column) => {
       const own = bounds.subarray(column * stride, (column + 1) * stride);
@@ -134,19 +138,14 @@ export class ScannedRecords implements ReadRecords {
   flatten(fieldOf: FieldOfPath): ReadRecords | undefined {
     const { chunk, keys, records, rowCount } = this;
     if (rowCount < FEWEST_KERNEL_ROWS || chunk.bytes.length > MOST_TEXT_BYTES) return undefined;
-    const byStep = FLAT_KEYS.get(keys) ?? new Map<FieldOfPath, Keys>();
-    const flat = byStep.get(fieldOf) ?? new Keys();
-    FLAT_KEYS.set(keys, byStep.set(fieldOf, flat));
+    const flat = keys.after(fieldOf);
     const kernels = Kernels.get();
     const { call, ints } = kernels;
     kernels.load(chunk);
     ints.set(records, RECORDS_AT / 4);
     kernels.idOfKey = (address) => {
       const [name, ...path] = pathOfKey(kernels, address);
-      const field = fieldOf(keys.byName.get(name!)!.field, path);
-      const key = flat.byName.get(field.name) ?? flat.add(field);
-      // Two paths with one name may collide, which only their columns can tell.
-      return key.field === field ? key.id : -1;
+      return flat.idOf(fieldOf(keys.byName.get(name!)!.field, path));
     };
     const isDone = call.flattenJson(flat.scope, chunk.bytes.length, rowCount);
     kernels.idOfKey = undefined;
@@ -160,6 +159,24 @@ export class ScannedRecords implements ReadRecords {
     );
   }
 
+  rename(fieldOf: FieldOfPath): ReadRecords | undefined {
+    if (!this.isSparse) return undefined;
+    const { chunk, keys } = this;
+    const renamed = keys.after(fieldOf);
+    const ids = renamed.idsBefore;
+    while (ids.length < keys.byId.length) ids.push(renamed.idOf(fieldOf(keys.fields[ids.length]!, [])));
+    const cells = this.cells.slice();
+    for (let at = 0; at < cells.length; at += Entry.Length) {
+      const id = ids[cells[at]! >> 1]!;
+      if (id < 0 || mayHaveKeys(chunk, cells[at + 1]!, cells[at + 2]!)) return undefined;
+      cells[at] = 2 * id + (cells[at]! & Entry.Loose);
+    }
+    const records = this.records.slice();
+    for (let at = 0; at < records.length; at += Entry.Length)
+      if (records[at]! >= 0) records[at] = ~records[at]!;
+    return new ScannedRecords(chunk, renamed, records, cells);
+  }
+
   /** The stored keys that have a 1 at their id. */
   keysAmong(isChosen: readonly number[]): Key[] {
     const { cells } = this;
@@ -169,9 +186,11 @@ export class ScannedRecords implements ReadRecords {
     return [];
   }
 
-  /** These rows, in which each cell whose key has a slot is replaced by that. */
-  take(rows: ArrayLike<number> | undefined, slots: ReadonlyMap<number, number>): ScannedRecords {
-    if (rows === undefined && slots.size === 0) return this;
+  /** These rows, with slots for the cells of these keys, numbered from `firstSlot`. */
+  take(rows: ArrayLike<number> | undefined, taken: readonly Key[], firstSlot: number): ScannedRecords {
+    if (rows === undefined && taken.length === 0) return this;
+    const { places } = this.keys;
+    for (const [index, { id }] of taken.entries()) places[id] = firstSlot + index;
     const rowCount = rows?.length ?? this.rowCount;
     const records = new Int32Array(Entry.Length * rowCount);
     const cells = new Int32Array(this.cells.length);
@@ -183,14 +202,16 @@ export class ScannedRecords implements ReadRecords {
       records[Entry.Length * index + 2] = to;
       const end = this.#endOfCells(row);
       for (let at = this.records[Entry.Length * row + 2]!; at < end; at += Entry.Length) {
-        const slot = slots.size === 0 ? undefined : slots.get(this.cells[at]! >> 1);
-        if (slot !== undefined && start >= 0) start = ~start;
-        cells[to++] = slot === undefined ? this.cells[at]! : ~slot;
+        const word = this.cells[at]!;
+        const slot = word < 0 ? -1 : places[word >> 1]!;
+        if (slot >= 0 && start >= 0) start = ~start;
+        cells[to++] = slot < 0 ? word : ~slot;
         cells[to++] = this.cells[at + 1]!;
         cells[to++] = this.cells[at + 2]!;
       }
       records[Entry.Length * index] = start;
     }
+    for (const { id } of taken) places[id] = -1;
     return new ScannedRecords(this.chunk, this.keys, records, cells.subarray(0, to));
   }
 
