@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Workbench } from './workbench.ts';
 
-type Row = Record<string, string | Record<string, Record<string, string>>>;
+export type Row = Record<string, string | Record<string, Record<string, string>>>;
 
 export interface Shape {
   readonly name: string;
@@ -60,13 +60,7 @@ export const SHAPES: readonly Shape[] = [
   },
 ];
 
-function flattened(row: object, prefix = ''): [string, string][] {
-  return Object.entries(row).flatMap(([name, value]): [string, string][] =>
-    typeof value === 'string' ? [[prefix + name, value]] : flattened(value, `${prefix}${name}__`),
-  );
-}
-
-/** Writes NAME.jsonl of about this size, and the same rows as NAME.csv or NAME.flat.jsonl, and as the table NAME. */
+/** Writes NAME.jsonl of about this size, and the same rows as NAME.csv and as the table NAME. */
 export function seedShape(bench: Workbench, shape: Shape, name: string, bytes: number): void {
   const rowCount = Math.round(bytes / (JSON.stringify(shape.row(0)).length + 1));
   const rows = Array.from({ length: rowCount }, (_, index) => shape.row(index));
@@ -81,11 +75,6 @@ export function seedShape(bench: Workbench, shape: Shape, name: string, bytes: n
   const spell = (value: Row[string]): string =>
     typeof value === 'string' ? value : `"${JSON.stringify(value).replaceAll('"', '""')}"`;
   write('.csv', [columns.join(), ...rows.map((row) => Object.values(row).map(spell).join())]);
-  if (shape.kind === 'nested')
-    write(
-      '.flat.jsonl',
-      rows.map((row) => JSON.stringify(Object.fromEntries(flattened(row)))),
-    );
   const types = columns.map((column) => `${column} ${column === 'payload' ? 'jsonb' : 'text'}`);
   bench.sql(`create table ${name} (${types.join()});
     \\copy ${name} from '${name}.csv' csv header

@@ -5,24 +5,55 @@ import { isDeepStrictEqual, parseArgs } from 'node:util';
 import { toFile, use } from './contenders.ts';
 import { type Contender, type Measurement, measure } from './measure.ts';
 import { printTable, timeOf, verdict } from './report.ts';
-import { SHAPES, type Shape, seedShape } from './shaped-data.ts';
+import { type Row, SHAPES, type Shape, seedShape } from './shaped-data.ts';
 import { Workbench } from './workbench.ts';
 
 /** The most that twice the data may cost. Start-up is paid once, so linear growth shows as a little under 2. */
 const LINEAR = 2.2;
+
+interface Steps {
+  readonly transforms: readonly object[];
+  resultOf(row: Row): object;
+}
+
+function flattened(row: object, prefix = ''): [string, string][] {
+  return Object.entries(row).flatMap(([name, value]): [string, string][] =>
+    typeof value === 'string' ? [[prefix + name, value]] : flattened(value, `${prefix}${name}__`),
+  );
+}
+
+const FLATTEN: Steps = {
+  transforms: [use('flatten', {})],
+  resultOf: (row) => Object.fromEntries(flattened(row)),
+};
+
+const RENAME_AND_SET: Steps = {
+  transforms: [
+    use('rename_field', { fields: { k0000: 'first' } }),
+    use('set', { values: { origin: 'shop' } }),
+  ],
+  resultOf: ({ k0000: first, ...others }) => ({ ...(first && { first }), ...others, origin: 'shop' }),
+};
 
 interface Move {
   readonly name: string;
   readonly kinds: readonly Shape['kind'][];
   readonly from: 'csv' | 'jsonl' | 'postgres';
   readonly to: 'jsonl' | 'postgres';
-  readonly flattens?: boolean;
+  readonly steps?: Steps;
 }
 
 const MOVES: readonly Move[] = [
   { name: 'CSV -> JSONL', kinds: ['flat'], from: 'csv', to: 'jsonl' },
   { name: 'JSONL -> JSONL', kinds: ['flat', 'keyed'], from: 'jsonl', to: 'jsonl' },
-  { name: 'JSONL -> flatten -> JSONL', kinds: ['nested'], from: 'jsonl', to: 'jsonl', flattens: true },
+  { name: 'JSONL -> flatten -> JSONL', kinds: ['nested'], from: 'jsonl', to: 'jsonl', steps: FLATTEN },
+  {
+    name: 'JSONL -> rename, set -> JSONL',
+    kinds: ['flat', 'keyed'],
+    from: 'jsonl',
+    to: 'jsonl',
+    steps: RENAME_AND_SET,
+  },
   { name: 'JSONL -> Postgres', kinds: ['flat', 'nested'], from: 'jsonl', to: 'postgres' },
   { name: 'Postgres -> JSONL', kinds: ['flat', 'nested'], from: 'postgres', to: 'jsonl' },
 ];
@@ -40,17 +71,20 @@ const shapesOf = (move: Move): Shape[] => SHAPES.filter(({ kind }) => move.kinds
 const dataName = (shape: Shape, mib: number): string => `shape_${SHAPES.indexOf(shape)}_${mib}`;
 const bench = await Workbench.open(0);
 
-/** Throws unless `output` has the records of this file, in its order. Their keys may be in any order. */
-function checkOutput(expected: string): string {
+/** Throws unless `output` has the records of this file after these steps, in its order. Their keys may be in any order. */
+function checkOutput(expected: string, steps: Steps | undefined): string {
   const linesOf = (file: string): string[] => readFileSync(join(bench.folder, file), 'utf8').split('\n');
   const [ours, theirs] = [linesOf('output'), linesOf(expected)];
-  const isSame = (line: string, at: number): boolean =>
-    line === theirs[at] || isDeepStrictEqual(JSON.parse(line), JSON.parse(theirs[at]!));
+  const isSame = (line: string, at: number): boolean => {
+    if (line === theirs[at] && (steps === undefined || line === '')) return true;
+    const row = JSON.parse(theirs[at]!);
+    return isDeepStrictEqual(JSON.parse(line), steps?.resultOf(row) ?? row);
+  };
   if (ours.length !== theirs.length || !ours.every(isSame)) throw new Error(`the output is not ${expected}`);
   return expected;
 }
 
-function contender({ name, from, to, flattens }: Move, data: string): Contender {
+function contender({ name, from, to, steps }: Move, data: string): Contender {
   const connection_url = bench.url;
   const command = bench.faucet(
     data,
@@ -59,7 +93,7 @@ function contender({ name, from, to, flattens }: Move, data: string): Contender 
         from,
         from === 'postgres' ? { connection_url, query: `table ${data}` } : { path: `${data}.${from}` },
       ),
-      transforms: flattens ? [use('flatten', {})] : [],
+      transforms: steps?.transforms ?? [],
       sink: use(
         to,
         to === 'postgres'
@@ -69,7 +103,7 @@ function contender({ name, from, to, flattens }: Move, data: string): Contender 
     },
     { mode: 'full' },
   );
-  const check = (): string => checkOutput(`${data}${flattens ? '.flat' : ''}.jsonl`);
+  const check = (): string => checkOutput(`${data}.jsonl`, steps);
   if (to === 'jsonl') return toFile(bench, name, command, check);
   return {
     name,

@@ -60,7 +60,7 @@ describe('types', () => {
     expect(await inputTypes([batch])).toEqual({ a: 'number', b: 'number' });
   });
 
-  test('JSON records make their columns only while they can bring a field', async () => {
+  test('JSON records make their columns only for the sample', async () => {
     const limits = { batch_size: 1, max_record_bytes: 100 };
     const text = Buffer.from('{"a":1}\n{"b":true}\n{"a":2}\n{"a":3,"b":true}\n');
     const [, ...batches] = new ScanFeed(new JsonLinesScanner('in', limits), limits).add([text]);
@@ -69,7 +69,7 @@ describe('types', () => {
     const { inputs, outputs } = await completed(moves, { sample_records: 1 });
     const types = { a: 'integer', b: 'boolean' };
     expect([schemaOf(inputs[0]), schemaOf(outputs[0])]).toEqual([types, types]);
-    expect(made.map(({ mock }) => mock.calls.length)).toEqual([1, 1, 0, 0]);
+    expect(made.map(({ mock }) => mock.calls.length)).toEqual([1, 0, 0, 0]);
   });
 
   test('a field that the sample missed takes a later value, or its declared type', async () => {

@@ -5,6 +5,7 @@ import { expect, test, vi } from 'vitest';
 import { ScanFeed } from '../../files/src/bytes/scan-batches.ts';
 import { JSON_ARRAY, JSON_LINES } from '../../files/src/formats/json/encoder.ts';
 import { JsonLinesScanner } from '../../files/src/formats/json/lines-scanner.ts';
+import { RunFields } from '../../lineage/src/fields/run-fields.ts';
 import { CONFIGS, chain, record, runs, stepMaker, table } from './chains.ts';
 import { create, jsonLinesOf, originsOf } from './support.ts';
 
@@ -26,17 +27,20 @@ const parsed = (line) => [JSON.parse(line), line.length];
 
 async function outcome(creating, batches, tally) {
   const output = [];
+  const fields = new RunFields(3);
   try {
     const steps = await Promise.all(creating);
     for (let batch of batches) {
       for (const transform of steps) batch = await transform.apply(batch);
       if (tally) tally.shortcuts += Number(jsonRecordsOf(batch) !== undefined);
+      fields.written(batch, JSON_LINES.encode(batch, new ByteWriter(1)));
       const written = encoded(batch).split('\n').slice(0, -1);
       expect(encoded(batch, JSON_ARRAY).trim()).toBe(written.join(',\n'));
       const names = presentFields(batch).map(({ field }) => field.name);
       output.push([written.map(parsed), names.sort(), jsonLinesOf(batch), originsOf(batch), batch.places]);
     }
-    return [output, steps.map((step) => step.unmatchedFields?.().map(({ name }) => name))];
+    const stored = new Map(fields.output.fields().map((field) => [field.name, field]));
+    return [output, stored, steps.map((step) => step.unmatchedFields?.().map(({ name }) => name))];
   } catch (thrown) {
     // Of two faults in a batch, either may be the one that is named.
     if (thrown instanceof FaucetError) return thrown.code;
@@ -66,7 +70,7 @@ const lines = fc
     }),
   );
 
-test('a chain gives the same records, columns, origins and errors as from plain columns', {
+test('a chain gives the same records, columns, lineage and errors as from plain columns', {
   timeout: runs(60_000),
 }, async () => {
   const make = stepMaker();

@@ -13,6 +13,8 @@ export interface JsonRecords {
   readonly fieldsSoFar: readonly Field[];
   /** The fields that steps have named or added. */
   readonly madeColumns: readonly Column[];
+  /** The columns of just these fields. Undefined if they would be too large. */
+  columnsAmong(fields: ReadonlySet<Field>): Column[] | undefined;
   /** Writes a row as compact JSON. Its keys keep the record's own order, which columns cannot hold. */
   writerTo(out: ByteWriter): (row: number) => void;
   /** Writes each row so, and a line feed after it. */
@@ -117,7 +119,7 @@ export function presentFields(batch: Batch): readonly { readonly field: Field }[
   return recordsOf(batch)?.stored ?? presentColumns(batch);
 }
 
-/** Tells whether a batch has only fields that are known. It asks about each of a scanner's fields until it is. */
+/** Finds the fields of a batch that are not known yet. It asks about each of a scanner's fields until it is. */
 export class KnownRecordFields {
   #fields: readonly Field[] | undefined;
   #count = 0;
@@ -125,9 +127,10 @@ export class KnownRecordFields {
 
   constructor(private readonly isKnown: (field: Field) => boolean) {}
 
-  cover(batch: Batch): boolean {
+  /** Undefined for a batch that is not of JSON records. */
+  unknownIn(batch: Batch): Set<Field> | undefined {
     const records = recordsOf(batch);
-    if (records === undefined) return false;
+    if (records === undefined) return undefined;
     const { fieldsSoFar: fields, madeColumns } = records;
     const unknown = this.#unknown;
     if (fields !== this.#fields) {
@@ -135,12 +138,15 @@ export class KnownRecordFields {
       unknown.clear();
     }
     while (this.#count < fields.length) unknown.add(fields[this.#count++]!);
+    const found = new Set<Field>();
     // A field may stay unknown for good, as when a filter drops the only rows that have it.
     for (const { field } of unknown.size > 0 ? records.stored : []) {
       if (!unknown.has(field)) continue;
-      if (!this.isKnown(field)) return false;
-      unknown.delete(field);
+      if (this.isKnown(field)) unknown.delete(field);
+      else found.add(field);
     }
-    return madeColumns.every(({ field, cells }) => cells.nextPresent(0) < 0 || this.isKnown(field));
+    for (const { field, cells } of madeColumns)
+      if (cells.nextPresent(0) >= 0 && !this.isKnown(field)) found.add(field);
+    return found;
   }
 }

@@ -152,7 +152,7 @@ class KnownFields {
   constructor(private readonly onUnknown: () => void) {}
 
   check(batch: Batch, isHead: boolean): void {
-    if (this.#inRecords.cover(batch)) return;
+    if (this.#inRecords.unknownIn(batch)?.size === 0) return;
     for (const { field } of batch.rowCount > 0 ? presentFields(batch) : [])
       if (!this.#knows(field, isHead)) this.onUnknown();
   }

@@ -7,6 +7,7 @@ import {
   KnownRecordFields,
   mergeOrigins,
   type Origin,
+  recordsOf,
   type ValueKind,
 } from '@faucet/core';
 import { TypeSample } from './type-sample.ts';
@@ -62,9 +63,13 @@ export class FieldCensus {
     }));
   }
 
-  /** Whether a batch of JSON records could teach nothing, which is told without making its columns. */
-  knowsRecords(batch: Batch): boolean {
-    return this.#rowsToSample === 0 && this.#known.cover(batch);
+  /** Adds a batch of JSON records by the columns of its new fields alone. False, with nothing added, if it takes all. */
+  addRecords(batch: Batch): boolean {
+    const unknown = this.#rowsToSample === 0 ? this.#known.unknownIn(batch) : undefined;
+    if (unknown?.size === 0) return true;
+    const columns = unknown && recordsOf(batch)!.columnsAmong(unknown);
+    if (columns !== undefined) this.add(columns, batch.rowCount);
+    return columns !== undefined;
   }
 
   /** `counts` decides on a column that would bring a new field or new origins. */

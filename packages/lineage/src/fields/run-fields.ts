@@ -31,7 +31,7 @@ export class RunFields {
 
   read(batch: Batch): void {
     this.declared ??= batch.columns.map(({ field }) => field.name);
-    if (!this.input.knowsRecords(batch)) this.input.add(batch.columns, batch.rowCount);
+    if (!this.input.addRecords(batch)) this.input.add(batch.columns, batch.rowCount);
   }
 
   transformed({ influences, untracedBy }: Batch): void {
@@ -49,7 +49,7 @@ export class RunFields {
     }
     this.#rowsWereWritten = hasRows;
     this.untracedBy ??= batch.untracedBy;
-    if (stored === recordsOf(batch)?.stored && this.output.knowsRecords(batch)) return;
+    if (stored === recordsOf(batch)?.stored && this.output.addRecords(batch)) return;
     for (const { field, packedInto } of stored)
       if (packedInto !== undefined) this.packedInto.set(field.name, packedInto);
     const isPresent = (column: Column): boolean => !hasRows || firstPresentRow(batch, column) >= 0;

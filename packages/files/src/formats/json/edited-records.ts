@@ -43,6 +43,10 @@ export class EditedRecords implements JsonRecords {
     return this.#stored;
   }
 
+  columnsAmong(fields: ReadonlySet<Field>): Column[] | undefined {
+    return this.rest.columnsAmong(fields)?.concat(this.madeColumns.filter(({ field }) => fields.has(field)));
+  }
+
   split(isNamed: NameTest): SplitRecords {
     const { rest, slots, madeColumns } = this;
     const choice = this.#choiceOf(isNamed);

@@ -19,7 +19,8 @@ import { ENCODING_HINT } from '../../bytes/text-encoding.ts';
 import { Kernels } from '../../kernels/instance.ts';
 import { BOUNDS_AT, LINES_AT, MET_KEYS_AT, MOST_TEXT_BYTES, RECORDS_AT } from '../../kernels/layout.ts';
 import { Entry, Keys, KeyTally, Leads } from './keys.ts';
-import { pathOfKey, ScannedRecords } from './scanned-records.ts';
+import { pathOfKey } from './rekeying.ts';
+import { ScannedRecords } from './scanned-records.ts';
 import { JsonSkimmer, Skim } from './skimmer.ts';
 
 /** A chunk of this size is part of a large file, where the kernel pays from the first record. */

@@ -17,12 +17,12 @@ import {
 } from '@faucet/core';
 import { CellGrid } from '../../bytes/cell-grid.ts';
 import { SPARSE_FROM_COLUMNS } from '../../bytes/column-writer.ts';
-import { FEWEST_KERNEL_ROWS, Kernels } from '../../kernels/instance.ts';
-import { BOUNDS_AT, KeyLayout, MOST_TEXT_BYTES, RECORDS_AT } from '../../kernels/layout.ts';
+import { MOST_CELLS_IN_BATCH } from '../../bytes/scan-batches.ts';
 import { EditedRecords } from './edited-records.ts';
 import { closeRecord } from './encoder.ts';
 import { COMPACT_JSON_ENCODING, JSON_ENCODING } from './encoding.ts';
 import { Entry, type Key, type Keys } from './keys.ts';
+import { flattened, type RecordLists, renamed } from './rekeying.ts';
 
 const copyJson = JSON_ENCODING.copiers.json!;
 
@@ -43,34 +43,15 @@ class RareCells extends RawCells {
   }
 }
 
-/** The names that lead to a key in the kernel's table. */
-export function pathOfKey({ words, bytes }: Kernels, address: number): string[] {
-  const path: string[] = [];
-  for (let key = address; key > 0; key = words.getInt32(key + KeyLayout.Parent, true)) {
-    const start = key + KeyLayout.Text;
-    path.unshift(bytes.toString('utf8', start, start + words.getUint16(key + KeyLayout.Length, true)));
-  }
-  return path;
-}
-
-function mayHaveKeys({ words, bytes }: Chunk, start: number, end: number): boolean {
-  const first = words.getUint8(start);
-  return (
-    first === Ascii.OpenBrace ||
-    (first === Ascii.OpenBracket && bytes.subarray(start, end).includes(Ascii.OpenBrace))
-  );
-}
-
 /** The cells of one batch, record after record. */
-export class ScannedRecords implements ReadRecords {
+export class ScannedRecords implements ReadRecords, RecordLists {
   readonly madeColumns: readonly Column[] = [];
 
-  /** `records` and `cells` are lists of `Entry`. */
   constructor(
-    private readonly chunk: Chunk,
+    readonly chunk: Chunk,
     readonly keys: Keys,
-    private readonly records: Int32Array,
-    private readonly cells: Int32Array,
+    readonly records: Int32Array,
+    readonly cells: Int32Array,
     readonly stored: readonly Key[] = keys.of(cells),
   ) {}
 
@@ -90,6 +71,11 @@ export class ScannedRecords implements ReadRecords {
   /** `subject` names a large batch, should its values not fit in memory. */
   makeColumns(subject?: string): Column[] {
     return this.columnsOf(this.stored, subject);
+  }
+
+  columnsAmong(fields: ReadonlySet<Field>): Column[] | undefined {
+    if (fields.size * this.rowCount > MOST_CELLS_IN_BATCH) return undefined;
+    return this.columnsOf(this.stored.filter(({ field }) => fields.has(field)));
   }
 
   /** The columns of some of the stored keys. */
@@ -136,45 +122,11 @@ export class ScannedRecords implements ReadRecords {
   }
 
   flatten(fieldOf: FieldOfPath): ReadRecords | undefined {
-    const { chunk, keys, records, rowCount } = this;
-    if (rowCount < FEWEST_KERNEL_ROWS || chunk.bytes.length > MOST_TEXT_BYTES) return undefined;
-    const flat = keys.after(fieldOf);
-    const kernels = Kernels.get();
-    const { call, ints } = kernels;
-    kernels.load(chunk);
-    ints.set(records, RECORDS_AT / 4);
-    kernels.idOfKey = (address) => {
-      const [name, ...path] = pathOfKey(kernels, address);
-      return flat.idOf(fieldOf(keys.byName.get(name!)!.field, path));
-    };
-    const isDone = call.flattenJson(flat.scope, chunk.bytes.length, rowCount);
-    kernels.idOfKey = undefined;
-    if (!isDone) return undefined;
-    const cells = ints.slice(BOUNDS_AT / 4, BOUNDS_AT / 4 + Entry.Length * call.skimCellCount());
-    return new ScannedRecords(
-      chunk,
-      flat,
-      ints.slice(RECORDS_AT / 4, RECORDS_AT / 4 + records.length),
-      cells,
-    );
+    return this.#with(flattened(this, fieldOf));
   }
 
   rename(fieldOf: FieldOfPath): ReadRecords | undefined {
-    if (!this.isSparse) return undefined;
-    const { chunk, keys } = this;
-    const renamed = keys.after(fieldOf);
-    const ids = renamed.idsBefore;
-    while (ids.length < keys.byId.length) ids.push(renamed.idOf(fieldOf(keys.fields[ids.length]!, [])));
-    const cells = this.cells.slice();
-    for (let at = 0; at < cells.length; at += Entry.Length) {
-      const id = ids[cells[at]! >> 1]!;
-      if (id < 0 || mayHaveKeys(chunk, cells[at + 1]!, cells[at + 2]!)) return undefined;
-      cells[at] = 2 * id + (cells[at]! & Entry.Loose);
-    }
-    const records = this.records.slice();
-    for (let at = 0; at < records.length; at += Entry.Length)
-      if (records[at]! >= 0) records[at] = ~records[at]!;
-    return new ScannedRecords(chunk, renamed, records, cells);
+    return this.isSparse ? this.#with(renamed(this, fieldOf)) : undefined;
   }
 
   /** The stored keys that have a 1 at their id. */
@@ -278,6 +230,10 @@ export class ScannedRecords implements ReadRecords {
       out.length = copiedTo === BY_VALUE ? to : copiedTo;
       if (copiedTo === BY_VALUE) out.text(stringifyJson(JSON_ENCODING.decode(chunk.bytes, start, end)));
     }
+  }
+
+  #with(lists: RecordLists | undefined): ScannedRecords | undefined {
+    return lists && new ScannedRecords(lists.chunk, lists.keys, lists.records, lists.cells);
   }
 
   #endOfCells(row: number): number {
