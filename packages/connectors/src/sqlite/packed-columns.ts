@@ -137,31 +137,32 @@ export class ColumnPacker {
     return needs.classes === Class.Text || classes === 0 ? text : undefined;
   }
 
-  /** SQLite may misread the last digit of a real's text, so each is worked out from integers. */
+  /**
+   * SQLite may misread the last digit of a real's text, so each is worked out from integers, which take its place in
+   * `numbers`. These are plain loops because a callback would make an object of each double.
+   */
   #reals(numbers: Float64Array, needs: Needs): string | undefined {
-    if (numbers.some((number) => !Number.isFinite(number) || Object.is(number, -0))) return undefined;
-    needs.hasLongReals ||= numbers.some(
-      (number) => Math.abs(number) >= 1e9 || Math.round(number * 1e6) / 1e6 !== number,
-    );
+    for (let row = 0; row < numbers.length; row++) {
+      const number = numbers[row]!;
+      if (!Number.isFinite(number) || Object.is(number, -0)) return undefined;
+      needs.hasLongReals ||= Math.abs(number) >= 1e9 || Math.round(number * 1e6) / 1e6 !== number;
+    }
     if (!needs.hasLongReals) {
-      const millionths = this.#integers(
-        numbers.map((number) => Math.round(number * 1e6)),
-        needs,
-      );
+      for (let row = 0; row < numbers.length; row++) numbers[row] = Math.round(numbers[row]! * 1e6);
+      const millionths = this.#integers(numbers, needs);
       return millionths && `${millionths} / 1e6`;
     }
-    const exponents = numbers.map((number) => {
+    const exponents = new Float64Array(numbers.length);
+    for (let row = 0; row < numbers.length; row++) {
+      const number = numbers[row]!;
+      if (number === 0) continue;
       DOUBLE.setFloat64(0, number);
-      return number === 0 ? 0 : ((DOUBLE.getUint16(0) >> 4) & 0x7ff) - 1075;
-    });
-    if (exponents.some((exponent) => exponent < LEAST_EXPONENT)) return undefined;
-    const significands = numbers.map((number) => {
-      DOUBLE.setFloat64(0, number);
-      return (
-        Math.sign(number) * (((DOUBLE.getUint32(0) & 0xfffff) | 0x100000) * 2 ** 32 + DOUBLE.getUint32(4))
-      );
-    });
-    const [significand, exponent] = [this.#integers(significands, needs), this.#integers(exponents, needs)];
+      exponents[row] = ((DOUBLE.getUint16(0) >> 4) & 0x7ff) - 1075;
+      if (exponents[row]! < LEAST_EXPONENT) return undefined;
+      numbers[row] =
+        Math.sign(number) * (((DOUBLE.getUint32(0) & 0xfffff) | 0x100000) * 2 ** 32 + DOUBLE.getUint32(4));
+    }
+    const [significand, exponent] = [this.#integers(numbers, needs), this.#integers(exponents, needs)];
     return significand && exponent && `${significand} * power(2.0, ${exponent})`;
   }
 
