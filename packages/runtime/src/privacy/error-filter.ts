@@ -1,6 +1,7 @@
 import {
   type ErrorCode,
   FaucetError,
+  KnownRecordFields,
   type PlannedRow,
   quotedColumnsOf,
   RowError,
@@ -24,6 +25,7 @@ export class ErrorFilter {
   /** Any field may have one: a parent's values go anywhere, and a replay's row has lost its source's tags. */
   readonly #suspectsAll: boolean;
   readonly #fields = new Set<string>();
+  readonly #inRecords = new KnownRecordFields(({ name }) => this.#fields.has(name));
   #hasRead = false;
 
   constructor(
@@ -42,8 +44,9 @@ export class ErrorFilter {
     read: ({ rowCount }): void => {
       this.#hasRead ||= rowCount > 0;
     },
-    transformed: ({ columns }): void => {
-      for (const { field } of columns) this.#fields.add(field.name);
+    transformed: (batch): void => {
+      const fields = this.#inRecords.unknownIn(batch) ?? batch.columns.map(({ field }) => field);
+      for (const { name } of fields) this.#fields.add(name);
     },
     ended: (): void => {},
   });
