@@ -1,4 +1,4 @@
-// How the CPU time of a run grows with its flows, its children, the files beside its output, and tied cursors.
+// How the CPU time of a run grows with its flows, its children, the files beside its output or in its input, and tied cursors.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
@@ -29,6 +29,7 @@ const database = { connection_url: bench.url };
 const at = (name: string): string => join(bench.folder, name);
 const spelt = (count: number): string => count.toLocaleString('en-US');
 const ids = (count: number): number[] => Array.from({ length: count }, (_, index) => index + 1);
+const linesIn = (name: string): number => readFileSync(at(name), 'utf8').split('\n').length - 1;
 const matrixOf = (count: number): object => ({ matrix: ids(count).map((id) => ({ id: `f${id}` })) });
 
 function timed(pipeline: object, topLevel: object = {}): Sample {
@@ -90,33 +91,64 @@ async function children(): Promise<void> {
   const args = ['--import=tsx', PAGE_SERVER, at('served.jsonl'), '1'];
   const server = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'inherit'] });
   const base_url = String((await once(server.stdout, 'data'))[0]).trim();
+  const source = use('rest', { base_url, path: '/pages/${parents.id}', pagination: 'None' });
   const matrix = [
-    { id: 'parents', sink: use('jsonl', { path: 'stored.jsonl' }) },
-    {
-      id: 'children',
-      parent: 'parents',
-      source: use('rest', { base_url, path: '/pages/${parents.id}', pagination: 'None' }),
-    },
+    { id: 'parents', sink: use('jsonl', { path: 'out/parents.jsonl' }) },
+    { id: 'children', parent: 'parents', source },
   ];
-  const pipeline = {
-    source: use('jsonl', { path: 'parents.jsonl' }),
-    sink: use('jsonl', { path: 'children.jsonl', append: true }),
-  };
-  const run = (count: number): Sample => {
-    writeFileSync(at('parents.jsonl'), lines(count));
-    for (const name of ['stored.jsonl', 'children.jsonl']) rmSync(at(name), { force: true });
-    const sample = timed(pipeline, { matrix });
-    checkCount(readFileSync(at('children.jsonl'), 'utf8').split('\n').length - 1, count);
-    return sample;
+  const into =
+    (sink: object, countStored: () => number | string) =>
+    (count: number): Sample => {
+      writeFileSync(at('parents.jsonl'), lines(count));
+      rmSync(at('out'), { recursive: true, force: true });
+      bench.sql('drop table if exists children');
+      const sample = timed({ source: use('jsonl', { path: 'parents.jsonl' }), sink }, { matrix });
+      checkCount(countStored(), count);
+      return sample;
+    };
+  const shapes = {
+    'appended to a file': into(use('jsonl', { path: 'out/all.jsonl', append: true }), () =>
+      linesIn('out/all.jsonl'),
+    ),
+    'appended to a table': into(use('postgres', { ...database, table_name: 'children' }), () =>
+      bench.sql('select count(distinct id) from children'),
+    ),
+    'each to a file': into(
+      use('jsonl', { path: 'out/each/${parents.id}.jsonl' }),
+      () => readdirSync(at('out/each')).length,
+    ),
   };
   try {
-    compare('Child requests, appended to a file', flows, run, CHILD_TARGET_MS);
+    for (const [shape, run] of Object.entries(shapes))
+      compare(`Child requests, ${shape}`, flows, run, CHILD_TARGET_MS);
   } finally {
     server.kill();
   }
 }
 
-function idleOverTies(count: number): Sample {
+function firstLoadOfFolder(count: number): Sample {
+  for (const folder of ['drop', 'out']) rmSync(at(folder), { recursive: true, force: true });
+  mkdirSync(at('drop'));
+  for (const id of ids(count)) writeFileSync(at(`drop/orders-${id}.csv`), `id\n${id}\n`);
+  const source = use('file', { path: 'drop/', incremental: { by: 'file' } });
+  const sample = timed({ source, sink: use('jsonl', { path: 'out/all.jsonl', append: true }) });
+  checkCount(linesIn('out/all.jsonl'), count);
+  return sample;
+}
+
+function ties(): void {
+  const samples = new Map<number, Sample[]>();
+  const stages = ['First load', 'Nothing new', 'One new row'];
+  for (const [stage, name] of stages.entries()) {
+    compare(`${name}, among rows with one cursor`, Number(flags.ties), (count) => {
+      if (!samples.has(count)) samples.set(count, loadTies(count));
+      return samples.get(count)![stage]!;
+    });
+  }
+}
+
+/** Three runs in turn. The last has to save the bookmark again. */
+function loadTies(count: number): Sample[] {
   const table = `ties_${count}`;
   bench.sql(`create table ${table} as select id, date '2025-01-01' as day from generate_series(1, ${count}) id;
     alter table ${table} add primary key (id)`);
@@ -124,10 +156,11 @@ function idleOverTies(count: number): Sample {
     source: use('postgres', { ...database, table, incremental: { cursor_field: 'day' } }),
     sink: use('postgres', { ...database, table_name: `${table}_copy` }),
   };
-  timed(pipeline);
-  const sample = timed(pipeline);
-  checkCount(bench.sql(`select count(*) from ${table}_copy`), count);
-  return sample;
+  const samples = [timed(pipeline), timed(pipeline)];
+  bench.sql(`insert into ${table} values (0, '2025-01-01')`);
+  samples.push(timed(pipeline));
+  checkCount(bench.sql(`select count(*) from ${table}_copy`), count + 1);
+  return samples;
 }
 
 const CASES: Record<string, () => void | Promise<void>> = {
@@ -136,7 +169,8 @@ const CASES: Record<string, () => void | Promise<void>> = {
   children,
   folder: () =>
     compare('100 files written among others', Number(flags.files), (others) => writeFiles(100, others)),
-  ties: () => compare('Nothing new, among rows with one cursor', Number(flags.ties), idleOverTies),
+  drop: () => compare('First load of a drop folder, in files', Number(flags.files), firstLoadOfFolder),
+  ties,
 };
 
 try {

@@ -1,9 +1,11 @@
 import { getHeapStatistics, setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
-import type { Batch, RunObserver } from '@faucet/core';
+import type { Batch, ReadOptions, RunObserver } from '@faucet/core';
 
 /** A buffer that outlives two collections waits for a full one, so this is well over what is in flight at once. */
 export const MOST_SPENT_BYTES = 12 * 1024 * 1024;
+/** For a read whose buffers do wait for one. */
+const MOST_OLD_BYTES = 4 * 1024 * 1024;
 /** With less, spent buffers start full collections. With more, moves that make values hold 20 MiB more garbage. */
 const HEAP_GROWTH_PERCENT = 200;
 /** This many flows, children, tables or files leave so much that lasts that the heap must grow in smaller steps. */
@@ -16,15 +18,17 @@ let growthPercent = HEAP_GROWTH_PERCENT;
  * buffers pile up, and then answers with full collections. A minor one, asked for in time, takes under a millisecond.
  * The library does without this, since the process is not its own.
  */
-export function spentBufferCollector(): () => void {
+export function spentBufferCollector(): NonNullable<ReadOptions['freeSpentBuffers']> {
   let collect: NodeJS.GCFunction | undefined;
   let leastHeld = Infinity;
-  return () => {
+  return (type = 'minor') => {
     const held = getHeapStatistics().external_memory;
     leastHeld = Math.min(leastHeld, held);
-    if (held - leastHeld < MOST_SPENT_BYTES) return;
+    if (held - leastHeld < (type === 'minor' ? MOST_SPENT_BYTES : MOST_OLD_BYTES)) return;
     collect ??= collector();
-    collect({ type: 'minor' });
+    // Node 20 takes any options for a request for a minor one.
+    if (type === 'minor') collect({ type });
+    else collect();
     // The memory is given back a little later, on another thread.
     leastHeld = held;
   };

@@ -13,7 +13,7 @@ import { WorkFile } from '../../packages/files/src/locations/local/commit/work-f
 import { localSelection } from '../../packages/files/src/locations/local/input.ts';
 import { Connections } from '../../packages/net/src/http/connections.ts';
 import { commitState } from '../../packages/runtime/src/state/bookmark-keeper.ts';
-import { parseSharingTexts } from '../../packages/runtime/src/state/long-texts.ts';
+import { parseSharingTexts, stringifySharingTexts } from '../../packages/runtime/src/state/long-texts.ts';
 import { statesIn } from '../../packages/runtime/src/state/sink-rights.ts';
 import { testContext } from '../../test/support/batches.ts';
 import { use } from '../../test/support/cli.ts';
@@ -45,6 +45,11 @@ it.each([
   [`{"a": "${DIGESTS}"`],
 ])('reads a large state as JSON.parse does (%#)', (json) => {
   expect(JSON.stringify(parseSharingTexts(json)) === JSON.stringify(tryParsePlain(json))).toBe(true);
+});
+
+it('writes a large state as JSON.stringify does', () => {
+  const state = { a: DIGESTS, b: [{ c: `${DIGESTS}=` }, `${DIGESTS}"`], d: undefined, e: 1 };
+  expect(stringifySharingTexts(state) === JSON.stringify(state)).toBe(true);
 });
 
 it.each(['file', 'link'])(
@@ -115,6 +120,19 @@ describeWithPostgres("a table sink's states", () => {
     expect(await keys('p::a')).toEqual(['p::a', 'p::a@1', 'q::a']);
     expect(await keys()).toEqual(['p::a@1', 'q::a']);
     expect((await sink.states.list('', NEVER)).size).toBe(4);
+  });
+
+  it('keep every character of one that is sent in pieces', async () => {
+    const sink = await configured(
+      'sink',
+      use('postgres', { connection_url: db.url, table_name: 'pieces' }),
+    ).create(testContext());
+    // One of the two has a surrogate pair across the end of a piece.
+    for (const key of ['a', 'ab']) {
+      const json = `"${key}${'😀'.repeat(200_000)}'\\\\"`;
+      await commitState(sink, { key, json }, NEVER);
+      expect((await sink.states.read(key, NEVER)) === json).toBe(true);
+    }
   });
 
   it('are read afresh, however large, once anyone has changed them', async () => {

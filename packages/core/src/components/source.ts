@@ -29,8 +29,8 @@ export interface ReadOptions {
   readonly followUntil?: AbortSignal;
   /** For a source that can share a large file with worker threads. */
   readonly threads?: Threads;
-  /** For a source that reads batches which it does not yield: call it after each. */
-  readonly freeSpentBuffers?: () => void;
+  /** For a source that reads batches which it does not yield: call it after each. A major collection takes about 10 ms. */
+  readonly freeSpentBuffers?: (collection?: 'minor' | 'major') => void;
   /** Gives one once such a thread may also transform and encode its rows. It holds until the next checkpoint. */
   readonly laneRecipe?: () => LaneRecipe | undefined;
   /**

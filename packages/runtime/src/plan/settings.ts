@@ -1,4 +1,4 @@
-import type { ComponentContext, Metrics, RunObserver, Threads } from '@faucet/core';
+import type { ComponentContext, Metrics, ReadOptions, RunObserver, Threads } from '@faucet/core';
 import type { Shard } from './shards.ts';
 
 export interface RunSettings {
@@ -9,7 +9,7 @@ export interface RunSettings {
   readonly signal: AbortSignal;
   readonly threads?: Threads;
   /** Called for each batch that is read. Unset where the garbage collector is another program's. */
-  readonly freeSpentBuffers?: () => void;
+  readonly freeSpentBuffers?: ReadOptions['freeSpentBuffers'];
   /** The most rows that one invocation writes. */
   readonly limit?: number;
   /** Run only this share of the plan. */

@@ -9,6 +9,7 @@ import {
 import type { RowMeter } from '../metrics/row-meter.ts';
 import { hasTargetForEach, type Invocation } from '../plan/invocation.ts';
 import type { StateSettings } from '../plan/settings.ts';
+import { stringifySharingTexts } from './long-texts.ts';
 import type { RowState } from './row-state.ts';
 import { hasLoadedRows } from './stale-bookmark.ts';
 import {
@@ -151,7 +152,7 @@ export class BookmarkKeeper {
       bookmark: state?.bookmark ?? null,
       ...update,
     };
-    return { key, json: JSON.stringify(next), previous: this.#inSink };
+    return { key, json: stringifySharingTexts(next), previous: this.#inSink };
   }
 
   /** Call it once the sink has committed. */

@@ -25,3 +25,17 @@ export function parseSharingTexts<Shape>(json: string): Shape | undefined {
     return undefined;
   }
 }
+
+/** As `JSON.stringify`, which would copy those digests twice. */
+export function stringifySharingTexts(state: object): string {
+  const texts: string[] = [];
+  let mark = '';
+  const json = JSON.stringify(state, (_, value: unknown) => {
+    if (typeof value !== 'string' || value.length < LONG || NOT_DIGEST.test(value)) return value;
+    texts.push(value);
+    mark ||= builtIn('crypto').randomUUID();
+    return mark;
+  });
+  if (texts.length === 0) return json;
+  return json.split(mark).reduce((whole, part, index) => whole + texts[index - 1] + part);
+}

@@ -63,7 +63,14 @@ class BatchDigests {
 }
 
 function encode(digests: BigUint64Array): string {
-  return swapToOrFromBigEndian(digests.toSorted()).toString('base64');
+  return encodeSorted(digests.toSorted());
+}
+
+/** It makes no copy, and leaves the digests as they were. */
+function encodeSorted(digests: BigUint64Array): string {
+  const text = swapToOrFromBigEndian(digests).toString('base64');
+  swapToOrFromBigEndian(digests);
+  return text;
 }
 
 function decode(text: string): BigUint64Array {
@@ -76,8 +83,9 @@ function decode(text: string): BigUint64Array {
   return digests;
 }
 
-function swapToOrFromBigEndian({ buffer }: BigUint64Array): Buffer {
-  return endianness() === 'BE' ? Buffer.from(buffer) : Buffer.from(buffer).swap64();
+function swapToOrFromBigEndian({ buffer, byteOffset, byteLength }: BigUint64Array): Buffer {
+  const bytes = Buffer.from(buffer, byteOffset, byteLength);
+  return endianness() === 'BE' ? bytes : bytes.swap64();
 }
 
 /** The digests of a bookmark in format 1 are a longer start of the same hash. */
@@ -99,6 +107,10 @@ export class DigestList {
     expected = 0,
   ) {
     this.#digests = new BigUint64Array(64 + 2 * expected);
+  }
+
+  get size(): number {
+    return this.#size;
   }
 
   add(batch: Batch, cursors: Cells, start: number, end: number): void {
@@ -128,7 +140,7 @@ export class DigestList {
   /** After the last row, when their order no longer matters. Rows that were saved before keep the text that they have. */
   settle(saved: readonly SavedDigests[]): void {
     const sorted = this.#digests.subarray(0, this.#size).sort();
-    this.#settled = saved.map((each) => each.textOf(sorted)).find(Boolean);
+    this.#settled = saved.map((each) => each.textOf(sorted)).find(Boolean) ?? encodeSorted(sorted);
   }
 
   stored(): StoredDigests[] {
@@ -185,7 +197,7 @@ export class SavedDigests {
     const left = new BigUint64Array(this.#unseen);
     for (let index = 0, count = 0; index < this.#digests.length; index++)
       if (this.#isSeen[index] === 0) left[count++] = this.#digests[index]!;
-    return [{ ...this.saved, digests: encode(left) }];
+    return [{ ...this.saved, digests: encodeSorted(left) }];
   }
 
   #liesApart(cursors: Cells, start: number, end: number): boolean {

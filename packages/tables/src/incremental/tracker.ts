@@ -110,9 +110,9 @@ export class CursorTracker {
     return this.#hasRows || this.#hasNulls || this.#hasBookmark;
   }
 
-  /** Whether the bookmark that it began with is costly to save again. */
+  /** Whether it remembers so many rows that its bookmark is costly. */
   get isLarge(): boolean {
-    return sizeOf([...this.#savedRows, ...this.#savedNulls]) > MANY_ROWS;
+    return Math.max(sizeOf([...this.#savedRows, ...this.#savedNulls]), this.#rows.size) > MANY_ROWS;
   }
 
   get bounds(): string[] {

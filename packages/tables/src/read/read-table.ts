@@ -40,7 +40,7 @@ interface ReadSession {
 export async function* readTable<Session extends object>(
   { incremental, log }: { readonly incremental: Incremental | undefined; readonly log: Logger },
   signal: AbortSignal,
-  { bookmark: saved, takesRepeats }: ReadOptions,
+  { bookmark: saved, takesRepeats, freeSpentBuffers }: ReadOptions,
   connect: () => Promise<Session & ReadSession>,
   prepare: (session: Session, bookmark: Bookmark | undefined) => Promise<PreparedRead>,
 ): AsyncGenerator<Batch> {
@@ -57,7 +57,10 @@ export async function* readTable<Session extends object>(
       } = await prepared.begin(history && { history, isLong, signal });
       if (incremental === undefined) return yield* batches([]);
       const tracker = new CursorTracker(incremental, fields, bookmark, { ...facts, takesRepeats });
-      yield* tracked(batches(tracker.bounds), emptyBatch(fields), tracker, isLong ? undefined : saved, log);
+      yield* tracked(batches(tracker.bounds), emptyBatch(fields), tracker, isLong ? undefined : saved, {
+        log,
+        freeSpentBuffers,
+      });
     } catch (thrown) {
       throw session.explain?.(thrown) ?? thrown;
     } finally {
@@ -102,19 +105,27 @@ function tooManyRows(tracker: CursorTracker): FaucetError {
   );
 }
 
+const ROWS_WORTH_A_COLLECTION = 100_000;
+
 /** `saved` is the stored bookmark, if the read began there. A large one that stays as it is need not be stored again. */
 async function* tracked(
   batches: AsyncIterable<Batch>,
   declared: Batch,
   tracker: CursorTracker,
   saved: Bookmark | undefined,
-  log: Logger,
+  { log, freeSpentBuffers }: Pick<ReadOptions, 'freeSpentBuffers'> & { readonly log: Logger },
 ): AsyncGenerator<Batch> {
   const bookmark = (): Bookmark => tracker.bookmark();
   let isIdle = true;
+  let rowsSinceMajor = 0;
   for await (const batch of batches) {
     const fresh = tracker.take(batch);
     isIdle &&= fresh.rowCount === 0;
+    rowsSinceMajor += batch.rowCount;
+    // Digesting a batch makes so much garbage that its buffers grow old, and only a major collection frees them.
+    const isMajor = tracker.isLarge && rowsSinceMajor >= ROWS_WORTH_A_COLLECTION;
+    if (isMajor) rowsSinceMajor = 0;
+    freeSpentBuffers?.(isMajor ? 'major' : 'minor');
     if (fresh.rowCount > 0) yield { ...fresh, bookmark };
     if (tracker.isFull) throw tooManyRows(tracker);
   }

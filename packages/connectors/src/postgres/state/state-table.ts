@@ -6,6 +6,7 @@ import { quoteTable, type Session } from '../connection/session.ts';
 /** Changes whenever a row is written, also by hand. */
 const VERSION = `concat_ws(' ', tableoid, xmin, ctid, extract(epoch from updated_at))`;
 const LARGE_STATE_LENGTH = 100_000;
+const PIECE_LENGTH = 256 * 1024;
 
 interface Fetched {
   readonly key: string;
@@ -82,12 +83,31 @@ export class StateTable {
     return (await this.session.query(sql, [key, json])).length > 0;
   }
 
-  async save(key: string, json: string): Promise<void> {
+  async save(key: string, json: string, isInTransaction = false): Promise<void> {
+    const [value, bound] =
+      isInTransaction && json.length > PIECE_LENGTH ? [await this.#sentAhead(json), []] : ['$2', [json]];
     await this.session.query(
-      `insert into ${this.#quoted} (key, value, updated_at) values ($1, $2, now())
+      `insert into ${this.#quoted} (key, value, updated_at) values ($1, ${value}::jsonb, now())
        on conflict (key) do update set value = excluded.value, updated_at = excluded.updated_at`,
-      [key, json],
+      [key, ...bound],
     );
+  }
+
+  /** pg copies a parameter twice. So a long text goes in pieces, as settings of the transaction, and this gives the SQL that joins them. */
+  async #sentAhead(text: string): Promise<string> {
+    const pieces: string[] = [];
+    for (let start = 0, end = 0; start < text.length; start = end) {
+      end = start + PIECE_LENGTH;
+      // Not between the halves of a surrogate pair.
+      if (text.codePointAt(end - 1)! > 0xffff) end++;
+      const name = `faucet.piece_${pieces.length}`;
+      await this.session.query('select from pg_catalog.set_config($1, $2, true)', [
+        name,
+        text.slice(start, end),
+      ]);
+      pieces.push(`pg_catalog.current_setting('${name}')`);
+    }
+    return `pg_catalog.array_to_string(array[${pieces}], '')`;
   }
 
   async clear(key: string): Promise<void> {

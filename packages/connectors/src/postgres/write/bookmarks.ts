@@ -29,7 +29,7 @@ export function bookmarksIn(
       await checkMayKeepBookmarks(session, name);
       await table.ensure();
       if (!(await table.holds(key, previous))) throw stateHasMoved(key);
-      await table.save(key, json);
+      await table.save(key, json, true);
     },
   };
 }
