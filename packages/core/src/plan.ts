@@ -33,8 +33,8 @@ export interface FanOut {
   readonly paths: readonly string[];
   /** Which ends have such a token. */
   readonly varies: { readonly source: boolean; readonly sink: boolean };
-  /** Throws when a value is missing, or does not suit its place. */
-  bind(values: (path: string) => Cell): Promise<BoundEnds>;
+  /** Throws when a value is missing, or does not suit its place. With `only`, the rest keeps its tokens. */
+  bind(values: (path: string) => Cell, only?: 'sink'): Promise<BoundEnds>;
 }
 
 /** How a row runs once for each chunk of a range. The row's own ends are then those of the first chunk. */

@@ -1,4 +1,4 @@
-import { checkDatasetNotes, datasetNotesOption, option } from '@faucet/core';
+import { checkDatasetNotes, datasetNotesOption } from '@faucet/core';
 import { deepMerge } from '../document/merge.ts';
 import {
   broken,
@@ -10,6 +10,7 @@ import {
   setChild,
   stringOf,
 } from '../document/nodes.ts';
+import { COMPONENT_SHAPES } from '../schema/config-shape.ts';
 import { labelsOf, type RowLabels, tagsOf } from '../schema/labels.ts';
 import { PARTITION_BLOCK, ROW_BLOCKS, type RowBlock } from '../schema/row-blocks.ts';
 import { ANY_ROW } from '../tokens/substitution.ts';
@@ -83,7 +84,7 @@ export class MatrixExpansion {
       const template = this.#templates[kind].templateFor(row.node);
       const merged = this.#templates[kind].merge(template, childOf(row.node, kind));
       const scope = { row: row.id, hasClock: true, blamedRow };
-      const resolved = await this.checker.check(merged, option.component('', kind).shape, {
+      const resolved = await this.checker.check(merged, COMPONENT_SHAPES[kind], {
         ...scope,
         hasTable,
         parent: row.parent,
@@ -157,7 +158,7 @@ export class MatrixExpansion {
       const scope = { row: ANY_ROW, parent: ANY_ROW, hasClock: true, partial: true } as const;
       for (const template of byName.values()) {
         tagsOf(template, this.services.faults);
-        await this.checker.check(wrapperOf(template), option.component('', kind).shape, {
+        await this.checker.check(wrapperOf(template), COMPONENT_SHAPES[kind], {
           ...scope,
           partition: ANY_ROW,
           hasTable: kind === 'sink',

@@ -1,13 +1,4 @@
-import {
-  type BoundEnds,
-  type ComponentKind,
-  type FanOut,
-  FaucetError,
-  option,
-  type PlannedRow,
-  Secrets,
-  textOf,
-} from '@faucet/core';
+import { type BoundEnds, type FanOut, FaucetError, type PlannedRow, Secrets, textOf } from '@faucet/core';
 import { FaultLog } from '../document/faults.ts';
 import {
   childOf,
@@ -19,6 +10,7 @@ import {
   stringOf,
   usesParent,
 } from '../document/nodes.ts';
+import { COMPONENT_SHAPES } from '../schema/config-shape.ts';
 import { Checker } from '../validation/checker.ts';
 import type { Services } from '../validation/resolver.ts';
 import type { ResolvedRow } from './expand.ts';
@@ -30,7 +22,11 @@ import { type EndpointKind, wrapperOf } from './templates.ts';
 export type EndsOf = (source: Node, sink: Node) => Pick<BoundEnds, 'source' | 'sink'>;
 
 /** Makes a row's ends with these values for the tokens of its parent or its partition. `source` replaces the row's own. */
-export type Binder = (values: ParentValues, source?: Node) => Promise<Omit<BoundEnds, 'conceal'>>;
+export type Binder = (
+  values: ParentValues,
+  source?: Node,
+  only?: 'sink',
+) => Promise<Omit<BoundEnds, 'conceal'>>;
 
 /** What an end's tokens take from a parent record or a partition. Undefined for an end with a fault. */
 export function tokenPathsIn(end: Node): string[] | undefined {
@@ -50,10 +46,14 @@ function hasTokens(node: Node): boolean {
 
 export function binderOf(row: ResolvedRow, services: Services, secrets: Secrets, endsOf: EndsOf): Binder {
   /** A component with these values for its tokens, checked as if it had been written so. */
-  async function filled(wrapper: Node, kind: ComponentKind, values: ParentValues): Promise<Node> {
+  async function filled(
+    wrapper: Node,
+    kind: keyof typeof COMPONENT_SHAPES,
+    values: ParentValues,
+  ): Promise<Node> {
     const faults = new FaultLog();
     const checker = new Checker({ ...services, faults }, secrets);
-    const component = await checker.check(fill(wrapper, values), option.component('', kind).shape, {
+    const component = await checker.check(fill(wrapper, values), COMPONENT_SHAPES[kind], {
       row: row.id,
       hasClock: true,
     });
@@ -71,11 +71,11 @@ export function binderOf(row: ResolvedRow, services: Services, secrets: Secrets,
     throw new FaucetError('BAD_INPUT', `the ${filler} does not suit ${fault.path}`, { detail });
   }
 
-  return async (values, source = row.source) => {
+  return async (values, source = row.source, only) => {
     const end = async (kind: EndpointKind, node: Node): Promise<Node> =>
-      hasTokens(row[kind]) ? filled(wrapperOf(node), kind, values) : node;
+      hasTokens(row[kind]) && (only ?? kind) === kind ? filled(wrapperOf(node), kind, values) : node;
     const ends = endsOf(await end('source', source), await end('sink', row.sink));
-    if (!row.transforms.some(hasTokens)) return ends;
+    if (only || !row.transforms.some(hasTokens)) return ends;
     const transforms = [];
     for (const step of row.transforms)
       transforms.push(
@@ -102,8 +102,11 @@ export function fanOutOf(row: ResolvedRow, bindEnds: Binder): FanOut | undefined
     keyPath: stringOf(childOf(row.node, 'parent_key')),
     paths: [...new Set(components.flatMap((component) => tokenPathsIn(component)!))],
     varies: { source: hasTokens(row.source), sink: hasTokens(row.sink) },
-    async bind(values: ParentValues): Promise<BoundEnds> {
-      return { ...(await bindEnds(values)), conceal: (message) => conceal(message, tokened, values) };
+    async bind(values: ParentValues, only?: 'sink'): Promise<BoundEnds> {
+      return {
+        conceal: (message) => conceal(message, tokened, values),
+        ...(await bindEnds(values, undefined, only)),
+      };
     },
   };
 }

@@ -26,6 +26,13 @@ const TAGS = option
   .default([]);
 const TRANSFORM = option.component('', 'transform');
 
+/** All flows and children use these very shapes, since a validator is remembered by its shape. */
+export const COMPONENT_SHAPES: Readonly<Record<'source' | 'sink' | 'transform', Shape>> = {
+  source: option.component('', 'source').shape,
+  sink: option.component('', 'sink').shape,
+  transform: TRANSFORM.shape,
+};
+
 const UNSUPPORTED_BLOCKS: readonly Unsupported[] = [
   { name: 'requires_faucet', instead: 'It names a release of faucet-stream. Remove it.' },
   { name: 'backfill', instead: 'A "partition" block loads a range in parts, and resumes.' },

@@ -24,7 +24,8 @@ import type { LinkedTask, ParentRecord, ParentRecords } from './parent-records.t
 /** Makes a task when its turn comes. A parent may have millions of records, and a task takes kilobytes. */
 export interface ChildTasks {
   readonly count: number;
-  at(index: number): Promise<LinkedTask>;
+  /** With `only`, the task is good for its destination alone, and cannot run. */
+  at(index: number, only?: 'sink'): Promise<LinkedTask>;
 }
 
 /** A task for each record of the parent's invocations. `template` is the row with its tokens as they were written. */
@@ -89,14 +90,14 @@ export async function fanOut(
   const firstWithKey = new Map<string | undefined, number>();
   for (let index = records.length - 1; index >= 0; index--) firstWithKey.set(keyOf(records[index]!), index);
 
-  async function at(index: number): Promise<LinkedTask> {
+  async function at(index: number, only?: 'sink'): Promise<LinkedTask> {
     const record = records[index]!;
     const { id, isCarriedOver, values } = record;
     const parentKey = keyOf(record);
     try {
       settings.signal.throwIfAborted();
       checkKey(template, parentKey, firstWithKey.get(parentKey) !== index);
-      const { source, sink, transforms, conceal } = await bind((path) => values.get(path));
+      const { source, sink, transforms, conceal } = await bind((path) => values.get(path), only);
       const privacy = privacyOf(record, index, conceal);
       const context = privacy ? concealing(settings.context, privacy.conceal) : settings.context;
       const invocation: StatefulInvocation = {

@@ -169,7 +169,7 @@ export class Schedule {
       invocation.replacesTarget
     );
     for (let index = 0; index < tasks.count && !this.settings.signal.aborted; index++)
-      if (this.#claim(await tasks.at(index)) && claimsOnce) break;
+      if (this.#claim(await tasks.at(index, 'sink')) && claimsOnce) break;
     // Of a parent that is itself fanned out, the invocations that succeeded still have their children.
     const count = tasks.count + Number(this.#hasFailed(parentId));
     if (count === 0) this.#tellOfNoRecords(row, parentId);

@@ -4,6 +4,7 @@ import {
   constants,
   type Dirent,
   fsync,
+  lstatSync,
   opendirSync,
   openSync,
   readlinkSync,
@@ -25,13 +26,16 @@ export function look<Found>(at: () => Found, onFault: (thrown: unknown) => undef
 }
 
 const ignore = (): undefined => undefined;
+/** An error for a missing file costs several times the look. */
+const MAY_BE_MISSING = { throwIfNoEntry: false } as const;
 
 /** The real path that writing to `path` would reach, through symlinks, whether or not it exists yet. */
 export async function realTarget(path: string): Promise<string> {
-  const real = look(() => realpathSync.native(path), unlessMissing);
+  const isAbsent = look(() => lstatSync(path, MAY_BE_MISSING) === undefined, ignore);
+  const real = isAbsent ? undefined : look(() => realpathSync.native(path), unlessMissing);
   if (real !== undefined) return real;
   const folder = await realTarget(dirname(path));
-  const link = look(() => readlinkSync(path), ignore);
+  const link = isAbsent ? undefined : look(() => readlinkSync(path), ignore);
   return link === undefined ? join(folder, basename(path)) : realTarget(resolve(folder, link));
 }
 
@@ -66,7 +70,7 @@ export async function syncFolders(top: string, files: Iterable<string>): Promise
 
 /** Whether the path is a FIFO, a device or an inherited descriptor: written to as it is, never replaced. */
 export async function isStream(path: string): Promise<boolean> {
-  const status = look(() => statSync(path), ignore);
+  const status = look(() => statSync(path, MAY_BE_MISSING), ignore);
   return status !== undefined && (path.startsWith('/dev/fd/') || !(status.isFile() || status.isDirectory()));
 }
 
