@@ -3,11 +3,12 @@ import { isLineageDisabled, startLineage } from '@faucet/lineage';
 import { exposeMetrics, type RowResult, type RunSettings, runPlan } from '@faucet/runtime';
 import type { ShardFlags } from './flags.ts';
 import { lineageOf, timeOf } from './lineage.ts';
+import { tuneForManyStreams } from './many-streams.ts';
 import { showProgress } from './output/progress.ts';
 import { logResult, type RunRecord } from './output/summary.ts';
 import type { LoadFlags, Pipeline, Session } from './session.ts';
 import { sideFilesOf } from './side-files.ts';
-import { smallerHeapSteps, spentBufferCollector } from './spent-buffers.ts';
+import { spentBufferCollector } from './spent-buffers.ts';
 import { ThreadPool } from './threads/pool.ts';
 
 export interface ExecuteFlags
@@ -61,7 +62,7 @@ export async function execute(
         })
       : undefined;
     const observers = [
-      ownsProcess ? smallerHeapSteps(plan.rows.length) : undefined,
+      ownsProcess ? tuneForManyStreams(plan.rows.length) : undefined,
       watcher?.observer,
       lineage?.observer,
       log.isInteractive ? showProgress(log) : undefined,

@@ -1,6 +1,6 @@
 import { getHeapStatistics, setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
-import type { Batch, ReadOptions, RunObserver } from '@faucet/core';
+import type { ReadOptions } from '@faucet/core';
 
 /** A buffer that outlives two collections waits for a full one, so this is well over what is in flight at once. */
 export const MOST_SPENT_BYTES = 12 * 1024 * 1024;
@@ -8,9 +8,6 @@ export const MOST_SPENT_BYTES = 12 * 1024 * 1024;
 const MOST_OLD_BYTES = 4 * 1024 * 1024;
 /** With less, spent buffers start full collections. With more, moves that make values hold 20 MiB more garbage. */
 const HEAP_GROWTH_PERCENT = 200;
-/** This many flows, children, tables or files leave so much that lasts that the heap must grow in smaller steps. */
-const MANY_STREAMS = 200;
-const SMALL_STEP = { bytes: 16 * 1024 * 1024, leastPercent: 30 } as const;
 let growthPercent = HEAP_GROWTH_PERCENT;
 
 /**
@@ -34,31 +31,15 @@ export function spentBufferCollector(): NonNullable<ReadOptions['freeSpentBuffer
   };
 }
 
-/** V8 lets garbage grow to three times what lasts. As the streams multiply, this fits the heap's step to what lasts. */
-export function smallerHeapSteps(flowCount: number): RunObserver {
-  let [count, countAtNextFit] = [0, MANY_STREAMS];
-  if (flowCount >= MANY_STREAMS) fitHeapStep();
-  // Each stream and each file begins with an empty batch that declares its fields.
-  function read({ rowCount }: Batch): void {
-    if (rowCount > 0 || ++count < countAtNextFit) return;
-    countAtNextFit *= 4;
-    fitHeapStep();
-  }
-  return () => ({ read, ended(): void {} });
+/** From the next full collection on, the heap grows by this much of what survived it before there is another. */
+export function setHeapGrowth(percent: number): void {
+  growthPercent = percent;
+  setFlagsFromString(`--heap-growing-percent=${percent}`);
 }
 
-function fitHeapStep(): void {
-  // A full collection shows what lasts. It also sets the next step, which is therefore the least.
-  growthPercent = SMALL_STEP.leastPercent;
-  collector()();
-  const fitting = Math.round((100 * SMALL_STEP.bytes) / getHeapStatistics().used_heap_size);
-  growthPercent = Math.max(SMALL_STEP.leastPercent, fitting);
-  setFlagsFromString(`--heap-growing-percent=${growthPercent}`);
-}
-
-function collector(): NodeJS.GCFunction {
+export function collector(): NodeJS.GCFunction {
   // Buffers count against the heap's room to grow. A small heap is given 8 MiB, which they alone would fill.
-  setFlagsFromString(`--heap-growing-percent=${growthPercent}`);
+  setHeapGrowth(growthPercent);
   // The flag is the whole process's. It stays set, as another thread may be about to ask too.
   setFlagsFromString('--expose-gc');
   return runInNewContext('gc');

@@ -74,6 +74,15 @@ function itemUnder(key: Scalar, item: Shape): Shape {
   return item.secretByName && !suggestsCredential(key.text) ? { ...item, secret: false } : item;
 }
 
+/** The scope of keys and types, which are no secret and take no record's value. */
+function withoutRecords(scope: ResolveScope): ResolveScope {
+  return Object.assign({ defersValues: false }, scope, {
+    secret: false,
+    parent: undefined,
+    partition: undefined,
+  });
+}
+
 /** Copies a tree with its tokens substituted, and each node fitted to and labelled with its shape. */
 export class Resolver {
   /** The `{type, config}` of each component that was met, innermost first. */
@@ -168,14 +177,10 @@ export class Resolver {
     resolveValue: (entry: Entry) => Node | undefined,
   ): MapNode | Node {
     const entries = new Map<string, Entry>();
+    const ofKeys = withoutRecords(scope);
     let hasBrokenKey = false;
     for (const entry of node.entries.values()) {
-      const key = this.#scalar(entry.key, TEXT, {
-        ...scope,
-        secret: false,
-        parent: undefined,
-        partition: undefined,
-      });
+      const key = this.#scalar(entry.key, TEXT, ofKeys);
       const value = key.kind === 'scalar' ? resolveValue({ key, value: entry.value }) : undefined;
       hasBrokenKey ||= key.kind !== 'scalar';
       if (key.kind !== 'scalar' || value === undefined) continue;
@@ -202,14 +207,14 @@ export class Resolver {
       return this.resolve(
         value,
         property,
-        reserved ? { ...scope, reserves: (body) => reserved.includes(body) } : scope,
+        reserved ? Object.assign({}, scope, { reserves: (body: string) => reserved.includes(body) }) : scope,
       );
     });
   }
 
   /** A config with only the tokens substituted that no option could reserve. */
   #preview(node: MapNode, scope: ResolveScope): ValueMap {
-    const cautious = { ...scope, reserves: (body: string): boolean => !/[.:]/.test(body) };
+    const cautious = Object.assign({}, scope, { reserves: (body: string): boolean => !/[.:]/.test(body) });
     return toValue(node, (scalar) => {
       const substituted = this.services.substitution.apply(scalar, cautious);
       return substituted.kind === 'scalar' ? substituted.value : scalar.value;
@@ -254,10 +259,7 @@ export class Resolver {
     const relation = shape.kind === 'component' ? shape.relation : undefined;
     const node = relation ? withOptionsInConfig(given) : given;
     const wrapper = this.resolve(node, outlineOf(shape, catalog), {
-      ...scope,
-      secret: false,
-      parent: undefined,
-      partition: undefined,
+      ...withoutRecords(scope),
       defersValues: true,
     });
     if (wrapper.kind !== 'map') return wrapper;

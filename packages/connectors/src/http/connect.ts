@@ -17,8 +17,8 @@ export function connect(
   context: ComponentContext,
 ): HttpClient {
   const ofAuth = loginOf(auth, context);
-  const login = { ...ofAuth, url, headers: [...headers, ...(ofAuth.headers ?? [])] };
-  return new HttpClient({ ...setup, timeout, login }, context);
+  const login = { url, ...ofAuth, headers: [...headers, ...(ofAuth.headers ?? [])] };
+  return new HttpClient({ timeout, login, ...setup }, context);
 }
 
 function loginOf(auth: Auth | undefined, context: ComponentContext): Omit<Login, 'url'> {

@@ -44,7 +44,7 @@ export class Pass {
         ? options.tolerated_http_errors.includes(answer.status)
         : (pager.endsOn?.(answer.status) ?? false));
     const answer = await this.client.send(
-      { ...outgoing(options.method, request), what: this.place, accepts, hints: pager.hints },
+      { what: this.place, accepts, hints: pager.hints, ...outgoing(options.method, request) },
       signal,
     );
     if (!isSuccess(answer)) {

@@ -59,7 +59,9 @@ export async function* readRest(
     context,
   );
   const ending = new AbortController();
-  const signal = AbortSignal.any([cancelled, ending.signal]);
+  const { signal } = ending;
+  // AbortSignal.any would keep something of every child for as long as the run's signal lives.
+  const cancel = (): void => ending.abort(cancelled.reason);
   setMaxListeners(0, signal);
   let requests = 0;
   const { max_pages: maxPages = Infinity } = options;
@@ -96,6 +98,8 @@ export async function* readRest(
   }
 
   try {
+    cancelled.throwIfAborted();
+    cancelled.addEventListener('abort', cancel);
     let rowsBefore = 0;
     for await (const { batches, unfit, place } of interleave(
       partitions.map(readPartition),
@@ -120,6 +124,7 @@ export async function* readRest(
     }
     return marks?.bookmark();
   } finally {
+    cancelled.removeEventListener('abort', cancel);
     ending.abort(ENDED);
     await client.close();
   }

@@ -12,6 +12,10 @@ import {
 import { httpAddress, shownUrl } from '../http/naming.ts';
 import { isIncremental, PATH_SLOT, restOptions } from './api/options.ts';
 
+/** Even the import of a module that is loaded goes through Node's resolver, and each child needs these. */
+let checking: typeof import('./check.ts') | undefined;
+let reading: typeof import('./read.ts') | undefined;
+
 export const restSource = defineSource({
   type: 'rest',
   summary: 'Reads JSON records from an HTTP API, page by page, with every digit kept.',
@@ -19,7 +23,10 @@ export const restSource = defineSource({
   identifiedBy: ['base_url', 'path', 'method', 'query_params', 'query_params_multi', 'body', 'records_path'],
   options: restOptions,
   reservedTokens: (_, key) => (key === 'replication_bind' ? ['bookmark'] : []),
-  check: async (options) => (await import('./check.ts')).checkRest(options),
+  async check(options) {
+    checking ??= await import('./check.ts');
+    return checking.checkRest(options);
+  },
   create(options, context) {
     const { base_url, path, schema } = options;
     const address = httpAddress(base_url, path, context);
@@ -42,8 +49,8 @@ export const restSource = defineSource({
         : undefined,
       async *read(signal, readOptions = {}): AsyncGenerator<Batch> {
         yield declared;
-        const { readRest } = await import('./read.ts');
-        const bookmark = yield* readRest(setup, signal, readOptions);
+        reading ??= await import('./read.ts');
+        const bookmark = yield* reading.readRest(setup, signal, readOptions);
         if (bookmark !== undefined) yield { ...declared, bookmark: () => bookmark };
       },
       async *probe(signal): AsyncGenerator<ProbeResult> {

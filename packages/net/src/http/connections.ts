@@ -73,8 +73,8 @@ export class Connections {
     // A tunnel has its own login, which must not reach the server.
     const forwarder = url.protocol === 'http:' ? proxyFor(url) : undefined;
     const response = await this.#pool.agent.request({
-      ...request,
       origin: url.origin,
+      ...request,
       path: (forwarder === undefined ? '' : url.origin) + url.pathname + url.search,
       headers: [...headers, ...Object.entries(forwarder?.headers ?? {})].flat(),
     });

@@ -21,8 +21,8 @@ export class RowMeter {
     row: PlannedRow,
   ) {
     this.#row = { pipeline, row: row.id };
-    this.#source = { ...this.#row, connector: row.source.definition.type };
-    this.#sink = { ...this.#row, connector: row.sink.definition.type };
+    this.#source = { pipeline, row: row.id, connector: row.source.definition.type };
+    this.#sink = { pipeline, row: row.id, connector: row.sink.definition.type };
   }
 
   /** Meanwhile it logs what the run is waiting for, such as a slow query or a lock, whenever that lasts. */
@@ -38,7 +38,7 @@ export class RowMeter {
     await measure(this.#row, { errors, seconds: runSeconds, inFlight }, work).finally(() =>
       clearInterval(timer),
     );
-    runs({ ...this.#row, status: 'ok' }, 1);
+    runs({ pipeline: this.#row.pipeline, row: this.#row.row, status: 'ok' }, 1);
   }
 
   async *read(messages: AsyncIterable<SourceMessage>): AsyncGenerator<SourceMessage> {

@@ -51,7 +51,7 @@ export async function prepareInvocation(
     sink.dataset.uri,
     schema,
   ]);
-  const source = await row.source.create({ ...contextForSource(row, context), readerId });
+  const source = await row.source.create(Object.assign({}, contextForSource(row, context), { readerId }));
   const isStateless = source.increments?.isForeign && row.state === undefined;
   const hasLastingStore = (await row.state?.create(context))?.isDurable;
   return {

@@ -84,7 +84,7 @@ export function finishedEarlier(invocation: Invocation): RowResult {
 function end(run: ActiveRun, outcome: RunOutcome): void {
   for (const each of [...run.tables.values(), run])
     each.listener.ended(
-      outcome.status === 'committed' ? { ...outcome, created: each.created, copied: each.copied } : outcome,
+      outcome.status === 'committed' ? { created: each.created, copied: each.copied, ...outcome } : outcome,
     );
 }
 
@@ -113,7 +113,7 @@ export async function runInvocation(
       refusal ? Promise.reject(refusal) : runToCompletion(run),
     );
     end(run, { status: 'committed' });
-    return { ...resultOf(invocation, run), status: 'committed', durationMs: performance.now() - startedAt };
+    return { status: 'committed', durationMs: performance.now() - startedAt, ...resultOf(invocation, run) };
   } catch (thrown) {
     const error = asFaucetError(thrown);
     const status = error === settings.signal.reason ? 'cancelled' : 'failed';

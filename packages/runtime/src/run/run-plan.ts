@@ -58,9 +58,9 @@ export async function runPlan(
         ? await runInvocation(
             plan.name,
             {
+              sharedLoads: sharedLoads.get(turn.invocation.row.id),
               ...turn,
               refusal: await schedule.refusalOf(turn),
-              sharedLoads: sharedLoads.get(turn.invocation.row.id),
             },
             settings,
             metrics,

@@ -182,8 +182,8 @@ export class PageParser {
 
 function pageOf(answer: Answer, records: Records, rootFor: (path: JsonPath) => Value, envelope: Cell): Page {
   return {
-    ...records,
     answer,
+    ...records,
     envelope,
     recordCount: records.batches.reduce((sum, { rowCount }) => sum + rowCount, records.unfit.length),
     valueAt(text: string): Cell {
