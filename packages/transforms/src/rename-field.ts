@@ -1,4 +1,4 @@
-import { type Batch, defineTransform, option, type Transform } from '@faucet/core';
+import { type Batch, defineTransform, foldedName, option, type Transform } from '@faucet/core';
 import { renamed } from './columns/columns.ts';
 import { type Namer, withMergedColumns } from './columns/merge.ts';
 import { onNamedFields } from './columns/named-fields.ts';
@@ -22,7 +22,7 @@ export const renameField = defineTransform({
   }),
   create: ({ fields }): Transform => ({
     expectedFields: [...fields.keys()],
-    apply: onNamedFields([...fields].flat(), (batch: Batch): Batch => {
+    apply: onNamedFields(namedBy(fields), (batch: Batch): Batch => {
       const candidates = batch.columns.map((column) => {
         const { name } = column.field;
         return { column: renamed(column, fields.get(name) ?? name), from: [name] };
@@ -31,3 +31,9 @@ export const renameField = defineTransform({
     }),
   }),
 });
+
+/** Another spelling of an old name counts too, since a mask of the new name means it as well. */
+function namedBy(renames: ReadonlyMap<string, string>): (name: string) => boolean {
+  const names = new Set([...renames].flat().map(foldedName));
+  return (name) => names.has(foldedName(name));
+}

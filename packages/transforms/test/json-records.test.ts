@@ -39,7 +39,10 @@ async function outcome(creating, batches, tally) {
       const names = presentFields(batch).map(({ field }) => field.name);
       output.push([written.map(parsed), names.sort(), jsonLinesOf(batch), originsOf(batch), batch.places]);
     }
-    const stored = new Map(fields.output.fields().map((field) => [field.name, field]));
+    const inAnyOrder = (origins) => origins.map((origin) => JSON.stringify(origin)).sort();
+    const stored = new Map(
+      fields.output.fields().map(({ name, origins, ...rest }) => [name, [inAnyOrder(origins), rest]]),
+    );
     return [output, stored, steps.map((step) => step.unmatchedFields?.().map(({ name }) => name))];
   } catch (thrown) {
     // Of two faults in a batch, either may be the one that is named.
@@ -110,6 +113,32 @@ test('sparse records keep their own order, and get no column for a field that no
     '{"first":1.50,"id":38,"z38":[],"last":true}\n{"k39":1.50,"id":39,"z39":[],"last":true}\n',
   );
   expect(makeColumns).not.toHaveBeenCalled();
+});
+
+test.each([
+  [[['rename_field', { fields: { email: 'contact' } }]], 'contact'],
+  [
+    [
+      ['rename_field', { fields: { email: 'x' } }],
+      ['rename_field', { fields: { x: 'contact' } }],
+    ],
+    'contact',
+  ],
+  [[['rename_keys', { pattern: '^email', replacement: 'contact' }]], 'contact'],
+  [[['flatten', {}]], 'user'],
+  [
+    [
+      ['flatten', {}],
+      ['rename_field', { fields: { user: 'contact' } }],
+    ],
+    'contact',
+  ],
+])('a mask follows sparse records through %j', async (steps, name) => {
+  const secret = steps[0][0] === 'flatten' ? '"user":{"mail":"secret"}' : '"Email":"secret"';
+  let [batch] = scanned(Array.from({ length: 40 }, (_, row) => `{"k${row}":0,${secret}}`));
+  for (const [type, config] of [...steps, ['redact', { fields: [name] }]])
+    batch = (await create(type, config)).apply(batch);
+  expect(encoded(batch).match(/secret|\*\*\*/g)).toEqual(Array(40).fill('***'));
 });
 
 test.each([

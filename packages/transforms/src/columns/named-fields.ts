@@ -8,6 +8,7 @@ import {
   DecodedCells,
   type Field,
   gather,
+  type Naming,
   recordsOf,
   withoutColumns,
 } from '@faucet/core';
@@ -28,8 +29,18 @@ class RestCells extends DecodedCells {
   }
 }
 
+/** One that lists only the fields that are columns beside the rest. */
+interface PartNaming extends Naming {
+  readonly leavesOutRest?: true;
+}
+
+/** Whether no step has given a field in the rest of the records another name or alias. */
+export function restHasOwnNames({ namings = [] }: Pick<Batch, 'namings'>): boolean {
+  return namings.every((naming: PartNaming) => naming.leavesOutRest);
+}
+
 /**
- * For an `apply` that reads, changes and makes only fields with these names, and repeats no row. It must be safe to call twice
+ * For an `apply` that reads, changes, makes and gives aliases to only fields with these names, and repeats no row. It must be safe to call twice
  * on the same rows, since that is how the whole columns are made for whoever needs them.
  */
 export function onNamedFields(names: Iterable<string> | ((name: string) => boolean), apply: Apply): Apply {
@@ -46,6 +57,9 @@ export function onNamedFields(names: Iterable<string> | ((name: string) => boole
     const added = about.namings?.slice(namings?.length) ?? [];
     const made = columns.filter((column) => column !== rest);
     const records = split.join(made, (rest.cells as RestCells).rows, added[0]?.renames);
-    return lazyResult({ ...about, namings }, records, added.length, () => apply(batch));
+    if (added.length === 0 || !restHasOwnNames(batch))
+      return lazyResult({ ...about, namings }, records, added.length, () => apply(batch));
+    const parts = added.map((naming): PartNaming => ({ ...naming, leavesOutRest: true }));
+    return lazyResult({ ...about, namings: [...(namings ?? []), ...parts] }, records, 0, () => apply(batch));
   };
 }

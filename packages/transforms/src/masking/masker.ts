@@ -23,7 +23,7 @@ import {
 } from '@faucet/core';
 import { withoutNative } from '../columns/columns.ts';
 import { overlay } from '../columns/merge.ts';
-import { onNamedFields } from '../columns/named-fields.ts';
+import { onNamedFields, restHasOwnNames } from '../columns/named-fields.ts';
 import type { FieldChoice } from './options.ts';
 import { type Alias, aliasesOf, Pattern, Position } from './position.ts';
 import { type Visitor, walk } from './walk.ts';
@@ -71,9 +71,8 @@ export class Masker implements Transform {
       (name) => this.#record.below(name) !== undefined || name === other,
       apply,
     );
-    // After a step that names fields anew, any of them may be one that a pattern means.
-    return (batch) =>
-      (batch.namings === undefined && this.#innerKeys.size === 0 ? applyToNamed : apply)(batch);
+    // After a step such as flatten, a pattern may mean any field by its alias.
+    return (batch) => (restHasOwnNames(batch) && this.#innerKeys.size === 0 ? applyToNamed : apply)(batch);
   }
 
   #applyToAll(batch: Batch): Batch {
