@@ -184,7 +184,7 @@ export class SqliteSession implements Session {
     await this.rows('pragma wal_checkpoint(passive)').catch(() => {});
   }
 
-  /** The file stays open until its statements are collected, so its locks are let go first. */
+  /** The file stays open until its statements are collected, so its locks and its cache are let go first. */
   async close(): Promise<void> {
     if (this.#isClosed) return;
     this.#isClosed = true;
@@ -193,6 +193,7 @@ export class SqliteSession implements Session {
     clearInterval(this.#interrupting);
     this.signal.removeEventListener('abort', this.#interrupt);
     if (this.handle.inTransaction) await this.handle.exec('rollback').catch(() => {});
+    await this.handle.exec('pragma shrink_memory').catch(() => {});
     this.handle.close();
   }
 
