@@ -8,7 +8,10 @@ import { afterSpace, afterValue, beginText, FAILED, lineFeeds, looseness, MOST_D
 
 const ENTRY_BYTES = 12;
 
-/** Gives FAILED for a key that the caller does not take. */
+/** In place of an id: the key has had only empty objects, and the caller knows. */
+const ONLY_EMPTY = -2;
+
+/** Gives FAILED for a key that the caller does not take. A negated address only tells of a key with an empty object. */
 declare function idOfKey(address: i32): i32;
 
 let cellsEnd = 0;
@@ -57,7 +60,13 @@ function begin(chunkLength: i32, spansLines: bool, isFlattening: bool): void {
 function afterMembers(start: i32, parent: i32, depth: i32): i32 {
   if (depth > MOST_DEPTH) return FAILED;
   let at = inline.always(afterSpace(start + 1));
-  if (load<u8>(at) === CLOSE_BRACE) return at + 1;
+  if (load<u8>(at) === CLOSE_BRACE) {
+    if (depth > 1 && i32(load<i16>(parent, KeyLayout.Id)) === FAILED) {
+      idOfKey(-parent);
+      store<i16>(parent, ONLY_EMPTY, KeyLayout.Id);
+    }
+    return at + 1;
+  }
   while (true) {
     if (load<u8>(at) !== QUOTE) return FAILED;
     let key = load<i32>(lastKey, KeyLayout.Next);
@@ -86,7 +95,7 @@ function afterMembers(start: i32, parent: i32, depth: i32): i32 {
 }
 
 function afterCell(start: i32, key: i32, depth: i32): i32 {
-  if (i32(load<i16>(key, KeyLayout.Id)) === FAILED) store<i16>(key, idOfKey(key), KeyLayout.Id);
+  if (load<i16>(key, KeyLayout.Id) < 0) store<i16>(key, idOfKey(key), KeyLayout.Id);
   const id = i32(load<i16>(key, KeyLayout.Id));
   const cell = cellsEnd;
   if (id === FAILED || cell + ENTRY_BYTES > LINES_AT) return FAILED;

@@ -8,6 +8,7 @@ import {
   type FieldOfPath,
   isMap,
   type JsonRecords,
+  type Naming,
   option,
   type ReadRecords,
   recordsOf,
@@ -48,7 +49,12 @@ export const flatten = defineTransform({
       return leaves.get(path)!;
     }
 
-    const fieldOf: FieldOfPath = (parent, keys) => leafAt(parent, spreader.pathOf(parent.name, keys)).field;
+    const froms = new WeakMap<Field, readonly string[]>();
+    const fieldOf: FieldOfPath = (parent, keys) => {
+      const { field, from } = leafAt(parent, spreader.pathOf(parent.name, keys));
+      froms.set(field, from);
+      return field;
+    };
 
     function flattened(column: Column, { rowCount }: Batch): Candidate[] {
       const { field } = column;
@@ -85,12 +91,18 @@ export const flatten = defineTransform({
       expectedFields: [],
       apply(batch: Batch): Batch {
         const records = batch.namings === undefined ? recordsOf(batch) : undefined;
-        const flat = records?.flatten?.(fieldOf);
+        const flat = records?.flatten?.(fieldOf, ({ name }, keys) => spreader.noteKeys(name, keys));
         if (flat === undefined) return byValues(batch);
         // A raw column has room for every row, which is too much for thousands of them.
-        return lazyResult(withoutColumns(batch), flat, 1, () =>
+        const result = lazyResult(withoutColumns(batch), flat, 1, () =>
           flat.isSparse ? byValues(batch) : byRawCells(batch, records!, flat),
         );
+        const fromOf: Naming['fromOf'] = (name) => {
+          const field = flat.fieldNamed(name);
+          return field && froms.get(field);
+        };
+        Object.assign(result.namings![0]!, { fromOf });
+        return result;
       },
     };
   },

@@ -84,8 +84,12 @@ test('a chain gives the same records, columns, lineage and errors as from plain 
     .map((name) => [['redact', { fields: [name] }]]);
   const recase = CONFIGS.keys_case.map((config) => [['keys_case', config]]);
   const perhaps = (steps) => fc.oneof(fc.constant([]), fc.constant([]), steps);
+  const masks = fc
+    .constantFrom('drop', 'redact', 'hash')
+    .chain((type) => CONFIGS[type].map((config) => [type, JSON.parse(JSON.stringify(config))]));
+  const few = masks.filter(([, { into, fields }]) => !into || fields.length === 1).map((step) => [step]);
   const chains = fc
-    .tuple(perhaps(flatten), perhaps(recase), chain, perhaps(mask))
+    .tuple(perhaps(flatten), perhaps(few), perhaps(recase), chain, perhaps(mask))
     .map((parts) => parts.flat());
   const property = fc.asyncProperty(chains, table, lines, async (steps, rows, given) => {
     const creating = () => steps.map((step) => make(step, rows));
@@ -148,4 +152,9 @@ test.each([
 ])('flatten of many records like %s', async (line, expected) => {
   const [batch] = scanned(Array(20).fill(line));
   expect(encoded((await create('flatten')).apply(batch))).toBe(`${expected}\n`.repeat(20));
+});
+
+test('flatten puts the columns of an object where it first came, also if it was empty', async () => {
+  const [batch] = scanned(['{"a":{"b":{},"c":1}}', ...Array(20).fill('{"a":{"c":1,"b":{"d":2}}}')]);
+  expect(Object.keys(originsOf((await create('flatten')).apply(batch)))).toEqual(['a__b__d', 'a__c']);
 });

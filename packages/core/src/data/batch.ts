@@ -136,6 +136,8 @@ export function columnsToDeclare(batch: Batch): readonly Column[] {
 export interface Naming {
   /** Each with the field that it came from, and the keys below that. */
   readonly fields?: readonly { readonly from: readonly string[]; readonly column: Column }[];
+  /** Tells `from` by a field's name, without reading `fields`. Set if each name has only ever had one. */
+  readonly fromOf?: (name: string) => readonly string[] | undefined;
   /** Those of the rows of these fields. */
   readonly places?: RowPlaces;
   /** The old and new names in its config, whether or not the batch has them. */

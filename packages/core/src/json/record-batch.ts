@@ -22,7 +22,7 @@ export interface JsonRecords {
   /** Undefined unless the records are sparse. Each name is tested once for each function. */
   split(isNamed: (name: string) => boolean): SplitRecords | undefined;
   /** The records with each object replaced by its members, at all depths. Undefined if that takes their values. */
-  flatten?(fieldOf: FieldOfPath): ReadRecords | undefined;
+  flatten?(fieldOf: FieldOfPath, onEmptyObject: PathListener): ReadRecords | undefined;
   /** The records with other names for their fields. Undefined unless they are sparse, and have no keys below those. */
   rename?(fieldOf: FieldOfPath): ReadRecords | undefined;
 }
@@ -31,12 +31,17 @@ export interface JsonRecords {
 export interface ReadRecords extends JsonRecords {
   /** They have many keys, and each has few of them. */
   readonly isSparse: boolean;
+  /** Among `fieldsSoFar`. */
+  fieldNamed(name: string): Field | undefined;
   /** In the order of `stored`. */
   makeColumns(): Column[];
 }
 
 /** The field for what lies at these keys in a top-level one: the very same each time, and another for each path. */
 export type FieldOfPath = (parent: Field, path: readonly string[]) => Field;
+
+/** Hears of each path at least once, in the order in which they first come. */
+export type PathListener = (parent: Field, path: readonly string[]) => void;
 
 export interface SplitRecords {
   /** Those that the step names, and those that earlier steps made. */

@@ -43,13 +43,17 @@ export function restHasOwnNames({ namings = [] }: Pick<Batch, 'namings'>): boole
  * For an `apply` that reads, changes, makes and gives aliases to only fields with these names, and repeats no row. It must be safe to call twice
  * on the same rows, since that is how the whole columns are made for whoever needs them.
  */
-export function onNamedFields(names: Iterable<string> | ((name: string) => boolean), apply: Apply): Apply {
+export function onNamedFields(
+  names: Iterable<string> | ((name: string) => boolean),
+  apply: Apply,
+  applyToPart: Apply = apply,
+): Apply {
   const isNamed = typeof names === 'function' ? names : Set.prototype.has.bind(new Set(names));
   return (batch) => {
     const split = recordsOf(batch)?.split(isNamed);
     if (split === undefined || isNamed(REST.name)) return apply(batch);
     const given = [...split.columns, { field: REST, cells: new RestCells() }];
-    const { columns, ...about } = apply({ ...withoutColumns(batch), columns: given });
+    const { columns, ...about } = applyToPart({ ...withoutColumns(batch), columns: given });
     const rest = columns.find(({ cells }) => cells instanceof RestCells);
     // A step that keeps none of the rest, as `select` does, has given its whole result.
     if (rest === undefined) return { ...about, columns };

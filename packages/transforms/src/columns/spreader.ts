@@ -76,9 +76,14 @@ export class Spreader {
 
   /** Notes that a value lies at these keys of a field, and gives the very path that its piece would have. */
   pathOf(name: string, keys: readonly string[]): readonly string[] {
-    const node = keys.reduce((parent, key) => childOf(parent, key, this.#keyBudget), this.#rootOf(name));
+    const node = this.#nodeAt(name, keys);
     if (keys.length > 0) checkColumnCount(this.#leaves.add(node).size, this.step);
     return node.path;
+  }
+
+  /** For an empty object, which makes no piece, but sets the place of those that it has in later rows. */
+  noteKeys(name: string, keys: readonly string[]): void {
+    this.#nodeAt(name, keys);
   }
 
   /** All that a field has had, in the order of their pieces. */
@@ -86,6 +91,10 @@ export class Spreader {
     const paths: (readonly string[])[] = [];
     visit(this.#rootOf(name), ({ path }) => paths.push(path));
     return paths;
+  }
+
+  #nodeAt(name: string, keys: readonly string[]): KeyNode {
+    return keys.reduce((parent, key) => childOf(parent, key, this.#keyBudget), this.#rootOf(name));
   }
 
   #rootOf(name: string): KeyNode {

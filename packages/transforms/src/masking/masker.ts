@@ -23,7 +23,7 @@ import {
 } from '@faucet/core';
 import { withoutNative } from '../columns/columns.ts';
 import { overlay } from '../columns/merge.ts';
-import { onNamedFields, restHasOwnNames } from '../columns/named-fields.ts';
+import { onMeantFields } from './meant-fields.ts';
 import type { FieldChoice } from './options.ts';
 import { type Alias, aliasesOf, Pattern, Position } from './position.ts';
 import { type Visitor, walk } from './walk.ts';
@@ -67,12 +67,10 @@ export class Masker implements Transform {
 
   /** As `onNamedFields`, for the fields that its patterns may mean, and one more. */
   onItsFields(apply: (batch: Batch) => Batch, other?: string): (batch: Batch) => Batch {
-    const applyToNamed = onNamedFields(
-      (name) => this.#record.below(name) !== undefined || name === other,
-      apply,
-    );
-    // After a step such as flatten, a pattern may mean any field by its alias.
-    return (batch) => (restHasOwnNames(batch) && this.#innerKeys.size === 0 ? applyToNamed : apply)(batch);
+    const isMeant = (name: string, aliases?: readonly Alias[]): boolean =>
+      this.#record.belowAny(name, aliases) !== undefined || name === other;
+    const chosen = onMeantFields(isMeant, apply);
+    return (batch) => (this.#innerKeys.size === 0 ? chosen : apply)(batch);
   }
 
   #applyToAll(batch: Batch): Batch {

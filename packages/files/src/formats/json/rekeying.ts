@@ -1,6 +1,6 @@
 // Gives scanned records other keys, with no value decoded. Each gives undefined for records that need their columns for it.
 
-import { Ascii, type Chunk, type FieldOfPath } from '@faucet/core';
+import { Ascii, type Chunk, type FieldOfPath, type PathListener } from '@faucet/core';
 import { FEWEST_KERNEL_ROWS, Kernels } from '../../kernels/instance.ts';
 import { BOUNDS_AT, KeyLayout, MOST_TEXT_BYTES, RECORDS_AT } from '../../kernels/layout.ts';
 import { Entry, type Keys } from './keys.ts';
@@ -17,6 +17,7 @@ export interface RecordLists {
 export function flattened(
   { chunk, keys, records }: RecordLists,
   fieldOf: FieldOfPath,
+  onEmptyObject: PathListener,
 ): RecordLists | undefined {
   const rowCount = records.length / Entry.Length;
   if (rowCount < FEWEST_KERNEL_ROWS || chunk.bytes.length > MOST_TEXT_BYTES) return undefined;
@@ -26,8 +27,11 @@ export function flattened(
   kernels.load(chunk);
   ints.set(records, RECORDS_AT / 4);
   kernels.idOfKey = (address) => {
-    const [name, ...path] = pathOfKey(kernels, address);
-    return flat.idOf(fieldOf(keys.byName.get(name!)!.field, path));
+    const [name, ...path] = pathOfKey(kernels, Math.abs(address));
+    const parent = keys.byName.get(name!)!.field;
+    if (address > 0) return flat.idOf(fieldOf(parent, path));
+    onEmptyObject(parent, path);
+    return -1;
   };
   const isDone = call.flattenJson(flat.scope, chunk.bytes.length, rowCount);
   kernels.idOfKey = undefined;

@@ -10,6 +10,7 @@ import {
   copyVerbatim,
   type Field,
   type FieldOfPath,
+  type PathListener,
   RawCells,
   type ReadRecords,
   type SplitRecords,
@@ -68,6 +69,10 @@ export class ScannedRecords implements ReadRecords, RecordLists {
     return width >= SPARSE_FROM_COLUMNS && 4 * this.cells.length < width * this.records.length;
   }
 
+  fieldNamed(name: string): Field | undefined {
+    return this.keys.byName.get(name)?.field;
+  }
+
   /** `subject` names a large batch, should its values not fit in memory. */
   makeColumns(subject?: string): Column[] {
     return this.columnsOf(this.stored, subject);
@@ -121,8 +126,8 @@ export class ScannedRecords implements ReadRecords, RecordLists {
     return this.isSparse ? new EditedRecords(this, this.fieldsSoFar, [], []).split(isNamed) : undefined;
   }
 
-  flatten(fieldOf: FieldOfPath): ReadRecords | undefined {
-    return this.#with(flattened(this, fieldOf));
+  flatten(fieldOf: FieldOfPath, onEmptyObject: PathListener): ReadRecords | undefined {
+    return this.#with(flattened(this, fieldOf, onEmptyObject));
   }
 
   rename(fieldOf: FieldOfPath): ReadRecords | undefined {
