@@ -36,7 +36,7 @@ const LONG_TESTS = [
 ].map((name) => `cli/test/${name}.test.ts`);
 
 /** These run only in `test:crash`. The other crash tests run in `npm test` too, with a few kills. */
-const SLOW_CRASH_TESTS = ['duckdb', 'file', 'lineage-server', 'threads'].map(
+const SLOW_CRASH_TESTS = ['children', 'duckdb', 'file', 'lineage-server', 'threads'].map(
   (name) => `cli/test/${name}-crash.test.ts`,
 );
 

@@ -51,7 +51,7 @@ describe('the table sink in the manual', () => {
     expect([stdout, status]).toEqual(['', 0]);
   });
 
-  const harness = { sink: definition.type, lacks: ['generated columns'] };
+  const harness = { sink: definition.type, lacks: ['generated columns', 'a place in the CLI'] };
   const subject = { harness, definition, capabilities: definition.capabilities, open, isThorough: false };
   checkSink(subject);
   checkTableSink(subject);

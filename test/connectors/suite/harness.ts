@@ -28,7 +28,12 @@ export interface Harness {
   /** For a table sink: a column type that numbers its rows, if it has one. */
   readonly serial?: string;
   /** For a table sink: what it lacks of the things that suite/table-checks.ts tries. */
-  readonly lacks?: readonly ('generated columns' | 'table names in any case' | 'unique keys')[];
+  readonly lacks?: readonly (
+    | 'generated columns'
+    | 'table names in any case'
+    | 'unique keys'
+    | 'a place in the CLI'
+  )[];
   /** For a source that gives each row as JSON in one field, beside an integer field with its position. */
   readonly envelope?: { readonly field: string; readonly position: string };
   /** For a source that keeps its own place, so that its rows may only be added to a file. */

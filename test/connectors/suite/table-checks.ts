@@ -1,6 +1,6 @@
 // What the table kit decides, held true on every database under it.
 import { expect, test } from 'vitest';
-import { use } from '../../support/cli.ts';
+import { project, use } from '../../support/cli.ts';
 import { move, moveAll } from '../../support/in-process.ts';
 import { deadLetterFile, drift, records } from '../../support/row-blocks.ts';
 import { batchFor, created, NEVER, probed } from './ends.ts';
@@ -150,6 +150,35 @@ export function checkTableSink({ harness, open }) {
     await load([{ id: 4 }, { id: 5, b: 'y' }], overwrite, EVOLVE);
     await expectStored({ id: 4 }, { id: 5, b: 'y' });
   });
+
+  test.runIf(has('a place in the CLI'))(
+    'takes the rows of children once, in a shared load and after one that failed',
+    async () => {
+      const { load, sink, expectStored } = await opened();
+      await load([{ id: 0, v: 'old' }]);
+      const jsonl = (path) => use('jsonl', { path });
+      const matrix = [
+        { id: 'users', source: jsonl('users.jsonl'), sink: jsonl('out.jsonl') },
+        { id: 'notes', parent: 'users', source: jsonl('${users.id}.jsonl'), sink: sink({ batch_size: 1 }) },
+      ];
+      const folder = project(
+        { pipeline: {}, matrix },
+        {
+          'users.jsonl': '{"id":1}\n{"id":2}\n{"id":3}\n{"id":4}\n',
+          '1.jsonl': '{"id":1}\n',
+          '2.jsonl': '',
+          '3.jsonl': '{"id":3,"v":"c"}\n',
+          '4.jsonl': '{"v":"d","id":4}\n',
+        },
+      );
+      expect(await folder.faucet('run')).toMatchObject({ code: 0 });
+      const [one, three, four] = [{ id: 1 }, { id: 3, v: 'c' }, { id: 4, v: 'd' }];
+      await expectStored({ id: 0, v: 'old' }, one, three, four);
+      folder.write('3.jsonl', '{"id":5}\n{"id":6,"no_such_column":1}\n');
+      expect(await folder.faucet('run')).toMatchObject({ code: 1 });
+      await expectStored({ id: 0, v: 'old' }, one, one, three, four, four);
+    },
+  );
 
   test('uses the column that differs only in case', async () => {
     const { load, sink, expectStored } = await opened();
