@@ -42,7 +42,7 @@ if (only.test('mirror')) {
   try {
     printTable(MIRROR_HEADER);
     firstCopy(servers);
-    catchUp(servers);
+    await catchUp(servers);
   } finally {
     await servers.close();
   }

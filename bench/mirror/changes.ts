@@ -2,8 +2,10 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
+import { digestInPostgres } from '../digests.ts';
 import type { Sample } from '../measure.ts';
 import { newOrders } from '../orders.ts';
+import { faucetStreamMirror, IDLE_SECONDS } from '../peers/faucet-stream.ts';
 import { printRow, verdict } from '../report.ts';
 import { printMove, type Servers, spelt, tableNames } from './servers.ts';
 
@@ -44,7 +46,7 @@ function arrivedIn(schema: string, { source }: Servers): string {
 }
 
 /** In each round, faucet and a subscription read the same stretch of the log. There is a change for each five rows. */
-export function catchUp(servers: Servers): void {
+export async function catchUp(servers: Servers): Promise<void> {
   const { source, target } = servers;
   prepare(servers, 'behind');
   source.sql(`create publication native for table ${TABLES.map((name) => `behind.${name}`)}`);
@@ -52,8 +54,10 @@ export function catchUp(servers: Servers): void {
     ${TABLES.map((name) => `create table behind.${name} (like behind_copy.${name} including all); insert into behind.${name} table behind_copy.${name};`).join('\n')}
     create subscription native connection '${source.url}' publication native with (copy_data = false, enabled = false);
     vacuum analyze`);
+  const peer = servers.hasPeer ? await faucetStreamMirror(servers, 'behind') : undefined;
+  if (peer !== undefined) source.run(peer);
   const count = Math.ceil(servers.rows / 5 / CHANGES_IN_TRANSACTION);
-  const [ours, theirs]: [Sample[], Sample[]] = [[], []];
+  const [ours, theirs, peers]: [Sample[], Sample[], Sample[]] = [[], [], []];
   for (let last = count; last <= count * servers.rounds; last += count) {
     source.sql(`set synchronous_commit = off;
       do $$ begin for n in ${last - count + 1}..${last} loop perform behind.change(n); commit; end loop; end $$; checkpoint`);
@@ -68,6 +72,9 @@ export function catchUp(servers: Servers): void {
       ]),
     );
     ours.push(servers.time('Catching up', servers.mirror('behind')));
+    if (peer === undefined) continue;
+    const sample = servers.time('faucet-stream', peer);
+    peers.push({ ...sample, seconds: sample.seconds - IDLE_SECONDS });
   }
   servers.check('behind', TABLES, ['behind', 'behind_copy']);
   printMove(`Catching up on ${spelt(count * CHANGES_IN_TRANSACTION)} changes, ten to a transaction`, ours, {
@@ -75,6 +82,13 @@ export function catchUp(servers: Servers): void {
     samples: theirs,
     target: 1,
   });
+  if (peer !== undefined) {
+    for (const name of TABLES)
+      if (digestInPostgres(target, `behind_peer.${name}`) !== digestInPostgres(source, `behind.${name}`))
+        throw new Error('faucet-stream wrote the wrong rows');
+    printMove('The same, against a peer', ours, { name: 'faucet-stream', samples: peers, target: 0.5 });
+    source.sql("select pg_drop_replication_slot('peer')");
+  }
   target.sql('drop subscription native');
   servers.retire('behind');
 }

@@ -16,11 +16,13 @@ const { values: flags } = parseArgs({
   options: {
     rows: { type: 'string', default: '5000000' },
     rounds: { type: 'string', default: '1' },
+    peer: { type: 'boolean', default: false },
     only: { type: 'string', default: '' },
   },
 });
 
 const servers = await Servers.open(Number(flags.rows), Number(flags.rounds));
+servers.hasPeer = flags.peer;
 try {
   const postgres = servers.source.sql('show server_version').split(' ')[0];
   console.log(`${spelt(servers.rows)} rows, medians of ${flags.rounds}, ${MACHINE}`);

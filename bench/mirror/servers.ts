@@ -13,6 +13,9 @@ export const spelt = (count: number): string => count.toLocaleString('en-US');
 
 /** A source server whose table `orders` has a fiftieth of the rows, and a target server. */
 export class Servers {
+  /** Whether faucet-stream catches up too. It is the one peer that reads a log as it is installed. */
+  hasPeer = false;
+
   private constructor(
     readonly source: Workbench,
     readonly target: Workbench,
@@ -24,7 +27,7 @@ export class Servers {
     const [source, target] = await Promise.all([
       Workbench.open(Math.ceil(rows / TABLES), ['wal_level=logical'], columns),
       // Otherwise a subscription waits up to five seconds before it starts.
-      Workbench.open(0, ['wal_retrieve_retry_interval=10ms']),
+      Workbench.open(0, ['wal_retrieve_retry_interval=10ms'], columns),
     ]);
     seedOrders(source);
     return new Servers(source, target, source.rows * TABLES, rounds);
