@@ -8,8 +8,8 @@ import {
   type FieldOfPath,
   isMap,
   type JsonRecords,
-  type Naming,
   option,
+  type PathListener,
   type ReadRecords,
   recordsOf,
   type Transform,
@@ -56,6 +56,9 @@ export const flatten = defineTransform({
       return field;
     };
 
+    // Made inside `apply`, it would keep each batch until a full collection.
+    const noteEmptyObject: PathListener = ({ name }, keys) => spreader.noteKeys(name, keys);
+
     function flattened(column: Column, { rowCount }: Batch): Candidate[] {
       const { field } = column;
       if (field.type.kind !== 'json' && field.type.kind !== 'any') return [unchanged(column)];
@@ -91,18 +94,14 @@ export const flatten = defineTransform({
       expectedFields: [],
       apply(batch: Batch): Batch {
         const records = batch.namings === undefined ? recordsOf(batch) : undefined;
-        const flat = records?.flatten?.(fieldOf, ({ name }, keys) => spreader.noteKeys(name, keys));
+        const flat = records?.flatten?.(fieldOf, noteEmptyObject);
         if (flat === undefined) return byValues(batch);
         // A raw column has room for every row, which is too much for thousands of them.
-        const result = lazyResult(withoutColumns(batch), flat, 1, () =>
-          flat.isSparse ? byValues(batch) : byRawCells(batch, records!, flat),
-        );
-        const fromOf: Naming['fromOf'] = (name) => {
+        const makeWhole = (): Batch => (flat.isSparse ? byValues(batch) : byRawCells(batch, records!, flat));
+        return lazyResult(withoutColumns(batch), flat, 1, makeWhole, (name) => {
           const field = flat.fieldNamed(name);
           return field && froms.get(field);
-        };
-        Object.assign(result.namings![0]!, { fromOf });
-        return result;
+        });
       },
     };
   },

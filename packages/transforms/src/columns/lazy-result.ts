@@ -9,13 +9,14 @@ export function lazyResult(
   records: JsonRecords,
   namingCount: number,
   makeWhole: () => Batch,
+  fromOf?: Naming['fromOf'],
 ): Batch {
   let whole: Batch | undefined;
   const wholeResult = (): Batch => (whole ??= makeWhole());
   let { namings } = about;
   for (let count = 0; count < namingCount; count++) {
     const index = namings?.length ?? 0;
-    namings = [...(namings ?? []), new LazyNaming(() => wholeResult().namings![index]!)];
+    namings = [...(namings ?? []), new LazyNaming(() => wholeResult().namings![index]!, fromOf)];
   }
   return RecordBatch.of({ ...about, namings }, records, () => wholeResult().columns);
 }
@@ -38,7 +39,10 @@ class LazyNaming implements Naming {
   declare readonly fields: Naming['fields'];
   readonly #whole: () => Naming;
 
-  constructor(whole: () => Naming) {
+  constructor(
+    whole: () => Naming,
+    readonly fromOf: Naming['fromOf'],
+  ) {
     this.#whole = whole;
     Object.defineProperties(this, LazyNaming.#lazyParts);
   }
