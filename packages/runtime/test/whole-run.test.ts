@@ -48,15 +48,25 @@ const rowOf = (memory, transforms) => ({
 it('passes kept rows through the later steps, sends those that fail to the dead letters, and counts right', async () => {
   const memory = new Memory();
   const log = [];
-  const steps = [refusing(2), reverse(log), refusing(5), reverse(log), reverse(log)];
+  const steps = [reverse(log), reverse(log), reverse(log), refusing(2), refusing(5)];
   const { counts } = await run({ ...rowOf(memory, steps), deadLetters: memory.dlq });
   expect([memory.ids(), memory.ids('dlq')]).toEqual([
     [6, 4, 3, 1],
-    [2, 5],
+    [5, 2],
   ]);
   expect(counts).toMatchObject({ read: 6, written: 4, rejected: 2, transformDelta: 0 });
   expect(log).toEqual(['closed', 'closed', 'closed']);
 });
+
+it.each([[[refusing(2), reverse()]], [[reverse(), refusing(2), reverse()]]])(
+  'fails on a row that a later step of the whole run would lack (%#)',
+  async (steps) => {
+    const memory = new Memory();
+    const { error } = await run({ ...rowOf(memory, steps), deadLetters: memory.dlq });
+    expect(error.hint).toContain('The dlq cannot take this row');
+    expect([memory.ids(), memory.ids('dlq')]).toEqual([[], []]);
+  },
+);
 
 it('keeps no row twice when the source is read again', async () => {
   const retried = (memory) => ({ ...rowOf(memory, [reverse()]), resilience: RETRIES });
