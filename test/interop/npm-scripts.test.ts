@@ -24,6 +24,10 @@ const BENCHMARKS = {
       /^\| new table \| 100 \| \d/m,
     ],
   ],
+  'bench:native': [
+    "--rows 100 --rounds 1 --shape wide --only 'csv|sqlite'",
+    [/^\| CSV -> JSONL \| \d/m, /^\| CSV -> SQLite \| \d/m],
+  ],
   'bench:peers': [
     "--rows 100 --rounds 1 --only 'CSV -> Postgres' --peers '^none'",
     [/^\| CSV -> Postgres \| \d/m, /^\| faucet validate \| \d/m],
