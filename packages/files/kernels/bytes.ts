@@ -20,6 +20,15 @@ export const LOWER_U: u8 = 117;
 export const OPEN_BRACE: u8 = 123;
 export const CLOSE_BRACE: u8 = 125;
 
+/** JSON's words, as they are loaded and stored. */
+export const NULL_WORD: u32 = 0x6c6c756e;
+export const TRUE_WORD: u32 = 0x65757274;
+export const FALS_WORD: u32 = 0x736c6166;
+export const FALSE_WORD: u64 = 0x65736c6166;
+
+/** So few digits and their power of ten are both exact as doubles, so their quotient is the nearest double. */
+export const SAFE_DIGITS = 15;
+
 // V8 builds a constant vector anew at each use, in three instructions, and loads a variable in one.
 export let QUOTES: v128 = i8x16.splat(0);
 export let BACKSLASHES: v128 = i8x16.splat(0);

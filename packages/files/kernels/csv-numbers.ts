@@ -1,13 +1,11 @@
 // Turns a column of CSV cells into Parquet's plain integers, decimals or doubles. It takes only bare digits with a sign and a point.
 
 import { BOUNDS_AT, CHUNK_AT, LINES_AT, OUT_AT } from '../src/kernels/layout';
-import { DOT, digitsAt, MINUS, QUOTE, ZEROS } from './bytes';
+import { DOT, digitsAt, MINUS, QUOTE, SAFE_DIGITS, ZEROS } from './bytes';
 import { doubleWithDigits, powerOfTen } from './doubles';
 
 const MOST_DIGITS = 19;
 const VECTOR_BYTES = 16;
-/** So few digits and their power of ten are both exact as doubles, so their quotient is the nearest double. */
-const SAFE_DIGITS = 15;
 const NOT_PLAIN = -1;
 
 /** What `scaleOfCell` last read, without its sign and its point. */

@@ -1,11 +1,10 @@
 // Writes raw cells as JSON Lines, 16 bytes at a time. The caller writes each cell that is not in its column's form.
 
 import { COLUMNS_AT, ColumnLayout, Form, OUT_AT, OUT_FULL_AT } from '../src/kernels/layout';
-import { COMMA, OPEN_BRACE, QUOTE } from './bytes';
+import { COMMA, NULL_WORD, OPEN_BRACE, QUOTE } from './bytes';
 import { BY_VALUE, copyJson, copyQuoted, copyString } from './json-cells';
 
 const ABSENT = -1;
-const NULL: u32 = 0x6c6c756e;
 const BRACE_AND_LINE_FEED: u16 = 0x0a7d;
 
 /** Takes the output so far. */
@@ -26,7 +25,7 @@ function copyCell(column: i32, to: i32, offset: i32, length: i32): i32 {
   if (form >= Form.Csv) {
     if (load<u8>(start) === QUOTE) return copyQuoted(to, start, start + length);
     if (((load<u32>(column, ColumnLayout.NullLengths) >> min(length, 31)) & 1) !== 0) {
-      store<u32>(to, NULL);
+      store<u32>(to, NULL_WORD);
       return length === 0 ? to + 4 : BY_VALUE;
     }
     if (form === Form.Csv) return copyString(to, start, start + length, false);
@@ -36,7 +35,7 @@ function copyCell(column: i32, to: i32, offset: i32, length: i32): i32 {
   }
   if (form === Form.None) return BY_VALUE;
   if (length === 0 || offset === 0) {
-    store<u32>(to, NULL);
+    store<u32>(to, NULL_WORD);
     if (((load<u32>(column, ColumnLayout.NullLengths) >> min(length, 31)) & 1) !== 0) return to + 4;
     if (length === 0) return BY_VALUE;
   }

@@ -8,11 +8,13 @@ import {
   COMMA,
   controlsAndBackslashes,
   DOT,
+  FALS_WORD,
   LINE_FEED,
   LOWER_E,
   LOWER_U,
   MINUS,
   NINES,
+  NULL_WORD,
   OPEN_BRACE,
   OPEN_BRACKET,
   PLUS,
@@ -22,6 +24,7 @@ import {
   SLASH,
   SPACE,
   TAB,
+  TRUE_WORD,
   ZERO,
   ZEROS,
 } from './bytes';
@@ -29,10 +32,6 @@ import {
 export const FAILED = -1;
 /** Deeper values are left to the caller, which has the limit. */
 export const MOST_DEPTH = 64;
-
-const TRUE: u32 = 0x65757274;
-const FALS: u32 = 0x736c6166;
-const NULL: u32 = 0x6c6c756e;
 
 let textEnd = 0;
 let spansLines: bool = false;
@@ -127,8 +126,8 @@ function afterNumber(start: i32): i32 {
 /** It has no branch between the three, which data takes at random. */
 function afterWord(start: i32): i32 {
   const word = load<u32>(start);
-  const isFalse = i32(word === FALS) & i32(load<u8>(start, 4) === LOWER_E);
-  return (isFalse | i32(word === TRUE) | i32(word === NULL)) !== 0 ? start + 4 + isFalse : FAILED;
+  const isFalse = i32(word === FALS_WORD) & i32(load<u8>(start, 4) === LOWER_E);
+  return (isFalse | i32(word === TRUE_WORD) | i32(word === NULL_WORD)) !== 0 ? start + 4 + isFalse : FAILED;
 }
 
 /** `depth` counts the brackets that are open. */

@@ -1,9 +1,20 @@
 // Tells inference that a batch's cells are like those that it has seen. It knows only the commonest spellings.
 
 import { BOUNDS_AT, CHUNK_AT, Seen } from '../src/kernels/layout';
-import { COLON, DOT, digitsAt, MINUS, PLUS, QUOTE, SPACE, UPPER_T, UPPER_Z, ZERO } from './bytes';
+import {
+  COLON,
+  DOT,
+  digitsAt,
+  MINUS,
+  PLUS,
+  QUOTE,
+  SAFE_DIGITS,
+  SPACE,
+  UPPER_T,
+  UPPER_Z,
+  ZERO,
+} from './bytes';
 
-const SAFE_DIGITS = 15;
 /** Where the digits of `2000-01-01` and `2000-01-01T00:00` are. */
 const DATE_DIGITS = 0b1101101111;
 const MINUTES_DIGITS = 0b1101101101101111;

@@ -1,11 +1,9 @@
 // Spells 64-bit words as the numbers, times and booleans that they stand for.
 
 import { BOUNDS_AT, LINES_AT, OUT_AT, Spelt } from '../src/kernels/layout';
-import { COLON, DOT, MINUS, UPPER_T, UPPER_Z, ZERO } from './bytes';
+import { COLON, DOT, FALSE_WORD, MINUS, TRUE_WORD, UPPER_T, UPPER_Z, ZERO } from './bytes';
 import { powerOfTen, shortestDigits, shortestScale } from './doubles';
 
-const TRUE: u64 = 0x65757274;
-const FALSE: u64 = 0x65736c6166;
 const SECONDS_IN_DAY = 86400;
 /** From 0001-01-01 to 1970, and to the year 10000. */
 const DAYS_BEFORE_1970 = 719162;
@@ -121,7 +119,7 @@ function put(to: i32, number: i64, kind: i32, digits: i32): i32 {
   if (kind === Spelt.Number) return putNumber(to, number, digits);
   if (kind >= Spelt.Float) return putFloat(to, number, kind === Spelt.Float);
   if (kind === Spelt.Boolean) {
-    store<u64>(to, select<u64>(FALSE, TRUE, number === 0));
+    store<u64>(to, select<u64>(FALSE_WORD, TRUE_WORD, number === 0));
     return to + 4 + i32(number === 0);
   }
   if (kind !== Spelt.Date) return putTimestamp(to, number, digits, kind === Spelt.Timestamptz);

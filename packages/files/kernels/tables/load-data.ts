@@ -10,7 +10,16 @@ import {
   Plain,
   RuleLayout,
 } from '../../src/kernels/layout';
-import { BACKSLASH, BACKSLASHES, controlsAndBackslashes, LINE_FEED, QUOTE, TAB, within } from '../bytes';
+import {
+  BACKSLASH,
+  BACKSLASHES,
+  controlsAndBackslashes,
+  LINE_FEED,
+  NULL_WORD,
+  QUOTE,
+  TAB,
+  within,
+} from '../bytes';
 import { unquote } from '../csv-texts';
 import { BY_VALUE, escapeOf } from '../json-cells';
 import { plainMoment, plainNumber, plainText } from './plain-cells';
@@ -19,7 +28,6 @@ import { copyPlainJson } from './plain-json';
 const MOST_CELL_BYTES = 512 * 1024;
 /** `\N` */
 const NULL: u16 = 0x4e5c;
-const JSON_NULL: u32 = 0x6c6c756e;
 
 let outputEnd = 0;
 
@@ -83,7 +91,7 @@ function putJsonValue(rule: i32, to: i32, start: i32, end: i32): i32 {
     const isPlain = load<u8>(end - 1) === QUOTE && !hasBackslash(start, end);
     return isPlain ? putText(rule, to, start + 1, end - 1) : BY_VALUE;
   }
-  if (end - start === 4 && load<u32>(start) === JSON_NULL) return putNull(rule, to);
+  if (end - start === 4 && load<u32>(start) === NULL_WORD) return putNull(rule, to);
   const kind = load<i32>(rule, RuleLayout.Kind);
   if (kind === Plain.Json) return putDocument(to, start, end);
   return kind <= Plain.Double ? putText(rule, to, start, end) : BY_VALUE;

@@ -1,14 +1,10 @@
 // Spells as JSON the cells that SQLite has packed. The SQLite connector's packed-rows.ts says how they are packed.
 
 import { BOUNDS_AT, CHUNK_AT, COLUMNS_AT, OUT_AT, PackedTag, Takes } from '../../src/kernels/layout';
-import { MINUS, ZERO } from '../bytes';
+import { FALSE_WORD, MINUS, NULL_WORD, TRUE_WORD, ZERO } from '../bytes';
 import { BY_VALUE, copyString } from '../json-cells';
 import { putFloat } from '../spellings';
 import { copyPlainJson } from './plain-json';
-
-const NULL: u32 = 0x6c6c756e;
-const TRUE: u64 = 0x65757274;
-const FALSE: u64 = 0x65736c6166;
 
 const FRACTION_UNIT: f64 = 1 / f64(u64(1) << 62);
 
@@ -31,7 +27,7 @@ function spellCell(to: i32, takes: i32): i32 {
   const length = next - start;
   const tag = i32(load<u8>(next++));
   if (length === 0) {
-    store<u32>(to, NULL);
+    store<u32>(to, NULL_WORD);
     // An infinity starts with a letter.
     return tag === PackedTag.Null || tag === PackedTag.Integer || tag === PackedTag.Text ? to + 4 : BY_VALUE;
   }
@@ -47,7 +43,7 @@ function spellCell(to: i32, takes: i32): i32 {
     return to + length;
   }
   if (tag === PackedTag.Integer && (takes & Takes.Booleans) !== 0 && u64(number) < 2) {
-    store<u64>(to, select<u64>(FALSE, TRUE, number === 0));
+    store<u64>(to, select<u64>(FALSE_WORD, TRUE_WORD, number === 0));
     return to + 5 - i32(number);
   }
   if (tag !== PackedTag.Whole || (takes & Takes.Reals) === 0) return BY_VALUE;

@@ -1,13 +1,12 @@
 // Tells the commonest spellings that a table's column stores as they are. Each gives the end of the text to store, or BY_VALUE.
 
 import { Plain, RuleLayout, Seen } from '../../src/kernels/layout';
-import { MINUS, PLUS, SPACE, UPPER_Z, within, ZERO } from '../bytes';
+import { MINUS, PLUS, SAFE_DIGITS, SPACE, UPPER_Z, within, ZERO } from '../bytes';
 import { digits, scaleOfCell } from '../csv-numbers';
 import { doubleWithDigits, powerOfTen } from '../doubles';
 import { BY_VALUE } from '../json-cells';
 import { momentAt, pairAt } from '../known-cells';
 
-const SAFE_DIGITS = 15;
 /** `2000-01-01 00:00:00.` */
 const BEFORE_FRACTION = 20;
 

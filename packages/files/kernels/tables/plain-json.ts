@@ -6,14 +6,17 @@ import {
   COLON,
   COMMA,
   DOT,
+  FALS_WORD,
   LINE_FEED,
   MINUS,
+  NULL_WORD,
   OPEN_BRACE,
   OPEN_BRACKET,
   QUOTE,
   RETURN,
   SPACE,
   TAB,
+  TRUE_WORD,
   ZERO,
 } from '../bytes';
 import { BY_VALUE } from '../json-cells';
@@ -25,9 +28,6 @@ const MOST_KEYS = 128;
 const LONGEST_NUMBER = 15;
 /** From an opening brace or bracket to its closing one. */
 const TO_CLOSING: u8 = 2;
-const TRUE: u32 = 0x65757274;
-const NULL: u32 = 0x6c6c756e;
-const FALS: u32 = 0x736c6166;
 const LOWER_E: u8 = 101;
 
 let at = 0;
@@ -110,11 +110,11 @@ function takeNumber(): bool {
 
 function takeWord(): bool {
   const word = load<u32>(at);
-  if (end - at < 4 || (word !== TRUE && word !== NULL && word !== FALS)) return false;
+  if (end - at < 4 || (word !== TRUE_WORD && word !== NULL_WORD && word !== FALS_WORD)) return false;
   store<u32>(to, word);
   at += 4;
   to += 4;
-  return word !== FALS || takeHere(LOWER_E);
+  return word !== FALS_WORD || takeHere(LOWER_E);
 }
 
 function takeKey(depth: i32, count: i32): bool {
