@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Comparison, toFile, use } from '../contenders.ts';
-import { digestInDuckdb, jsonRows, type Leeway } from '../digests.ts';
+import { digestInDuckdb, digestOfBytes, jsonRows, type Leeway } from '../digests.ts';
 import type { Contender } from '../measure.ts';
 import { csvSource, typesIn } from '../orders.ts';
 import type { Workbench } from '../workbench.ts';
@@ -32,6 +32,7 @@ export default function sqlite(bench: Workbench): Comparison[] {
     sink: use('sqlite', { database_url: 'target.db', table_name: 'orders' }),
   });
   const digest = (): string => digestInDuckdb(bench, jsonRows(bench, 'output'), FOR_DOUBLES);
+  const hasDoubles = bench.columns.some(({ type }) => type === 'float8');
   const toDatabase = (name: string, command: string[]): Contender => ({
     name,
     command,
@@ -41,7 +42,7 @@ export default function sqlite(bench: Workbench): Comparison[] {
     },
     digest(): string {
       shell('target.db', ...nulls, ...dump);
-      return digest();
+      return hasDoubles ? digest() : digestOfBytes(bench, 'output');
     },
   });
   return [
